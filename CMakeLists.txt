@@ -1,0 +1,85 @@
+# Builds libhone, the hone command and the unit tests. The Makefile is the usual way in.
+cmake_minimum_required(VERSION 3.25)
+project(hone C)
+
+set(HONE_VARIANT release CACHE STRING "release, dev, sanitize or sanitize-threads")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror)
+add_link_options(LINKER:--as-needed)
+
+if(HONE_VARIANT STREQUAL "release")
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+    # Whatever only an assertion reads is unused here; the other variants report the real cases.
+    add_compile_options(-O2 -g -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
+elseif(HONE_VARIANT STREQUAL "dev")
+    add_compile_options(-O2 -g1)
+    add_link_options(-fuse-ld=gold)
+elseif(HONE_VARIANT STREQUAL "sanitize")
+    set(sanitizers address,undefined)
+elseif(HONE_VARIANT STREQUAL "sanitize-threads")
+    set(sanitizers thread)
+else()
+    message(FATAL_ERROR "unknown HONE_VARIANT '${HONE_VARIANT}'")
+endif()
+
+if(sanitizers)
+    # Instrumentation misleads gcc's flow-sensitive warnings.
+    add_compile_options(-O1 -g1 -fsanitize=${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                        -Wno-maybe-uninitialized -Wno-format-truncation)
+    add_link_options(-fsanitize=${sanitizers})
+endif()
+
+# Objects name no absolute path, so that checkouts share one cache.
+file(RELATIVE_PATH build_folder ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_compile_options(-fdebug-prefix-map=${PROJECT_BINARY_DIR}=${build_folder})
+find_program(CCACHE ccache)
+if(CCACHE)
+    set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+find_library(TOMMATH libtommath.a REQUIRED)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+add_library(libhone STATIC ${library_sources} ${PROJECT_SOURCE_DIR}/Makefile)
+set_target_properties(libhone PROPERTIES OUTPUT_NAME hone LINKER_LANGUAGE C)
+target_include_directories(libhone PUBLIC include PRIVATE src ${GENERATED_DIR})
+target_link_libraries(libhone PUBLIC ${TOMMATH} pthread m)
+
+# hone_generate(GENERATOR OUTPUT INPUT...) runs `GENERATOR <build>/generated/OUTPUT INPUT...` before libhone is
+# compiled. An OUTPUT that ends in .c becomes part of libhone; any other can be included as "OUTPUT".
+function(hone_generate generator output)
+    set(path ${GENERATED_DIR}/${output})
+    cmake_path(GET path PARENT_PATH folder)
+    file(MAKE_DIRECTORY ${folder})
+    add_custom_command(OUTPUT ${path} COMMAND ${generator} ${path} ${ARGN} DEPENDS ${generator} ${ARGN}
+                       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
+    string(MAKE_C_IDENTIFIER generate_${output} step)
+    add_custom_target(${step} DEPENDS ${path})
+    add_dependencies(libhone ${step})
+    target_sources(libhone PRIVATE ${path})
+endfunction()
+
+file(GLOB generator_lists CONFIGURE_DEPENDS tools/*/CMakeLists.txt)
+foreach(list IN LISTS generator_lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
+
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS tools/hone/*.c)
+if(command_sources)
+    add_executable(hone ${command_sources})
+    target_link_libraries(hone PRIVATE libhone)
+endif()
+
+add_custom_target(unit-tests)
+file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.c)
+foreach(source IN LISTS unit_sources)
+    cmake_path(GET source STEM name)
+    add_executable(unit-${name} EXCLUDE_FROM_ALL ${source})
+    target_include_directories(unit-${name} PRIVATE src ${GENERATED_DIR})
+    target_link_libraries(unit-${name} PRIVATE libhone cmocka mpfr gmp)
+    add_dependencies(unit-tests unit-${name})
+endforeach()

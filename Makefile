@@ -1,0 +1,39 @@
+# The front door to the CMake build. docs/development.md describes the targets.
+
+JOBS ?= $(shell nproc)
+TESTS ?= tests
+
+BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev
+TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-22 z3 libcmocka-dev libmpfr-dev
+
+# $(call build,FOLDER,VARIANT,TARGETS)
+define build
+@tools/install-packages $(BUILD_PACKAGES)
+@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DCMAKE_C_COMPILER=gcc -DHONE_VARIANT=$2 --log-level=WARNING
+@ninja -C $1 -j $(JOBS) $3
+endef
+
+# $(call build_and_test,VARIANT)
+define build_and_test
+@tools/install-packages $(TEST_PACKAGES)
+$(call build,build/$1,$1,all unit-tests)
+@tests/run --build build/$1 -j $(JOBS) $(TESTS)
+endef
+
+.PHONY: all dev test sanitize sanitize-threads clean
+.NOTPARALLEL:
+
+all:
+	$(call build,build,release,all)
+
+dev:
+	$(call build,build/dev,dev,--quiet all)
+
+test:
+	$(call build_and_test,dev)
+
+sanitize sanitize-threads:
+	$(call build_and_test,$@)
+
+clean:
+	rm -rf build
