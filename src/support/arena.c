@@ -1,0 +1,101 @@
+#include "support/arena.h"
+#include "support/failure.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct ArenaChunk {
+    ArenaChunk *previous;
+    size_t size;
+    _Alignas(ARENA_ALIGNMENT) char bytes[];
+};
+
+#ifdef __SANITIZE_ADDRESS__
+enum { FIRST_CHUNK_SIZE = 0, LARGEST_SHARED_CHUNK_SIZE = 0, KEEPS_SPARES = false };
+#else
+enum { FIRST_CHUNK_SIZE = 16 << 10, LARGEST_SHARED_CHUNK_SIZE = 1 << 20, KEEPS_SPARES = true };
+#endif
+
+void *heap_resize(void *memory, size_t count, size_t size)
+{
+    void *resized = reallocarray(memory, max_unsigned(count, 1), size);
+    if (!resized)
+        fail_out_of_memory();
+    return resized;
+}
+
+/* Spares that are too small are freed on the way, so an arena never holds much more than its peak. */
+static ArenaChunk *take_spare(Arena *arena, size_t size)
+{
+    while (arena->spare) {
+        ArenaChunk *chunk = arena->spare;
+        arena->spare = chunk->previous;
+        if (chunk->size >= size)
+            return chunk;
+        free(chunk);
+    }
+    return NULL;
+}
+
+void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
+{
+    if (size > PTRDIFF_MAX / 2)
+        fail_out_of_memory();
+    size = align_up(size, ARENA_ALIGNMENT);
+    ArenaChunk *chunk = take_spare(arena, size);
+    if (!chunk) {
+        size_t usual =
+            arena->chunk ? min_unsigned(2 * arena->chunk->size, LARGEST_SHARED_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
+        size_t chunk_size = max_unsigned(size, usual);
+        chunk = heap_resize(NULL, sizeof(ArenaChunk) + chunk_size, 1);
+        chunk->size = chunk_size;
+    }
+    chunk->previous = arena->chunk;
+    arena->chunk = chunk;
+    arena->next = chunk->bytes + size;
+    arena->end = chunk->bytes + chunk->size;
+    return chunk->bytes;
+}
+
+Text arena_format(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *bytes = arena_alloc(arena, length + 1);
+    va_start(arguments, format);
+    vsnprintf(bytes, length + 1, format, arguments);
+    va_end(arguments);
+    return (Text){bytes, length};
+}
+
+static void free_spares(Arena *arena)
+{
+    take_spare(arena, SIZE_MAX);
+}
+
+void arena_release(Arena *arena, ArenaMark mark)
+{
+    while (arena->chunk != mark.chunk) {
+        ArenaChunk *chunk = arena->chunk;
+        arena->chunk = chunk->previous;
+        chunk->previous = arena->spare;
+        arena->spare = chunk;
+    }
+    arena->next = mark.next;
+    arena->end = mark.chunk ? mark.chunk->bytes + mark.chunk->size : NULL;
+    if (!KEEPS_SPARES)
+        free_spares(arena);
+}
+
+void arena_reset(Arena *arena)
+{
+    arena_release(arena, (ArenaMark){0});
+}
+
+void arena_free(Arena *arena)
+{
+    arena_reset(arena);
+    free_spares(arena);
+}

@@ -1,0 +1,146 @@
+#include "support/interner.h"
+#include "support/hash.h"
+
+struct InternSlots {
+    uint64_t mask;
+    uint64_t entries[]; /* 32 bits of hash above the id; 0 when free. */
+};
+
+enum { FIRST_CAPACITY = 64, MOST_ITEMS = 1 << 30 };
+
+void interner_init(Interner *interner, uint32_t cache_size)
+{
+    *interner = (Interner){.cache_size = cache_size, .count = 1};
+    lock_init(&interner->lock);
+}
+
+void interner_free(Interner *interner)
+{
+    arena_free(&interner->arena);
+}
+
+static uint32_t hash_key(InternKey key)
+{
+    uint64_t hash = key.head_size ? hash_bytes(key.head, key.head_size, 0) : 0;
+    return (uint32_t)(key.tail_size ? hash_mix(hash, hash_bytes(key.tail, key.tail_size, 0)) : hash);
+}
+
+static bool item_matches(const Interner *interner, uint32_t id, InternKey key)
+{
+    const char *item = interned(interner, id), *stored = item + interner->cache_size;
+    return interned_size(item) == key.head_size + key.tail_size &&
+           (key.head_size == 0 || memcmp(stored, key.head, key.head_size) == 0) &&
+           (key.tail_size == 0 || memcmp(stored + key.head_size, key.tail, key.tail_size) == 0);
+}
+
+static uint32_t find_hashed(const Interner *interner, InternKey key, uint32_t hash)
+{
+    const InternSlots *slots = __atomic_load_n(&interner->slots, __ATOMIC_ACQUIRE);
+    if (!slots)
+        return 0;
+    for (uint64_t index = hash;; index++) {
+        uint64_t entry = __atomic_load_n(&slots->entries[index & slots->mask], __ATOMIC_ACQUIRE);
+        if (entry == 0 || (entry >> 32 == hash && item_matches(interner, (uint32_t)entry, key)))
+            return (uint32_t)entry;
+    }
+}
+
+static void place(InternSlots *slots, uint64_t entry)
+{
+    uint64_t index = entry >> 32;
+    while (slots->entries[index & slots->mask])
+        index++;
+    __atomic_store_n(&slots->entries[index & slots->mask], entry, __ATOMIC_RELEASE);
+}
+
+static void grow_slots(Interner *interner)
+{
+    const InternSlots *old = interner->slots;
+    uint64_t capacity = old ? 4 * (old->mask + 1) : FIRST_CAPACITY;
+    InternSlots *grown = arena_zeroed(&interner->arena, capacity + 1, sizeof(uint64_t));
+    grown->mask = capacity - 1;
+    for (uint64_t i = 0; old && i <= old->mask; i++)
+        if (old->entries[i])
+            place(grown, old->entries[i]);
+    __atomic_store_n(&interner->slots, grown, __ATOMIC_RELEASE);
+}
+
+static void grow_items(Interner *interner)
+{
+    if (interner->capacity >= MOST_ITEMS)
+        fail_out_of_memory();
+    uint32_t capacity = interner->capacity ? 4 * interner->capacity : FIRST_CAPACITY;
+    void **grown = arena_array(&interner->arena, capacity, sizeof(void *));
+    grown[0] = NULL;
+    copy_bytes(grown, interner->items, interner->capacity * sizeof(void *));
+    interner->capacity = capacity;
+    __atomic_store_n(&interner->items, grown, __ATOMIC_RELEASE);
+}
+
+static void *store_item(Interner *interner, InternKey key)
+{
+    size_t size = key.head_size + key.tail_size;
+    uint64_t *header = arena_alloc(&interner->arena, sizeof(uint64_t) + interner->cache_size + size + 1);
+    *header = size;
+    char *item = memset(header + 1, 0, interner->cache_size), *stored = item + interner->cache_size;
+    copy_bytes(stored, key.head, key.head_size);
+    copy_bytes(stored + key.head_size, key.tail, key.tail_size);
+    stored[size] = '\0';
+    return item;
+}
+
+static uint32_t append_locked(Interner *interner, InternKey key)
+{
+    uint32_t id = interner->count;
+    if (id >= interner->capacity)
+        grow_items(interner);
+    interner->items[id] = store_item(interner, key);
+    __atomic_store_n(&interner->count, id + 1, __ATOMIC_RELEASE);
+    return id;
+}
+
+uint32_t interner_find(const Interner *interner, InternKey key)
+{
+    return find_hashed(interner, key, hash_key(key));
+}
+
+uint32_t intern(Interner *interner, InternKey key)
+{
+    uint32_t hash = hash_key(key), id = find_hashed(interner, key, hash);
+    if (id)
+        return id;
+    lock_acquire(&interner->lock);
+    id = find_hashed(interner, key, hash);
+    if (!id) {
+        if (!interner->slots || 3 * (uint64_t)interner->hashed_count > 2 * interner->slots->mask)
+            grow_slots(interner);
+        id = append_locked(interner, key);
+        place(interner->slots, (uint64_t)hash << 32 | id);
+        interner->hashed_count++;
+    }
+    lock_release(&interner->lock);
+    return id;
+}
+
+uint32_t interner_append(Interner *interner, InternKey key)
+{
+    lock_acquire(&interner->lock);
+    uint32_t id = append_locked(interner, key);
+    lock_release(&interner->lock);
+    return id;
+}
+
+void interner_redefine(Interner *interner, uint32_t id, InternKey key)
+{
+    lock_acquire(&interner->lock);
+    interner->items[id] = store_item(interner, key);
+    lock_release(&interner->lock);
+}
+
+void *interner_alloc(Interner *interner, size_t size)
+{
+    lock_acquire(&interner->lock);
+    void *memory = arena_alloc(&interner->arena, size);
+    lock_release(&interner->lock);
+    return memory;
+}

@@ -1,0 +1,61 @@
+/* Gives each distinct run of bytes one id, from any thread. Finding and reading take no lock; only adding does.
+ *
+ * Items never move, and tables that were outgrown stay alive for readers that are still in them. The values of ids
+ * depend on scheduling, so no order or output may depend on them. */
+#pragma once
+#include "support/arena.h"
+#include "support/failure.h"
+
+typedef struct InternSlots InternSlots;
+
+typedef struct {
+    void **items; /* By id, from 1. */
+    InternSlots *slots;
+    uint32_t cache_size; /* Each item starts with this many zeroed bytes that are not part of its key. */
+
+    /* Writers' fields get a cache line of their own, so that adding does not stall readers. */
+    _Alignas(64) uint32_t count;
+    uint32_t capacity, hashed_count;
+    Lock lock;
+    Arena arena;
+} Interner;
+
+/* An item's key, in two pieces so that a header and an array need not be joined first. Padding must be zero. */
+typedef struct {
+    const void *head;
+    size_t head_size;
+    const void *tail;
+    size_t tail_size;
+} InternKey;
+
+void interner_init(Interner *interner, uint32_t cache_size);
+void interner_free(Interner *interner);
+
+uint32_t intern(Interner *interner, InternKey key);
+uint32_t interner_find(const Interner *interner, InternKey key); /* 0 if absent. */
+
+/* A new item that equals no other. */
+uint32_t interner_append(Interner *interner, InternKey key);
+
+/* Gives an appended item new contents, while no other thread reads that item. */
+void interner_redefine(Interner *interner, uint32_t id, InternKey key);
+
+/* Memory that lives as long as the items do. */
+void *interner_alloc(Interner *interner, size_t size);
+
+static inline void *interned(const Interner *interner, uint32_t id)
+{
+    return __atomic_load_n(&interner->items, __ATOMIC_ACQUIRE)[id];
+}
+
+/* The size of an item's key. A NUL follows it. */
+static inline size_t interned_size(const void *item)
+{
+    return ((const uint64_t *)item)[-1];
+}
+
+/* One more than the highest id. */
+static inline uint32_t interner_count(const Interner *interner)
+{
+    return __atomic_load_n(&interner->count, __ATOMIC_ACQUIRE);
+}

@@ -1,0 +1,47 @@
+/* A hash map from nonzero 64-bit keys to ids, in an arena. A zeroed one is empty, and an absent key reads as 0.
+ * It cannot be iterated, because that order would leak the values of interned ids into the output. */
+#pragma once
+#include "support/arena.h"
+#include "support/hash.h"
+
+typedef struct __attribute__((packed, aligned(4))) {
+    uint64_t key;
+    uint32_t value;
+} MapEntry;
+
+typedef struct {
+    MapEntry *entries;
+    uint32_t count, capacity;
+} Map;
+
+static inline uint64_t key_pair(uint32_t first, uint32_t second)
+{
+    return (uint64_t)first << 32 | second;
+}
+
+/* The key's entry, or the free one where it would go. */
+static inline MapEntry *map_probe(const Map *map, uint64_t key)
+{
+    uint32_t mask = map->capacity - 1;
+    for (uint32_t index = (uint32_t)hash_mix(0, key);; index++) {
+        MapEntry *entry = &map->entries[index & mask];
+        if (entry->key == key || entry->key == 0)
+            return entry;
+    }
+}
+
+static inline uint32_t map_get(const Map *map, uint64_t key)
+{
+    return map->count ? map_probe(map, key)->value : 0;
+}
+
+/* The key's value, which starts as 0. The pointer lasts until the next insertion. */
+uint32_t *map_slot(Arena *arena, Map *map, uint64_t key);
+
+static inline void map_put(Arena *arena, Map *map, uint64_t key, uint32_t value)
+{
+    *map_slot(arena, map, key) = value;
+}
+
+/* Takes time in proportion to what was stored, not to the largest size that the map ever had. */
+void map_clear(Map *map);
