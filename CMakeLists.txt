@@ -43,8 +43,8 @@ endif()
 find_library(TOMMATH libtommath.a REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-add_library(libhone STATIC ${library_sources} ${PROJECT_SOURCE_DIR}/Makefile)
-set_target_properties(libhone PROPERTIES OUTPUT_NAME hone LINKER_LANGUAGE C)
+add_library(libhone STATIC ${library_sources})
+set_target_properties(libhone PROPERTIES OUTPUT_NAME hone)
 target_include_directories(libhone PUBLIC include PRIVATE src ${GENERATED_DIR})
 target_link_libraries(libhone PUBLIC ${TOMMATH} pthread m)
 

@@ -4,7 +4,8 @@ JOBS ?= $(shell nproc)
 TESTS ?= tests
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev
-TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-22 z3 libcmocka-dev libmpfr-dev
+TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev
+LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 
 # $(call build,FOLDER,VARIANT,TARGETS)
 define build
@@ -20,7 +21,7 @@ $(call build,build/$1,$1,all unit-tests)
 @tests/run --build build/$1 -j $(JOBS) $(TESTS)
 endef
 
-.PHONY: all dev test sanitize sanitize-threads clean
+.PHONY: all dev demo test sanitize sanitize-threads bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -29,11 +30,29 @@ all:
 dev:
 	$(call build,build/dev,dev,--quiet all)
 
+demo: all
+	@examples/demo build/hone
+
 test:
 	$(call build_and_test,dev)
 
 sanitize sanitize-threads:
 	$(call build_and_test,$@)
+
+bench: all
+	@tools/install-packages python3
+	bench/corpus/make-corpus build/corpus
+	bench/programs.py build/corpus
+	bench/read_write.py build/corpus
+	bench/scaling.py
+
+lint: dev
+	@tools/install-packages $(LINT_PACKAGES)
+	@tools/lint -j $(JOBS)
+
+format:
+	@tools/install-packages $(LINT_PACKAGES)
+	@tools/lint --format
 
 clean:
 	rm -rf build

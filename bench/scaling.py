@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""How do hone's time and memory grow when an awkward input grows tenfold?
+
+Each shape is run for its result at its listed size N and at 10 N, where work limits begin to bite. It is
+timed at 10 N and 100 N, where start-up no longer hides the growth.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from common import HONE, Command, Failed, execute, finish, must, opt_arguments, require_hone, weighed
+from shapes import SHAPES, generate
+
+SHORTEST = 0.02  # seconds; a shorter run is mostly noise
+
+
+def prepare(name: str, factor: int, scratch: Path) -> Command:
+    """Writes a shape at a multiple of its base size, and returns the command that optimizes it."""
+    (scratch / "shape.ll").write_text(generate(name, SHAPES[name][1] * factor))
+    return [HONE, "opt", *opt_arguments(scratch / "shape.ll", scratch / "hone.ll", "-O2")]
+
+
+def check_result(name: str, factor: int, scratch: Path) -> None:
+    must(prepare(name, factor, scratch))
+    before, after = (execute(scratch / module, scratch) for module in ("shape.ll", "hone.ll"))
+    if before.code or after.code or before.out != after.out:
+        raise Failed(f"wrong result at {factor} N")
+
+
+def growth(name: str, scratch: Path) -> tuple[float, float, float]:
+    """Returns the growth of time and of memory, and the seconds at the largest size."""
+    for factor in (1, 10):
+        check_result(name, factor, scratch)
+    small, large = (weighed(prepare(name, factor, scratch), timeout=60) for factor in (10, 100))
+    return large.cpu / max(small.cpu, SHORTEST), large.peak_mb / small.peak_mb, large.cpu
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="shapes; all by default")
+    parser.add_argument("--max-growth", type=float, default=16)
+    args = parser.parse_intermixed_args()
+    require_hone()
+
+    if unknown := set(args.names) - set(SHAPES):
+        parser.error(f"no such shape: {', '.join(sorted(unknown))}")
+    worst, failed = 0.0, 0
+    for name in args.names or SHAPES:
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                time, memory, seconds = growth(name, Path(scratch))
+                print(f"{name:22} time {time:5.1f}x  memory {memory:5.1f}x  {seconds:6.2f} s", flush=True)
+                worst = max(worst, time, memory)
+            except Failed as error:
+                print(f"{name:22} FAILED: {error}", flush=True)
+                failed += 1
+    finish(not failed and 0 < worst <= args.max_growth, f"{failed} failed; worst growth {worst:.1f}x for 10x the input")
+
+
+if __name__ == "__main__":
+    main()
