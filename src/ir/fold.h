@@ -1,0 +1,19 @@
+/* The constant folder. Results refine the operation: poison where it is undefined or gives poison. */
+#pragma once
+#include "ir/function.h"
+
+/* The result of a pure instruction, described by `shape`, on constant operands; or NO_VALUE. It may be a constant
+ * expression, but only of the kinds that LLVM still has. `scratch` is left as it was found. */
+Value fold_operation(Module *module, Arena *scratch, const Inst *shape, IdSpan operands);
+
+/* The same for a call to an intrinsic, which gives `type`. */
+Value fold_intrinsic(Module *module, Arena *scratch, Intrinsic intrinsic, TypeId type, IdSpan arguments);
+
+/* What a load of `type` finds `offset` bytes into `initializer`; or NO_VALUE. */
+Value fold_load_from_initializer(Module *module, Arena *scratch, Value initializer, int64_t offset, TypeId type);
+
+/* What a load finds at a constant address in a constant global; or NO_VALUE. */
+Value fold_load(Module *module, Arena *scratch, Value address, TypeId type);
+
+/* Any instruction of `function` (operation, intrinsic call or simple load), as if it had these constant operands. */
+Value fold_instruction(const Function *function, Arena *scratch, Value inst, IdSpan operands);

@@ -1,0 +1,20 @@
+/* The verifier: everything that LLVM requires of a module. */
+#pragma once
+#include "ir/function.h"
+#include "support/thread_pool.h"
+
+/* What is wrong, and where. The caller has the means to print it. */
+typedef struct {
+    char message[256]; /* Empty if nothing is. */
+    const Global *global;
+    Value inst;
+    MetadataId metadata;
+} Violation;
+
+/* Finds the first violation in the module's order. Broken debug info is reported apart, since it can be dropped. */
+void verify_module(Module *module, ThreadPool *pool, Arena *scratch, Violation *error, Violation *debug_info_error);
+
+/* One body, which need not be compact, between passes. Broken debug info counts. Returns whether it is valid. */
+bool verify_function(Function *function, Arena *scratch, Violation *error);
+
+void strip_debug_info(Module *module, Arena *scratch);

@@ -1,0 +1,20 @@
+/* What passes must do when they merge, move or delete instructions, so that each is sound in one place. */
+#pragma once
+#include "ir/edit.h"
+
+/* The same opcode, type and operands, and the same in all that is not an optional flag or metadata. Not for phis. */
+bool is_same_operation(const Function *function, Value a, Value b); /* Operands need only have the same types. */
+bool is_same_instruction(const Function *function, Value a, Value b);
+
+/* `kept` is about to stand for `other` too: it keeps only the flags, attributes and metadata that hold for both.
+ * If it also `moves`, its debug location and alignment are merged as well. */
+void merge_instruction_facts(Function *function, Value kept, Value other, bool moves);
+
+/* Drops the flags, metadata and call attributes that can make the result poison. */
+void drop_poison_facts(Function *function, Value inst);
+
+/* Drops the metadata and call attributes that are undefined behaviour when false, and the source line. */
+void prepare_to_speculate(Function *function, Value inst);
+
+/* If `value` is a trivially dead instruction, erases it, and then the operands that this leaves dead. */
+bool erase_if_dead(Function *function, Arena *scratch, Value value);
