@@ -1,0 +1,104 @@
+/* Whether two accesses can touch the same bytes, and what an instruction can do to given bytes.
+ *
+ * Answers rest on distinct objects, offsets, captures, `noalias` and its scopes, type tags and memory attributes, and
+ * look through phis and selects. They compare two pointers at one moment: a value that both are computed from is taken
+ * to be the same in both. So "a[i] is not a[i + 1]" says nothing of another iteration, unless `crosses_iterations`. */
+#pragma once
+#include "analysis/analyses.h"
+#include "ir/call.h"
+
+#define SIZE_AFTER_POINTER (UINT64_MAX - 1) /* Any bytes from the pointer on. */
+#define SIZE_WHOLE_OBJECT UINT64_MAX        /* Any bytes that can be reached from the pointer, before it too. */
+
+typedef struct {
+    Value pointer;      /* NO_VALUE for no location. */
+    AttachmentsId tags; /* The access's metadata, or 0. !tbaa, !alias.scope and !noalias matter. */
+    uint64_t size;
+    bool is_upper_bound; /* Fewer bytes may be touched, as by a masked store. */
+} MemoryLocation;
+
+static inline bool has_known_size(MemoryLocation location)
+{
+    return location.size < SIZE_AFTER_POINTER;
+}
+
+static inline bool has_exact_size(MemoryLocation location)
+{
+    return has_known_size(location) && !location.is_upper_bound;
+}
+
+static inline MemoryLocation whole_object(Value pointer)
+{
+    return (MemoryLocation){.pointer = pointer, .size = SIZE_WHOLE_OBJECT};
+}
+
+/* Of a load, store, cmpxchg, atomicrmw or va_arg; otherwise no location. */
+MemoryLocation accessed_location(const Function *function, Value inst);
+
+/* What a call may touch through one of its pointer arguments. It has a size for memcpy, memset and the like. */
+MemoryLocation argument_location(const Function *function, Value call, uint32_t index);
+
+typedef enum {
+    NO_ALIAS,
+    MAY_ALIAS,
+    PARTIAL_ALIAS, /* They are sure to overlap. */
+    MUST_ALIAS,    /* They start at the same address. */
+} AliasResult;
+
+/* Make one for a pass with start_alias_analysis. It remembers what it learns of objects, which stays true through any
+ * edit that gives no object a new or an earlier capture. After such an edit, call forget_captures. */
+typedef struct {
+    Function *function;
+    Arena *arena;       /* Holds what it remembers, so do not release it to a mark taken since the start. */
+    Analyses *analyses; /* Optional. With it, an object counts as private until its first capture, by dominators. */
+    bool crosses_iterations; /* The caller may set this: the two accesses may be in different turns of a loop. */
+    struct AliasTables *tables;
+} AliasAnalysis;
+
+static inline AliasAnalysis start_alias_analysis(Function *function, Arena *arena, Analyses *analyses_or_null)
+{
+    return (AliasAnalysis){.function = function, .arena = arena, .analyses = analyses_or_null};
+}
+
+void forget_captures(AliasAnalysis *analysis);
+
+AliasResult alias(AliasAnalysis *analysis, MemoryLocation a, MemoryLocation b);
+
+static inline bool may_alias(AliasAnalysis *analysis, MemoryLocation a, MemoryLocation b)
+{
+    return alias(analysis, a, b) != NO_ALIAS;
+}
+
+/* What any instruction may do to the location. A fence or an ordered atomic reads and writes all shared memory. A
+ * volatile access counts for its own bytes alone: the caller keeps volatile accesses in order. */
+Access access_to_location(AliasAnalysis *analysis, Value inst, MemoryLocation location);
+
+static inline bool may_modify(AliasAnalysis *analysis, Value inst, MemoryLocation location)
+{
+    return access_to_location(analysis, inst, location) & ACCESS_WRITE;
+}
+
+/* Whether `writer` may change any memory that `reader`, which may be a call, reads. */
+bool may_modify_input_of(AliasAnalysis *analysis, Value writer, Value reader);
+
+/* Nothing writes there while the function runs: a constant global, or a `noalias readonly` argument. */
+bool is_constant_memory(AliasAnalysis *analysis, MemoryLocation location);
+
+/* ---- Objects, as underlying_object gives them ---- */
+
+/* An alloca, the result of a `noalias` call, or a `noalias` or `byval` argument. */
+bool is_local_object(const Function *function, Value object);
+
+/* One of those, or a global that is no alias. Two different ones share no bytes. */
+bool is_identified_object(const Function *function, Value object);
+
+/* Whether code that is not shown the pointer may come to access a local object. Returning the pointer does not count.
+ * The second asks only about the time before `inst` runs. Both say yes for any other object. */
+bool is_captured(AliasAnalysis *analysis, Value object);
+bool is_captured_before(AliasAnalysis *analysis, Value object, Value inst);
+
+/* Whether nobody can read the object once the function has unwound. */
+bool is_invisible_on_unwind(AliasAnalysis *analysis, Value object);
+
+/* The `captures` payload (see ir/attributes.h) that all uses of an argument or instruction add up to. */
+uint32_t pointer_captures(Function *function, Value pointer);
