@@ -153,6 +153,15 @@ static inline uint32_t integer_width(const Module *module, TypeId type)
     return scalar->kind == TYPE_INTEGER ? scalar->width : 0;
 }
 
+/* Both are vectors of one length, or neither is a vector. */
+static inline bool have_same_shape(const Module *module, TypeId a, TypeId b)
+{
+    if (!is_vector_type(module, a) || !is_vector_type(module, b))
+        return is_vector_type(module, a) == is_vector_type(module, b);
+    const Type *first = type_at(module, a), *second = type_at(module, b);
+    return first->length == second->length && first->is_scalable == second->is_scalable;
+}
+
 /* `scalar` if `shape` is not a vector; otherwise a vector of it, as long as `shape`. */
 TypeId type_shaped_like(Module *module, TypeId shape, TypeId scalar);
 
