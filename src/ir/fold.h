@@ -3,7 +3,8 @@
 #include "ir/function.h"
 
 /* The result of a pure instruction, described by `shape`, on constant operands; or NO_VALUE. It may be a constant
- * expression, but only of the kinds that LLVM still has. `scratch` is left as it was found. */
+ * expression, but only of the kinds that LLVM still has. `scratch` is left as it was found. Arithmetic on a subnormal
+ * is not folded, since some functions flush them; fold_instruction knows which. */
 Value fold_operation(Module *module, Arena *scratch, const Inst *shape, IdSpan operands);
 
 /* The same for a call to an intrinsic, which gives `type`. */
@@ -17,3 +18,15 @@ Value fold_load(Module *module, Arena *scratch, Value address, TypeId type);
 
 /* Any instruction of `function` (operation, intrinsic call or simple load), as if it had these constant operands. */
 Value fold_instruction(const Function *function, Arena *scratch, Value inst, IdSpan operands);
+
+/* A constant pointer as a base and a number of bytes from it. */
+typedef struct {
+    Value base;
+    int64_t offset; /* Wrapped to the index width, and sign-extended. */
+    Flags flags;    /* The GEP_FLAGS that hold for the whole step from the base. */
+} ConstantAddress;
+
+ConstantAddress split_constant_address(Module *module, Value pointer);
+
+/* Whether the function's attributes let subnormal numbers be taken for zero. */
+bool may_flush_subnormals(const Function *function);

@@ -369,6 +369,25 @@ bool wide_sshl_overflows(Wide a, uint32_t amount)
     return amount >= wide_sign_bits(a);
 }
 
+/* ---- Fields ---- */
+
+void wide_deposit(uint64_t *words, uint64_t position, Wide field)
+{
+    for (uint32_t i = 0; i < wide_word_count(field.width); i++) {
+        Uint128 window = (Uint128)wide_words(&field)[i] << position % 64;
+        words[position / 64 + i] |= (uint64_t)window;
+        if (window >> 64)
+            words[position / 64 + i + 1] |= (uint64_t)(window >> 64);
+    }
+}
+
+Wide wide_extract(Arena *arena, const uint64_t *words, uint64_t position, uint32_t width)
+{
+    uint32_t shift = position % 64;
+    Wide window = wide_from_words(arena, width + shift, words + position / 64, wide_word_count(width + shift));
+    return wide_trunc(wide_lshr(window, shift), width);
+}
+
 /* ---- Text ---- */
 
 static unsigned digit_value(char digit)

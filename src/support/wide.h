@@ -320,6 +320,12 @@ static inline Wide wide_sext(Arena *arena, Wide a, uint32_t width)
     return wide_is_negative(a) ? wide_not(wide_zext(arena, wide_not(a), width)) : wide_zext(arena, a, width);
 }
 
+/* ---- Fields in a string of bits. ---- */
+
+/* Sets the bits of `field` in `words`, from bit `position` up. */
+void wide_deposit(uint64_t *words, uint64_t position, Wide field);
+Wide wide_extract(Arena *arena, const uint64_t *words, uint64_t position, uint32_t width);
+
 /* ---- Text. ---- */
 
 /* Reads `length` digits of base 10 or 16, which the caller has checked, as an unsigned value. The result is as narrow
