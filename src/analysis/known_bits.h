@@ -3,6 +3,7 @@
  * Each answer holds unless the value is poison, for every lane of a vector, and for every choice of an undef. Bits
  * and bounds are tracked for integers and pointers of up to 64 bits; of wider ones little is known. */
 #pragma once
+#include "analysis/truth.h"
 #include "ir/call.h"
 
 /* Where a question is asked. */
@@ -67,18 +68,6 @@ bool have_no_common_bits(Query query, Value a, Value b);
 Flags provable_wrap_flags(Query query, Opcode opcode, Value left, Value right);
 
 /* ---- Comparisons ---- */
-
-typedef enum { UNDECIDED, KNOWN_FALSE, KNOWN_TRUE } Truth;
-
-static inline Truth truth_from(bool is_true)
-{
-    return is_true ? KNOWN_TRUE : KNOWN_FALSE;
-}
-
-static inline Truth negated_truth(Truth truth)
-{
-    return truth == UNDECIDED ? UNDECIDED : truth_from(truth == KNOWN_FALSE);
-}
 
 /* The result of an icmp. */
 Truth known_comparison(Query query, Predicate predicate, Value left, Value right);

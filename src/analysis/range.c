@@ -426,11 +426,11 @@ Range range_satisfying(Predicate predicate, Range other)
     return range_complement(range_allowed_by(inverse_predicate(predicate), other));
 }
 
-Verdict range_compare(Predicate predicate, Range a, Range b)
+Truth range_compare(Predicate predicate, Range a, Range b)
 {
     if (!range_overlaps(a, range_allowed_by(predicate, b)))
-        return VERDICT_FALSE;
-    return range_overlaps(a, range_allowed_by(inverse_predicate(predicate), b)) ? VERDICT_UNKNOWN : VERDICT_TRUE;
+        return KNOWN_FALSE;
+    return range_overlaps(a, range_allowed_by(inverse_predicate(predicate), b)) ? UNDECIDED : KNOWN_TRUE;
 }
 
 RangeTest range_test(Range range)

@@ -2,6 +2,7 @@
  *
  * Each operation gives a range that holds every result but poison, so an empty result means "always poison". */
 #pragma once
+#include "analysis/truth.h"
 #include "ir/function.h"
 
 enum { MAX_RANGE_WIDTH = 64 };
@@ -12,13 +13,6 @@ typedef struct {
     uint8_t width;
     bool is_empty;
 } Range;
-
-typedef enum { VERDICT_UNKNOWN, VERDICT_FALSE, VERDICT_TRUE } Verdict;
-
-static inline Verdict verdict_from(bool holds)
-{
-    return holds ? VERDICT_TRUE : VERDICT_FALSE;
-}
 
 /* ---- Making ranges. Bounds are truncated to the width. ---- */
 
@@ -163,7 +157,7 @@ Range range_allowed_by(Predicate predicate, Range other);
 Range range_satisfying(Predicate predicate, Range other);
 
 /* Whether the comparison comes out the same for all members. */
-Verdict range_compare(Predicate predicate, Range a, Range b);
+Truth range_compare(Predicate predicate, Range a, Range b);
 
 /* The one comparison, `icmp predicate (x + offset), bound`, that tests for a range that is neither empty nor full. */
 typedef struct {
