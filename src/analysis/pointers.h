@@ -11,7 +11,8 @@ typedef struct {
 
 bool match_gep(const Function *function, Value value, GepView *gep);
 
-/* The bytes that a scalar getelementptr adds, if all its indices are constant. They wrap at the index width. */
+/* The bytes that a scalar getelementptr adds, if all its indices are constant. They are not yet wrapped to the index
+ * width. */
 bool gep_constant_offset(Module *module, const GepView *gep, int64_t *offset);
 
 typedef struct {

@@ -74,6 +74,9 @@ uint64_t call_attribute(const Function *function, Value call, AttributePlace pla
                         uint64_t if_absent);
 void set_call_attributes(Function *function, Value call, AttributeListId attributes);
 
+/* The argument marked `returned`, if it has the call's type; otherwise NO_VALUE. */
+Value returned_argument(const Function *function, Value call);
+
 /* Whether the call has that bundle, and if so its operands. */
 bool find_bundle(const Function *function, Value call, StringId tag, IdSpan *operands);
 

@@ -27,7 +27,7 @@ void erase_block(Function *function, BlockId block);
  * point into this function. */
 Value new_inst(Function *function, Inst shape, IdSpan operands, IdSpan blocks);
 
-/* Places it before `before`, or at the end of the block if that is NO_VALUE. */
+/* Places it before `before`, or at the end of the block if that is NO_VALUE; after any debug records there. */
 void place_inst(Function *function, Value inst, BlockId block, Value before);
 
 /* These leave debug records where they stand. */
@@ -37,7 +37,8 @@ void move_to_end(Function *function, Value inst, BlockId block);
 /* Moves `first` and all after it in its block, records included, to before `before` or the end of `to`. */
 void move_tail(Function *function, Value first, BlockId to, Value before);
 
-/* It must have no uses but by itself, or by others that are about to be erased too. */
+/* It must have no uses but by itself, or by others that are about to be erased too. The tombstone keeps its operands,
+ * and its former opcode in `variant`, so that debug records can still describe its value. */
 void erase_inst(Function *function, Value inst);
 
 void set_use(Function *function, Use use, Value value);

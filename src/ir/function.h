@@ -40,7 +40,8 @@ typedef struct {
     /* In Function.predecessors: one entry for each edge, so a block may appear twice. A phi has the same entries. */
     uint32_t first_predecessor, predecessor_count, predecessor_capacity;
     StringId name;
-    uint32_t address_label; /* Nonzero, and unique in the function, if a blockaddress may name this block. */
+    uint32_t address_label;    /* Nonzero, and unique in the function, if a blockaddress may name this block. */
+    RecordId trailing_records; /* Those of an erased terminator, until the next instruction is placed. */
     bool is_erased;
     bool is_ordered; /* Function.positions is right for its instructions. */
 } Block;
@@ -59,6 +60,7 @@ typedef struct {
     RecordKind kind;
     bool is_argument_list; /* Written as !DIArgList(...). */
     RecordId next;
+    RecordId last;       /* Kept in the first record of a list. */
     MetadataId variable; /* Or the label. */
     MetadataId expression, location;
     uint32_t first_value, value_count; /* In Function.record_values. */

@@ -51,6 +51,7 @@ struct Global {
     uint8_t sanitizer_flags;
     uint8_t code_model; /* As in bitcode: 0 is none, then tiny, small, kernel, medium, large. */
     Intrinsic intrinsic;
+    uint16_t library_function; /* A cache for analysis/library.h. */
     uint16_t calling_convention;
 
     StringId name;     /* NO_STRING for @0, @1... */

@@ -19,6 +19,7 @@ typedef struct Cloner {
     /* The rest starts zeroed. */
     IdVec values, blocks; /* From original to copy, or 0. */
     IdVec mapped_values, mapped_blocks;
+    IdVec operands, targets;
     Map scopes; /* From alias scopes, and lists of them, to their renewed copies. */
     bool renews_scopes;
 } Cloner;
@@ -45,6 +46,12 @@ static inline BlockId cloned_block(const Cloner *cloner, BlockId block)
  * what it simplified to. `before` may be NO_VALUE for the end of the block. */
 Value clone_inst(Cloner *cloner, Value original, BlockId block, Value before);
 
+/* The parts of clone_blocks, for a client that decides as it goes which edges to keep. All but the last map the copy.
+ */
+BlockId clone_empty_block(Cloner *cloner, BlockId original, BlockId after);
+Value clone_empty_phi(Cloner *cloner, Value original, BlockId block);
+void clone_records(Cloner *cloner, Value original, Value before);
+
 /* Copies blocks, listed with definitions before their uses outside phis (reverse post-order will do), and places them
  * after `after`. Returns the last copy. Alias scopes that the region declares are renewed.
  *
@@ -52,5 +59,6 @@ Value clone_inst(Cloner *cloner, Value original, BlockId block, Value before);
  * phis of blocks outside their new entries. */
 BlockId clone_blocks(Cloner *cloner, IdSpan blocks, BlockId after);
 
-/* Gives copies new alias scopes for those that these blocks declare. clone_blocks does this itself. */
+/* Gives copies new alias scopes for those that these blocks declare, or from another function for all that they
+ * name. clone_blocks does this itself. */
 void renew_declared_scopes(Cloner *cloner, IdSpan blocks);

@@ -1,5 +1,6 @@
 #include "support/vec.h"
 #include "support/failure.h"
+#include <wchar.h>
 
 void *vec_grown(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, uint64_t needed, size_t item_size)
 {
@@ -10,4 +11,11 @@ void *vec_grown(Arena *arena, const void *items, uint32_t count, uint32_t *capac
     copy_bytes(moved, items, count * item_size);
     *capacity = (uint32_t)grown;
     return moved;
+}
+
+/* The C library's search is vectorized, and a wide character has 32 bits. */
+uint32_t long_span_find(IdSpan span, uint32_t id)
+{
+    const wchar_t *items = (const wchar_t *)span.items, *found = wmemchr(items, (wchar_t)id, span.count);
+    return found ? (uint32_t)(found - items) : NOT_FOUND;
 }

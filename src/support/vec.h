@@ -68,8 +68,12 @@ static inline IdSpan span_copy(Arena *arena, IdSpan span)
 
 #define NOT_FOUND UINT32_MAX
 
+uint32_t long_span_find(IdSpan span, uint32_t id);
+
 static inline uint32_t span_find(IdSpan span, uint32_t id)
 {
+    if (UNLIKELY(span.count > 16))
+        return long_span_find(span, id);
     for (uint32_t i = 0; i < span.count; i++)
         if (span.items[i] == id)
             return i;

@@ -1,0 +1,192 @@
+#include "ir/constant.h"
+
+static Value intern_with_tail(Module *module, Constant head, const void *tail, size_t tail_size)
+{
+    return CONSTANT_TAG | intern(&module->constants, (InternKey){&head, sizeof head, tail, tail_size});
+}
+
+Value intern_constant(Module *module, Constant head, IdSpan operands)
+{
+    head.operand_count = operands.count;
+    return intern_with_tail(module, head, operands.items, operands.count * sizeof(Value));
+}
+
+static Value plain_constant(Module *module, ConstantKind kind, TypeId type)
+{
+    return intern_with_tail(module, (Constant){.kind = kind, .type = type}, NULL, 0);
+}
+
+static uint32_t word_count(uint32_t width)
+{
+    return (width + 63) / 64;
+}
+
+/* Words past the `given_count` are `filler`. */
+static Value make_number(Module *module, TypeId type, const uint64_t *given, uint32_t given_count, uint64_t filler)
+{
+    TypeId scalar = scalar_type(module, type);
+    uint32_t width = type_at(module, scalar)->width, count = word_count(width);
+    uint64_t words[count]; /* At most 1 MiB, by MAX_INTEGER_WIDTH. */
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = i < given_count ? given[i] : filler;
+    words[count - 1] &= low_bits(width - 64 * (count - 1));
+    Constant head = {.kind = is_float_type(scalar) ? CONSTANT_FLOAT : CONSTANT_INT, .type = scalar, .bits = words[0]};
+    Value number = intern_with_tail(module, head, words + 1, (count - 1) * sizeof *words);
+    return scalar == type ? number : splat_constant(module, type, number);
+}
+
+static Value integer_constant(Module *module, TypeId type, uint64_t bits, uint64_t filler)
+{
+    static const uint8_t widths[SMALL_INT_TYPES] = {1, 8, 16, 32, 64};
+    uint32_t row = type - I1_TYPE;
+    uint64_t column =
+        row < SMALL_INT_TYPES ? (uint64_t)sign_extend(bits, widths[row]) - (uint64_t)SMALL_INT_FIRST : UINT64_MAX;
+    if (column >= SMALL_INT_COUNT)
+        return make_number(module, type, &bits, 1, filler);
+    Value value = __atomic_load_n(&module->small_ints[row][column], __ATOMIC_ACQUIRE);
+    if (UNLIKELY(!value)) {
+        value = make_number(module, type, &bits, 1, filler);
+        __atomic_store_n(&module->small_ints[row][column], value, __ATOMIC_RELEASE);
+    }
+    return value;
+}
+
+Value int_constant(Module *module, TypeId type, uint64_t bits)
+{
+    return integer_constant(module, type, bits, 0);
+}
+
+Value signed_constant(Module *module, TypeId type, int64_t bits)
+{
+    return integer_constant(module, type, (uint64_t)bits, bits < 0 ? UINT64_MAX : 0);
+}
+
+Value number_constant(Module *module, TypeId type, const uint64_t *words)
+{
+    return make_number(module, type, words, UINT32_MAX, 0);
+}
+
+Value zero_constant(Module *module, TypeId type)
+{
+    switch (type_kind(module, type)) {
+    case TYPE_HALF ... TYPE_INTEGER: return int_constant(module, type, 0);
+    case TYPE_VECTOR: return splat_constant(module, type, zero_constant(module, type_at(module, type)->element));
+    default: return plain_constant(module, CONSTANT_ZERO, type);
+    }
+}
+
+Value undef_constant(Module *module, TypeId type)
+{
+    return plain_constant(module, CONSTANT_UNDEF, type);
+}
+
+Value poison_constant(Module *module, TypeId type)
+{
+    return plain_constant(module, CONSTANT_POISON, type);
+}
+
+Value splat_constant(Module *module, TypeId vector, Value element)
+{
+    if (is_undef_or_poison(module, element))
+        return plain_constant(module, constant_at(module, element)->kind, vector);
+    return intern_constant(module, (Constant){.kind = CONSTANT_SPLAT, .type = vector}, IDS(element));
+}
+
+Value metadata_constant(Module *module, MetadataId metadata)
+{
+    return intern_constant(module, (Constant){.kind = CONSTANT_METADATA, .type = METADATA_TYPE, .detail = metadata},
+                           NO_IDS);
+}
+
+static bool are_all_zero(const void *bytes, size_t size)
+{
+    const char *first = bytes;
+    return size == 0 || (first[0] == 0 && memcmp(first, first + 1, size - 1) == 0);
+}
+
+bool is_zero(const Module *module, Value value)
+{
+    if (!is_constant(value))
+        return false;
+    const Constant *constant = constant_at(module, splat_element(module, value));
+    if (constant->kind == CONSTANT_INT || constant->kind == CONSTANT_FLOAT)
+        return constant->bits == 0 && are_all_zero(constant->operands, interned_size(constant) - sizeof *constant);
+    return constant->kind == CONSTANT_ZERO;
+}
+
+bool is_data_element_type(TypeId type)
+{
+    return (type >= I8_TYPE && type <= I64_TYPE) || (type >= HALF_TYPE && type <= DOUBLE_TYPE);
+}
+
+Value data_constant(Module *module, TypeId array, Text bytes)
+{
+    if (are_all_zero(bytes.bytes, bytes.length))
+        return zero_constant(module, array);
+    return intern_with_tail(module, (Constant){.kind = CONSTANT_DATA, .type = array}, bytes.bytes, bytes.length);
+}
+
+static Value pack_numbers(Module *module, TypeId array, IdSpan numbers)
+{
+    enum { LARGEST_ON_STACK = 4096 };
+    size_t stride = type_at(module, type_at(module, array)->element)->width / 8, size = stride * numbers.count;
+    char small[LARGEST_ON_STACK], *bytes = size <= sizeof small ? small : interner_alloc(&module->constants, size);
+    for (uint32_t i = 0; i < numbers.count; i++)
+        memcpy(bytes + i * stride, &constant_at(module, numbers.items[i])->bits, stride);
+    return data_constant(module, array, (Text){bytes, size});
+}
+
+Value aggregate_constant(Module *module, TypeId type, IdSpan elements)
+{
+    bool all_zero = true, all_same = true, all_numbers = true, all_undef = true, all_poison = true;
+    for_each (element, &elements) {
+        ConstantKind kind = constant_at(module, *element)->kind;
+        all_zero = all_zero && is_zero(module, *element);
+        all_same &= *element == elements.items[0];
+        all_numbers &= kind == CONSTANT_INT || kind == CONSTANT_FLOAT;
+        all_undef &= kind == CONSTANT_UNDEF;
+        all_poison &= kind == CONSTANT_POISON;
+    }
+    const Type *described = type_at(module, type);
+    if (all_zero)
+        return zero_constant(module, type);
+    if (all_undef || all_poison)
+        return plain_constant(module, all_undef ? CONSTANT_UNDEF : CONSTANT_POISON, type);
+    if (described->kind == TYPE_VECTOR && all_same)
+        return splat_constant(module, type, elements.items[0]);
+    if (described->kind == TYPE_ARRAY && all_numbers && is_data_element_type(described->element))
+        return pack_numbers(module, type, elements);
+    return intern_constant(module, (Constant){.kind = CONSTANT_AGGREGATE, .type = type}, elements);
+}
+
+Value constant_with_operands(Module *module, Value value, IdSpan operands)
+{
+    const Constant *constant = constant_at(module, value);
+    switch (constant->kind) {
+    case CONSTANT_AGGREGATE: return aggregate_constant(module, constant->type, operands);
+    case CONSTANT_SPLAT: return splat_constant(module, constant->type, operands.items[0]);
+    default: return constant->operand_count ? intern_constant(module, *constant, operands) : value;
+    }
+}
+
+Value constant_element(Module *module, Value value, uint64_t index)
+{
+    const Constant *constant = constant_at(module, value);
+    if (index >= element_count(module, constant->type) || type_kind(module, constant->type) == TYPE_TARGET)
+        return NO_VALUE;
+    TypeId type = element_type(module, constant->type, index);
+    switch (constant->kind) {
+    case CONSTANT_ZERO: return zero_constant(module, type);
+    case CONSTANT_UNDEF:
+    case CONSTANT_POISON: return plain_constant(module, constant->kind, type);
+    case CONSTANT_SPLAT: return constant->operands[0];
+    case CONSTANT_AGGREGATE: return constant->operands[index];
+    case CONSTANT_DATA: {
+        size_t stride = type_at(module, type)->width / 8;
+        uint64_t bits = 0;
+        memcpy(&bits, constant_data(constant).bytes + index * stride, stride);
+        return int_constant(module, type, bits);
+    }
+    default: return NO_VALUE;
+    }
+}

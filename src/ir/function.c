@@ -1,0 +1,67 @@
+#include "ir/function.h"
+#include "ir/storage.h"
+
+static void number_block(Function *function, BlockId block)
+{
+    if (!function->positions)
+        function->positions = new_side_table(function);
+    uint32_t position = 0, gap = (uint32_t)min_unsigned(POSITION_GAP, UINT32_MAX / 2 / function->value_count);
+    for_each_inst (inst, function, block)
+        function->positions[inst] = position += gap;
+    block_at(function, block)->is_ordered = true;
+}
+
+bool comes_before(Function *function, Value earlier, Value later)
+{
+    BlockId block = block_of(function, earlier);
+    assert(block == block_of(function, later));
+    if (!block_at(function, block)->is_ordered)
+        number_block(function, block);
+    return function->positions[earlier] < function->positions[later];
+}
+
+Value first_non_phi(const Function *function, BlockId block)
+{
+    Value inst = block_at(function, block)->first;
+    while (function->insts[inst].opcode == OP_PHI)
+        inst = function->insts[inst].next;
+    return inst;
+}
+
+Value first_insertion_point(const Function *function, BlockId block)
+{
+    Value inst = first_non_phi(function, block);
+    return opcode_has(function->insts[inst].opcode, TRAIT_PAD) ? function->insts[inst].next : inst;
+}
+
+bool is_pad_block(const Function *function, BlockId block)
+{
+    return opcode_has(function->insts[first_non_phi(function, block)].opcode, TRAIT_PAD);
+}
+
+void build_use_index(Function *function)
+{
+    if (!function->first_uses)
+        function->first_uses = new_side_table(function);
+    function->use_links = heap_resize(NULL, function->operand_capacity, sizeof(UseLink));
+    /* Backwards, so that each list ends up in the order of the code. */
+    for (Value inst = function->value_count - 1; inst > function->argument_count; inst--) {
+        const Inst *user = &function->insts[inst];
+        if (user->opcode == OP_ERASED)
+            continue;
+        for (Use use = user->first_operand + user->operand_count; use-- > user->first_operand;) {
+            function->use_links[use].user = inst;
+            if (is_local(function->operands[use]))
+                link_use(function, use);
+        }
+    }
+}
+
+Value current_value(const Function *function, Value recorded)
+{
+    /* A value that was replaced but lives on is still right, and stopping there rules out cycles. */
+    while (is_local(recorded) && function->replacements && function->insts[recorded].opcode == OP_ERASED &&
+           function->replacements[recorded])
+        recorded = function->replacements[recorded];
+    return recorded;
+}
