@@ -445,3 +445,17 @@ uint64_t metadata_number(const Module *module, MetadataId node, uint32_t index)
     const Metadata *described = node ? metadata_at(module, node) : NULL;
     return described && index < described->number_count ? described->numbers[index] : 0;
 }
+
+uint64_t variable_size_in_bits(const Module *module, MetadataId variable)
+{
+    MetadataId type = metadata_operand(module, variable, DI_VARIABLE_TYPE);
+    for (uint32_t depth = 0; depth < MAX_NESTING; depth++) {
+        uint64_t size;
+        if (metadata_int(module, metadata_operand(module, type, DI_TYPE_SIZE), &size) && size != 0)
+            return size;
+        if (metadata_kind(module, type) != MD_DERIVED_TYPE)
+            break;
+        type = metadata_operand(module, type, DI_TYPE_BASE);
+    }
+    return 0;
+}

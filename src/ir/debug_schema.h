@@ -197,3 +197,6 @@ bool is_field_shown(const Module *module, const Metadata *node, const DebugField
 
 /* 0 if the node is missing or has no such number. */
 uint64_t metadata_number(const Module *module, MetadataId node, uint32_t index);
+
+/* The size of a local or global variable's type, through typedefs and qualifiers. 0 if it is not known. */
+uint64_t variable_size_in_bits(const Module *module, MetadataId variable);

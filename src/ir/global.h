@@ -102,6 +102,18 @@ bool has_definitive_initializer(const Module *module, const Global *variable);
 /* Nothing outside the module needs this definition. */
 bool is_discardable(const Global *global);
 
+/* How an entry in !llvm.module.flags combines with another module's. */
+enum {
+    MERGE_ERROR = 1,
+    MERGE_WARNING,
+    MERGE_REQUIRE,
+    MERGE_OVERRIDE,
+    MERGE_APPEND,
+    MERGE_APPEND_UNIQUE,
+    MERGE_MAX,
+    MERGE_MIN,
+};
+
 /* The value of an entry in !llvm.module.flags, or NO_METADATA. */
 MetadataId module_flag(const Module *module, Text name);
 

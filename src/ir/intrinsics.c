@@ -434,10 +434,11 @@ Global *declare_intrinsic(Module *module, Intrinsic intrinsic, TypeId type)
     uint32_t number = 0;
     do {
         name.buffer.length = length;
-        if (name.is_ambiguous)
-            put_unsigned(&name.buffer, number++);
+        if (name.is_ambiguous || number > 0)
+            put_format(&name.buffer, name.is_ambiguous ? "%u" : ".%u", number);
+        number++;
         declared = declare_function(module, buffer_text(&name.buffer), type, attributes);
-    } while (!declared && name.is_ambiguous);
+    } while (!declared); /* An unused declaration of the wrong type may hold the name. */
     arena_free(&name.overflow);
     return declared;
 }

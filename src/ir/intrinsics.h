@@ -31,6 +31,5 @@ bool is_intrinsic_name_for(const Module *module, Intrinsic intrinsic, TypeId typ
 
 AttributeListId intrinsic_attributes(Module *module, Intrinsic intrinsic, TypeId type);
 
-/* The declaration of an intrinsic at a function type, with its mangled name and its attributes. For any thread.
- * NULL only in a module that has not been verified, where something else may have the name. */
+/* The declaration of an intrinsic at a function type, with its mangled name and its attributes. For any thread. */
 Global *declare_intrinsic(Module *module, Intrinsic intrinsic, TypeId type);

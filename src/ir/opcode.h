@@ -116,6 +116,13 @@ static inline bool is_cast_opcode(Opcode opcode)
     return opcode >= OP_TRUNC && opcode <= OP_PTRTOADDR;
 }
 
+/* The operations that LLVM 22 still has as constant expressions. */
+static inline bool is_constant_expression_opcode(Opcode opcode)
+{
+    return opcode == OP_ADD || opcode == OP_SUB || opcode == OP_XOR || opcode == OP_TRUNC ||
+           (opcode >= OP_PTRTOINT && opcode <= OP_PTRTOADDR) || (opcode >= OP_GEP && opcode <= OP_SHUFFLEVECTOR);
+}
+
 static inline bool is_compare_opcode(Opcode opcode)
 {
     return opcode == OP_ICMP || opcode == OP_FCMP;

@@ -17,4 +17,10 @@ void verify_module(Module *module, ThreadPool *pool, Arena *scratch, Violation *
 /* One body, which need not be compact, between passes. Broken debug info counts. Returns whether it is valid. */
 bool verify_function(Function *function, Arena *scratch, Violation *error);
 
+/* Looks through casts and zero offsets, in code that may be malformed. `function` may be NULL for a constant. */
+Value without_pointer_casts(const Module *module, const Function *function, Value value);
+
+/* Whether the attribute may be on a parameter or result of that type. */
+bool attribute_fits_type(const Module *module, const Attribute *attribute, TypeId type);
+
 void strip_debug_info(Module *module, Arena *scratch);

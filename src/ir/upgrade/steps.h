@@ -1,0 +1,15 @@
+/* The steps of upgrade_module. The module has not been verified, so each looks before it leaps. */
+#pragma once
+#include "ir/upgrade/upgrade.h"
+#include "support/bitset.h"
+
+/* Each adds the serial of every function that it edits to `edited`. */
+void upgrade_intrinsics(Module *module, Arena *scratch, BitSet *edited);
+void upgrade_expressions(Module *module, Arena *scratch, BitSet *edited);
+
+/* Turns the function's calls of llvm.dbg.* into records. Returns whether there were any. */
+bool upgrade_debug_calls(Function *function, Arena *scratch);
+bool is_debug_intrinsic(const Module *module, const Global *global);
+
+/* Whether a call or invoke passes what its function type asks for, and gives its result. */
+bool is_well_typed_call(const Function *function, Value call);
