@@ -89,7 +89,8 @@ static Intrinsic current_intrinsic(const Module *module, Arena *scratch, const G
 {
     if (is_known_intrinsic(global->intrinsic))
         return global->intrinsic;
-    Text name = text_after(global_name(module, global), strlen("llvm."));
+    Text name = global_name(module, global);
+    take_until(&name, '.');
     for (size_t i = 0; i < COUNT_OF(renamed); i++)
         if (text_starts_with(name, text_from(renamed[i][0]))) {
             Text rest = text_after(name, strlen(renamed[i][0]));

@@ -216,7 +216,8 @@ static void verify_coroutine_id(const IntrinsicCall *call)
 
 static void verify_target_intrinsic(const IntrinsicCall *call)
 {
-    Text name = text_after(global_name(call->module, call->callee), strlen("llvm."));
+    Text name = global_name(call->module, call->callee);
+    take_until(&name, '.');
     Text target = take_until(&name, '.'), operation = take_until(&name, '.');
     if (!is_one_of(target, "arm aarch64"))
         return;
@@ -239,8 +240,9 @@ static bool can_be_invoked(Text name)
         "wasm.throw",
         "wasm.rethrow",
     };
+    take_until(&name, '.');
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(text_after(name, strlen("llvm.")), text_from(prefixes[i])))
+        if (text_starts_with(name, text_from(prefixes[i])))
             return true;
     return false;
 }
