@@ -218,6 +218,7 @@ static inline void link_inst(Function *function, Value inst, BlockId id, Value b
     join(function, block, inst, before);
     function->insts[inst].block = id;
     function->inst_count++;
+    function->is_edited = true;
 }
 
 /* Takes a number just after the previous one, since runs of insertions mostly go forwards. */
@@ -271,6 +272,7 @@ static void unplace(Function *function, Value inst)
     join(function, block_at(function, placed->block), placed->previous, placed->next);
     placed->block = NO_BLOCK;
     function->inst_count--;
+    function->is_edited = true;
 }
 
 void move_before(Function *function, Value inst, Value before)
@@ -299,6 +301,7 @@ void move_tail(Function *function, Value first, BlockId to, Value before)
     join(function, target, before ? function->insts[before].previous : target->last, first);
     join(function, target, last, before);
     target->is_ordered = false;
+    function->is_edited = true;
     if (!before && target->trailing_records)
         prepend_records(function, &function->first_records[first], &target->trailing_records);
     change_edges(function, last, add_edge);
@@ -334,6 +337,7 @@ static void link_block(Function *function, BlockId block, BlockId after)
 {
     join_blocks(function, block, after ? function->blocks[after].next : function->entry);
     join_blocks(function, after, block);
+    function->is_edited = true;
 }
 
 BlockId add_block(Function *function, BlockId after, StringId name)
@@ -415,4 +419,5 @@ void finish_reading(Function *function)
             counts[is_constant(operands.items[i]) ? NO_VALUE : operands.items[i]]++;
     }
     list_predecessors(function);
+    function->is_edited = false;
 }

@@ -87,6 +87,7 @@ struct Function {
     uint32_t argument_count;
     uint32_t inst_count; /* Those that are placed. */
     BlockId entry, last_block;
+    bool is_edited;       /* An instruction or block was placed, moved or erased since reading or compaction. */
     uint32_t cfg_version; /* Changes with any block or edge, which tells cached analyses that they are stale. */
 
     /* Side tables by Value, each NULL until something needs it. */

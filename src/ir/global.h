@@ -132,6 +132,9 @@ void set_linkage(Global *global, Linkage linkage); /* With what a local linkage 
 void erase_global(Module *module, Global *global);
 void sweep_erased_globals(Module *module);
 
+/* Metadata and debug records do not keep a global alive. This takes the erased ones out of them, before writing. */
+void forget_erased_globals(Module *module, Arena *scratch);
+
 /* ---- For passes, on any thread ---- */
 
 /* The function of that name, declared if need be. NULL if the name belongs to something of another type. */

@@ -23,11 +23,13 @@ typedef struct Pass {
     Function *function; /* NULL in a module pass. */
     Analyses *analyses; /* Of `function`. */
     Arena *scratch;     /* Released when the pass ends. */
+    Arena *results;     /* For what a FunctionJob hands back to its module pass. */
     Level level;
 
     /* In a standard pipeline a pass does what pays, as quickly as it can. Named alone it does all that it knows. */
     bool is_in_standard_pipeline;
 
+    uint8_t wanted_remarks;
     const char *name;
     const Settings *settings;
     Buffer *report; /* For printers and remarks. It reaches the user in the module's order. */
@@ -56,8 +58,15 @@ Builder pass_builder(Pass *pass, Value before);
 
 /* For -pass-remarks and -pass-remarks-missed. `inst` gives the source location, and may be NO_VALUE. */
 typedef enum { REMARK_DONE, REMARK_MISSED } RemarkKind;
-bool wants_remarks(const Pass *pass, RemarkKind kind);
+
+static inline bool wants_remarks(const Pass *pass, RemarkKind kind)
+{
+    return pass->wanted_remarks >> kind & 1;
+}
+
 void remark(const Pass *pass, RemarkKind kind, Value inst, const char *format, ...) PRINTF_LIKE(4, 5);
+
+GlobalVec defined_functions(const Module *module, Arena *arena);
 
 /* For a module pass: runs `job` as a function pass on each listed function, on the pool. Returns whether any changed.
  */

@@ -1,0 +1,109 @@
+/* hone: an optimizing compiler for LLVM IR. This header is the library's reference.
+ *
+ * The library has no global state, prints nothing and never ends the process. A context and its modules belong to one
+ * thread at a time; different contexts are independent. Calls need up to 8 MiB of stack on the most deeply nested
+ * input. */
+#ifndef HONE_H
+#define HONE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HONE_VERSION "0.1.0"
+#define HONE_API __attribute__((visibility("default")))
+
+typedef enum {
+    HONE_OK,
+    HONE_BAD_INPUT, /* The module is malformed, invalid or past a limit. */
+    HONE_BAD_USAGE, /* An unknown pass, a bad option. */
+    HONE_OUT_OF_MEMORY,
+    HONE_OUTPUT_FAILED, /* A hone_write_function returned false. */
+    HONE_REFUTED,       /* Validation found a change of behaviour. */
+    HONE_INTERNAL_ERROR /* A pass left invalid IR: a bug in hone. */
+} hone_status;
+
+/* Takes the next bytes of some output. Returns false if it cannot. */
+typedef bool hone_write_function(void *state, const char *bytes, size_t size);
+
+/* ---- Contexts ---- */
+
+typedef struct hone_context hone_context;
+
+/* Work is spread over up to `threads` threads, or one for each core if that is 0. Results are the same for any number.
+ * Returns NULL if memory is short. */
+HONE_API hone_context *hone_context_new(unsigned threads);
+
+/* Free its modules first. */
+HONE_API void hone_context_free(hone_context *context);
+
+/* What the last failed call has to say, as whole lines. It lasts until the next call on the context. */
+HONE_API const char *hone_error_message(const hone_context *context);
+
+/* Where warnings, remarks, dumps and timings go. They are dropped until this is called. */
+HONE_API void hone_set_report_output(hone_context *context, hone_write_function *write, void *state);
+
+/* ---- Modules ---- */
+
+typedef struct hone_module hone_module;
+
+enum {
+    HONE_SKIP_VERIFIER = 1 /* For input that is known to be valid. Anything may happen if it is not. */
+};
+
+/* Reads text or bitcode, brings it up to LLVM 22 and verifies it. `name` is for messages. The bytes are not kept. */
+HONE_API hone_status hone_read(hone_context *context, const char *name, const void *bytes, size_t size, unsigned flags,
+                               hone_module **module);
+
+typedef enum { HONE_TEXT, HONE_BITCODE } hone_format;
+
+HONE_API hone_status hone_write(hone_module *module, hone_format format, hone_write_function *write, void *state);
+HONE_API void hone_module_free(hone_module *module);
+
+/* ---- Optimizing ---- */
+
+/* A flag that some pass reads, such as "unroll-count". */
+typedef struct {
+    const char *name;
+    int64_t value;
+} hone_pass_flag;
+
+/* Zeroed options are the defaults. */
+typedef struct {
+    bool verify_each;     /* Verify after every pass. */
+    bool print_after_all; /* Report the IR after every pass... */
+    bool print_changed;   /* ...or only after those that change it. */
+    bool time_passes;
+    bool has_bisect_limit; /* Number and report the optional passes, and run only the first `bisect_limit`. */
+    uint64_t bisect_limit;
+    bool has_work_limit; /* Cap every bounded search at `work_limit`, to test giving up. */
+    uint32_t work_limit;
+    const char *remarks, *missed_remarks; /* Extended regular expressions for the passes whose remarks to report. */
+    const hone_pass_flag *flags;
+    size_t flag_count;
+} hone_optimize_options;
+
+/* Runs a pipeline, spelled as for LLVM's -passes: "default<O2>", "sroa,instcombine". `options` may be NULL.
+ * After any failure but HONE_BAD_USAGE the module can only be freed. */
+HONE_API hone_status hone_optimize(hone_module *module, const char *pipeline, const hone_optimize_options *options);
+
+typedef struct {
+    const char *name, *summary;
+    const char *settings; /* Separated by spaces: `name` is a parameter, as in pass<name>, and `-name` a flag. */
+} hone_pass_info;
+
+/* Lists the passes. Returns false past the last. */
+HONE_API bool hone_describe_pass(size_t index, hone_pass_info *info);
+
+/* How many edits apart two words are, for a host that suggests names as hone's own messages do. */
+HONE_API size_t hone_edit_distance(const char *a, size_t a_size, const char *b, size_t b_size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

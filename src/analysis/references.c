@@ -1,0 +1,57 @@
+#include "analysis/references.h"
+#include "ir/call.h"
+
+typedef struct {
+    const Module *module;
+    Arena *arena;
+    References found;
+    Map seen;
+} Collector;
+
+static void collect_constant(Collector *collector, Value value)
+{
+    if (!is_constant(value))
+        return;
+    const Constant *constant = constant_at(collector->module, value);
+    if (constant->kind == CONSTANT_GLOBAL)
+        vec_push(collector->arena, &collector->found, (Reference){constant->global, false});
+    if (constant->operand_count == 0 || (*map_slot(collector->arena, &collector->seen, value))++)
+        return;
+    for (uint32_t i = 0; i < constant->operand_count; i++)
+        collect_constant(collector, constant->operands[i]);
+}
+
+static void collect_body(Collector *collector, const Function *function)
+{
+    for (Value inst = function->argument_count + 1; inst < function->value_count; inst++) {
+        if (!block_of(function, inst))
+            continue;
+        IdSpan operands = operands_of(function, inst);
+        for_each (used, &operands)
+            collect_constant(collector, *used);
+        if (is_call(function, inst) && called_function(function, inst))
+            vec_last(&collector->found).is_call = true;
+    }
+}
+
+/* These attachments tell the linker what to keep, so unlike other metadata they count. */
+static void collect_attachments(Collector *collector, AttachmentsId list)
+{
+    Attachments attachments = attachments_at(collector->module, list);
+    for_each (attachment, &attachments)
+        if (attachment->kind == ATTACH_ASSOCIATED || attachment->kind == ATTACH_IMPLICIT_REF)
+            collect_constant(
+                collector, metadata_value(collector->module, metadata_operand(collector->module, attachment->node, 0)));
+}
+
+References list_references(const Module *module, const Global *global, Arena *arena)
+{
+    Collector collector = {.module = module, .arena = arena};
+    Value fields[] = {global->initializer, global->personality, global->prefix, global->prologue};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        collect_constant(&collector, fields[i]);
+    collect_attachments(&collector, global->attachments);
+    if (global->body)
+        collect_body(&collector, global->body);
+    return collector.found;
+}

@@ -1,0 +1,27 @@
+/* The objects behind hone.h's handles, and the boundary at which failures become status codes. */
+#pragma once
+#include "hone.h"
+#include "ir/module.h"
+#include "support/buffer.h"
+#include "support/thread_pool.h"
+
+struct hone_context {
+    ThreadPool *pool;
+    ThreadPool *serial_pool; /* For work whose order the user watches. */
+    Arena scratch;           /* For one call. */
+    Sink report;
+    char message[2 * sizeof(((Failure *)NULL)->message)];
+};
+
+struct hone_module {
+    hone_context *context;
+    Module *module;
+};
+
+/* What a failure's offset points into. Both may be empty. */
+typedef struct {
+    Text name, text;
+} Source;
+
+/* Runs the body of an API call. If that fails, it leaves the message in the context. */
+hone_status guarded(hone_context *context, const Source *source, void (*work)(void *), void *state);

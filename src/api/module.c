@@ -1,0 +1,183 @@
+/* Reading and writing modules. */
+#include "api/context.h"
+#include "bitcode/bitcode.h"
+#include "ir/upgrade/upgrade.h"
+#include "ir/verify/verify.h"
+#include "target/target.h"
+#include "text/reader.h"
+#include "text/writer.h"
+#include <stdlib.h>
+
+typedef struct {
+    hone_context *context;
+    Source source;
+    unsigned flags;
+    hone_module *handle;
+} Reading;
+
+static bool has_extension(Text name, const char *extension)
+{
+    const char *dot = memrchr(name.bytes, '.', name.length);
+    return dot && text_is(text_after(name, (size_t)(dot - name.bytes)), extension);
+}
+
+static void refuse_other_formats(Text bytes)
+{
+    const struct {
+        Text magic;
+        const char *what;
+    } formats[] = {
+        {TEXT("\177ELF"), "an ELF object file or program"},
+        {TEXT("\xcf\xfa\xed\xfe"), "a Mach-O object file or program"},
+        {TEXT("MZ\x90"), "a Windows program"},
+        {TEXT("\0asm"), "a WebAssembly binary"},
+        {TEXT("!<arch>\n"), "an archive"},
+        {TEXT("\x1f\x8b"), "a gzip file"},
+        {TEXT("\xff\xfe"), "UTF-16 text (save it as UTF-8)"},
+        {TEXT("\xfe\xff"), "UTF-16 text (save it as UTF-8)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (text_starts_with(bytes, formats[i].magic))
+            fail(FAILURE_INPUT, "this is %s, not LLVM IR", formats[i].what);
+}
+
+/* Asked only of text that has failed to parse. */
+static bool looks_like_c(const Source *source)
+{
+    static const char *const extensions[] = {".c", ".h", ".cc", ".cpp", ".cxx", ".hpp"};
+    static const char *const openings[] = {"#include", "#define", "#if",     "#pragma", "//",
+                                           "int ",     "void ",   "static ", "typedef "};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (has_extension(source->name, extensions[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (text_starts_with(source->text, text_from(openings[i])))
+            return true;
+    return false;
+}
+
+static void parse_text(void *state)
+{
+    Reading *reading = state;
+    read_text(reading->handle->module, reading->source.text, reading->context->pool, &reading->context->scratch);
+}
+
+static void read_text_or_explain(Reading *reading)
+{
+    refuse_other_formats(reading->source.text);
+    Failure failure;
+    if (attempt(parse_text, reading, &failure))
+        return;
+    if (failure.kind == FAILURE_INPUT && looks_like_c(&reading->source))
+        fail(
+            FAILURE_INPUT,
+            "this is C or C++ source, not LLVM IR; make IR with: clang -O2 -Xclang -disable-llvm-passes -S -emit-llvm");
+    fail_with(&failure);
+}
+
+static uint32_t ordinal_of(const Function *function, Value wanted)
+{
+    uint32_t ordinal = 0;
+    for_each_block (block, function) {
+        for_each_inst (inst, function, block) {
+            if (inst == wanted)
+                return ordinal;
+            ordinal += opcode_of(function, inst) != OP_AS_METADATA;
+        }
+    }
+    return ordinal;
+}
+
+static _Noreturn void refuse_invalid(const Reading *reading, const Violation *violation)
+{
+    const Global *global = violation->global;
+    if (!global)
+        fail(FAILURE_INPUT, "%s", violation->message);
+    size_t offset = global->source_offset;
+    if (offset == NO_OFFSET)
+        fail(FAILURE_INPUT, "in @" TEXT_FORMAT ": %s", TEXT_ARGUMENT(global_name(reading->handle->module, global)),
+             violation->message);
+    if (violation->inst && global->body)
+        offset = locate_instruction(reading->source.text, global, ordinal_of(global->body, violation->inst));
+    fail_at(offset, "%s", violation->message);
+}
+
+static void verify_input(const Reading *reading)
+{
+    hone_context *context = reading->context;
+    Violation error = {0}, debug_info_error = {0};
+    verify_module(reading->handle->module, context->pool, &context->scratch, &error, &debug_info_error);
+    if (error.message[0])
+        refuse_invalid(reading, &error);
+    if (!debug_info_error.message[0])
+        return;
+    sink_write(context->report,
+               arena_format(&context->scratch, TEXT_FORMAT ": warning: ignoring invalid debug info: %s\n",
+                            TEXT_ARGUMENT(reading->source.name), debug_info_error.message));
+    strip_debug_info(reading->handle->module, &context->scratch);
+    Violation remaining = {0};
+    verify_module(reading->handle->module, context->pool, &context->scratch, &error, &remaining);
+    if (error.message[0] || remaining.message[0])
+        refuse_invalid(reading, error.message[0] ? &error : &remaining);
+}
+
+static void read_module(void *state)
+{
+    Reading *reading = state;
+    hone_context *context = reading->context;
+    reading->handle = heap_resize(NULL, 1, sizeof *reading->handle);
+    *reading->handle = (hone_module){.context = context};
+    module_create(&reading->handle->module);
+    Module *module = reading->handle->module;
+    module->identifier = module->source_filename = module_keep_text(module, reading->source.name);
+
+    Text bytes = reading->source.text;
+    if (is_bitcode(bytes)) {
+        reading->source.text = TEXT(""); /* There are no lines to show. */
+        read_bitcode(module, bytes, context->pool, &context->scratch);
+    } else {
+        read_text_or_explain(reading);
+    }
+    arena_reset(&context->scratch);
+    upgrade_module(module, &context->scratch);
+    if (!(reading->flags & HONE_SKIP_VERIFIER))
+        verify_input(reading);
+    module->target = target_for_triple(module->triple);
+}
+
+hone_status hone_read(hone_context *context, const char *name, const void *bytes, size_t size, unsigned flags,
+                      hone_module **module)
+{
+    Reading reading = {.context = context, .source = {text_from(name), {size ? bytes : "", size}}, .flags = flags};
+    hone_status status = guarded(context, &reading.source, read_module, &reading);
+    if (status != HONE_OK)
+        hone_module_free(reading.handle);
+    *module = status == HONE_OK ? reading.handle : NULL;
+    return status;
+}
+
+typedef struct {
+    hone_module *handle;
+    hone_format format;
+    Sink sink;
+} Writing;
+
+static void write_module(void *state)
+{
+    Writing *writing = state;
+    hone_context *context = writing->handle->context;
+    (writing->format == HONE_TEXT ? write_text : write_bitcode)(writing->handle->module, writing->sink, context->pool,
+                                                                &context->scratch);
+}
+
+hone_status hone_write(hone_module *module, hone_format format, hone_write_function *write, void *state)
+{
+    return guarded(module->context, NULL, write_module, &(Writing){module, format, {write, state}});
+}
+
+void hone_module_free(hone_module *module)
+{
+    if (module)
+        module_free(module->module);
+    free(module);
+}

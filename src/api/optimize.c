@@ -1,0 +1,55 @@
+/* Running pipelines, and listing the passes. */
+#include "api/context.h"
+#include "opt/pass_manager.h"
+#include "support/suggest.h"
+
+typedef struct {
+    hone_module *handle;
+    const char *pipeline;
+    hone_optimize_options options;
+} Optimizing;
+
+static void optimize(void *state)
+{
+    const Optimizing *request = state;
+    const hone_optimize_options *options = &request->options;
+    hone_context *context = request->handle->context;
+    Module *module = request->handle->module;
+
+    Pipeline pipeline = {0};
+    parse_pipeline(&pipeline, &context->scratch, text_from(request->pipeline));
+    for (size_t i = 0; i < options->flag_count; i++)
+        apply_flag(&pipeline, &context->scratch, (Setting){options->flags[i].name, options->flags[i].value});
+
+    RunOptions run = {
+        .verify_each = options->verify_each,
+        .print_after_all = options->print_after_all,
+        .print_changed = options->print_changed,
+        .time_passes = options->time_passes,
+        .is_bisecting = options->has_bisect_limit,
+        .bisect_limit = options->bisect_limit,
+        .remark_patterns = {[REMARK_DONE] = options->remarks, [REMARK_MISSED] = options->missed_remarks},
+        .report = context->report,
+    };
+    module->work_limit_cap = options->has_work_limit ? options->work_limit : UINT32_MAX;
+    run_pipeline(module, &pipeline, &run,
+                 run.is_bisecting || run.observer.before ? context->serial_pool : context->pool);
+}
+
+hone_status hone_optimize(hone_module *module, const char *pipeline, const hone_optimize_options *options)
+{
+    Optimizing request = {module, pipeline, options ? *options : (hone_optimize_options){0}};
+    return guarded(module->context, NULL, optimize, &request);
+}
+
+bool hone_describe_pass(size_t index, hone_pass_info *info)
+{
+    if (index < pass_count)
+        *info = (hone_pass_info){pass_table[index].name, pass_table[index].summary, pass_table[index].settings};
+    return index < pass_count;
+}
+
+size_t hone_edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
+{
+    return edit_distance((Text){a, a_size}, (Text){b, b_size});
+}

@@ -1,0 +1,192 @@
+#include "opt/call_order.h"
+#include "opt/manager_state.h"
+#include <stdlib.h>
+
+/* ---- Jobs on functions ---- */
+
+typedef struct {
+    Global *function;
+    uint32_t place; /* In the caller's list. */
+    uint32_t size;
+} Task;
+
+typedef struct {
+    const Pass *parent;
+    FunctionJob *job;
+    void *state;
+    Task *tasks;
+    Text *reports; /* By place. */
+    bool changed;
+} Batch;
+
+static void run_task(void *state, uint32_t index, Worker *worker)
+{
+    Batch *batch = state;
+    const Task *task = &batch->tasks[index];
+    Buffer report = {.arena = &worker->results};
+    Pass pass = *batch->parent;
+    pass.function = task->function->body;
+    pass.analyses = &pass.manager->workers[worker->index].analyses;
+    pass.scratch = &worker->scratch;
+    pass.results = &worker->results;
+    pass.report = &report;
+    analyses_start(pass.analyses, pass.function);
+    if (batch->job(&pass, batch->state))
+        __atomic_store_n(&batch->changed, true, __ATOMIC_RELAXED);
+    if (pass.function->is_edited)
+        compact_function(pass.function, pass.scratch);
+    batch->reports[task->place] = buffer_text(&report);
+}
+
+static int larger_first(const void *left, const void *right)
+{
+    const Task *a = left, *b = right;
+    return a->size != b->size ? (a->size > b->size ? -1 : 1) : (a->place < b->place ? -1 : 1);
+}
+
+bool run_on_functions(Pass *pass, Global *const *functions, uint32_t count, FunctionJob *job, void *state)
+{
+    ArenaMark start = arena_mark(&pass->manager->arena);
+    Batch batch = {pass,
+                   job,
+                   state,
+                   arena_array(&pass->manager->arena, count, sizeof(Task)),
+                   arena_array(&pass->manager->arena, count, sizeof(Text)),
+                   false};
+    uint64_t weight = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        batch.tasks[i] = (Task){functions[i], i, functions[i]->body->inst_count};
+        weight += batch.tasks[i].size;
+    }
+    if (pool_size(pass->manager->pool) > 1) /* So that no thread is left alone with a large function at the end. */
+        qsort(batch.tasks, count, sizeof(Task), larger_first);
+    parallel_for(pass->manager->pool, count, weight, run_task, &batch);
+    for (uint32_t i = 0; i < count; i++)
+        sink_write(pass->manager->options->report, batch.reports[i]);
+    arena_release(&pass->manager->arena, start);
+    return batch.changed;
+}
+
+GlobalVec defined_functions(const Module *module, Arena *arena)
+{
+    GlobalVec functions = {0};
+    for_each (global, &module->globals)
+        if ((*global)->body)
+            vec_push(arena, &functions, *global);
+    return functions;
+}
+
+/* ---- Groups of function passes ---- */
+
+typedef struct {
+    const Step *steps;
+    uint32_t count;
+} Group;
+
+/* Tombstones and scattered instructions slow every later walk, so past this share a function is compacted. */
+static bool is_cluttered(const Function *function)
+{
+    return function->value_count > 2 * function->inst_count + function->argument_count + 32;
+}
+
+static bool should_run(const Step *step, Pass *pass, bool has_changed_since, bool last_changed)
+{
+    if (!(step->info->kind & REQUIRED) && has_function_attribute(pass->module, pass->function->global, ATTR_OPTNONE))
+        return false;
+    if (((step->condition & IF_CHANGED) && !has_changed_since) ||
+        ((step->condition & IF_LAST_CHANGED) && !last_changed))
+        return false;
+    return !(step->condition & IF_LOOPS) || get_loops(pass->analyses)->count > 1;
+}
+
+static bool run_group_on_function(Pass *pass, void *state)
+{
+    const Group *group = state;
+    WorkerState *worker = (WorkerState *)pass->analyses;
+    uint32_t change_count = 0, *count_after_pass = arena_zeroed(pass->scratch, pass_count, sizeof(uint32_t));
+    bool last_changed = false;
+    for (const Step *step = group->steps; step < group->steps + group->count; step++) {
+        uint32_t *count_after = &count_after_pass[step->info - pass_table];
+        if (!should_run(step, pass, *count_after != change_count, last_changed))
+            continue;
+        last_changed = run_step(pass, step, worker);
+        *count_after = change_count += last_changed;
+        if (last_changed && is_cluttered(pass->function))
+            compact_function(pass->function, pass->scratch);
+    }
+    return change_count != 0;
+}
+
+static void run_group(Pass *pass, Group group)
+{
+    bool reads_callees = false;
+    for (uint32_t i = 0; i < group.count; i++)
+        reads_callees |= (group.steps[i].info->kind & CALL_GRAPH_PASS) != 0;
+    GlobalVec functions = defined_functions(pass->module, pass->scratch);
+    if (reads_callees)
+        run_callees_first(pass, run_group_on_function, &group);
+    else
+        run_on_functions(pass, functions.items, functions.count, run_group_on_function, &group);
+}
+
+/* ---- The whole pipeline ---- */
+
+static void run_module_step(Pass *pass, const Step *step)
+{
+    run_step(pass, step, &pass->manager->workers[0]);
+    sink_write(pass->manager->options->report, buffer_text(pass->report));
+}
+
+static uint32_t group_length(const Step *first, const Step *end)
+{
+    const Step *step = first + 1;
+    while (step < end && !(step->info->kind & MODULE_PASS) && !step->starts_group)
+        step++;
+    return (uint32_t)(step - first);
+}
+
+static void run_all_steps(void *state)
+{
+    PassManager *manager = state;
+    char *room = arena_zeroed(&manager->arena, pool_size(manager->pool) + 1, sizeof(WorkerState));
+    manager->workers = (WorkerState *)(room + -(uintptr_t)room % _Alignof(WorkerState));
+    start_instruments(manager);
+    for (uint32_t index = 0; index < manager->pipeline->count;) {
+        const Step *step = &manager->pipeline->items[index];
+        Buffer report = {.arena = &manager->lasting};
+        Pass pass = {.module = manager->module,
+                     .scratch = &manager->scratch,
+                     .results = &manager->lasting,
+                     .report = &report,
+                     .manager = manager};
+        if (step->info->kind & MODULE_PASS) {
+            run_module_step(&pass, step);
+            index++;
+        } else {
+            Group group = {step, group_length(step, manager->pipeline->items + manager->pipeline->count)};
+            run_group(&pass, group);
+            index += group.count;
+        }
+        commit_added_globals(manager->module);
+        sweep_erased_globals(manager->module);
+        pool_release_results(manager->pool);
+        arena_reset(&manager->scratch);
+        arena_reset(&manager->lasting);
+    }
+    forget_erased_globals(manager->module, &manager->scratch);
+    finish_instruments(manager);
+}
+
+void run_pipeline(Module *module, const Pipeline *pipeline, const RunOptions *options, ThreadPool *pool)
+{
+    PassManager manager = {.module = module, .pipeline = pipeline, .options = options, .pool = pool};
+    Failure failure;
+    bool succeeded = attempt(run_all_steps, &manager, &failure);
+    for (uint32_t i = 0; manager.workers && i < pool_size(pool); i++)
+        analyses_free(&manager.workers[i].analyses);
+    arena_free(&manager.arena);
+    arena_free(&manager.scratch);
+    arena_free(&manager.lasting);
+    if (!succeeded)
+        fail_with(&failure);
+}

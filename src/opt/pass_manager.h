@@ -1,0 +1,22 @@
+/* Runs a pipeline on a module: function passes in groups on the pool, module passes between them. */
+#pragma once
+#include "opt/pipeline.h"
+
+/* Sees each run of a pass, on one thread. `pass->function` is NULL for a module pass. */
+typedef struct {
+    void (*before)(void *state, Pass *pass);
+    void (*after)(void *state, Pass *pass, bool changed);
+    void *state;
+} PassObserver;
+
+typedef struct {
+    bool verify_each, print_after_all, print_changed, time_passes;
+    bool is_bisecting;
+    uint64_t bisect_limit;
+    const char *remark_patterns[2]; /* By RemarkKind; NULL for none. */
+    PassObserver observer;
+    Sink report;
+} RunOptions;
+
+/* Leaves every function compact. Bisecting and observing need a pool of one thread. */
+void run_pipeline(Module *module, const Pipeline *pipeline, const RunOptions *options, ThreadPool *pool);

@@ -1,0 +1,6 @@
+/* Picks the optimizer's table for a target triple. */
+#pragma once
+#include "analysis/target.h"
+
+/* A triple that hone has no table for gets a cautious one. */
+const Target *target_for_triple(Text triple);

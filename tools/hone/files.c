@@ -1,0 +1,172 @@
+/* Reading input files, and writing output so that a failure leaves the old file whole. */
+#include "command.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_INPUT ((size_t)4 << 30)
+
+static bool is_standard_stream(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+/* ---- Input ---- */
+
+typedef struct {
+    char *bytes;
+    size_t size, mapped_size;
+} Input;
+
+static Input read_stream(int file, const char *name)
+{
+    Input input = {.mapped_size = 1 << 20};
+    input.bytes = mmap(NULL, input.mapped_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    while (input.bytes != MAP_FAILED && input.size < LARGEST_INPUT) {
+        if (input.size == input.mapped_size) {
+            input.bytes = mremap(input.bytes, input.mapped_size, 2 * input.mapped_size, MREMAP_MAYMOVE);
+            input.mapped_size *= 2;
+            continue;
+        }
+        ssize_t got = read(file, input.bytes + input.size, input.mapped_size - input.size);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            die("cannot read '%s': %s", name, strerror(errno));
+        input.size += got > 0 ? (size_t)got : 0;
+    }
+    return input;
+}
+
+hone_module *read_module(hone_context *context, const char *path, unsigned flags)
+{
+    const char *name = is_standard_stream(path) ? "<stdin>" : path;
+    int file = is_standard_stream(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (file < 0 || fstat(file, &status) != 0)
+        die("cannot open '%s': %s", name, strerror(errno));
+
+    Input input = {.size = (size_t)status.st_size, .mapped_size = (size_t)status.st_size};
+    if (is_standard_stream(path) || !S_ISREG(status.st_mode) || input.size == 0)
+        input = read_stream(file, name);
+    else if (input.size < LARGEST_INPUT)
+        input.bytes = mmap(NULL, input.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+    if (input.bytes == MAP_FAILED)
+        die("cannot read '%s': %s", name, strerror(errno));
+    if (input.size >= LARGEST_INPUT)
+        die("'%s' is past the limit of 4 GiB", name);
+
+    hone_module *module;
+    require_success(context, hone_read(context, name, input.bytes, input.size, flags, &module));
+    munmap(input.bytes, input.mapped_size);
+    if (!is_standard_stream(path))
+        close(file);
+    return module;
+}
+
+/* ---- Output ---- */
+
+typedef struct {
+    int file;
+    int error;
+} Output;
+
+/* Not empty while a temporary file exists, so that any way out of the process can remove it. */
+static char temporary_path[PATH_MAX + sizeof "/.hone-XXXXXX"];
+
+static void remove_temporary(void)
+{
+    if (temporary_path[0])
+        unlink(temporary_path);
+}
+
+static void remove_temporary_and_stop(int signal_number)
+{
+    remove_temporary();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static bool write_bytes(void *state, const char *bytes, size_t size)
+{
+    Output *output = state;
+    while (size > 0) {
+        ssize_t written = write(output->file, bytes, size);
+        if (written < 0 && errno != EINTR) {
+            output->error = errno;
+            return false;
+        }
+        bytes += written > 0 ? written : 0;
+        size -= written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+/* In the folder of `target`, and with the permissions that `target` has or would get. */
+static int create_temporary(const char *target, const struct stat *existing)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        if (signal(signals[i], remove_temporary_and_stop) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+    atexit(remove_temporary);
+
+    const char *slash = strrchr(target, '/');
+    snprintf(temporary_path, sizeof temporary_path, "%.*s.hone-XXXXXX", slash ? (int)(slash + 1 - target) : 0, target);
+    int file = mkostemp(temporary_path, O_CLOEXEC);
+    if (file < 0) {
+        temporary_path[0] = '\0';
+        return file;
+    }
+    mode_t mask = umask(0);
+    umask(mask);
+    fchmod(file, existing ? existing->st_mode & 0777 : 0666 & ~mask);
+    return file;
+}
+
+/* Such as /dev/stdout when that is redirected: the file behind it belongs to the shell, and is not ours to replace. */
+static bool names_open_descriptor(const char *path)
+{
+    static const char *const prefixes[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+void write_module(hone_context *context, hone_module *module, const char *path, hone_format format)
+{
+    struct stat status;
+    char resolved[PATH_MAX];
+    bool exists = !is_standard_stream(path) && stat(path, &status) == 0;
+    const char *target = exists && realpath(path, resolved) ? resolved : path; /* A link stays a link. */
+
+    Output output = {.file = STDOUT_FILENO};
+    if (exists && (!S_ISREG(status.st_mode) || names_open_descriptor(path)))
+        output.file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    else if (!is_standard_stream(path))
+        output.file = exists && access(target, W_OK) != 0 ? -1 : create_temporary(target, exists ? &status : NULL);
+    if (output.file < 0)
+        die("cannot write '%s': %s", path, strerror(errno));
+
+    hone_status result = hone_write(module, format, write_bytes, &output);
+    if (result == HONE_OK && temporary_path[0] && (close(output.file) != 0 || rename(temporary_path, target) != 0))
+        output.error = errno;
+    if (output.error)
+        die("cannot write '%s': %s", is_standard_stream(path) ? "<stdout>" : path, strerror(output.error));
+    require_success(context, result);
+    temporary_path[0] = '\0';
+}
+
+void refuse_bitcode_on_terminal(const char *path, hone_format format)
+{
+    if (format == HONE_BITCODE && is_standard_stream(path) && isatty(STDOUT_FILENO))
+        die("bitcode is not written to a terminal; use -S for text, or -o FILE");
+}

@@ -1,0 +1,100 @@
+#include "flags.h"
+#include "command.h"
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Noreturn void print_help(const CommandLine *command)
+{
+    printf("%s\n\n", command->usage);
+    for (const Flag *flag = command->flags; flag < command->flags + command->flag_count; flag++) {
+        char spelling[64];
+        const char *joint = !flag->value_name ? "" : strlen(flag->name) == 1 ? " " : "=";
+        snprintf(spelling, sizeof spelling, "-%s%s%s", flag->name, joint, flag->value_name ? flag->value_name : "");
+        if (flag->help)
+            printf("  %-28s %s\n", spelling, flag->help);
+    }
+    if (command->print_more_help)
+        command->print_more_help();
+    exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT);
+}
+
+static const Flag *find_flag(const CommandLine *command, const char *name, size_t length)
+{
+    for (const Flag *flag = command->flags; flag < command->flags + command->flag_count; flag++)
+        if (strlen(flag->name) == length && memcmp(flag->name, name, length) == 0)
+            return flag;
+    return NULL;
+}
+
+static _Noreturn void refuse_flag(const CommandLine *command, const char *name, size_t length)
+{
+    const char *nearest = "help";
+    for (const Flag *flag = command->flags; flag < command->flags + command->flag_count; flag++)
+        if (hone_edit_distance(name, length, flag->name, strlen(flag->name)) <
+            hone_edit_distance(name, length, nearest, strlen(nearest)))
+            nearest = flag->name;
+    die("unknown flag '-%.*s'; did you mean '-%s'?", (int)length, name, nearest);
+}
+
+/* Returns how many of the following arguments it took as well. */
+static int take_flag(const CommandLine *command, const char *argument, const char *next)
+{
+    const char *name = argument + 1 + (argument[1] == '-');
+    size_t length = strcspn(name, "=");
+    const char *value = name[length] == '=' ? name + length + 1 : NULL;
+    if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0)
+        print_help(command);
+
+    const Flag *flag = find_flag(command, name, length);
+    if (!flag && name[0] == 'j' && name[1] >= '0' && name[1] <= '9' && (flag = find_flag(command, name, 1)))
+        value = name + 1;
+    if (!flag)
+        refuse_flag(command, name, length);
+    if (flag->value_name && !value && !next)
+        die("-%s needs a value", flag->name);
+    *flag->value = value ? value : flag->value_name ? next : "true";
+    return flag->value_name && !value;
+}
+
+int parse_flags(const CommandLine *command, int count, char **arguments)
+{
+    int operand_count = 0;
+    bool has_more_flags = true;
+    for (int i = 0; i < count; i++) {
+        if (!has_more_flags || arguments[i][0] != '-' || arguments[i][1] == '\0') {
+            arguments[operand_count++] = arguments[i];
+            has_more_flags &= !command->stops_at_operand;
+        } else if (strcmp(arguments[i], "--") == 0) {
+            has_more_flags = false;
+        } else {
+            i += take_flag(command, arguments[i], i + 1 < count ? arguments[i + 1] : NULL);
+        }
+    }
+    return operand_count;
+}
+
+bool switch_value(const char *value)
+{
+    if (!value || strcasecmp(value, "false") == 0 || strcmp(value, "0") == 0)
+        return false;
+    if (strcasecmp(value, "true") != 0 && strcmp(value, "1") != 0)
+        die("'%s' is neither true nor false", value);
+    return true;
+}
+
+int64_t number_value(const char *flag_name, const char *value, int64_t least, int64_t most)
+{
+    char *end;
+    errno = 0;
+    int64_t number = strtoll(value, &end, 10);
+    if (end == value || *end || errno || number < least || number > most)
+        die("-%s takes a number from %ld to %ld, not '%s'", flag_name, least, most, value);
+    return number;
+}
+
+unsigned thread_count(const char *value)
+{
+    return value ? (unsigned)number_value("j", value, 1, 1024) : 0;
+}

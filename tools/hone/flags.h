@@ -1,0 +1,30 @@
+/* Flags as LLVM's tools spell them: one dash or two, and a value after `=` or in the next argument. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *name;       /* Without a dash. */
+    const char *value_name; /* For the help; NULL for a switch, which may still be given =true or =false. */
+    const char *help;       /* NULL keeps it out of the help. */
+    const char **value;     /* Stays as it was if the flag is not given. A switch that is given gets "true". */
+} Flag;
+
+typedef struct {
+    const char *usage; /* The text above the flags in the help. */
+    const Flag *flags;
+    size_t flag_count;
+    void (*print_more_help)(void);
+    bool stops_at_operand; /* All after the first operand belongs to it, flags too. */
+} CommandLine;
+
+/* Moves the operands to the front of `arguments`, and returns their count. Exits on an error, and after --help. */
+int parse_flags(const CommandLine *command, int count, char **arguments);
+
+/* For the values that parse_flags stored. NULL is false. Each exits if the value is malformed. */
+bool switch_value(const char *value);
+int64_t number_value(const char *flag_name, const char *value, int64_t least, int64_t most);
+
+/* The value of -j, or 0 for one thread a core. */
+unsigned thread_count(const char *value);

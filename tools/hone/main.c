@@ -1,0 +1,113 @@
+/* The hone command: picks a subcommand. */
+#include "command.h"
+#include <malloc.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int count, char **arguments);
+    const char *summary;
+} commands[] = {
+    {"opt", opt_command, "Optimize a module, or convert between text and bitcode"},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("hone: error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(EXIT_BAD_INPUT);
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    if (!memory)
+        die("out of memory");
+    return memory;
+}
+
+static bool write_report(void *state, const char *bytes, size_t size)
+{
+    return fwrite(bytes, 1, size, state) == size;
+}
+
+hone_context *open_context(unsigned threads)
+{
+    hone_context *context = hone_context_new(threads);
+    if (!context)
+        die("out of memory");
+    hone_set_report_output(context, write_report, stderr);
+    return context;
+}
+
+void require_success(const hone_context *context, hone_status status)
+{
+    if (status == HONE_OK)
+        return;
+    fputs(hone_error_message(context), stderr);
+    exit(status == HONE_REFUTED ? EXIT_REFUTED : EXIT_BAD_INPUT);
+}
+
+static void print_usage(FILE *out)
+{
+    fputs("hone: an optimizing compiler for LLVM IR\n\nUsage: hone COMMAND [ARGUMENTS]\n\n", out);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n`hone COMMAND --help` says more.\n", out);
+}
+
+static bool is_flag(const char *argument, const char *name)
+{
+    return argument[0] == '-' && strcmp(argument + 1 + (argument[1] == '-'), name) == 0;
+}
+
+static int run_command(const char *name, int count, char **arguments)
+{
+    size_t nearest = 0, least_distance = SIZE_MAX;
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        size_t distance = hone_edit_distance(name, strlen(name), commands[i].name, strlen(commands[i].name));
+        if (distance == 0)
+            return commands[i].run(count, arguments);
+        if (distance < least_distance) {
+            least_distance = distance;
+            nearest = i;
+        }
+    }
+    die("unknown command '%s'; did you mean '%s'?", name, commands[nearest].name);
+}
+
+int main(int count, char **arguments)
+{
+    /* A closed pipe or a file size limit then fails a write, which is reported like any other failure. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    /* The process is short-lived: memory that goes back to the system would only have to be faulted in again. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    mallopt(M_TOP_PAD, 4 << 20);
+
+    if (count < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    int status = EXIT_SUCCESS;
+    if (is_flag(arguments[1], "help") || is_flag(arguments[1], "h"))
+        print_usage(stdout);
+    else if (is_flag(arguments[1], "version"))
+        puts("hone " HONE_VERSION);
+    else
+        status = run_command(arguments[1], count - 2, arguments + 2);
+    if (fflush(stdout) != 0)
+        die("cannot write to standard output");
+    return status;
+}
