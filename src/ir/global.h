@@ -85,6 +85,12 @@ static inline bool has_local_linkage(const Global *global)
     return global->linkage == LINKAGE_INTERNAL || global->linkage == LINKAGE_PRIVATE;
 }
 
+static inline bool is_implicitly_dso_local(const Global *global)
+{
+    return has_local_linkage(global) ||
+           (global->visibility != VISIBILITY_DEFAULT && global->linkage != LINKAGE_EXTERN_WEAK);
+}
+
 static inline bool has_function_attribute(const Module *module, const Global *function, AttributeKind kind)
 {
     return list_has(module, function->attributes, FUNCTION_PLACE, kind);

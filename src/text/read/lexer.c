@@ -1,0 +1,452 @@
+#include "text/read/lexer.h"
+
+/* ---- Sixteen bytes at a time ---- */
+
+typedef unsigned char Bytes __attribute__((vector_size(SCAN_WIDTH)));
+typedef signed char Matches __attribute__((vector_size(SCAN_WIDTH)));
+typedef uint64_t MatchWords __attribute__((vector_size(SCAN_WIDTH)));
+
+static inline Bytes load_bytes(const char *at)
+{
+    Bytes bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* SCAN_WIDTH if there is none. */
+static inline size_t first_match(Matches matches)
+{
+    MatchWords words = (MatchWords)matches;
+    return words[0] ? __builtin_ctzll(words[0]) / 8 : words[1] ? 8 + __builtin_ctzll(words[1]) / 8 : SCAN_WIDTH;
+}
+
+static inline const char *end_of_name(const char *at)
+{
+    for (;; at += SCAN_WIDTH) {
+        Bytes bytes = load_bytes(at);
+        Matches in_name = ((Bytes)((bytes | ('a' ^ 'A')) - 'a') < 26) | ((Bytes)(bytes - '0') < 10) |
+                          ((Bytes)(bytes - '-') < 2) | (bytes == '_') | (bytes == '$');
+        size_t length = first_match(~in_name);
+        if (LIKELY(length < SCAN_WIDTH))
+            return at + length;
+    }
+}
+
+/* ---- Words ---- */
+
+static const Word unknown_word;
+
+static inline uint64_t word_head(Text text)
+{
+    uint64_t head;
+    memcpy(&head, text.bytes, sizeof head);
+    return head & low_bits(8 * (uint32_t)min_unsigned(text.length, sizeof head));
+}
+
+/* The word's entry, or the free one where it would go. */
+static inline const Word *probe_word(const Source *source, uint64_t head, Text text)
+{
+    for (size_t index = (head + text.length) * 0x9e3779b97f4a7c15 >> (64 - VOCABULARY_BITS);; index++) {
+        const Word *word = &source->words[index % COUNT_OF(source->words)];
+        if (word->head == head && word->length == text.length &&
+            (text.length <= sizeof head || memcmp(word->text, text.bytes, text.length) == 0))
+            return word;
+        if (!word->text)
+            return word;
+    }
+}
+
+const Word *find_word(const Source *source, Text text)
+{
+    return probe_word(source, word_head(text), text);
+}
+
+static Word *add_word(Source *source, const char *string)
+{
+    Text text = text_from(string);
+    uint64_t head = 0;
+    memcpy(&head, string, min_unsigned(text.length, sizeof head));
+    Word *word = (Word *)probe_word(source, head, text);
+    word->head = head;
+    word->text = string;
+    word->length = (uint8_t)text.length;
+    return word;
+}
+
+static void add_vocabulary(Source *source)
+{
+    for (Opcode opcode = OP_RET; opcode < OPCODE_COUNT; opcode++)
+        add_word(source, opcode_info[opcode].keyword)->opcode = opcode;
+    for (AttributeKind kind = 1; kind < ATTR_STRING; kind++)
+        if (attribute_info[kind].keyword)
+            add_word(source, attribute_info[kind].keyword)->attribute = (uint8_t)kind;
+    for (const Keyword *keyword = type_keywords; keyword->text; keyword++)
+        add_word(source, keyword->text)->type = (uint8_t)keyword->value;
+    for (const Keyword *keyword = convention_keywords; keyword->text; keyword++)
+        add_word(source, keyword->text)->convention = (uint8_t)(keyword->value + 1);
+    for (const Keyword *keyword = flag_keywords; keyword->text; keyword++)
+        add_word(source, keyword->text)->flags = (Flags)keyword->value;
+    for (const Keyword *keyword = gep_flag_keywords; keyword->text; keyword++)
+        add_word(source, keyword->text)->gep_flags = (Flags)keyword->value;
+#define KNOWN_STRING(id, text) add_word(source, text)->attachment = id;
+#include "ir/known_strings.def"
+}
+
+Source *prepare_source(Arena *arena, Text text)
+{
+    Source *source = arena_zeroed(arena, 1, sizeof *source);
+    source->text = text.length ? text : TEXT("");
+    const char *newline = text.length > SCAN_WIDTH ? memrchr(text.bytes, '\n', text.length - SCAN_WIDTH) : NULL;
+    source->tail_offset = newline ? (size_t)(newline + 1 - text.bytes) : 0;
+    Text last_lines = text_after(source->text, source->tail_offset);
+    char *tail = arena_alloc(arena, last_lines.length + SCAN_WIDTH + 1);
+    memset(mempcpy(tail, last_lines.bytes, last_lines.length), 0, SCAN_WIDTH + 1);
+    source->tail = tail;
+    add_vocabulary(source);
+    return source;
+}
+
+/* ---- Position ---- */
+
+static inline size_t offset_of(const Lexer *lexer, const char *at)
+{
+    return (uintptr_t)at - lexer->origin;
+}
+
+/* The address of an offset, in the source or in the copy of its tail. */
+static const char *move_to(Lexer *lexer, size_t offset)
+{
+    const Source *source = lexer->source;
+    bool is_in_tail = offset >= source->tail_offset;
+    const char *at = is_in_tail ? source->tail + (offset - source->tail_offset) : source->text.bytes + offset;
+    lexer->origin = (uintptr_t)at - offset;
+    lexer->limit = at + ((is_in_tail ? source->text.length : source->tail_offset) - offset);
+    return at;
+}
+
+void start_lexer(Lexer *lexer, const Source *source, size_t offset)
+{
+    lexer->source = source;
+    lexer->cursor = move_to(lexer, offset);
+    next_token(lexer);
+}
+
+/* These three take the offset of an opening, and give the offset after its end. */
+
+static size_t end_of_line_comment(Text text, size_t start)
+{
+    const char *newline = memchr(text.bytes + start, '\n', text.length - start);
+    return newline ? (size_t)(newline - text.bytes) : text.length;
+}
+
+static size_t end_of_block_comment(Text text, size_t start)
+{
+    if (!text_starts_with(text_after(text, start), TEXT("/*")))
+        fail_at(start, "unexpected character '/'");
+    const char *closing = memmem(text.bytes + start + 2, text.length - start - 2, "*/", 2);
+    if (!closing)
+        fail_at(start, "this comment never ends");
+    return (size_t)(closing + 2 - text.bytes);
+}
+
+static size_t end_of_string(Text text, size_t start)
+{
+    const char *closing = memchr(text.bytes + start + 1, '"', text.length - start - 1);
+    if (!closing)
+        fail_at(start, "this string never ends");
+    return (size_t)(closing + 1 - text.bytes);
+}
+
+/* The next offset whose character may matter to the matching of braces. */
+static size_t next_delimiter(Text text, size_t offset)
+{
+    for (; offset + SCAN_WIDTH <= text.length; offset += SCAN_WIDTH) {
+        Bytes bytes = load_bytes(text.bytes + offset);
+        Matches matches = (bytes == '{') | (bytes == '}') | (bytes == '"') | (bytes == ';') | (bytes == '/');
+        if (((MatchWords)matches)[0] | ((MatchWords)matches)[1])
+            return offset + first_match(matches);
+    }
+    return offset;
+}
+
+size_t skip_braces(Lexer *lexer)
+{
+    Text text = lexer->source->text;
+    size_t opening = lexer->token.offset, offset = opening + 1;
+    for (size_t depth = 1; depth > 0;) {
+        offset = next_delimiter(text, offset);
+        if (offset == text.length)
+            fail_at(opening, "the file ends before this '{' is closed");
+        switch (text.bytes[offset]) {
+        case '"': offset = end_of_string(text, offset); break;
+        case ';': offset = end_of_line_comment(text, offset); break;
+        case '/': offset = end_of_block_comment(text, offset); break;
+        default: depth += (text.bytes[offset] == '{') - (text.bytes[offset] == '}'); offset++;
+        }
+    }
+    start_lexer(lexer, lexer->source, offset);
+    return offset - opening;
+}
+
+/* ---- Tokens ---- */
+
+static inline void finish_token(Lexer *lexer, TokenKind kind, const char *start, const char *end)
+{
+    lexer->token.kind = kind;
+    lexer->token.text = (Text){start, (size_t)(end - start)};
+    lexer->cursor = end;
+}
+
+static inline const char *scan_digits(const char *at, uint64_t *number)
+{
+    uint64_t sum = 0;
+    for (; is_digit(*at); at++)
+        sum = sum * 10 + (uint64_t)(*at - '0');
+    *number = sum;
+    return at;
+}
+
+enum { DIGITS_THAT_FIT = 19 };
+
+static inline void lex_id(Lexer *lexer, TokenKind kind, const char *digits)
+{
+    finish_token(lexer, kind, digits, scan_digits(digits, &lexer->token.number));
+    if (UNLIKELY(lexer->token.text.length > DIGITS_THAT_FIT || lexer->token.number >= UINT32_MAX))
+        fail_at(lexer->token.offset, "this number is too large to name something");
+}
+
+static void lex_quoted(Lexer *lexer, TokenKind kind, const char *quote)
+{
+    Text text = lexer->source->text;
+    size_t start = offset_of(lexer, quote), end = end_of_string(text, start);
+    finish_token(lexer, kind, text.bytes + start + 1, text.bytes + end - 1);
+    lexer->token.is_quoted = true;
+    lexer->cursor = move_to(lexer, end);
+}
+
+static _Noreturn void fail_at_character(const Lexer *lexer, const char *at)
+{
+    if (*at > ' ' && *at <= '~')
+        fail_at(offset_of(lexer, at), "unexpected character '%c'", *at);
+    fail_at(offset_of(lexer, at), "unexpected byte 0x%02x", (unsigned char)*at);
+}
+
+static void lex_name(Lexer *lexer, TokenKind kind, const char *start)
+{
+    if (*start == '"') {
+        lex_quoted(lexer, kind, start);
+        return;
+    }
+    finish_token(lexer, kind, start, end_of_name(start));
+    if (lexer->token.text.length == 0 || is_digit(*start))
+        fail_at(lexer->token.offset, "expected a name after '%c'", start[-1]);
+}
+
+static void lex_metadata_name(Lexer *lexer, const char *start)
+{
+    const char *end = end_of_name(start);
+    for (; *end == '\\'; end = end_of_name(end + 1))
+        lexer->token.is_quoted = true;
+    finish_token(lexer, end == start ? '!' : TOKEN_METADATA, start, end);
+}
+
+static bool lex_label(Lexer *lexer, const char *start, const char *end)
+{
+    if (*end != ':')
+        return false;
+    finish_token(lexer, TOKEN_LABEL, start, end);
+    lexer->cursor++;
+    return true;
+}
+
+static const char *skip_hex_digits(const char *at)
+{
+    while (hex_digit_value(*at) < 16)
+        at++;
+    return at;
+}
+
+static void lex_hex(Lexer *lexer, TokenKind kind, const char *start, const char *digits)
+{
+    finish_token(lexer, kind, start, skip_hex_digits(digits));
+    if (lexer->cursor == digits)
+        fail_at(lexer->token.offset, "expected hexadecimal digits");
+}
+
+static void lex_fraction(Lexer *lexer, const char *start, const char *point)
+{
+    uint64_t ignored;
+    const char *end = scan_digits(point + 1, &ignored);
+    if (*end == 'e' || *end == 'E') {
+        const char *exponent = end + 1 + (end[1] == '-' || end[1] == '+');
+        end = is_digit(*exponent) ? scan_digits(exponent, &ignored) : end;
+    }
+    finish_token(lexer, TOKEN_FLOAT, start, end);
+}
+
+/* The token so far is an integer, or a lone sign, and what follows may make it something else. */
+static void lex_number_suffix(Lexer *lexer, const char *start, const char *end)
+{
+    bool has_digits = is_digit(end[-1]);
+    if (*end == ':' && is_digit(*start)) {
+        lex_id(lexer, TOKEN_LABEL_NUMBER, start);
+        lexer->cursor++;
+    } else if (lex_label(lexer, start, end_of_name(start))) {
+        return;
+    } else if (has_digits && *end == '.') {
+        lex_fraction(lexer, start, end);
+    } else if (start[0] == '0' && start[1] == 'x') {
+        lex_hex(lexer, TOKEN_FLOAT, start, start + 2 + (start[2] && strchr("KLMHR", start[2])));
+    } else if (!has_digits || *start == '+') {
+        fail_at_character(lexer, start);
+    }
+}
+
+static inline void lex_number(Lexer *lexer, const char *start)
+{
+    const char *digits = start + !is_digit(*start), *end = scan_digits(digits, &lexer->token.number);
+    finish_token(lexer, TOKEN_INTEGER, start, end);
+    lexer->token.is_negative = digits != start;
+    lexer->token.is_large = end - digits > DIGITS_THAT_FIT;
+    if (UNLIKELY((*end != ',' && *end != '\n' && *end != ' ') || digits != start))
+        lex_number_suffix(lexer, start, end);
+}
+
+/* A name's characters go on further than a word's do, and a few words are followed by no space. */
+static void lex_unknown_word(Lexer *lexer, const char *start)
+{
+    if ((*start == 'u' || *start == 's') && start[1] == '0' && start[2] == 'x') {
+        lex_hex(lexer, TOKEN_INTEGER, start, start + 3);
+        lexer->token.is_large = true;
+        if (is_letter(*lexer->cursor))
+            fail_at_character(lexer, lexer->cursor);
+        return;
+    }
+    const char *end = start;
+    if (*start == 'i' && is_digit(start[1]))
+        end = scan_digits(start + 1, &lexer->token.number);
+    else if (start[0] == 'c' && start[1] == 'c' && is_digit(start[2]))
+        end = start + 2;
+    else
+        while (is_letter(*end) || is_digit(*end) || *end == '_')
+            end++;
+    if (end == start)
+        fail_at_character(lexer, start);
+    finish_token(lexer, TOKEN_WORD, start, end);
+    lexer->token.word = find_word(lexer->source, lexer->token.text);
+}
+
+static inline void lex_word(Lexer *lexer, const char *start)
+{
+    const char *end = end_of_name(start);
+    if (lex_label(lexer, start, end))
+        return;
+    finish_token(lexer, TOKEN_WORD, start, end);
+    lexer->token.word = find_word(lexer->source, lexer->token.text);
+    if (UNLIKELY(!lexer->token.word->text))
+        lex_unknown_word(lexer, start);
+}
+
+static void lex_rare_token(Lexer *lexer, const char *at)
+{
+    if (*at == '"') {
+        lex_quoted(lexer, TOKEN_STRING, at);
+        if (*lexer->cursor == ':') {
+            lexer->token.kind = TOKEN_LABEL;
+            lexer->cursor++;
+        }
+    } else if (lex_label(lexer, at, end_of_name(at))) {
+        return;
+    } else if (*at == '$') {
+        lex_name(lexer, TOKEN_COMDAT, at + 1);
+    } else if (*at == '^' && is_digit(at[1])) {
+        lex_id(lexer, TOKEN_SUMMARY, at + 1);
+    } else if (at[0] == '.' && at[1] == '.' && at[2] == '.') {
+        finish_token(lexer, TOKEN_ELLIPSIS, at, at + 3);
+    } else {
+        fail_at_character(lexer, at);
+    }
+}
+
+static inline void lex_after_sigil(Lexer *lexer, TokenKind named, TokenKind numbered, const char *start)
+{
+    if (is_digit(*start))
+        lex_id(lexer, numbered, start);
+    else if (named == TOKEN_METADATA)
+        lex_metadata_name(lexer, start);
+    else
+        lex_name(lexer, named, start);
+}
+
+void next_token(Lexer *lexer)
+{
+    Token *token = &lexer->token;
+    token->word = &unknown_word;
+    token->is_quoted = token->is_negative = token->is_large = false;
+    for (const char *at = lexer->cursor + (*lexer->cursor == ' ');;) {
+        token->offset = offset_of(lexer, at);
+        switch (*at) {
+        case '\n':
+            if (UNLIKELY(++at == lexer->limit))
+                at = move_to(lexer, offset_of(lexer, at));
+            __attribute__((fallthrough));
+        case ' ':
+            while (*at == ' ')
+                at++;
+            continue;
+        case '\t':
+        case '\r': at++; continue;
+        case ';': at = move_to(lexer, end_of_line_comment(lexer->source->text, token->offset)); continue;
+        case '/': at = move_to(lexer, end_of_block_comment(lexer->source->text, token->offset)); continue;
+        case '\0':
+            if (at != lexer->limit) {
+                at++;
+                continue;
+            }
+            finish_token(lexer, TOKEN_END, at, at);
+            return;
+        case ',':
+        case '=':
+        case '(':
+        case ')':
+        case '[':
+        case ']':
+        case '{':
+        case '}':
+        case '<':
+        case '>':
+        case '*':
+        case '|':
+        case ':': finish_token(lexer, (TokenKind)*at, at, at + 1); return;
+        case '%': lex_after_sigil(lexer, TOKEN_LOCAL, TOKEN_LOCAL_NUMBER, at + 1); return;
+        case '@': lex_after_sigil(lexer, TOKEN_GLOBAL, TOKEN_GLOBAL_NUMBER, at + 1); return;
+        case '!': lex_after_sigil(lexer, TOKEN_METADATA, TOKEN_METADATA_NUMBER, at + 1); return;
+        case '#': lex_after_sigil(lexer, TOKEN_RECORD, TOKEN_GROUP, at + 1); return;
+        case '+':
+        case '-':
+        case '0' ... '9': lex_number(lexer, at); return;
+        case '_':
+        case 'a' ... 'z':
+        case 'A' ... 'Z': lex_word(lexer, at); return;
+        default: lex_rare_token(lexer, at); return;
+        }
+    }
+}
+
+Text decode_token(const Token *token, Buffer *buffer)
+{
+    Text text = token->text;
+    if (!token->is_quoted || !memchr(text.bytes, '\\', text.length))
+        return text;
+    char *start = buffer_reserve(buffer, text.length), *out = start;
+    for (const char *at = text.bytes, *end = at + text.length; at < end; at++) {
+        if (*at == '\\' && end - at > 2 && hex_digit_value(at[1]) < 16 && hex_digit_value(at[2]) < 16) {
+            *out++ = (char)(hex_digit_value(at[1]) * 16 + hex_digit_value(at[2]));
+            at += 2;
+        } else {
+            *out++ = *at;
+            at += *at == '\\' && end - at > 1 && at[1] == '\\';
+        }
+    }
+    return (Text){start, (size_t)(out - start)};
+}
