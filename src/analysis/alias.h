@@ -52,12 +52,14 @@ typedef struct {
     Arena *arena;       /* Holds what it remembers, so do not release it to a mark taken since the start. */
     Analyses *analyses; /* Optional. With it, an object counts as private until its first capture, by dominators. */
     bool crosses_iterations; /* The caller may set this: the two accesses may be in different turns of a loop. */
+    uint32_t cfg_version;
     struct AliasTables *tables;
 } AliasAnalysis;
 
 static inline AliasAnalysis start_alias_analysis(Function *function, Arena *arena, Analyses *analyses_or_null)
 {
-    return (AliasAnalysis){.function = function, .arena = arena, .analyses = analyses_or_null};
+    return (AliasAnalysis){
+        .function = function, .arena = arena, .analyses = analyses_or_null, .cfg_version = function->cfg_version};
 }
 
 void forget_captures(AliasAnalysis *analysis);
@@ -86,6 +88,28 @@ bool is_constant_memory(AliasAnalysis *analysis, MemoryLocation location);
 
 /* ---- Objects, as underlying_object gives them ---- */
 
+enum {
+    OBJECT_IS_IDENTIFIED = 1 << 0,
+    OBJECT_IS_LOCAL = 1 << 1,
+    OBJECT_IS_ARGUMENT = 1 << 2,        /* Or older than the function in some other way. */
+    OBJECT_COMES_FROM_OUTSIDE = 1 << 3, /* Loaded, returned by a call or made of an integer. */
+    OBJECT_IS_MERGE = 1 << 4,           /* A phi or a select. */
+    OBJECT_IS_NOWHERE = 1 << 5,         /* Undef, or a null at which nothing lives. */
+    OBJECT_IS_CONSTANT = 1 << 6,        /* Nothing writes to it. */
+};
+
+typedef struct {
+    Value base; /* The pointer is `offset` bytes from it. */
+    Value object;
+    int64_t offset;
+    uint32_t traits; /* Of the object. */
+} PointerOrigin;
+
+PointerOrigin origin_of(AliasAnalysis *analysis, Value pointer);
+
+/* The size of the whole object, if it is known. */
+bool object_size(const Function *function, Value object, uint64_t *size);
+
 /* An alloca, the result of a `noalias` call, or a `noalias` or `byval` argument. */
 bool is_local_object(const Function *function, Value object);
 
@@ -93,7 +117,7 @@ bool is_local_object(const Function *function, Value object);
 bool is_identified_object(const Function *function, Value object);
 
 /* Whether code that is not shown the pointer may come to access a local object. Returning the pointer does not count.
- * The second asks only about the time before `inst` runs. Both say yes for any other object. */
+ * The second asks only about the time until `inst` has run. Both say yes for any other object. */
 bool is_captured(AliasAnalysis *analysis, Value object);
 bool is_captured_before(AliasAnalysis *analysis, Value object, Value inst);
 

@@ -14,11 +14,6 @@ Value accessed_pointer(const Function *function, Value inst)
     }
 }
 
-static bool is_unordered(const Inst *inst)
-{
-    return !(inst->flags & FLAG_VOLATILE) && inst->ordering <= ORDERING_UNORDERED;
-}
-
 static Access call_access(const Function *function, Value call)
 {
     MemoryEffects effects = call_effects(function, call);
@@ -128,8 +123,7 @@ static bool is_safe_division(const Function *function, Value division)
            divisor != signed_constant(function->module, type_of(function, divisor), -1);
 }
 
-/* A sanitizer would report, or race on, a load that the program never made. */
-static bool forbids_speculative_loads(const Function *function)
+bool forbids_speculative_loads(const Function *function)
 {
     const Module *module = function->module;
     AttributeSetId set = attributes_at(module, function->global->attributes, FUNCTION_PLACE);

@@ -8,8 +8,20 @@ static inline bool is_simple_access(const Inst *inst)
     return !(inst->flags & FLAG_VOLATILE) && inst->ordering == NOT_ATOMIC;
 }
 
+/* One that is not volatile, and orders nothing. */
+static inline bool is_unordered(const Inst *inst)
+{
+    return !(inst->flags & FLAG_VOLATILE) && inst->ordering <= ORDERING_UNORDERED;
+}
+
 /* The address of a load, store, cmpxchg, atomicrmw or va_arg; otherwise NO_VALUE. */
 Value accessed_pointer(const Function *function, Value inst);
+
+/* What a load gives or a store takes. */
+static inline TypeId accessed_type(const Function *function, Value access)
+{
+    return type_of(function, opcode_of(function, access) == OP_STORE ? operand(function, access, 0) : access);
+}
 
 /* Volatile and ordered accesses count as both reading and writing. */
 Access memory_access(const Function *function, Value inst);
@@ -37,6 +49,9 @@ static inline bool is_trivially_dead(const Function *function, Value inst)
 {
     return use_count(function, inst) == 0 && is_removable(function, inst);
 }
+
+/* A sanitizer would report, or race on, a load that the program never made. */
+bool forbids_speculative_loads(const Function *function);
 
 /* Whether it may run where it did not before, once prepare_to_speculate has been through it. A load may if its address
  * is dereferenceable everywhere; whether it reads the same value there is the caller's question. */

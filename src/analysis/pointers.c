@@ -62,7 +62,7 @@ PointerOffset strip_constant_offsets(const Function *function, Value pointer)
     return result;
 }
 
-static Value pointer_passed_through_call(const Function *function, Value call)
+Value pointer_passed_through(const Function *function, Value call)
 {
     switch (intrinsic_of(function, call)) {
     case INTRINSIC_LAUNDER_INVARIANT_GROUP:
@@ -91,7 +91,7 @@ static Value pointer_derived_from(const Function *function, Value pointer)
     case OP_ADDRSPACECAST: return operand(function, pointer, 0);
     case OP_PHI: return inst_at(function, pointer)->operand_count == 1 ? operand(function, pointer, 0) : NO_VALUE;
     case OP_CALL:
-    case OP_INVOKE: return pointer_passed_through_call(function, pointer);
+    case OP_INVOKE: return pointer_passed_through(function, pointer);
     default: return NO_VALUE;
     }
 }

@@ -23,6 +23,9 @@ typedef struct {
 
 PointerOffset strip_constant_offsets(const Function *function, Value pointer);
 
+/* The argument that a call gives back, perhaps with other bits or tags; or NO_VALUE. */
+Value pointer_passed_through(const Function *function, Value call);
+
 /* Looks through any getelementptr and cast, as far as a work limit allows. */
 Value underlying_object(const Function *function, Value pointer);
 

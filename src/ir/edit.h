@@ -79,6 +79,8 @@ StringId derived_name(Module *module, StringId base, const char *suffix);
 /* Adds a record as the last of those before `inst`. Its `next` and its list of values are filled in. */
 RecordId add_record(Function *function, Value inst, DebugRecord record, IdSpan values);
 
+void remove_records_if(Function *function, Value inst, bool (*is_unwanted)(const Function *, RecordId));
+
 /* ---- For readers, whose operands may refer ahead ---- */
 
 /* Appends with no bookkeeping. The reader may patch Function.operands, and must end with finish_reading. */

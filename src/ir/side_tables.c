@@ -58,6 +58,19 @@ void append_records(Function *function, RecordId *to, RecordId *from)
     *from = 0;
 }
 
+void remove_records_if(Function *function, Value inst, bool (*is_unwanted)(const Function *, RecordId))
+{
+    RecordId kept = 0;
+    for (RecordId record = function->first_records[inst], next; record; record = next) {
+        next = function->records[record].next;
+        function->records[record].next = 0;
+        function->records[record].last = record;
+        if (!is_unwanted(function, record))
+            append_records(function, &kept, &record);
+    }
+    function->first_records[inst] = kept;
+}
+
 static uint32_t store_record_values(Function *function, IdSpan values)
 {
     uint32_t first = function->record_value_count;

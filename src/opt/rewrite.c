@@ -120,8 +120,7 @@ bool is_same_instruction(const Function *function, Value a, Value b)
 
 /* ---- Merging ---- */
 
-/* Line 0 in the scope of `location`: the code belongs there, but to no one statement. */
-static MetadataId location_without_line(Module *module, MetadataId location)
+MetadataId location_without_line(Module *module, MetadataId location)
 {
     if (metadata_kind(module, location) != MD_LOCATION)
         return location;

@@ -10,6 +10,9 @@ bool is_same_instruction(const Function *function, Value a, Value b);
  * If it also `moves`, its debug location and alignment are merged as well. */
 void merge_instruction_facts(Function *function, Value kept, Value other, bool moves);
 
+/* Line 0 in the scope of `location`: the code belongs there, but to no one statement. */
+MetadataId location_without_line(Module *module, MetadataId location);
+
 /* Drops the flags, metadata and call attributes that can make the result poison. */
 void drop_poison_facts(Function *function, Value inst);
 

@@ -2,6 +2,7 @@
  * says so instead. What cannot be described is shown as unknown, never wrongly. */
 #include "opt/memory/declares.h"
 #include "ir/debug_schema.h"
+#include "opt/rewrite.h"
 
 /* The bits of a variable that a declaration covers. */
 typedef struct {
@@ -61,18 +62,6 @@ static Coverage coverage_of(const Module *module, const DebugRecord *record)
     return coverage;
 }
 
-/* The same scope, at no line: the record is not where the source declares the variable. */
-static MetadataId without_line(Module *module, MetadataId location)
-{
-    if (metadata_kind(module, location) != MD_LOCATION)
-        return location;
-    NodeParts parts = node_parts(module, location);
-    uint64_t numbers[LOCATION_NUMBER_COUNT] = {0};
-    parts.numbers = numbers;
-    parts.is_distinct = false;
-    return make_node(module, parts);
-}
-
 static bool covers_variable(Module *module, const DebugRecord *declare, TypeId type)
 {
     Coverage coverage = coverage_of(module, declare);
@@ -89,7 +78,7 @@ void describe_value(Declares *declares, Value alloca, Value value, Value inst)
     for (RecordId declare = first_declare(declares, alloca); declare; declare = declares->next.items[declare]) {
         DebugRecord record = function->records[declare];
         record.kind = RECORD_VALUE;
-        record.location = without_line(module, record.location);
+        record.location = location_without_line(module, record.location);
         add_record(function, inst, record,
                    IDS(covers_variable(module, &record, type) ? value : poison_constant(module, type)));
     }
@@ -120,18 +109,17 @@ void declare_piece(Declares *declares, Value alloca, Value piece, uint64_t offse
     }
 }
 
+static bool is_stale_declare(const Function *function, RecordId record)
+{
+    Value address = declared_address(function, record);
+    return address && opcode_of(function, address) == OP_ERASED && inst_at(function, address)->variant == OP_ALLOCA;
+}
+
 void drop_stale_declares(Declares *declares)
 {
     Function *function = declares->function;
-    if (!declares->has_any)
-        return;
-    for_each_block (block, function)
-        for_each_inst (inst, function, block)
-            for (RecordId *link = &function->first_records[inst]; *link;) {
-                Value address = declared_address(function, *link);
-                if (address && opcode_of(function, address) == OP_ERASED)
-                    *link = function->records[*link].next;
-                else
-                    link = &function->records[*link].next;
-            }
+    if (declares->has_any)
+        for_each_block (block, function)
+            for_each_inst (inst, function, block)
+                remove_records_if(function, inst, is_stale_declare);
 }

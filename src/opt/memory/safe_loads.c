@@ -5,15 +5,6 @@
 
 enum { MAX_INSTS_SCANNED = 16 };
 
-bool is_memory_sanitized(const Function *function)
-{
-    const Module *module = function->module;
-    return has_function_attribute(module, function->global, ATTR_SANITIZE_ADDRESS) ||
-           has_function_attribute(module, function->global, ATTR_SANITIZE_HWADDRESS) ||
-           has_function_attribute(module, function->global, ATTR_SANITIZE_MEMTAG) ||
-           has_function_attribute(module, function->global, ATTR_SANITIZE_THREAD);
-}
-
 static bool was_just_accessed(const Function *function, PointerOffset wanted, uint64_t size, Alignment alignment,
                               Value place)
 {
@@ -40,7 +31,7 @@ bool is_safe_to_load_before(const Function *function, Value load, Value pointer,
     if (!has_fixed_size(function->module, inst->type) || offset < 0)
         return false;
     uint64_t size = store_size(function->module, inst->type);
-    if (!is_memory_sanitized(function) && dereferenceable_bytes(function, pointer) >= (uint64_t)offset + size &&
+    if (!forbids_speculative_loads(function) && dereferenceable_bytes(function, pointer) >= (uint64_t)offset + size &&
         alignment_at_offset(known_alignment(function, pointer), (uint64_t)offset) >= inst->alignment)
         return true;
     PointerOffset wanted = strip_constant_offsets(function, pointer);

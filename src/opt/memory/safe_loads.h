@@ -5,6 +5,3 @@
 /* Whether a load like `load`, but from `pointer`, cannot fault just before `place`: the memory is dereferenceable
  * everywhere, or was accessed a moment before. */
 bool is_safe_to_load_before(const Function *function, Value load, Value pointer, int64_t offset, Value place);
-
-/* Whether a sanitizer watches the function's memory, and so would report an access that the source does not make. */
-bool is_memory_sanitized(const Function *function);

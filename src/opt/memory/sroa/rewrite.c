@@ -173,8 +173,8 @@ static bool match_copy_partner(const Splitter *splitter, const Slice *slice, Val
         slice->end - slice->begin != store_size(splitter->module, slice->type))
         return false;
     *outside = (Outside){accessed_pointer(function, partner), inst_at(function, partner)->alignment, partner};
-    Value object = strip_constant_offsets(function, outside->pointer).base;
-    return object != splitter->alloca && is_static_alloca(function, object) && !splitter->is_laundered;
+    return !find_address(splitter, outside->pointer) &&
+           is_static_alloca(function, underlying_object(function, outside->pointer));
 }
 
 static Value assemble_load(Splitter *splitter, const Slice *slice)

@@ -81,29 +81,15 @@ static bool visit_access(Splitter *splitter, Value access, uint32_t index, int64
 
 static bool visit_block_write(Splitter *splitter, Value call, uint32_t index, int64_t offset, const BlockWrite *write)
 {
-    const Function *function = splitter->function;
     if (index > BLOCK_SOURCE)
         return false;
     if ((write->has_size && write->size == 0) || is_outside(splitter, offset)) {
         vec_push(splitter->pass->scratch, &splitter->useless, call);
         return !write->is_volatile;
     }
-    bool is_within = false;
-    if (write->source) {
-        Value other = index == BLOCK_TARGET ? write->source : write->target;
-        PointerOffset place = strip_constant_offsets(function, other);
-        if (place.base == splitter->alloca && place.offset == offset && !write->is_volatile) {
-            vec_push(splitter->pass->scratch, &splitter->useless, call);
-            return true;
-        }
-        is_within = place.base == splitter->alloca;
-    }
     SliceKind kind = write->byte ? SLICE_FILL : index == BLOCK_TARGET ? SLICE_COPY_IN : SLICE_COPY_OUT;
-    Slice slice = {.user = call, .operand = index, .kind = kind};
-    if (write->is_volatile || !write->has_size || is_within) {
-        slice.kind = SLICE_PINNED;
-        slice.alignment = block_write_alignment(function, call, index);
-    }
+    Slice slice = {
+        .user = call, .operand = index, .kind = write->is_volatile || !write->has_size ? SLICE_PINNED : kind};
     add_slice(splitter, slice, offset, write->has_size ? write->size : UINT64_MAX);
     return true;
 }
@@ -222,18 +208,44 @@ static bool visit_use(Splitter *splitter, Use use, int64_t offset)
     return true;
 }
 
+const Address *find_address(const Splitter *splitter, Value pointer)
+{
+    uint32_t index = pointer < splitter->address_indices.count ? splitter->address_indices.items[pointer] : NOT_FOUND;
+    bool is_listed = index < splitter->addresses.count && splitter->addresses.items[index].pointer == pointer;
+    return is_listed ? &splitter->addresses.items[index] : NULL;
+}
+
+/* A copy from one part of the alloca to another cannot be split, for the parts are about to change. */
+static void pin_inner_copy(Splitter *splitter, Slice *slice)
+{
+    const Function *function = splitter->function;
+    if (!is_call(function, slice->user))
+        return;
+    const Address *other = find_address(splitter, operand(function, slice->user, !slice->operand));
+    if (other && (uint64_t)other->offset == slice->begin && slice->kind != SLICE_PINNED)
+        vec_push(splitter->pass->scratch, &splitter->useless, slice->user);
+    else if (other)
+        slice->kind = SLICE_PINNED;
+    if (slice->kind == SLICE_PINNED)
+        slice->alignment = block_write_alignment(function, slice->user, slice->operand);
+}
+
 bool find_slices(Splitter *splitter)
 {
     splitter->is_read_elsewhere = splitter->is_laundered = false;
     splitter->addresses.count = splitter->slices.count = splitter->markers.count = splitter->useless.count = 0;
     splitter->aggregates.count = splitter->merges.count = 0;
     splitter->chosen_addresses.count = splitter->unused_entries.count = 0;
+    vec_cover(splitter->pass->scratch, &splitter->address_indices, splitter->function->value_count);
     vec_push(splitter->pass->scratch, &splitter->addresses, (Address){splitter->alloca, 0});
     for (uint32_t i = 0; i < splitter->addresses.count; i++) {
         Address address = splitter->addresses.items[i];
+        splitter->address_indices.items[address.pointer] = i;
         for_each_use (use, splitter->function, address.pointer)
             if (!visit_use(splitter, use, address.offset))
                 return false;
     }
+    for_each (slice, &splitter->slices)
+        pin_inner_copy(splitter, slice);
     return true;
 }

@@ -86,7 +86,8 @@ typedef struct {
     uint64_t size;
     bool is_read_elsewhere; /* A call reads it, so it must stay whole and keep its stores. */
     bool is_laundered;
-    Addresses addresses; /* The alloca, then the pointers at constant offsets from it. */
+    Addresses addresses;   /* The alloca, then the pointers at constant offsets from it. */
+    IdVec address_indices; /* By Value; see find_address. */
     Vec(Slice) slices;
     IdVec markers;              /* Of its lifetime. */
     IdVec useless;              /* Assumes, and accesses that are empty or out of bounds. */
@@ -102,6 +103,9 @@ typedef struct {
 
 /* False if the address escapes. */
 bool find_slices(Splitter *splitter);
+
+/* NULL unless the pointer is one of the addresses. */
+const Address *find_address(const Splitter *splitter, Value pointer);
 
 /* The bytes that `user` adds to its operand `index`, if it is a pointer at a constant offset from it. */
 bool is_constant_step(const Function *function, Value user, uint32_t index, int64_t *step);

@@ -1,0 +1,47 @@
+/* What the parts of alias analysis share. */
+#pragma once
+#include "analysis/alias.h"
+
+typedef struct {
+    uint32_t order; /* No block before this place in reverse post-order comes after a capture. */
+    Value first;    /* In the block at that place, unless it is in a loop. */
+    bool is_captured;
+} Capture;
+
+typedef struct AliasTables {
+    IdVec local_indices; /* By Value: an index into `origins`. */
+    Map constant_indices;
+    Vec(PointerOrigin) origins;
+    Map capture_indices;
+    Vec(Capture) captures;
+    Map tag_answers[2]; /* By crosses_iterations. */
+    Map loop_scopes;    /* Those that are declared anew in each turn of a loop. */
+    bool has_loop_scopes;
+} AliasTables;
+
+AliasTables *alias_tables(AliasAnalysis *analysis);
+
+/* Whether the dominators and loops may be asked for: they would not have to be computed again for each query. */
+static inline bool can_use_analyses(const AliasAnalysis *analysis)
+{
+    return analysis->analyses && analysis->cfg_version == analysis->function->cfg_version;
+}
+
+/* Whether the value may be computed more than once in one call of the function. */
+bool may_be_in_cycle(AliasAnalysis *analysis, Value value);
+
+/* By !tbaa, and by !alias.scope and !noalias. */
+bool are_tags_disjoint(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b);
+bool is_tagged_constant(const Module *module, AttachmentsId tags);
+
+typedef struct {
+    Value base_a, base_b;
+    bool has_same_offsets;
+    AliasResult result; /* If the bases are the same address. */
+} OffsetComparison;
+
+/* Splits both pointers into a base and a sum of scaled indices, and compares the sums. */
+OffsetComparison compare_offsets(AliasAnalysis *analysis, MemoryLocation a, MemoryLocation b, bool crosses_iterations);
+
+/* For `a` at `distance` bytes after `b`. */
+AliasResult alias_at_distance(int64_t distance, MemoryLocation a, MemoryLocation b);

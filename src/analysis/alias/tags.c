@@ -1,0 +1,163 @@
+/* What metadata says of aliasing: the front end's type tags, and the scopes that inlining makes of `noalias`. */
+#include "analysis/alias/tables.h"
+
+enum { MAX_TYPE_DEPTH = 64, MAX_SCOPE_PAIRS = 4096 };
+
+/* ---- Types. A type node is a name, then pairs of a member's type and offset; a scalar's one member is its parent.
+ * ---- */
+
+typedef struct {
+    MetadataId base, access;
+    uint64_t offset;
+} TypeTag;
+
+static IdSpan operands_or_none(const Module *module, MetadataId node)
+{
+    return metadata_kind(module, node) == MD_TUPLE ? node_operands(metadata_at(module, node)) : NO_IDS;
+}
+
+static bool read_tag(const Module *module, MetadataId node, TypeTag *tag)
+{
+    IdSpan fields = operands_or_none(module, node);
+    if (fields.count < 3 || !metadata_int(module, fields.items[2], &tag->offset))
+        return false;
+    tag->base = fields.items[0];
+    tag->access = fields.items[1];
+    return metadata_kind(module, metadata_operand(module, tag->access, 0)) == MD_STRING &&
+           metadata_kind(module, tag->base) == MD_TUPLE;
+}
+
+bool is_tagged_constant(const Module *module, AttachmentsId tags)
+{
+    MetadataId node = find_attachment(module, tags, ATTACH_TBAA);
+    TypeTag tag;
+    uint64_t flag;
+    return operands_or_none(module, node).count == 4 && read_tag(module, node, &tag) &&
+           metadata_int(module, metadata_operand(module, node, 3), &flag) && (flag & 1);
+}
+
+static MetadataId common_ancestor(const Module *module, MetadataId a, MetadataId b)
+{
+    MetadataId path[MAX_TYPE_DEPTH];
+    uint32_t length = 0;
+    for (; a && length < MAX_TYPE_DEPTH; a = metadata_operand(module, a, 1))
+        path[length++] = a;
+    for (uint32_t steps = 0; b && steps < MAX_TYPE_DEPTH; b = metadata_operand(module, b, 1), steps++)
+        if (span_contains((IdSpan){path, length}, b))
+            return b;
+    return NO_METADATA;
+}
+
+/* The member that holds `*offset`, which becomes the offset in it. */
+static MetadataId member_holding(const Module *module, MetadataId type, uint64_t *offset)
+{
+    IdSpan fields = operands_or_none(module, type);
+    if (fields.count < 2)
+        return NO_METADATA;
+    uint32_t low = 0, high = (fields.count - 1) / 2;
+    uint64_t start = 0;
+    while (low + 1 < high) {
+        uint32_t middle = (low + high) / 2;
+        metadata_int(module, fields.items[2 + 2 * middle], &start);
+        *(start <= *offset ? &low : &high) = middle;
+    }
+    if (high && metadata_int(module, fields.items[2 + 2 * low], &start))
+        *offset -= start;
+    return fields.items[1 + 2 * low];
+}
+
+/* Whether `inner` can be about a part of what `outer` is about; and if so, whether it can be the same part. */
+static bool compare_as_part(const Module *module, TypeTag outer, TypeTag inner, MetadataId common, bool *may_overlap)
+{
+    *may_overlap = true;
+    if (outer.base == outer.access && outer.access == common)
+        return true;
+    MetadataId type = outer.base;
+    for (uint32_t steps = 0; type; type = member_holding(module, type, &outer.offset)) {
+        if (steps++ == MAX_TYPE_DEPTH)
+            return true;
+        if (type == inner.base) {
+            *may_overlap = outer.offset == inner.offset || type == outer.access || inner.base == inner.access;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool are_types_disjoint(const Function *function, MetadataId node_a, MetadataId node_b)
+{
+    const Module *module = function->module;
+    TypeTag a, b;
+    if (node_a == node_b || !read_tag(module, node_a, &a) || !read_tag(module, node_b, &b) ||
+        has_function_attribute(module, function->global, ATTR_SANITIZE_TYPE))
+        return false;
+    MetadataId common = common_ancestor(module, a.access, b.access);
+    bool may_overlap;
+    if (!common)
+        return false;
+    if (compare_as_part(module, a, b, common, &may_overlap) || compare_as_part(module, b, a, common, &may_overlap))
+        return !may_overlap;
+    return true;
+}
+
+/* ---- Scopes. A scope's second operand is its domain. ---- */
+
+static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId scope)
+{
+    const Function *function = analysis->function;
+    const Module *module = function->module;
+    AliasTables *tables = analysis->tables;
+    if (tables->has_loop_scopes)
+        return map_get(&tables->loop_scopes, scope);
+    tables->has_loop_scopes = true;
+    for_each_block (block, function)
+        for_each_inst (inst, function, block) {
+            if (intrinsic_of(function, inst) != INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL ||
+                !may_be_in_cycle(analysis, inst))
+                continue;
+            IdSpan declared = operands_or_none(module, constant_at(module, operand(function, inst, 0))->detail);
+            for_each (each, &declared)
+                map_put(analysis->arena, &tables->loop_scopes, *each, true);
+        }
+    return map_get(&tables->loop_scopes, scope);
+}
+
+/* Whether, in some domain, each scope of one access is among those that the other excludes. */
+static bool are_scopes_excluded(AliasAnalysis *analysis, AttachmentsId scoped, AttachmentsId excluding)
+{
+    const Module *module = analysis->function->module;
+    IdSpan scopes = operands_or_none(module, find_attachment(module, scoped, ATTACH_ALIAS_SCOPE));
+    IdSpan excluded = operands_or_none(module, find_attachment(module, excluding, ATTACH_NOALIAS));
+    if ((uint64_t)scopes.count * (scopes.count + excluded.count) > MAX_SCOPE_PAIRS)
+        return false;
+    for_each (candidate, &scopes) {
+        if (!span_contains(excluded, *candidate))
+            continue;
+        MetadataId domain = metadata_operand(module, *candidate, 1);
+        bool are_all_excluded = domain != NO_METADATA;
+        for_each (scope, &scopes)
+            if (are_all_excluded && metadata_operand(module, *scope, 1) == domain)
+                are_all_excluded = span_contains(excluded, *scope) &&
+                                   !(analysis->crosses_iterations && is_declared_in_loop(analysis, *scope));
+        if (are_all_excluded)
+            return true;
+    }
+    return false;
+}
+
+bool are_tags_disjoint(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b)
+{
+    if (!a || !b)
+        return false;
+    enum { UNASKED, OVERLAPPING, DISJOINT };
+    const Module *module = analysis->function->module;
+    uint32_t *answer = map_slot(analysis->arena, &alias_tables(analysis)->tag_answers[analysis->crosses_iterations],
+                                a < b ? key_pair(a, b) : key_pair(b, a));
+    if (*answer == UNASKED) {
+        MetadataId type_a = find_attachment(module, a, ATTACH_TBAA), type_b = find_attachment(module, b, ATTACH_TBAA);
+        bool is_disjoint = are_types_disjoint(analysis->function, type_a, type_b) ||
+                           are_scopes_excluded(analysis, a, b) || are_scopes_excluded(analysis, b, a);
+        *answer = is_disjoint ? DISJOINT : OVERLAPPING;
+    }
+    return *answer == DISJOINT;
+}
