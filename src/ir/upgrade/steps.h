@@ -7,8 +7,10 @@
 void upgrade_intrinsics(Module *module, Arena *scratch, BitSet *edited);
 void upgrade_expressions(Module *module, Arena *scratch, BitSet *edited);
 
-/* Turns the function's calls of llvm.dbg.* into records. Returns whether there were any. */
+/* These two return whether they edited the function. */
+bool upgrade_asm_goto(Function *function, Arena *scratch);
 bool upgrade_debug_calls(Function *function, Arena *scratch);
+
 bool is_debug_intrinsic(const Module *module, const Global *global);
 
 /* Whether a call or invoke passes what its function type asks for, and gives its result. */

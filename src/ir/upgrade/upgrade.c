@@ -90,18 +90,29 @@ static bool has_current_debug_info(const Module *module)
            version == DEBUG_INFO_VERSION;
 }
 
+static bool has_block_addresses(const Module *module)
+{
+    for (uint32_t id = 1; id < interner_count(&module->constants); id++)
+        if (is_constant_kind(module, id | CONSTANT_TAG, CONSTANT_BLOCK_ADDRESS))
+            return true;
+    return false;
+}
+
 void upgrade_module(Module *module, Arena *scratch)
 {
     ArenaMark start = arena_mark(scratch);
     BitSet edited = bitset_new(scratch, module->all_globals.count);
     upgrade_intrinsics(module, scratch, &edited);
     upgrade_expressions(module, scratch, &edited);
-    bool has_old_tags = has_old_access_tags(module);
+    bool has_old_tags = has_old_access_tags(module), may_have_old_gotos = has_block_addresses(module);
     for_each (global, &module->globals) {
-        if ((*global)->body && has_old_tags)
-            upgrade_access_tags((*global)->body);
-        if (bitset_contains(&edited, (*global)->serial))
-            compact_function((*global)->body, scratch);
+        Function *function = (*global)->body;
+        if (!function)
+            continue;
+        if (has_old_tags)
+            upgrade_access_tags(function);
+        if ((may_have_old_gotos && upgrade_asm_goto(function, scratch)) || bitset_contains(&edited, (*global)->serial))
+            compact_function(function, scratch);
     }
     upgrade_module_flags(module);
     if (!has_current_debug_info(module))

@@ -7,6 +7,7 @@
  *   - A call of llvm.dbg.* is an ordinary call. A metadata argument is a CONSTANT_METADATA, or an OP_AS_METADATA for a
  *     local value. A !DIArgList(...) is an OP_AS_METADATA with FLAG_ARGUMENT_LIST and one operand for each entry,
  *     constant or not. An OP_AS_METADATA may stand anywhere before its call, and may refer ahead.
+ *   - A callbr of LLVM 14 keeps its blockaddress arguments.
  *   - A function named llvm.* that is called and never declared is an appended GLOBAL_FUNCTION whose `value_type` is
  *     VOID_TYPE. Each call gets the declaration that its own type asks for. */
 #pragma once
