@@ -87,24 +87,50 @@ static void verify_nesting(Checker *checker)
     }
 }
 
-/* A loop token's own block, if it is a header, is the one way for a token from outside to enter that loop. */
-static void verify_loop_headers(Checker *checker)
+/* Edges followed in one function while looking for cycles. What lies past the limit is taken to be right. */
+enum { CYCLE_SEARCH_LIMIT = 1 << 22 };
+
+typedef struct {
+    Value *searched_for; /* By block. */
+    IdVec pending;
+    uint32_t budget;
+} CycleSearch;
+
+/* A cycle through the user that avoids the token's definition must have the user as its heart, in its header. */
+static void verify_cycles_through(Checker *checker, CycleSearch *search, Value user, BlockId definition)
 {
     const Function *function = checker->function;
     const DominatorTree *tree = checked_dominators(checker);
-    for_each (header, &tree->order) {
-        IdSpan predecessors = predecessors_of(function, *header);
-        bool is_header = false;
-        for_each (predecessor, &predecessors)
-            is_header |= dominates(tree, *header, *predecessor);
-        if (!is_header)
-            continue;
-        for_each_inst (inst, function, *header) {
-            checker->inst = inst;
-            Value token = token_used_by(function, inst);
-            require(!token || block_of(function, token) == *header || makes_token(function, inst),
-                    "within a loop, only the loop intrinsic can use a token from outside it");
+    BlockId start = block_of(function, user);
+    search->pending.count = 0;
+    vec_push(checker->scratch, &search->pending, start);
+    while (search->pending.count && search->budget) {
+        BlockId block = vec_pop(&search->pending);
+        IdSpan successors = successors_of(function, block);
+        search->budget -= (uint32_t)min_unsigned(search->budget, successors.count);
+        for_each (successor, &successors) {
+            if (*successor == start) {
+                require(makes_token(function, user) && dominates(tree, start, block),
+                        "within a cycle, only the loop intrinsic in its header can use a token from outside");
+            } else if (*successor != definition && dominates(tree, definition, *successor) &&
+                       search->searched_for[*successor] != user) {
+                search->searched_for[*successor] = user;
+                vec_push(checker->scratch, &search->pending, *successor);
+            }
         }
+    }
+}
+
+static void verify_cycles(Checker *checker)
+{
+    const Function *function = checker->function;
+    CycleSearch search = {arena_zeroed(checker->scratch, function->block_count, sizeof(Value)),
+                          .budget = CYCLE_SEARCH_LIMIT};
+    for_each (user, &checker->deferred) {
+        Value token = token_used_by(function, checker->inst = *user);
+        if (token && block_of(function, token) != block_of(function, *user) &&
+            is_reachable(checked_dominators(checker), block_of(function, *user)))
+            verify_cycles_through(checker, &search, *user, block_of(function, token));
     }
 }
 
@@ -131,5 +157,5 @@ void verify_convergence(Checker *checker)
         }
     }
     verify_nesting(checker);
-    verify_loop_headers(checker);
+    verify_cycles(checker);
 }
