@@ -42,7 +42,7 @@ define void @assembly(ptr %p) {
   ; BREAK 0,~{memory} => ~{memory},0 ==> clobbers must come last
   ; BREAK ,0, => ,5, ==> tied
   ; BREAK ,0, => ,0,r, ==> each input
-  ; BREAK call i32 => call void ==> each output
+  ; BREAK call i32 => call { i32, i32 } ==> each output
   ; BREAK {memory} => {memory ==> closing brace
   ; BREAK ,0, => ,0,!i, ==> label constraint
   callbr void asm "", "!i"() to label %next [label %next]

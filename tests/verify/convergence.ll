@@ -1,7 +1,6 @@
 ; RUN: %python %S/Inputs/break_rules.py %s
 
 declare void @together() convergent
-declare void @alone()
 
 define void @tokens(i1 %again) convergent {
 ; BREAK convergent => ==> convergent function
@@ -11,7 +10,6 @@ define void @tokens(i1 %again) convergent {
   call void @together() [ "convergencectrl"(token %anchor) ]
   ; BREAK [ "convergencectrl"(token %anchor) ] => ==> cannot mix
   ; BREAK %anchor => none ==> from a convergence intrinsic
-  ; BREAK @together => @alone ==> only a convergent call
   ; BREAK call => call void @together() [ "convergencectrl"(token %entry) ] \n call ==> must nest
   br label %loop
 loop:

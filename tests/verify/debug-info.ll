@@ -25,7 +25,7 @@ define void @caller(i32 %x, ptr %p) !dbg !4 {
 }
 
 !llvm.dbg.cu = !{!0}
-; DROP !0 => ==> not in !llvm.dbg.cu
+; DROP !0 => !0, !1 ==> must list compile units
 !llvm.module.flags = !{!2}
 
 !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug, globals: !{!9})

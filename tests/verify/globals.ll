@@ -29,7 +29,9 @@ $group = comdat any
 @second = alias i32, ptr @grouped
 ; BREAK @grouped => @first ==> cycle
 ; BREAK @grouped => @outside ==> definition
-; BREAK alias => weak alias ==> replaced
+@replaceable = weak alias i32, ptr @grouped
+@third = alias i32, ptr @second
+; BREAK @second => @replaceable ==> replaced
 
 @chosen = ifunc void (), ptr @resolver
 ; BREAK @resolver => @grouped ==> resolver

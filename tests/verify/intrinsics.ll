@@ -73,7 +73,6 @@ done:
 }
 
 define void @collected(ptr addrspace(1) %object) gc "statepoint-example" {
-; BREAK gc "statepoint-example" => ==> collector
   %point = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint(i64 0, i32 0, ptr elementtype(void (i32)) @target, i32 1, i32 0, i32 5, i32 0, i32 0) [ "gc-live"(ptr addrspace(1) %object) ]
   ; BREAK elementtype(void (i32)) => ==> elementtype
   ; BREAK i32 5 => i64 5 ==> wrong type

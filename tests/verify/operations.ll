@@ -40,7 +40,7 @@ define void @values(i32 %i, float %f, ptr %p, ptr addrspace(1) %far, <2 x i32> %
 
 define void @memory(ptr %p) {
   %slot = alloca target("spirv.Event")
-  ; BREAK spirv.Event => unheard.of ==> stack
+  ; BREAK "spirv.Event" => "amdgcn.named.barrier", 0 ==> stack
   ; BREAK target("spirv.Event") => %opaque ==> size
   %loaded = load atomic i32, ptr %p acquire, align 4
   ; BREAK acquire => release ==> ordering

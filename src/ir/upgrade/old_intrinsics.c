@@ -292,9 +292,19 @@ static bool is_undeclared(const Global *global)
     return global->value_type == VOID_TYPE;
 }
 
+/* LLVM 22 leaves this unused declaration behind, and a module reads the same here as there. */
+static void declare_marker_by_size(Module *module, Arena *scratch, Intrinsic marker)
+{
+    Text name = arena_format(scratch, "llvm.%s.i64", intrinsic_base_name(marker).bytes);
+    declare_function(module, name, function_type(module, VOID_TYPE, IDS(I64_TYPE), false), 0);
+    commit_added_globals(module);
+}
+
+/* NULL where each call has to choose its own. */
 static const Global *declaration_for(Module *module, const Outdated *old, const Plan *plan)
 {
-    if (plan->revision.change == CHOOSE_SPLICE)
+
+    if (plan->revision.change == CHOOSE_SPLICE || plan->revision.change == DROP_OBJECT_SIZE)
         return NULL;
     Global *declared = declare_last(module, old->intrinsic, plan->type);
     if (!is_undeclared(old->global) && plan->revision.change == KEEP_ARGUMENTS)
@@ -329,6 +339,8 @@ static void upgrade_site(Module *module, Arena *scratch, const Outdated *old, Si
         fail(FAILURE_INPUT, "@%s cannot be called as @%s calls it", old->name.bytes,
              global_name(module, function->global).bytes);
     const Global *callee = declaration_for(module, old, &plan);
+    if (plan.revision.change == CHOOSE_SPLICE || text_starts_with(old->name, TEXT("llvm.x86.")))
+        set_name(function, site.call, NO_STRING); /* As in LLVM, where these become new instructions. */
     if (is_unchanged)
         set_operand(function, site.call, callee_index, callee->value);
     else if (plan.revision.change == KEEP_ARGUMENTS)
@@ -388,10 +400,15 @@ static void replace_outdated(Module *module, Arena *scratch, OutdatedVec *outdat
     for_each (old, outdated)
         erase_global(module, old->global);
     for_each (old, outdated) {
-        if (!is_undeclared(old->global)) {
-            Plan plan = make_plan(module, old->intrinsic, old->is_renamed, old->global->value_type);
+        TypeId type = old->global->value_type;
+        if (is_undeclared(old->global) && old->sites.count)
+            type = signature_of(vec_last(&old->sites).function, vec_last(&old->sites).call)->type;
+        Plan plan =
+            is_known_intrinsic(old->intrinsic) ? make_plan(module, old->intrinsic, old->is_renamed, type) : (Plan){0};
+        if (plan.revision.change == DROP_OBJECT_SIZE)
+            declare_marker_by_size(module, scratch, old->intrinsic);
+        else if (plan.type)
             declaration_for(module, old, &plan);
-        }
         for (uint32_t i = old->sites.count; i-- > 0;)
             upgrade_site(module, scratch, old, old->sites.items[i]);
     }

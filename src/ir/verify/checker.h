@@ -35,7 +35,7 @@ enum {
     NODE_IS_ACCESS_TAG = 8,
     NODE_IS_SCALAR_TYPE = 16,
     NODE_IS_BASE_TYPE = 32,
-    NODE_IS_LISTED_UNIT = 64,
+
 };
 
 typedef struct {

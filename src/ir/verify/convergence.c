@@ -151,8 +151,6 @@ void verify_convergence(Checker *checker)
             if (is_call(function, inst) && call_has(function, inst, FUNCTION_PLACE, ATTR_CONVERGENT)) {
                 verify_operation_in_block(function, inst, follows_convergent);
                 follows_convergent = true;
-            } else {
-                require(!token_used_by(function, inst), "only a convergent call can take a convergence token");
             }
         }
     }

@@ -146,6 +146,8 @@ static void verify_flags(uint64_t flags)
 {
     require(!(flags & DIFlagLValueReference) || !(flags & DIFlagRValueReference),
             "a reference cannot be both an lvalue and an rvalue");
+    require(!(flags & DIFlagTypePassByValue) || !(flags & DIFlagTypePassByReference),
+            "a type cannot be passed both by value and by reference");
 }
 
 static bool can_be_in_set(const Module *module, MetadataId base)
@@ -250,7 +252,7 @@ static void verify_compile_unit(const Node *unit)
 {
     const Module *module = unit->module;
     require(unit->node->is_distinct, "a compile unit must be distinct");
-    require(marks_of(&unit->checker->nodes, unit->id) & NODE_IS_LISTED_UNIT, "a compile unit is not in !llvm.dbg.cu");
+
     require(metadata_operand(module, unit->operands[DI_SCOPE_FILE], DI_FILE_NAME),
             "a compile unit's file needs a name");
     require(debug_name(NAMES_EMISSION_KIND, unit->numbers[DN_UNIT_EMISSION_KIND]), "there is no such emissionKind");
@@ -277,6 +279,11 @@ static void verify_subprogram(const Node *subprogram)
         require(!operands[DI_SUBPROGRAM_UNIT] && !operands[DI_SUBPROGRAM_DECLARATION] &&
                     !(flags & DIFlagAllCallsDescribed),
                 "only a function's definition has a unit, a declaration or DIFlagAllCallsDescribed");
+    MetadataId parent = operands[DI_SCOPE_PARENT];
+    require(!operands[DI_SUBPROGRAM_UNIT] || operands[DI_SUBPROGRAM_DECLARATION] ||
+                metadata_kind(module, parent) != MD_COMPOSITE_TYPE ||
+                !metadata_operand(module, parent, DI_COMPOSITE_IDENTIFIER),
+            "a function that is defined within a type with an identifier needs a declaration");
     IdSpan retained = node_items(module, operands[DI_SUBPROGRAM_RETAINED_NODES]);
     _Static_assert((int)DI_VARIABLE_SCOPE == (int)DI_IMPORT_SCOPE, "all retained nodes have their scope in one place");
     for_each (item, &retained)

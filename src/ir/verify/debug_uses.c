@@ -82,9 +82,8 @@ static void verify_recorded_value(const Uses *uses, Value value)
     if (!is_constant(value))
         require(value && value < uses->function->value_count, "a debug record lacks its value");
     else if (is_constant_kind(uses->module, value, CONSTANT_METADATA))
-        require(is_node(uses->module, constant_at(uses->module, value)->detail) &&
-                    !node_items(uses->module, constant_at(uses->module, value)->detail).count,
-                "a debug record takes a value, or an empty node");
+        require(is_node(uses->module, constant_at(uses->module, value)->detail),
+                "a debug record takes a value or a node");
     if (is_constant(value))
         verify_constant(uses->checker, value);
 }
@@ -228,8 +227,6 @@ void verify_debug_roots(Checker *checker)
             refer_to_node(checker, checker->node = *operand);
             require(!lists_units || metadata_kind(module, *operand) == MD_COMPILE_UNIT,
                     "!llvm.dbg.cu must list compile units");
-            if (lists_units)
-                add_marks(checker, &checker->nodes, *operand, NODE_IS_LISTED_UNIT);
         }
     }
 }

@@ -199,8 +199,7 @@ static void follow_alias(Checker *checker, Map *states, const Global *alias)
         const Global *target = as_global(module, part);
         require(!target || is_defined_for_linker(target) || alias->linkage == LINKAGE_AVAILABLE_EXTERNALLY,
                 "an alias must lead to a definition");
-        require(!target || target->kind != GLOBAL_ALIAS || !is_interposable(module, target),
-                "an alias cannot lead through an alias that may be replaced");
+
         uint32_t *state = map_slot(checker->scratch, states, part);
         require(*state != BEING_FOLLOWED, "aliases cannot form a cycle");
         if (*state == 0) {
@@ -218,6 +217,8 @@ static void verify_alias(Checker *checker, Map *states, const Global *alias)
             "an alias must stand for a global or an expression");
     require(alias->linkage != LINKAGE_AVAILABLE_EXTERNALLY || (target && target->linkage == alias->linkage),
             "an available_externally alias must stand for a global of that linkage");
+    require(!target || target->kind != GLOBAL_ALIAS || !is_interposable(module, target),
+            "an alias cannot stand for an alias that may be replaced");
     follow_alias(checker, states, alias);
 }
 
