@@ -49,6 +49,11 @@ static const Revision revisions[] = {
     {INTRINSIC_VECTOR_SPLICE_LEFT, 3, 3, CHOOSE_SPLICE, NO_PARAMETER, NO_TYPE},
 };
 
+static bool is_masked_access(const Revision *revision)
+{
+    return revision->intrinsic >= INTRINSIC_MASKED_GATHER && revision->intrinsic <= INTRINSIC_MASKED_STORE;
+}
+
 /* ---- Names ---- */
 
 /* What follows "llvm." starts with the first, and now with the second. */
@@ -181,7 +186,6 @@ static void recast(Function *function, Value call, const Global *callee, IdSpan 
     Inst *inst = inst_at(function, call);
     inst->signature =
         intern_signature(function->module, (Signature){.type = callee->value_type, .attributes = attributes}, NULL);
-    inst->tail_kind = TAIL_NONE;
 }
 
 static void upgrade_lifetime_marker(Function *function, Value call, Intrinsic intrinsic, Value pointer)
@@ -208,7 +212,7 @@ static AttributeListId with_alignment(const Function *function, Value call, cons
         revision->intrinsic == INTRINSIC_MASKED_GATHER || revision->intrinsic == INTRINSIC_MASKED_SCATTER;
     if (alignment == 0 && is_lanewise)
         alignment = alignment_bytes(type_layout(module, scalar_type(module, accessed))->abi);
-    if (revision->old_count == 4)
+    if (is_masked_access(revision))
         return list_with(module, 0, revision->removed - 1, ATTR_ALIGN, alignment);
     AttributeListId list = list_with_set(module, signature_of(function, call)->attributes, 4, 0);
     for (AttributePlace place = 0; alignment && place <= (revision->intrinsic != INTRINSIC_MEMSET); place++)
@@ -254,6 +258,8 @@ static void revise_call(Function *function, Value call, const Revision *revision
         arguments[count++] = zero_constant(module, revision->appended);
     AttributeListId attributes = 0;
     int64_t index;
+    if (!is_masked_access(revision))
+        inst_at(function, call)->tail_kind = TAIL_NONE;
     if (revision->change == DROP_OBJECT_SIZE) {
         upgrade_lifetime_marker(function, call, revision->intrinsic, arguments[0]);
         return;
