@@ -1,29 +1,14 @@
 /* Reads types. A typed pointer is read as the `ptr` that it has become. */
+#include "ir/type_places.h"
 #include "text/read/parser.h"
 
-enum { ARRAYS = 1, STRUCTS = 2, RESULTS = 4, PARAMETERS = 8, POINTERS = 16 };
-
-/* The places that cannot hold a type of this kind. */
-static unsigned forbidden_places(TypeKind kind)
+static void check_place(Parser *parser, size_t offset, TypeId type, TypePlace place, const char *role)
 {
-    switch (kind) {
-    case TYPE_VOID: return ARRAYS | STRUCTS | PARAMETERS | POINTERS;
-    case TYPE_LABEL: return ARRAYS | STRUCTS | RESULTS | PARAMETERS | POINTERS;
-    case TYPE_METADATA: return ARRAYS | STRUCTS | RESULTS | POINTERS;
-    case TYPE_TOKEN: return ARRAYS | STRUCTS | POINTERS;
-    case TYPE_X86_AMX: return ARRAYS | POINTERS;
-    case TYPE_FUNCTION: return ARRAYS | STRUCTS | RESULTS | PARAMETERS;
-    default: return 0;
-    }
-}
-
-static void check_place(Parser *parser, size_t offset, TypeId type, unsigned place, const char *role)
-{
-    if (forbidden_places(type_kind(parser->module, type)) & place)
+    if (!can_stand(parser->module, type, place))
         fail_at(offset, "%s cannot have type '%s'", role, type_spelling(parser, type));
 }
 
-static TypeId read_type_in(Parser *parser, unsigned place, const char *role)
+static TypeId read_type_in(Parser *parser, TypePlace place, const char *role)
 {
     size_t offset = parser->token.offset;
     TypeId type = read_type_or_void(parser);
@@ -34,12 +19,12 @@ static TypeId read_type_in(Parser *parser, unsigned place, const char *role)
 
 TypeId read_parameter_type(Parser *parser)
 {
-    return read_type_in(parser, PARAMETERS, "an argument");
+    return read_type_in(parser, AS_PARAMETER, "an argument");
 }
 
 TypeId checked_function_type(Parser *parser, size_t offset, TypeId result, IdSpan parameters, bool is_vararg)
 {
-    check_place(parser, offset, result, RESULTS, "a function's result");
+    check_place(parser, offset, result, AS_RESULT, "a function's result");
     return function_type(parser->module, result, parameters, is_vararg);
 }
 
@@ -75,7 +60,7 @@ static IdSpan read_members(Parser *parser, bool is_packed)
 {
     uint32_t base = parser->ids.count;
     for_each_listed (parser, '}')
-        push_id(parser, read_type_in(parser, STRUCTS, "a struct's member"));
+        push_id(parser, read_type_in(parser, IN_STRUCT, "a struct's member"));
     if (is_packed)
         expect(parser, '>');
     return pop_ids(parser, base);
@@ -85,16 +70,9 @@ static TypeId read_array(Parser *parser)
 {
     uint64_t length = read_unsigned(parser, 64);
     expect_word(parser, "x");
-    TypeId element = read_type_in(parser, ARRAYS, "an array's element");
+    TypeId element = read_type_in(parser, IN_ARRAY, "an array's element");
     expect(parser, ']');
     return array_type(parser->module, element, length);
-}
-
-static bool can_be_vector_element(const Module *module, TypeId type)
-{
-    const Type *described = type_at(module, type);
-    return described->kind == TYPE_INTEGER || described->kind == TYPE_POINTER || is_float_type(type) ||
-           (described->kind == TYPE_TARGET && text_is(string_text(module, described->name), "llvm.test.vectorelement"));
 }
 
 static TypeId read_vector(Parser *parser)
@@ -109,23 +87,10 @@ static TypeId read_vector(Parser *parser)
     expect_word(parser, "x");
     offset = parser->token.offset;
     TypeId element = read_type(parser);
-    if (!can_be_vector_element(parser->module, element))
+    if (!can_stand(parser->module, element, IN_VECTOR))
         fail_at(offset, "a vector's element cannot have type '%s'", type_spelling(parser, element));
     expect(parser, '>');
     return vector_type(parser->module, element, length, is_scalable);
-}
-
-static void check_target_parameters(size_t offset, Text name, uint32_t type_count, uint32_t integer_count)
-{
-    static const struct {
-        const char *name;
-        uint32_t type_count, integer_count;
-    } fixed[] = {{"aarch64.svcount", 0, 0}, {"riscv.vector.tuple", 1, 1}, {"amdgcn.named.barrier", 0, 1}};
-    for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        if (text_is(name, fixed[i].name) &&
-            (type_count != fixed[i].type_count || integer_count != fixed[i].integer_count))
-            fail_at(offset, "the target type %s takes %u type and %u integer parameters", fixed[i].name,
-                    fixed[i].type_count, fixed[i].integer_count);
 }
 
 static TypeId read_target_type(Parser *parser)
@@ -141,7 +106,9 @@ static TypeId read_target_type(Parser *parser)
     }
     expect(parser, ')');
     IdSpan integers = pop_ids(parser, base + type_count), types = pop_ids(parser, base);
-    check_target_parameters(offset, string_text(parser->module, name), types.count, integers.count);
+    const char *problem = target_parameters_problem(string_text(parser->module, name), types.count, integers.count);
+    if (problem)
+        fail_at(offset, "%s", problem);
     return target_type(parser->module, name, types, integers);
 }
 
@@ -219,7 +186,7 @@ static TypeId read_suffixes(Parser *parser, size_t offset, TypeId type, bool is_
         if (is_function) {
             type = read_function_type(parser, offset, type);
         } else {
-            check_place(parser, offset, type, POINTERS, "what a pointer points to");
+            check_place(parser, offset, type, AS_POINTEE, "what a pointer points to");
             type = pointer_type(parser->module, accept_address_space(parser, 0));
             expect(parser, '*');
         }
