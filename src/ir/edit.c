@@ -150,10 +150,12 @@ static inline Value allocate_inst(Function *function, Inst shape, IdSpan operand
 {
     if (UNLIKELY(function->value_count == function->value_capacity))
         resize_values(function, grown_capacity((uint64_t)function->value_count + 1));
-    shape.block = shape.previous = shape.next = 0;
-    store_operands(function, &shape, operands, blocks);
+    /* Copied whole and then changed in place: copying after narrow stores stalls the processor. */
+    Inst *made = &function->insts[function->value_count];
+    *made = shape;
+    made->block = made->previous = made->next = 0;
+    store_operands(function, made, operands, blocks);
     Value inst = function->value_count++;
-    function->insts[inst] = shape;
     function->use_counts[inst] = 0;
     return inst;
 }

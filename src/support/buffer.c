@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { FIRST_CAPACITY = 256, MOST_DIGITS = 20 };
+enum { FIRST_CAPACITY = 256 };
 
 void buffer_grow(Buffer *buffer, size_t extra)
 {
@@ -14,15 +14,20 @@ void buffer_grow(Buffer *buffer, size_t extra)
     buffer->capacity = capacity;
 }
 
+/* Up to eight digits are gathered in a register, lowest byte first, and stored at once. */
 void put_unsigned(Buffer *buffer, uint64_t number)
 {
-    size_t length = 1;
-    for (uint64_t power = 10; length < MOST_DIGITS && number >= power; power *= 10)
-        length++;
-    char *digits = buffer_reserve(buffer, length);
+    enum { NINE_DIGITS = 100000000 };
+    size_t least_length = 1, length = 0;
+    if (UNLIKELY(number >= NINE_DIGITS)) {
+        put_unsigned(buffer, number / NINE_DIGITS);
+        least_length = sizeof(uint64_t);
+    }
+    uint64_t digits = 0;
+    for (uint32_t rest = (uint32_t)(number % NINE_DIGITS); rest != 0 || length < least_length; rest /= 10, length++)
+        digits = digits << 8 | ('0' + rest % 10);
+    memcpy(buffer_reserve(buffer, sizeof digits), &digits, sizeof digits);
     buffer->length += length;
-    for (; length > 0; number /= 10)
-        digits[--length] = (char)('0' + number % 10);
 }
 
 void put_signed(Buffer *buffer, int64_t number)

@@ -1,5 +1,6 @@
 /* Reads a module: the top level in order, then the bodies of its functions in parallel. */
 #include "text/reader.h"
+#include "ir/upgrade/upgrade.h"
 #include "text/read/parser.h"
 
 enum { BYTES_PER_INSTRUCTION = 50, LEAST_BYTES_PER_NODE = 8 };
@@ -30,6 +31,8 @@ static void read_target(Parser *parser)
             layout = read_assigned_string(parser);
         }
     }
+    if (layout.length == 0)
+        layout = layout_for_triple(parser->scratch, module->triple);
     const char *fault = layout.length ? module_set_layout(module, layout) : NULL;
     if (fault)
         fail_at(layout_offset, "invalid data layout: %s", fault);

@@ -1,5 +1,6 @@
 /* Writes a module section by section. Functions and metadata go out in batches, each written in parallel. */
 #include "support/bitset.h"
+#include "support/words.h"
 #include "text/write/printer.h"
 
 /* A piece is about this many lines, and a batch has this many pieces for each thread. */
@@ -61,11 +62,8 @@ static void put_header(Printer *printer)
         put_string_line(printer, "target triple = ", module->triple);
     bool is_started = false;
     for (Text rest = module->inline_assembly; rest.length != 0;) {
-        const char *newline = memchr(rest.bytes, '\n', rest.length);
-        Text line = {rest.bytes, newline ? (size_t)(newline - rest.bytes) : rest.length};
         start_item(printer, &is_started);
-        put_string_line(printer, "module asm ", line);
-        rest = text_after(rest, line.length + (newline != NULL));
+        put_string_line(printer, "module asm ", take_until(&rest, '\n'));
     }
 }
 

@@ -35,3 +35,6 @@ AttributeSetId intern_upgraded_attributes(Module *module, Attribute *items, uint
 
 /* What a bitcode file's data layout has since become for its target. A layout in text is taken as it stands. */
 Text upgrade_data_layout(Arena *arena, Text layout, Text triple);
+
+/* The layout of a module that names its target and gives none. Empty for a target that is not known. */
+Text layout_for_triple(Arena *arena, Text triple);

@@ -1,6 +1,7 @@
 /* Reads attributes, their groups, and calling conventions. */
 #include "ir/upgrade/upgrade.h"
 #include "support/real.h"
+#include "support/words.h"
 #include "text/read/parser.h"
 
 enum { IN_GROUP = 8, CONVENTION_BITS = 10 };
@@ -85,17 +86,15 @@ static uint64_t read_allocation_kinds(Parser *parser)
 {
     size_t offset = parser->token.offset;
     uint64_t kinds = 0;
-    for (Text rest = read_text_string(parser);;) {
-        const char *comma = memchr(rest.bytes, ',', rest.length);
-        Text name = {rest.bytes, comma ? (size_t)(comma - rest.bytes) : rest.length};
+    Text rest = read_text_string(parser);
+    do {
+        Text name = take_until(&rest, ',');
         const Keyword *kind = find_keyword(allocation_kind_keywords, name);
         if (!kind)
             fail_at(offset, "unknown kind of allocation '" TEXT_FORMAT "'", TEXT_ARGUMENT(name));
         kinds |= kind->value;
-        if (!comma)
-            return kinds;
-        rest = text_after(rest, name.length + 1);
-    }
+    } while (rest.length != 0);
+    return kinds;
 }
 
 static uint64_t read_number_pair(Parser *parser, AttributeKind kind)

@@ -14,20 +14,20 @@ static inline uint32_t *local_slot(Parser *parser, Symbol symbol)
         return number_slot(parser->arena, &body->by_number, symbol.number);
     vec_cover(parser->arena, &body->by_name, symbol.name + 1);
     uint32_t *slot = &body->by_name.items[symbol.name];
-    if (*slot - 1 >= body->locals.count || body->locals.items[*slot - 1].symbol.name != symbol.name)
+    if (*slot >= body->locals.count || body->locals.items[*slot].symbol.name != symbol.name)
         *slot = 0;
     return slot;
 }
 
-static inline Local *find_local(Parser *parser, Symbol symbol, TypeId type)
+__attribute__((always_inline)) static inline Local *find_local(Parser *parser, Symbol symbol, TypeId type)
 {
     Body *body = parser->body;
     uint32_t *slot = local_slot(parser, symbol);
     if (!*slot) {
-        vec_push(parser->arena, &body->locals, (Local){symbol, type, 0});
         *slot = body->locals.count;
+        vec_push(parser->arena, &body->locals, (Local){symbol, type, 0});
     }
-    return &body->locals.items[*slot - 1];
+    return &body->locals.items[*slot];
 }
 
 static _Noreturn void fail_local_type(Parser *parser, Symbol symbol, TypeId defined, TypeId wanted)
@@ -58,6 +58,14 @@ static inline void define_local(Parser *parser, Symbol *symbol, TypeId type, uin
 
 Value read_value(Parser *parser, TypeId type)
 {
+    const Body *body = parser->body;
+    if (LIKELY(is_at(parser, TOKEN_LOCAL_NUMBER) && parser->token.number < body->by_number.dense.count)) {
+        const Local *local = &body->locals.items[body->by_number.dense.items[parser->token.number]];
+        if (LIKELY(local->id && local->type == type && type != LABEL_TYPE)) {
+            advance(parser);
+            return local->id;
+        }
+    }
     if (!is_at_symbol(parser, TOKEN_LOCAL))
         return read_constant(parser, type);
     if (UNLIKELY(type == LABEL_TYPE))
@@ -79,26 +87,31 @@ BlockId read_block_name(Parser *parser)
 
 /* ---- Gathering ---- */
 
-/* Gives the index of the first. */
-static inline uint32_t keep_operands(Parser *parser, IdSpan ids)
+/* Moves the values from `base` on off the stack, where they would part a call's operands. Gives their new index. */
+static uint32_t keep_described(Parser *parser, uint32_t base)
 {
-    IdVec *operands = &parser->body->operands;
-    uint32_t first = operands->count;
-    vec_reserve(parser->arena, operands, (uint64_t)first + ids.count);
-    for (uint32_t i = 0; i < ids.count; i++)
-        operands->items[first + i] = ids.items[i];
-    operands->count += ids.count;
+    IdVec *described = &parser->body->described;
+    uint32_t first = described->count;
+    IdSpan values = pop_ids(parser, base);
+    for_each (value, &values)
+        vec_push(parser->arena, described, *value);
     return first;
 }
 
-static inline Value keep_inst(Parser *parser, Inst shape, IdSpan operands, IdSpan blocks)
+static inline WrittenInst *add_inst(Parser *parser)
 {
     Body *body = parser->body;
-    shape.block = body->block_names.count;
-    shape.first_operand = keep_operands(parser, operands);
-    shape.operand_count = operands.count;
-    keep_operands(parser, blocks);
-    vec_push(parser->arena, &body->insts, (WrittenInst){.shape = shape, .block_count = blocks.count});
+    vec_reserve(parser->arena, &body->insts, (uint64_t)body->insts.count + 1);
+    return memset(&body->insts.items[body->insts.count++], 0, sizeof(WrittenInst));
+}
+
+/* Places the instruction that was added last, and gives its id. */
+static inline Value place_last(Body *body, uint32_t first_operand, uint32_t operand_count)
+{
+    Inst *shape = &vec_last(&body->insts).shape;
+    shape->block = body->block_names.count;
+    shape->first_operand = first_operand;
+    shape->operand_count = operand_count;
     return body->argument_count + body->insts.count;
 }
 
@@ -124,12 +137,13 @@ Value read_metadata_argument(Parser *parser)
     Module *module = parser->module;
     uint32_t base = parser->ids.count;
     bool is_list = push_described_values(parser);
-    IdSpan values = pop_ids(parser, base);
-    if (is_list || !is_constant(values.items[0])) {
-        Inst wrapper = {.opcode = OP_AS_METADATA, .flags = is_list ? FLAG_ARGUMENT_LIST : 0, .type = METADATA_TYPE};
-        return keep_inst(parser, wrapper, values, NO_IDS);
+    if (is_list || !is_constant(vec_last(&parser->ids))) {
+        uint32_t count = parser->ids.count - base;
+        add_inst(parser)->shape =
+            (Inst){.opcode = OP_AS_METADATA, .flags = is_list ? FLAG_ARGUMENT_LIST : 0, .type = METADATA_TYPE};
+        return place_last(parser->body, keep_described(parser, base), count);
     }
-    Value constant = values.items[0];
+    Value constant = vec_pop(&parser->ids);
     return is_constant_kind(module, constant, CONSTANT_METADATA)
                ? constant
                : metadata_constant(module, constant_metadata(module, constant));
@@ -159,7 +173,7 @@ static void read_record(Parser *parser)
         record.value_count = parser->ids.count - base;
         expect(parser, ',');
     }
-    record.first_value = keep_operands(parser, pop_ids(parser, base));
+    record.first_value = keep_described(parser, base);
     record.variable = read_record_node(parser);
     if (record.kind != RECORD_LABEL)
         record.expression = read_record_node(parser);
@@ -211,18 +225,27 @@ static bool read_statement(Parser *parser)
     }
     body->blocks.count = 0;
     parser->has_extra_comma = false;
-    Inst shape = read_instruction(parser);
-    Value inst = keep_inst(parser, shape, pop_ids(parser, base), SPAN_OF(&body->blocks));
-    if (shape.type != VOID_TYPE)
-        define_local(parser, &symbol, shape.type, inst);
+    if (!parser->token.word->opcode || is_call_opcode(parser->token.word->opcode)) {
+        Inst call = read_call(parser); /* Its metadata arguments add instructions before it. */
+        add_inst(parser)->shape = call;
+    } else {
+        read_instruction(parser, &add_inst(parser)->shape);
+    }
+    Value inst = place_last(body, base, parser->ids.count - base);
+    WrittenInst *written = &vec_last(&body->insts);
+    written->block_count = body->blocks.count;
+    for_each (block, &body->blocks)
+        push_id(parser, *block);
+    if (written->shape.type != VOID_TYPE)
+        define_local(parser, &symbol, written->shape.type, inst);
     else if (is_named)
         fail_at(symbol.offset, "an instruction that gives no value cannot have a name");
-    vec_last(&body->insts).name = symbol.name;
+    written->name = symbol.name;
     if (parser->has_extra_comma || accept_token(parser, ','))
-        read_attachments(parser, &vec_last(&body->insts));
+        read_attachments(parser, written);
     for (uint32_t i = first_record; i < body->records.count; i++)
         body->records.items[i].before = inst;
-    return is_terminator_opcode(shape.opcode);
+    return is_terminator_opcode(written->shape.opcode);
 }
 
 static void read_block(Parser *parser)
@@ -250,18 +273,21 @@ static void resolve_locals(Parser *parser)
 {
     Body *body = parser->body;
     for_each (local, &body->locals)
-        if (UNLIKELY(!local->id))
+        if (UNLIKELY(!local->id && local->type))
             fail_at(local->symbol.offset, "use of undefined %s '%%%s'", local->type == LABEL_TYPE ? "block" : "value",
                     symbol_spelling(parser, local->symbol));
-    for_each (operand, &body->operands)
+    for_each (operand, &parser->ids)
         resolve(body, operand);
+    for_each (value, &body->described)
+        resolve(body, value);
     for_each (written, &body->records)
         resolve(body, &written->record.address);
 }
 
-static void build_inst(Function *function, const Body *body, const WrittenInst *written)
+static void build_inst(Function *function, const Parser *parser, const WrittenInst *written)
 {
-    IdSpan operands = {body->operands.items + written->shape.first_operand, written->shape.operand_count};
+    const IdVec *pool = written->shape.opcode == OP_AS_METADATA ? &parser->body->described : &parser->ids;
+    IdSpan operands = {pool->items + written->shape.first_operand, written->shape.operand_count};
     IdSpan blocks = {operands.items + operands.count, written->block_count};
     Value inst = append_unlinked(function, written->shape.block, written->shape, operands, blocks);
     if (written->name)
@@ -272,20 +298,21 @@ static void build_inst(Function *function, const Body *body, const WrittenInst *
         set_attachments(function, inst, written->attachments);
 }
 
-static Function *build_function(Module *module, const Body *body)
+static Function *build_function(const Parser *parser)
 {
-    Function *function = create_body(module, body->text->function);
+    const Body *body = parser->body;
+    Function *function = create_body(parser->module, body->text->function);
     uint32_t block_count = body->block_names.count;
-    reserve_room(function, body->insts.count, body->operands.count + block_count, block_count);
+    reserve_room(function, body->insts.count, parser->ids.count + block_count, block_count);
     for (uint32_t i = 0; i < body->argument_count; i++)
         if (body->text->arguments[i].name)
             set_name(function, argument_at(i), body->text->arguments[i].name);
     for_each (name, &body->block_names)
         add_block(function, NO_BLOCK, *name);
     for_each (written, &body->insts)
-        build_inst(function, body, written);
+        build_inst(function, parser, written);
     for_each (written, &body->records) {
-        IdSpan values = {body->operands.items + written->record.first_value, written->record.value_count};
+        IdSpan values = {body->described.items + written->record.first_value, written->record.value_count};
         add_record(function, written->before, written->record, values);
     }
     finish_reading(function);
@@ -296,11 +323,13 @@ static void start_body(Parser *parser, BodyText *text)
 {
     if (!parser->body) {
         parser->body = arena_zeroed(parser->arena, 1, sizeof(Body));
-        vec_reserve(parser->arena, &parser->body->operands, 1);
+        vec_reserve(parser->arena, &parser->body->described, 1);
+        vec_cover(parser->arena, &parser->body->locals, 1);
     }
     Body *body = parser->body;
     body->text = text;
-    body->locals.count = body->insts.count = body->records.count = body->operands.count = 0;
+    body->locals.count = 1;
+    parser->ids.count = body->insts.count = body->records.count = body->described.count = 0;
     body->block_names.count = body->block_numbers.count = body->use_orders.count = body->block_use_orders.count = 0;
     body->by_number.dense.count = body->next_number = 0;
     body->by_number.dense_limit = (uint32_t)min_unsigned(text->length / LEAST_BYTES_PER_NUMBER, UINT32_MAX);
@@ -328,5 +357,5 @@ void read_body(Parser *parser, BodyText *text)
         read_use_order(parser);
     resolve_locals(parser);
     text->block_numbers = span_copy(parser->arena, SPAN_OF(&parser->body->block_numbers)).items;
-    check_local_use_orders(parser, build_function(parser->module, parser->body));
+    check_local_use_orders(parser, build_function(parser));
 }

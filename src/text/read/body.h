@@ -13,7 +13,7 @@ typedef struct {
 } Local;
 
 typedef struct {
-    Inst shape; /* With its block, and its operands in Body.operands. Its blocks follow those. */
+    Inst shape; /* With its block, and its operands left on the parser's stack. Its blocks follow those. */
     uint32_t block_count;
     StringId name;
     MetadataId location;
@@ -21,7 +21,7 @@ typedef struct {
 } WrittenInst;
 
 typedef struct {
-    DebugRecord record; /* Its values are in Body.operands. */
+    DebugRecord record; /* Its values are in Body.described. */
     Value before;
 } WrittenRecord;
 
@@ -36,12 +36,13 @@ typedef struct {
 typedef struct Body {
     BodyText *text;
     uint32_t argument_count, next_number;
-    Vec(Local) locals;
-    NumberTable by_number; /* Indices into `locals`, plus one. */
+    Vec(Local) locals;     /* The first stands for none. */
+    NumberTable by_number; /* Indices into `locals`. */
     IdVec by_name;         /* The same, by StringId. An entry counts only if that local has the name. */
     Vec(WrittenInst) insts;
     Vec(WrittenRecord) records;
-    IdVec operands, block_names, block_numbers;
+    IdVec described; /* The values of records, and the operands of OP_AS_METADATA. */
+    IdVec block_names, block_numbers;
     Vec(UseOrder) use_orders, block_use_orders;
 
     IdVec blocks, call_key; /* Of the instruction being read. */
@@ -61,7 +62,7 @@ Value read_metadata_argument(Parser *parser);
 /* ---- instructions.c, calls.c ---- */
 
 /* These push the operands on the parser's stack, and the blocks on Body.blocks. */
-Inst read_instruction(Parser *parser);
+void read_instruction(Parser *parser, Inst *shape); /* Into a zeroed shape. */
 Inst read_call(Parser *parser);
 
 void push_block(Parser *parser); /* label %name */

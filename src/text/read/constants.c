@@ -1,5 +1,5 @@
 /* Reads constants. Expressions are kept as they are written, but for those that compute nothing. */
-#include "support/real.h"
+#include "ir/number.h"
 #include "text/read/parser.h"
 
 void fail_wrong_type(Parser *parser, size_t offset, TypeId found, TypeId wanted)
@@ -18,8 +18,7 @@ static void require_type(Parser *parser, size_t offset, TypeId type, bool is_rig
 
 Value integer_of_type(Parser *parser, TypeId type, Wide number)
 {
-    Wide fitted = wide_sext(parser->scratch, number, integer_width(parser->module, type));
-    return number_constant(parser->module, type, wide_words(&fitted));
+    return wide_constant(parser->module, type, wide_sext(parser->scratch, number, integer_width(parser->module, type)));
 }
 
 static Value read_integer(Parser *parser, TypeId type)
@@ -86,7 +85,7 @@ static Value read_float(Parser *parser, TypeId type)
         words[0] = (uint64_t)real_from_double(REAL_DOUBLE, decimal_to_double(parser->scratch, token->text));
     if (written == DOUBLE_TYPE && type >= HALF_TYPE && type < DOUBLE_TYPE) {
         Real narrowed;
-        if (!real_convert_exactly(REAL_DOUBLE, (RealFormat)(type - HALF_TYPE), words[0], &narrowed))
+        if (!real_convert_exactly(REAL_DOUBLE, real_format(type), words[0], &narrowed))
             fail_at(token->offset, "'%s' cannot hold this number exactly", type_spelling(parser, type));
         words[0] = (uint64_t)narrowed;
     } else if (written != type) {
@@ -233,7 +232,8 @@ Value read_constant_expression(Parser *parser)
         fail_at(offset, "'%s' is not a constant expression", opcode_info[opcode].keyword);
     uint32_t base = parser->ids.count;
     Constant head = {.kind = CONSTANT_EXPRESSION, .opcode = opcode};
-    Inst shape = read_operation(parser, true, &head);
+    Inst shape = {0};
+    read_operation(parser, &shape, &head);
     head.type = shape.type;
     head.flags = shape.flags;
     head.detail = is_compare_opcode(opcode) ? shape.predicate : shape.detail;

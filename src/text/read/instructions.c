@@ -259,26 +259,27 @@ static void read_funclet_instruction(Parser *parser, Inst *shape)
     }
 }
 
-Inst read_instruction(Parser *parser)
+void read_instruction(Parser *parser, Inst *shape)
 {
     Opcode opcode = parser->token.word->opcode;
-    if (opcode_has(opcode, TRAIT_PURE))
-        return read_operation(parser, false, NULL);
-    if (!opcode || is_call_opcode(opcode))
-        return read_call(parser);
-    Inst shape = {.opcode = opcode, .type = VOID_TYPE};
+    if (opcode_has(opcode, TRAIT_PURE)) {
+        read_operation(parser, shape, NULL);
+        return;
+    }
+    shape->opcode = opcode;
+    shape->type = VOID_TYPE;
     advance(parser);
     switch (opcode) {
     case OP_LOAD:
-    case OP_STORE: read_access(parser, &shape); break;
-    case OP_ALLOCA: read_alloca(parser, &shape); break;
+    case OP_STORE: read_access(parser, shape); break;
+    case OP_ALLOCA: read_alloca(parser, shape); break;
     case OP_CMPXCHG:
-    case OP_ATOMICRMW: read_atomic_update(parser, &shape); break;
-    case OP_FENCE: read_scope_and_ordering(parser, &shape); break;
+    case OP_ATOMICRMW: read_atomic_update(parser, shape); break;
+    case OP_FENCE: read_scope_and_ordering(parser, shape); break;
     case OP_VA_ARG:
         push_typed(parser);
         expect(parser, ',');
-        shape.type = read_parameter_type(parser);
+        shape->type = read_parameter_type(parser);
         break;
     case OP_RET: read_return(parser); break;
     case OP_BR: read_branch(parser); break;
@@ -290,9 +291,8 @@ Inst read_instruction(Parser *parser)
         break;
     case OP_UNREACHABLE: break;
     case OP_RESUME: push_typed(parser); break;
-    case OP_PHI: read_phi(parser, &shape); break;
-    case OP_LANDINGPAD: read_landing_pad(parser, &shape); break;
-    default: read_funclet_instruction(parser, &shape);
+    case OP_PHI: read_phi(parser, shape); break;
+    case OP_LANDINGPAD: read_landing_pad(parser, shape); break;
+    default: read_funclet_instruction(parser, shape);
     }
-    return shape;
 }

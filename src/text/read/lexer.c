@@ -3,8 +3,8 @@
 /* ---- Sixteen bytes at a time ---- */
 
 typedef unsigned char Bytes __attribute__((vector_size(SCAN_WIDTH)));
-typedef signed char Matches __attribute__((vector_size(SCAN_WIDTH)));
-typedef uint64_t MatchWords __attribute__((vector_size(SCAN_WIDTH)));
+typedef char Matches __attribute__((vector_size(SCAN_WIDTH)));
+typedef uint64_t BytePair __attribute__((vector_size(SCAN_WIDTH)));
 
 static inline Bytes load_bytes(const char *at)
 {
@@ -16,16 +16,20 @@ static inline Bytes load_bytes(const char *at)
 /* SCAN_WIDTH if there is none. */
 static inline size_t first_match(Matches matches)
 {
-    MatchWords words = (MatchWords)matches;
+#ifdef __SSE2__
+    return (size_t)__builtin_ctz((unsigned)__builtin_ia32_pmovmskb128(matches) | 1u << SCAN_WIDTH);
+#else
+    BytePair words = (BytePair)matches;
     return words[0] ? __builtin_ctzll(words[0]) / 8 : words[1] ? 8 + __builtin_ctzll(words[1]) / 8 : SCAN_WIDTH;
+#endif
 }
 
 static inline const char *end_of_name(const char *at)
 {
     for (;; at += SCAN_WIDTH) {
         Bytes bytes = load_bytes(at);
-        Matches in_name = ((Bytes)((bytes | ('a' ^ 'A')) - 'a') < 26) | ((Bytes)(bytes - '0') < 10) |
-                          ((Bytes)(bytes - '-') < 2) | (bytes == '_') | (bytes == '$');
+        Matches in_name = (Matches)(((Bytes)((bytes | ('a' ^ 'A')) - 'a') < 26) | ((Bytes)(bytes - '0') < 10) |
+                                    ((Bytes)(bytes - '-') < 2) | (bytes == '_') | (bytes == '$'));
         size_t length = first_match(~in_name);
         if (LIKELY(length < SCAN_WIDTH))
             return at + length;
@@ -36,58 +40,64 @@ static inline const char *end_of_name(const char *at)
 
 static const Word unknown_word;
 
-static inline uint64_t word_head(Text text)
+static inline BytePair word_head(const char *start, size_t length)
 {
-    uint64_t head;
-    memcpy(&head, text.bytes, sizeof head);
-    return head & low_bits(8 * (uint32_t)min_unsigned(text.length, sizeof head));
+    static const unsigned char ones_then_zeros[2 * SCAN_WIDTH] = {[0 ... SCAN_WIDTH - 1] = UINT8_MAX};
+    return (BytePair)(load_bytes(start) & load_bytes((const char *)ones_then_zeros + SCAN_WIDTH - length));
 }
 
-/* The word's entry, or the free one where it would go. */
-static inline const Word *probe_word(const Source *source, uint64_t head, Text text)
+static inline size_t first_probe(BytePair head)
 {
-    for (size_t index = (head + text.length) * 0x9e3779b97f4a7c15 >> (64 - VOCABULARY_BITS);; index++) {
+    return (head[0] + head[1]) * 0x9e3779b97f4a7c15 >> (64 - VOCABULARY_BITS);
+}
+
+static inline bool has_head(const Word *word, BytePair head)
+{
+    return word->head[0] == head[0] && word->head[1] == head[1];
+}
+
+/* For an unknown word, gives the free entry where it would go. */
+const Word *find_word(const Source *source, Text text)
+{
+    BytePair head = word_head(text.bytes, min_unsigned(text.length, SCAN_WIDTH));
+    for (size_t index = first_probe(head);; index++) {
         const Word *word = &source->words[index % COUNT_OF(source->words)];
-        if (word->head == head && word->length == text.length &&
-            (text.length <= sizeof head || memcmp(word->text, text.bytes, text.length) == 0))
-            return word;
-        if (!word->text)
+        if (!word->text || (has_head(word, head) && (text.length < SCAN_WIDTH || text_is(text, word->text))))
             return word;
     }
 }
 
-const Word *find_word(const Source *source, Text text)
-{
-    return probe_word(source, word_head(text), text);
-}
-
 static Word *add_word(Source *source, const char *string)
 {
-    Text text = text_from(string);
-    uint64_t head = 0;
-    memcpy(&head, string, min_unsigned(text.length, sizeof head));
-    Word *word = (Word *)probe_word(source, head, text);
-    word->head = head;
+    enum { LONGEST_WORD = 64 };
+    char padded[LONGEST_WORD] = {0};
+    Word *word = (Word *)find_word(source, text_from(strcpy(padded, string)));
+    memcpy(word->head, padded, sizeof word->head);
     word->text = string;
-    word->length = (uint8_t)text.length;
     return word;
 }
 
+/* The commonest words come first, so that they get their first choice of entry. */
 static void add_vocabulary(Source *source)
 {
-    for (Opcode opcode = OP_RET; opcode < OPCODE_COUNT; opcode++)
-        add_word(source, opcode_info[opcode].keyword)->opcode = opcode;
-    for (AttributeKind kind = 1; kind < ATTR_STRING; kind++)
-        if (attribute_info[kind].keyword)
-            add_word(source, attribute_info[kind].keyword)->attribute = (uint8_t)kind;
+    static const char *const common[] = {"align", "noundef", "x", "to", "null", "true", "false", "distinct"};
     for (const Keyword *keyword = type_keywords; keyword->text; keyword++)
         add_word(source, keyword->text)->type = (uint8_t)keyword->value;
-    for (const Keyword *keyword = convention_keywords; keyword->text; keyword++)
-        add_word(source, keyword->text)->convention = (uint8_t)(keyword->value + 1);
+    for (size_t i = 0; i < COUNT_OF(common); i++)
+        add_word(source, common[i]);
+    for (Opcode opcode = OP_RET; opcode < OPCODE_COUNT; opcode++)
+        add_word(source, opcode_info[opcode].keyword)->opcode = opcode;
     for (const Keyword *keyword = flag_keywords; keyword->text; keyword++)
         add_word(source, keyword->text)->flags = (Flags)keyword->value;
     for (const Keyword *keyword = gep_flag_keywords; keyword->text; keyword++)
         add_word(source, keyword->text)->gep_flags = (Flags)keyword->value;
+    for (Predicate predicate = ICMP_EQ; predicate < PREDICATE_END; predicate++)
+        add_word(source, predicate_keywords[predicate])->integer_predicate = predicate;
+    for (AttributeKind kind = 1; kind < ATTR_STRING; kind++)
+        if (attribute_info[kind].keyword)
+            add_word(source, attribute_info[kind].keyword)->attribute = (uint8_t)kind;
+    for (const Keyword *keyword = convention_keywords; keyword->text; keyword++)
+        add_word(source, keyword->text)->convention = (uint8_t)(keyword->value + 1);
 #define KNOWN_STRING(id, text) add_word(source, text)->attachment = id;
 #include "ir/known_strings.def"
 }
@@ -162,8 +172,8 @@ static size_t next_delimiter(Text text, size_t offset)
 {
     for (; offset + SCAN_WIDTH <= text.length; offset += SCAN_WIDTH) {
         Bytes bytes = load_bytes(text.bytes + offset);
-        Matches matches = (bytes == '{') | (bytes == '}') | (bytes == '"') | (bytes == ';') | (bytes == '/');
-        if (((MatchWords)matches)[0] | ((MatchWords)matches)[1])
+        Matches matches = (Matches)((bytes == '{') | (bytes == '}') | (bytes == '"') | (bytes == ';') | (bytes == '/'));
+        if (first_match(matches) < SCAN_WIDTH)
             return offset + first_match(matches);
     }
     return offset;
@@ -190,11 +200,28 @@ size_t skip_braces(Lexer *lexer)
 
 /* ---- Tokens ---- */
 
+/* Kept out of the common paths, which then need no stack frame. */
+#define SELDOM __attribute__((noinline))
+
+static inline void start_token(Lexer *lexer, const char *at)
+{
+    lexer->token.offset = offset_of(lexer, at);
+    lexer->token.word = &unknown_word;
+    lexer->token.is_quoted = lexer->token.is_negative = lexer->token.is_large = false;
+}
+
 static inline void finish_token(Lexer *lexer, TokenKind kind, const char *start, const char *end)
 {
     lexer->token.kind = kind;
     lexer->token.text = (Text){start, (size_t)(end - start)};
     lexer->cursor = end;
+}
+
+/* Whether this character surely ends a word or a number. */
+static inline bool is_separator(char character)
+{
+    const uint64_t separators = 1ull << ' ' | 1ull << ',' | 1ull << '\n' | 1ull << '(' | 1ull << ')';
+    return (unsigned char)character < 64 && separators >> character & 1;
 }
 
 static inline const char *scan_digits(const char *at, uint64_t *number)
@@ -231,7 +258,7 @@ static _Noreturn void fail_at_character(const Lexer *lexer, const char *at)
     fail_at(offset_of(lexer, at), "unexpected byte 0x%02x", (unsigned char)*at);
 }
 
-static void lex_name(Lexer *lexer, TokenKind kind, const char *start)
+static SELDOM void lex_name(Lexer *lexer, TokenKind kind, const char *start)
 {
     if (*start == '"') {
         lex_quoted(lexer, kind, start);
@@ -242,7 +269,7 @@ static void lex_name(Lexer *lexer, TokenKind kind, const char *start)
         fail_at(lexer->token.offset, "expected a name after '%c'", start[-1]);
 }
 
-static void lex_metadata_name(Lexer *lexer, const char *start)
+static SELDOM void lex_metadata_name(Lexer *lexer, const char *start)
 {
     const char *end = end_of_name(start);
     for (; *end == '\\'; end = end_of_name(end + 1))
@@ -285,7 +312,7 @@ static void lex_fraction(Lexer *lexer, const char *start, const char *point)
 }
 
 /* The token so far is an integer, or a lone sign, and what follows may make it something else. */
-static void lex_number_suffix(Lexer *lexer, const char *start, const char *end)
+static SELDOM void lex_number_suffix(Lexer *lexer, const char *start, const char *end)
 {
     bool has_digits = is_digit(end[-1]);
     if (*end == ':' && is_digit(*start)) {
@@ -302,13 +329,14 @@ static void lex_number_suffix(Lexer *lexer, const char *start, const char *end)
     }
 }
 
-static inline void lex_number(Lexer *lexer, const char *start)
+static void lex_number(Lexer *lexer, const char *start)
 {
+    start_token(lexer, start);
     const char *digits = start + !is_digit(*start), *end = scan_digits(digits, &lexer->token.number);
     finish_token(lexer, TOKEN_INTEGER, start, end);
     lexer->token.is_negative = digits != start;
     lexer->token.is_large = end - digits > DIGITS_THAT_FIT;
-    if (UNLIKELY((*end != ',' && *end != '\n' && *end != ' ') || digits != start))
+    if (UNLIKELY(!is_separator(*end) || digits != start))
         lex_number_suffix(lexer, start, end);
 }
 
@@ -336,19 +364,35 @@ static void lex_unknown_word(Lexer *lexer, const char *start)
     lexer->token.word = find_word(lexer->source, lexer->token.text);
 }
 
-static inline void lex_word(Lexer *lexer, const char *start)
+static SELDOM void lex_word_or_label(Lexer *lexer, const char *start)
 {
     const char *end = end_of_name(start);
     if (lex_label(lexer, start, end))
         return;
     finish_token(lexer, TOKEN_WORD, start, end);
     lexer->token.word = find_word(lexer->source, lexer->token.text);
-    if (UNLIKELY(!lexer->token.word->text))
+    if (!lexer->token.word->text)
         lex_unknown_word(lexer, start);
 }
 
-static void lex_rare_token(Lexer *lexer, const char *at)
+/* Guesses that the word ends at the first character below '0', and is in its first choice of entry. */
+static void lex_word(Lexer *lexer, const char *start)
 {
+    start_token(lexer, start);
+    size_t length = first_match((Matches)(load_bytes(start) < '0'));
+    BytePair head = word_head(start, length);
+    const Word *word = &lexer->source->words[first_probe(head)];
+    if (UNLIKELY(length == SCAN_WIDTH || !has_head(word, head) || !is_separator(start[length]))) {
+        lex_word_or_label(lexer, start);
+        return;
+    }
+    finish_token(lexer, TOKEN_WORD, start, start + length);
+    lexer->token.word = word;
+}
+
+static void lex_other(Lexer *lexer, const char *at)
+{
+    start_token(lexer, at);
     if (*at == '"') {
         lex_quoted(lexer, TOKEN_STRING, at);
         if (*lexer->cursor == ':') {
@@ -368,70 +412,91 @@ static void lex_rare_token(Lexer *lexer, const char *at)
     }
 }
 
-static inline void lex_after_sigil(Lexer *lexer, TokenKind named, TokenKind numbered, const char *start)
+static inline void lex_after_sigil(Lexer *lexer, TokenKind named, TokenKind numbered, const char *sigil)
 {
-    if (is_digit(*start))
-        lex_id(lexer, numbered, start);
+    start_token(lexer, sigil);
+    if (is_digit(sigil[1]))
+        lex_id(lexer, numbered, sigil + 1);
     else if (named == TOKEN_METADATA)
-        lex_metadata_name(lexer, start);
+        lex_metadata_name(lexer, sigil + 1);
     else
-        lex_name(lexer, named, start);
+        lex_name(lexer, named, sigil + 1);
 }
 
-void next_token(Lexer *lexer)
+static void lex_percent(Lexer *lexer, const char *at)
 {
-    Token *token = &lexer->token;
-    token->word = &unknown_word;
-    token->is_quoted = token->is_negative = token->is_large = false;
-    for (const char *at = lexer->cursor + (*lexer->cursor == ' ');;) {
-        token->offset = offset_of(lexer, at);
+    lex_after_sigil(lexer, TOKEN_LOCAL, TOKEN_LOCAL_NUMBER, at);
+}
+
+static void lex_at_sign(Lexer *lexer, const char *at)
+{
+    lex_after_sigil(lexer, TOKEN_GLOBAL, TOKEN_GLOBAL_NUMBER, at);
+}
+
+static void lex_exclamation_mark(Lexer *lexer, const char *at)
+{
+    lex_after_sigil(lexer, TOKEN_METADATA, TOKEN_METADATA_NUMBER, at);
+}
+
+static void lex_hash(Lexer *lexer, const char *at)
+{
+    lex_after_sigil(lexer, TOKEN_RECORD, TOKEN_GROUP, at);
+}
+
+static void lex_punctuation(Lexer *lexer, const char *at)
+{
+    start_token(lexer, at);
+    finish_token(lexer, (TokenKind)*at, at, at + 1);
+}
+
+static SELDOM void lex_blanks(Lexer *lexer, const char *at)
+{
+    for (;;) {
         switch (*at) {
-        case '\n':
-            if (UNLIKELY(++at == lexer->limit))
-                at = move_to(lexer, offset_of(lexer, at));
-            __attribute__((fallthrough));
-        case ' ':
-            while (*at == ' ')
-                at++;
-            continue;
-        case '\t':
-        case '\r': at++; continue;
-        case ';': at = move_to(lexer, end_of_line_comment(lexer->source->text, token->offset)); continue;
-        case '/': at = move_to(lexer, end_of_block_comment(lexer->source->text, token->offset)); continue;
+        case ';': at = move_to(lexer, end_of_line_comment(lexer->source->text, offset_of(lexer, at))); break;
+        case '/': at = move_to(lexer, end_of_block_comment(lexer->source->text, offset_of(lexer, at))); break;
+        case '\n': at = move_to(lexer, offset_of(lexer, at + 1)); break;
+        case ' ': at += first_match((Matches)(load_bytes(at) != ' ')); break;
         case '\0':
-            if (at != lexer->limit) {
-                at++;
-                continue;
+            if (at == lexer->limit) {
+                start_token(lexer, at);
+                finish_token(lexer, TOKEN_END, at, at);
+                return;
             }
-            finish_token(lexer, TOKEN_END, at, at);
-            return;
-        case ',':
-        case '=':
-        case '(':
-        case ')':
-        case '[':
-        case ']':
-        case '{':
-        case '}':
-        case '<':
-        case '>':
-        case '*':
-        case '|':
-        case ':': finish_token(lexer, (TokenKind)*at, at, at + 1); return;
-        case '%': lex_after_sigil(lexer, TOKEN_LOCAL, TOKEN_LOCAL_NUMBER, at + 1); return;
-        case '@': lex_after_sigil(lexer, TOKEN_GLOBAL, TOKEN_GLOBAL_NUMBER, at + 1); return;
-        case '!': lex_after_sigil(lexer, TOKEN_METADATA, TOKEN_METADATA_NUMBER, at + 1); return;
-        case '#': lex_after_sigil(lexer, TOKEN_RECORD, TOKEN_GROUP, at + 1); return;
-        case '+':
-        case '-':
-        case '0' ... '9': lex_number(lexer, at); return;
-        case '_':
-        case 'a' ... 'z':
-        case 'A' ... 'Z': lex_word(lexer, at); return;
-        default: lex_rare_token(lexer, at); return;
+            __attribute__((fallthrough));
+        case '\t':
+        case '\r': at++; break;
+        default: token_lexers[(unsigned char)*at](lexer, at); return;
         }
     }
 }
+
+/* Most lines are an instruction after two spaces, or a definition after none. */
+static void lex_newline(Lexer *lexer, const char *at)
+{
+    const char *first = at + 1 + (at[1] == ' ' && at[2] == ' ' ? 2 : 0);
+    if (UNLIKELY(at + 1 == lexer->limit || *first == '\n'))
+        lex_blanks(lexer, at);
+    else
+        token_lexers[(unsigned char)*first](lexer, first);
+}
+
+/* clang-format off */
+TokenLexer *const token_lexers[256] = {
+    ['\0'] = lex_blanks,          [1 ... '\b'] = lex_other,        ['\t'] = lex_blanks,
+    ['\n'] = lex_newline,         ['\v' ... '\f'] = lex_other,     ['\r'] = lex_blanks,
+    [14 ... 31] = lex_other,      [' '] = lex_blanks,              ['!'] = lex_exclamation_mark,
+    ['"'] = lex_other,            ['#'] = lex_hash,                ['$'] = lex_other,
+    ['%'] = lex_percent,          ['&' ... '\''] = lex_other,      ['(' ... '*'] = lex_punctuation,
+    ['+'] = lex_number,           [','] = lex_punctuation,         ['-'] = lex_number,
+    ['.'] = lex_other,            ['/'] = lex_blanks,              ['0' ... '9'] = lex_number,
+    [':'] = lex_punctuation,      [';'] = lex_blanks,              ['<' ... '>'] = lex_punctuation,
+    ['?'] = lex_other,            ['@'] = lex_at_sign,             ['A' ... 'Z'] = lex_word,
+    ['['] = lex_punctuation,      ['\\'] = lex_other,              [']'] = lex_punctuation,
+    ['^'] = lex_other,            ['_'] = lex_word,                ['`'] = lex_other,
+    ['a' ... 'z'] = lex_word,     ['{' ... '}'] = lex_punctuation, ['~' ... 255] = lex_other,
+};
+/* clang-format on */
 
 Text decode_token(const Token *token, Buffer *buffer)
 {

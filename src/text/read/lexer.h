@@ -29,10 +29,10 @@ typedef enum __attribute__((packed)) {
 
 /* All that a word means where speed matters. Each meaning is 0 if it has none. Other words are compared as text. */
 typedef struct {
-    uint64_t head; /* The first eight bytes. */
+    uint64_t head[2]; /* The first SCAN_WIDTH bytes. */
     const char *text;
-    uint8_t length;
     Opcode opcode;
+    Predicate integer_predicate;
     uint8_t type, attribute, attachment;
     uint8_t convention; /* Plus one. */
     Flags flags, gep_flags;
@@ -71,11 +71,21 @@ typedef struct {
 
 Source *prepare_source(Arena *arena, Text text);
 
-/* The text must be followed by eight readable bytes. An unknown word has no meanings. */
+/* The text must be followed by SCAN_WIDTH readable bytes. An unknown word has no meanings. */
 const Word *find_word(const Source *source, Text text);
 
 void start_lexer(Lexer *lexer, const Source *source, size_t offset);
-void next_token(Lexer *lexer);
+
+/* By the first character of a token, or of the blanks before it. */
+typedef void TokenLexer(Lexer *lexer, const char *at);
+extern TokenLexer *const token_lexers[256];
+
+/* Each place that calls this has a jump of its own, which the processor predicts from what that place expects. */
+static inline void next_token(Lexer *lexer)
+{
+    const char *at = lexer->cursor + (*lexer->cursor == ' ');
+    token_lexers[(unsigned char)*at](lexer, at);
+}
 
 /* From an opening brace, goes on to the token after the matching one, far faster than token by token. Returns the
  * count of bytes between the two. */

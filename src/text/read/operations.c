@@ -4,7 +4,7 @@
 typedef struct {
     Parser *parser;
     bool is_constant;
-    Inst shape;
+    Inst *shape;
 } Operation;
 
 Flags accept_flags(Parser *parser, Flags allowed)
@@ -50,8 +50,13 @@ static TypeId push_pair(Operation *operation)
 
 static Predicate read_predicate(Parser *parser, Opcode opcode)
 {
-    Predicate first = opcode == OP_ICMP ? ICMP_EQ : FCMP_FALSE, last = opcode == OP_ICMP ? ICMP_SLE : FCMP_TRUE;
-    return first + read_spelling(parser, predicate_keywords + first, last - first + 1, "a comparison predicate");
+    if (opcode == OP_FCMP)
+        return read_spelling(parser, predicate_keywords, FCMP_TRUE + 1, "a floating-point predicate");
+    Predicate predicate = parser->token.word->integer_predicate;
+    if (!predicate)
+        fail_expected(parser, "an integer predicate");
+    advance(parser);
+    return predicate;
 }
 
 /* Whether a list of operands goes on. A comma that attachments follow is left for them. */
@@ -68,7 +73,7 @@ static TypeId read_address(Operation *operation)
 {
     Parser *parser = operation->parser;
     Module *module = parser->module;
-    operation->shape.element_type = read_type(parser);
+    operation->shape->element_type = read_type(parser);
     expect_comma_after_type(parser);
     TypeId type = push_typed_value(operation);
     size_t offset = parser->token.offset;
@@ -114,7 +119,7 @@ static TypeId read_operands(Operation *operation)
 {
     Parser *parser = operation->parser;
     Module *module = parser->module;
-    Opcode opcode = operation->shape.opcode;
+    Opcode opcode = operation->shape->opcode;
     if (opcode == OP_GEP)
         return read_address(operation);
     if (is_binary_opcode(opcode))
@@ -145,7 +150,7 @@ static TypeId read_operands(Operation *operation)
     }
 }
 
-static void read_bounded_address(Operation *operation, Constant *in_range)
+static void read_bounded_address(Operation *operation, Constant *expression)
 {
     Parser *parser = operation->parser;
     Module *module = parser->module;
@@ -156,36 +161,36 @@ static void read_bounded_address(Operation *operation, Constant *in_range)
     Wide end = read_wide(parser);
     expect(parser, ')');
     expect(parser, '(');
-    operation->shape.type = read_address(operation);
-    TypeId index = index_type(module, operation->shape.type);
+    operation->shape->type = read_address(operation);
+    TypeId index = index_type(module, operation->shape->type);
     uint32_t width = integer_width(module, index);
     if (wide_sle(wide_sext(parser->scratch, end, width), wide_sext(parser->scratch, start, width)))
         fail_at(offset, "a range must end after it starts");
-    in_range->in_range_start = integer_of_type(parser, index, start);
-    in_range->in_range_end = integer_of_type(parser, index, end);
+    expression->in_range_start = integer_of_type(parser, index, start);
+    expression->in_range_end = integer_of_type(parser, index, end);
 }
 
-Inst read_operation(Parser *parser, bool is_constant_expression, Constant *in_range)
+void read_operation(Parser *parser, Inst *shape, Constant *expression)
 {
-    Opcode opcode = parser->token.word->opcode;
-    Operation operation = {parser, is_constant_expression, {.opcode = opcode}};
+    bool is_constant_expression = expression != NULL;
+    Opcode opcode = shape->opcode = parser->token.word->opcode;
+    Operation operation = {parser, is_constant_expression, shape};
     advance(parser);
     if (opcode == OP_GEP)
         for (; parser->token.word->gep_flags; advance(parser))
-            operation.shape.flags |= parser->token.word->gep_flags;
+            shape->flags |= parser->token.word->gep_flags;
     else
-        operation.shape.flags = accept_flags(parser, opcode_info[opcode].allowed_flags);
+        shape->flags = accept_flags(parser, opcode_info[opcode].allowed_flags);
     if (is_compare_opcode(opcode))
-        operation.shape.predicate = read_predicate(parser, opcode);
+        shape->predicate = read_predicate(parser, opcode);
 
     if (is_constant_expression && opcode == OP_GEP && accept_word(parser, "inrange")) {
-        read_bounded_address(&operation, in_range);
+        read_bounded_address(&operation, expression);
     } else {
         if (is_constant_expression)
             expect(parser, '(');
-        operation.shape.type = read_operands(&operation);
+        shape->type = read_operands(&operation);
     }
     if (is_constant_expression)
         expect(parser, ')');
-    return operation.shape;
 }

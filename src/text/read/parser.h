@@ -261,12 +261,26 @@ void start_parser(Parser *parser, Reader *reader, Arena *arena, Arena *scratch);
 /* ---- types.c ---- */
 
 TypeId read_type_or_void(Parser *parser);
-TypeId read_type(Parser *parser);
-bool is_at_type(const Parser *parser);
+TypeId read_any_type(Parser *parser); /* But void. */
+TypeId read_type_after_keyword(Parser *parser, size_t offset, TypeId keyword);
 TypeId read_parameter_type(Parser *parser);
 TypeId checked_function_type(Parser *parser, size_t offset, TypeId result, IdSpan parameters, bool is_vararg);
 void read_type_definition(Parser *parser);
 void check_types_defined(Parser *parser);
+
+/* Most types are one keyword, and what follows shows at once that no suffix does. */
+static inline TypeId read_type(Parser *parser)
+{
+    TypeId type = parser->token.word->type;
+    if (UNLIKELY(type <= VOID_TYPE))
+        return read_any_type(parser);
+    size_t offset = parser->token.offset;
+    advance(parser);
+    parser->was_typed_pointer = false;
+    return LIKELY(parser->token.kind > TOKEN_WORD || is_at(parser, ','))
+               ? type
+               : read_type_after_keyword(parser, offset, type);
+}
 
 /* ---- constants.c ---- */
 
@@ -279,8 +293,9 @@ _Noreturn void fail_wrong_type(Parser *parser, size_t offset, TypeId found, Type
 
 /* ---- operations.c: what instructions and constant expressions have in common. ---- */
 
-/* Reads an operation from its opcode on, and pushes its operands. A constant one is written in parentheses. */
-Inst read_operation(Parser *parser, bool is_constant_expression, Constant *in_range);
+/* Reads an operation from its opcode on into a zeroed shape, and pushes its operands. For a constant one, which is
+ * written in parentheses, `expression` takes the `inrange`; for an instruction it is NULL. */
+void read_operation(Parser *parser, Inst *shape, Constant *expression);
 Flags accept_flags(Parser *parser, Flags allowed);
 
 /* ---- attributes.c ---- */

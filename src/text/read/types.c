@@ -134,11 +134,6 @@ static bool is_at_integer_type(const Parser *parser)
     return is_at(parser, TOKEN_WORD) && text.length > 1 && text.bytes[0] == 'i' && is_digit(text.bytes[1]);
 }
 
-bool is_at_type(const Parser *parser)
-{
-    return parser->token.word->type || is_at_integer_type(parser) || is_at_symbol(parser, TOKEN_LOCAL);
-}
-
 static TypeId read_integer_type(Parser *parser)
 {
     uint64_t width = parser->token.number;
@@ -213,7 +208,12 @@ TypeId read_type_or_void(Parser *parser)
     return UNLIKELY(is_at_suffix(parser)) ? read_suffixes(parser, offset, type, keyword == PTR_TYPE) : type;
 }
 
-TypeId read_type(Parser *parser)
+TypeId read_type_after_keyword(Parser *parser, size_t offset, TypeId keyword)
+{
+    return is_at_suffix(parser) ? read_suffixes(parser, offset, keyword, keyword == PTR_TYPE) : keyword;
+}
+
+TypeId read_any_type(Parser *parser)
 {
     size_t offset = parser->token.offset;
     TypeId type = read_type_or_void(parser);

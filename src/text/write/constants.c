@@ -1,5 +1,5 @@
 /* Writes strings, names, types and constants. */
-#include "support/real.h"
+#include "ir/number.h"
 #include "text/write/printer.h"
 #include <stdio.h>
 
@@ -163,7 +163,7 @@ void put_integer(Printer *printer, Value constant, bool is_signed)
         put_unsigned(printer->out, described->bits);
     } else {
         Arena *arena = printer->arena;
-        Wide number = wide_from_words(arena, width, constant_words(described), wide_word_count(width));
+        Wide number = number_bits(printer->module, arena, constant);
         if (wide_active_bits(is_signed ? wide_abs(number) : number) <= 3 * MAX_DECIMAL_DIGITS)
             put_string(printer->out, wide_to_decimal(arena, number, is_signed));
         else

@@ -127,7 +127,7 @@ void put_function(Printer *printer, const Global *function)
     AttributeSetId attributes = attributes_at(module, function->attributes, FUNCTION_PLACE);
     if (attributes && attribute_set_at(module, attributes)->items[0].kind != ATTR_STRING) {
         put(printer, "; Function Attrs:");
-        put_attributes(printer, attributes, ATTRIBUTES_IN_COMMENT);
+        put_spelling(printer->out, spell_attribute_comment(printer->names, attributes));
         put(printer, "\n");
     }
     put_string(printer->out, printer->function ? "define" : "declare");

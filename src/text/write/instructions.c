@@ -2,7 +2,7 @@
 #include "ir/upgrade/upgrade.h"
 #include "text/write/printer.h"
 
-enum { COMMENT_COLUMN = 50 };
+enum { COMMENT_COLUMN = 50, LONGEST_SPELLED_MASK = 1024 };
 
 /* ---- Operands ---- */
 
@@ -322,6 +322,28 @@ static void put_member_access(Printer *printer, IdSpan operands, uint32_t value_
     }
 }
 
+/* LLVM spells out a mask that it would write as a splat elsewhere. */
+static void put_shuffle(Printer *printer, IdSpan operands)
+{
+    Module *module = printer->module;
+    Value lane = splat_element(module, operands.items[2]);
+    TypeId type = type_of(printer->function, operands.items[2]);
+    uint64_t index;
+    if (!match_int(module, lane, &index) || index == 0 || !is_fixed_vector_type(module, type) ||
+        element_count(module, type) > LONGEST_SPELLED_MASK) {
+        put_typed_list(printer, operands);
+        return;
+    }
+    put_typed_list(printer, (IdSpan){operands.items, 2});
+    put(printer, ", ");
+    put_type(printer, type);
+    for (uint64_t i = 0; i < element_count(module, type); i++) {
+        put_string(printer->out, i == 0 ? " <" : ", ");
+        put_typed_constant(printer, lane);
+    }
+    put(printer, ">");
+}
+
 /* What follows the opcode, its flags and a space. */
 static void put_plain_operands(Printer *printer, Value value, const Inst *inst, IdSpan operands)
 {
@@ -348,6 +370,7 @@ static void put_plain_operands(Printer *printer, Value value, const Inst *inst, 
         put_type(printer, inst->type);
         break;
     case OP_RET ... OP_CLEANUPRET: put_terminator(printer, inst, operands, targets_of(printer->function, value)); break;
+    case OP_SHUFFLEVECTOR: put_shuffle(printer, operands); break;
     case OP_PHI: put_phi(printer, value, operands); break;
     case OP_EXTRACTVALUE: put_member_access(printer, operands, 1); break;
     case OP_INSERTVALUE: put_member_access(printer, operands, 2); break;
@@ -390,7 +413,7 @@ void print_instruction(Printer *printer, Value value)
         put_metadata(printer, location_of(function, value));
     }
     if (attachments_of(function, value))
-        put_attachments(printer, attachments_of(function, value), ", ");
+        put_spelling(printer->out, spell_attachments(printer->names, attachments_of(function, value)));
 }
 
 /* ---- Blocks ---- */

@@ -9,6 +9,7 @@ Names *names_new(Module *module, Arena *arena)
     Names *names = arena_zeroed(arena, 1, sizeof *names);
     names->module = module;
     names->arena = names->draft.arena = arena;
+    buffer_reserve(&names->draft, SPELLING_SLACK);
     char (*keywords)[SPELLING_SLACK] = arena_zeroed(arena, OPCODE_COUNT, SPELLING_SLACK);
     for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
         names->opcodes[opcode] = text_from(strcpy(keywords[opcode], opcode_info[opcode].keyword));
@@ -57,14 +58,34 @@ Spelling spell_new_constant(Names *names, Value constant)
     return keep_draft(names, start, &names->constants, constant & ~CONSTANT_TAG);
 }
 
-Spelling spell_attribute_set(Names *names, AttributeSetId set)
+static Spelling spell_attributes(Names *names, Spellings *table, AttributeSetId set, AttributeStyle style)
 {
-    if (set < names->attribute_sets.count && names->attribute_sets.items[set].bytes)
-        return names->attribute_sets.items[set];
+    if (is_spelled(table, set))
+        return table->items[set];
     Printer printer = drafter(names);
     size_t start = names->draft.length;
-    put_attributes(&printer, set, ATTRIBUTES_INLINE);
-    return keep_draft(names, start, &names->attribute_sets, set);
+    put_attributes(&printer, set, style);
+    return keep_draft(names, start, table, set);
+}
+
+Spelling spell_attribute_set(Names *names, AttributeSetId set)
+{
+    return spell_attributes(names, &names->attribute_sets, set, ATTRIBUTES_INLINE);
+}
+
+Spelling spell_attribute_comment(Names *names, AttributeSetId set)
+{
+    return spell_attributes(names, &names->group_comments, set, ATTRIBUTES_IN_COMMENT);
+}
+
+Spelling spell_attachments(Names *names, AttachmentsId list)
+{
+    if (is_spelled(&names->attachments, list))
+        return names->attachments.items[list];
+    Printer printer = drafter(names);
+    size_t start = names->draft.length;
+    put_attachments(&printer, list, ", ");
+    return keep_draft(names, start, &names->attachments, list);
 }
 
 /* ---- Numbers ---- */
@@ -223,13 +244,6 @@ static inline void name_values(Names *names, IdSpan values)
             spell_constant(names, *value);
 }
 
-static inline void name_attachments(Names *names, AttachmentsId list)
-{
-    Attachments attachments = attachments_at(names->module, list);
-    for_each (attachment, &attachments)
-        number_metadata(names, attachment->node);
-}
-
 static void name_attributes_and_type(Names *names, AttributeListId attributes, TypeId type)
 {
     spell_type(names, type);
@@ -268,14 +282,19 @@ static inline void name_inst(Names *names, const Function *function, Value value
         name_attributes_and_type(names, signature_of(function, value)->attributes, signature_of(function, value)->type);
     name_values(names, operands_of(function, value));
     number_metadata(names, location_of(function, value));
-    name_attachments(names, attachments_of(function, value));
+    if (attachments_of(function, value))
+        spell_attachments(names, attachments_of(function, value));
 }
 
 void name_all_in_function(Names *names, const Global *function)
 {
     name_values(names, IDS(function->value, function->prefix, function->prologue, function->personality));
     name_attributes_and_type(names, function->attributes, function->value_type);
-    name_attachments(names, function->attachments);
+    if (attributes_at(names->module, function->attributes, FUNCTION_PLACE))
+        spell_attribute_comment(names, attributes_at(names->module, function->attributes, FUNCTION_PLACE));
+    Attachments attachments = attachments_at(names->module, function->attachments);
+    for_each (attachment, &attachments)
+        number_metadata(names, attachment->node);
     if (!function->body)
         return;
     for_each_block (block, function->body)

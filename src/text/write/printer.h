@@ -21,9 +21,9 @@ typedef struct {
     bool is_whole_module; /* Numbering a node also numbers all that it leads to. */
 
     Spelling opcodes[OPCODE_COUNT];
-    Spellings types, constants, attribute_sets; /* By id. */
-    IdVec node_numbers, group_numbers;          /* By id, plus one. */
-    IdVec structs, nodes, groups;               /* In the order of first use. */
+    Spellings types, constants, attribute_sets, attachments, group_comments; /* By id. */
+    IdVec node_numbers, group_numbers;                                       /* By id, plus one. */
+    IdVec structs, nodes, groups;                                            /* In the order of first use. */
     uint32_t unnamed_struct_count;
     Map global_numbers; /* Of those with no name, plus one. */
     Map block_indices;  /* By function and address label, into `blocks`, plus one. Label 0 marks a listed function. */
@@ -78,18 +78,23 @@ LocalNames name_locals(const Function *function, Arena *arena);
 Spelling spell_new_type(Names *names, TypeId type);
 Spelling spell_new_constant(Names *names, Value constant);
 Spelling spell_attribute_set(Names *names, AttributeSetId set);
+Spelling spell_attribute_comment(Names *names, AttributeSetId set);
+Spelling spell_attachments(Names *names, AttachmentsId list); /* Of an instruction. */
+
+static inline bool is_spelled(const Spellings *table, uint32_t index)
+{
+    return LIKELY(index < table->count && table->items[index].bytes);
+}
 
 static inline Spelling spell_type(Names *names, TypeId type)
 {
-    bool is_known = type < names->types.count && names->types.items[type].bytes;
-    return LIKELY(is_known) ? names->types.items[type] : spell_new_type(names, type);
+    return is_spelled(&names->types, type) ? names->types.items[type] : spell_new_type(names, type);
 }
 
 static inline Spelling spell_constant(Names *names, Value constant)
 {
     uint32_t index = constant & ~CONSTANT_TAG;
-    bool is_known = index < names->constants.count && names->constants.items[index].bytes;
-    return LIKELY(is_known) ? names->constants.items[index] : spell_new_constant(names, constant);
+    return is_spelled(&names->constants, index) ? names->constants.items[index] : spell_new_constant(names, constant);
 }
 
 void number_nodes_from(Names *names, MetadataId root);
