@@ -40,6 +40,7 @@ $group = comdat any
 define ptr @resolver() {
 ; BREAK @resolver() => @resolver(token %t) ==> only an intrinsic
 ; BREAK ptr => amdgpu_kernel ptr ==> no result
+; BREAK ptr => extern_weak ptr ==> extern_weak
 ; BREAK ptr @resolver() => fastcc ptr @resolver(...) ==> variadic
 ; BREAK ptr @resolver() => x86_intrcc ptr @resolver(ptr %frame) ==> byval
 ; BREAK { => !prof !{!"calls", i64 1} { ==> entry count

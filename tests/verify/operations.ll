@@ -42,6 +42,7 @@ define void @memory(ptr %p) {
   %slot = alloca target("spirv.Event")
   ; BREAK "spirv.Event" => "amdgcn.named.barrier", 0 ==> stack
   ; BREAK target("spirv.Event") => %opaque ==> size
+  ; BREAK target("spirv.Event") => x86_amx ==> x86_amx
   %loaded = load atomic i32, ptr %p acquire, align 4
   ; BREAK acquire => release ==> ordering
   ; BREAK i32 => i24 ==> power of two

@@ -15,6 +15,7 @@ static void verify_linkage(const Module *module, const Global *global)
 {
     bool is_external = global->linkage == LINKAGE_EXTERNAL || global->linkage == LINKAGE_EXTERN_WEAK;
     require(!is_declaration(global) || is_external, "a declaration must have external or extern_weak linkage");
+    require(is_declaration(global) || global->linkage != LINKAGE_EXTERN_WEAK, "a definition cannot be extern_weak");
     require(global->linkage != LINKAGE_APPENDING ||
                 (global->kind == GLOBAL_VARIABLE && type_kind(module, global->value_type) == TYPE_ARRAY),
             "only an array variable can have appending linkage");
@@ -249,9 +250,9 @@ static void verify_global(Checker *checker, const Global *global)
     else if (global->kind == GLOBAL_FUNCTION)
         verify_function_header(checker, global);
     else
-        require(global->initializer && global->linkage != LINKAGE_EXTERN_WEAK &&
+        require(global->initializer &&
                     constant_type(module, global->initializer) == constant_type(module, global->value),
-                "an alias or ifunc needs a target in its own address space, and cannot be extern_weak");
+                "an alias or ifunc needs a target in its own address space");
     if (global->attachments)
         verify_global_attachments(checker, global);
 }

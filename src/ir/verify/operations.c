@@ -267,7 +267,8 @@ static void verify_alloca(const Operation *operation)
     const Inst *inst = operation->inst;
     require_operands(operation, 1, 1);
     verify_alignment(operation);
-    require(is_sized(module, inst->element_type), "alloca cannot hold a type that has no size");
+    require(is_sized(module, inst->element_type) && inst->element_type != X86_AMX_TYPE,
+            "alloca cannot hold x86_amx, or a type that has no size");
     require(can_be_placed(operation->checker, inst->element_type, TYPE_CAN_BE_LOCAL),
             "this target type cannot be on the stack");
     require(is_integer_type(module, operand_type(operation, 0)), "the count of an alloca must be an integer");
