@@ -265,18 +265,16 @@ static void refer_to_attachment(Checker *checker, const Attachment *attachment)
         vec_push(checker->scratch, &checker->attached_nodes, attachment->node);
 }
 
-void verify_attachments(Checker *checker, Value inst, AttachmentsId list)
+static __attribute__((noinline)) void verify_each_attachment(Checker *checker, Value inst, Attachments attachments)
 {
     const Module *module = checker->module;
     const Function *function = checker->function;
-    Attachments attachments = attachments_at(module, list);
     for_each (attachment, &attachments) {
         StringId kind = attachment->kind;
         MetadataId node = attachment->node;
         require(may_stand_on(function, inst, kind), "!%s cannot be on this instruction",
                 string_text(module, kind).bytes);
-        if (kind == ATTACH_TBAA && (marks_of(&checker->nodes, node) & NODE_IS_ACCESS_TAG))
-            continue;
+
         refer_to_attachment(checker, attachment);
         require(has_form_of(module, kind, node), "this !%s is malformed", string_text(module, kind).bytes);
         if (kind == ATTACH_TBAA)
@@ -290,6 +288,15 @@ void verify_attachments(Checker *checker, Value inst, AttachmentsId list)
         else if (kind == ATTACH_PROF)
             verify_profile(function, inst, node_items(module, node));
     }
+}
+
+void verify_attachments(Checker *checker, Value inst, AttachmentsId list)
+{
+    Attachments attachments = attachments_at(checker->module, list);
+    bool is_known_tag = attachments.count == 1 && attachments.items[0].kind == ATTACH_TBAA &&
+                        (marks_of(&checker->nodes, attachments.items[0].node) & NODE_IS_ACCESS_TAG);
+    if (!is_known_tag || !accesses_memory(opcode_of(checker->function, inst)))
+        verify_each_attachment(checker, inst, attachments);
 }
 
 /* ---- On globals ---- */

@@ -123,6 +123,11 @@ void verify_value_attributes(Checker *checker, AttributeSetId set, TypeId type, 
         verify_set_by_itself(checker, set, place);
         add_marks(checker, &checker->attribute_sets, set, place);
     }
+    KindSet surely_fitting = type == PTR_TYPE    ? for_pointers | KIND(ALIGN) | KIND(NOUNDEF)
+                             : type != VOID_TYPE ? KIND(NOUNDEF)
+                                                 : 0;
+    if (!(kinds_in(checker->module, set) & ~surely_fitting))
+        return;
     const AttributeSet *attributes = attribute_set_at(checker->module, set);
     for (uint64_t i = 0; i < attributes->count; i++)
         require(attribute_fits_type(checker->module, &attributes->items[i], type), "%s does not fit the type of its %s",

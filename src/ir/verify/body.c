@@ -11,7 +11,7 @@ typedef struct {
     Checker *checker;
     Function *function;
     BlockId block;
-    uint8_t *is_defined; /* By value: the walk has passed it. */
+    BlockId *defined_in; /* By value, for ordinary ones that the walk has passed. Arguments count as in the entry. */
     Incoming *incoming;  /* By block. */
 } Walk;
 
@@ -75,17 +75,19 @@ static void verify_edges(Checker *checker)
             "the address of the entry block cannot be taken");
 }
 
-/* Whether the result of `definition`, an instruction elsewhere, is there on entry to `block` or, for a phi, on the edge
- * from `block` to `successor`. Nothing is asked of unreachable code. */
+/* Whether the result of `definition` is there for the current instruction in `block` or, for a phi, on the edge from
+ * `block` to `successor`. Nothing is asked of unreachable code. */
 static bool reaches(Checker *checker, Value definition, BlockId block, BlockId successor)
 {
     const Function *function = checker->function;
     const Inst *defined = inst_at(function, definition);
+    if (defined->opcode != OP_INVOKE && defined->block == block && successor)
+        return true;
     const DominatorTree *tree = checked_dominators(checker);
     if (!is_reachable(tree, block))
         return true;
     if (defined->opcode != OP_INVOKE)
-        return (successor || defined->block != block) && dominates(tree, defined->block, block);
+        return defined->block != block && dominates(tree, defined->block, block);
     IdSpan targets = targets_of(function, definition);
     if (targets.count == 0)
         return false;
@@ -94,34 +96,35 @@ static bool reaches(Checker *checker, Value definition, BlockId block, BlockId s
     return edge_dominates(function, tree, defined->block, targets.items[0], block);
 }
 
-static void verify_local_operand(const Walk *walk, Value value, BlockId block, BlockId successor)
+static void verify_unusual_operand(Checker *checker, Value value, BlockId block, BlockId successor)
 {
-    const Function *function = walk->function;
-    require(value != NO_VALUE && value < function->value_count, "an operand is missing");
-    if (is_argument(function, value))
+    const Function *function = checker->function;
+    Opcode user = function->insts[checker->inst].opcode;
+    if (is_constant(value)) {
+        if (is_call_opcode(user))
+            verify_constant(checker, value);
+        else
+            verify_plain_constant(checker, value);
         return;
+    }
+    require(value != NO_VALUE && value < function->value_count, "an operand is missing");
     const Inst *defined = &function->insts[value];
     require(defined->opcode != OP_ERASED && defined->block, "an operand has been erased, or was never placed");
     require(defined->type != VOID_TYPE, "an operand has no value");
-    Opcode user = function->insts[walk->checker->inst].opcode;
     require(defined->type != METADATA_TYPE || is_call_opcode(user), "only a call can take metadata");
-    bool is_plainly_there =
-        defined->block == block ? successor || walk->is_defined[value] : defined->block == function->entry;
-    if ((is_plainly_there && defined->opcode != OP_INVOKE) || user == OP_AS_METADATA)
-        return;
-    require(reaches(walk->checker, value, block, successor), "an operand's definition does not dominate this use");
+    require(user == OP_AS_METADATA || defined->opcode == OP_AS_METADATA || reaches(checker, value, block, successor),
+            "an operand's definition does not dominate this use");
 }
 
-static inline void verify_operand(const Walk *walk, Value value, bool is_in_call, BlockId block, BlockId successor)
+/* Most operands are constants that were seen before, or come from earlier in their block or from the entry. */
+static inline void verify_operand(const Walk *walk, Value value, BlockId block, BlockId successor)
 {
-    if (!is_constant(value)) {
-        verify_local_operand(walk, value, block, successor);
-    } else if (UNLIKELY(marks_of(&walk->checker->constants, value & ~CONSTANT_TAG) != CONSTANT_IS_PLAIN)) {
-        if (is_in_call)
-            verify_constant(walk->checker, value);
-        else
-            verify_plain_constant(walk->checker, value);
-    }
+    bool is_usual =
+        value < walk->function->value_count
+            ? walk->defined_in[value] == block || walk->defined_in[value] == walk->function->entry
+            : is_constant(value) && marks_of(&walk->checker->constants, value & ~CONSTANT_TAG) == CONSTANT_IS_PLAIN;
+    if (UNLIKELY(!is_usual))
+        verify_unusual_operand(walk->checker, value, block, successor);
 }
 
 static void verify_phi(Walk *walk, Value phi)
@@ -138,7 +141,7 @@ static void verify_phi(Walk *walk, Value phi)
             *incoming = (Incoming){incoming->edge_count, incoming->edge_count, phi, values.items[i]};
         require(incoming->entries_left-- > 0, "a phi's entries do not match the edges into its block");
         require(incoming->value == values.items[i], "a phi has different values for the same predecessor");
-        verify_operand(walk, values.items[i], false, from, walk->block);
+        verify_operand(walk, values.items[i], from, walk->block);
     }
 }
 
@@ -158,13 +161,15 @@ static inline void finish_inst(Walk *walk, Value value, const Inst *inst)
     verify_operation(walk->checker, inst, function->operands + inst->first_operand);
     if (function->attachments && function->attachments[value])
         verify_attachments(walk->checker, value, function->attachments[value]);
-    walk->is_defined[value] = true;
+    if (inst->type > METADATA_TYPE && inst->opcode != OP_INVOKE)
+        walk->defined_in[value] = inst->block;
 }
 
 static void verify_block(Walk *walk)
 {
     const Function *function = walk->function;
-    Value value = block_at(function, walk->block)->first;
+    BlockId block = walk->block;
+    Value value = block_at(function, block)->first;
     if (function->insts[value].opcode == OP_PHI) {
         count_incoming_edges(walk, 1);
         for (; function->insts[value].opcode == OP_PHI; value = function->insts[value].next) {
@@ -182,8 +187,8 @@ static void verify_block(Walk *walk)
         require(inst->opcode != OP_PHI, "phis must come first in their block");
         require(!inst->next || !is_terminator_opcode(inst->opcode), "a terminator must be last in its block");
         const Value *operands = function->operands + inst->first_operand;
-        for (uint32_t i = 0; i < inst->operand_count; i++)
-            verify_operand(walk, operands[i], is_call_opcode(inst->opcode), walk->block, NO_BLOCK);
+        for (uint32_t i = 0, count = inst->operand_count; i < count; i++)
+            verify_operand(walk, operands[i], block, NO_BLOCK);
         finish_inst(walk, value, inst);
     }
 }
@@ -253,7 +258,10 @@ void verify_body(Checker *checker)
     verify_edges(checker);
     if (checker->is_between_passes)
         verify_bookkeeping(checker);
-    Walk walk = {checker, function, .is_defined = arena_zeroed(checker->scratch, function->value_count, 1)};
+    Walk walk = {checker, function,
+                 .defined_in = arena_zeroed(checker->scratch, function->value_count, sizeof(BlockId))};
+    for (uint32_t i = 0; i < function->argument_count; i++)
+        walk.defined_in[argument_at(i)] = function->entry;
     for_each_block (block, function) {
         walk.block = block;
         verify_block(&walk);

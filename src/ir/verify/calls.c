@@ -84,7 +84,8 @@ static void verify_arguments(Checker *checker, Value call, const Signature *sign
         else
             verify_extra_argument(checker, attributes_at(module, signature->attributes, (AttributePlace)i), argument,
                                   i + 1 == arguments.count, callee);
-        if (is_constant(argument) && given != METADATA_TYPE)
+        if (is_constant(argument) && given != METADATA_TYPE &&
+            marks_of(&checker->constants, argument & ~CONSTANT_TAG) != CONSTANT_IS_PLAIN)
             verify_plain_constant(checker, argument);
     }
 }
@@ -100,7 +101,7 @@ void verify_call(Checker *checker, Value call)
     require(is_pointer_type(module, type_of(function, callee)), "a callee must be a pointer");
 
     CalleeKind kind = CALLEE_ORDINARY;
-    if (is_constant(callee) && verify_constant(checker, callee) != CONSTANT_IS_PLAIN)
+    if (is_constant(callee) && marks_of(&checker->constants, callee & ~CONSTANT_TAG) != CONSTANT_IS_PLAIN)
         kind = as_global(module, callee) ? CALLEE_INTRINSIC : CALLEE_ASSEMBLY;
     unsigned marks = marks_of(&checker->signatures, inst->signature);
     if (!(marks & kind)) {
@@ -110,7 +111,12 @@ void verify_call(Checker *checker, Value call)
     verify_arguments(checker, call, signature, kind);
     require(kind != CALLEE_INTRINSIC || called_function(function, call), "an intrinsic must be called at its own type");
     require(inst->tail_kind <= (inst->opcode == OP_CALL ? TAIL_NEVER : TAIL_NONE), "only a call can be a tail call");
-    if (kind != CALLEE_ORDINARY || (marks & SIGNATURE_IS_UNUSUAL) || inst->opcode != OP_CALL ||
+    /* Lifetime markers outnumber all other intrinsics together, so their one rule is here. */
+    bool is_marker = kind == CALLEE_INTRINSIC && is_lifetime_marker(function, call);
+    require(!is_marker || opcode_of(function, operand(function, call, 0)) == OP_ALLOCA ||
+                is_poison(module, operand(function, call, 0)),
+            "a lifetime marker takes an alloca or poison");
+    if ((kind != CALLEE_ORDINARY && !is_marker) || (marks & SIGNATURE_IS_UNUSUAL) || inst->opcode != OP_CALL ||
         inst->tail_kind == TAIL_MUST)
         vec_push(checker->scratch, &checker->deferred, call);
 }

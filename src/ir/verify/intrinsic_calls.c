@@ -254,10 +254,7 @@ static void verify_by_kind(const IntrinsicCall *call)
     Value first = call->arguments.count ? call->arguments.items[0] : NO_VALUE;
     switch (call->callee->intrinsic) {
     case INTRINSIC_UNKNOWN: verify_target_intrinsic(call); break;
-    case INTRINSIC_LIFETIME_START:
-    case INTRINSIC_LIFETIME_END:
-        require(is_alloca(call, first) || is_poison(module, first), "a lifetime marker takes an alloca or poison");
-        break;
+
     case INTRINSIC_ASSUME: verify_assume(call); break;
     case INTRINSIC_MEMCPY_ELEMENT_UNORDERED_ATOMIC:
     case INTRINSIC_MEMMOVE_ELEMENT_UNORDERED_ATOMIC: verify_element_atomic(call, 2); break;

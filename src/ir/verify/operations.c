@@ -44,8 +44,10 @@ static void defer(const Operation *operation)
 
 /* ---- Arithmetic and casts ---- */
 
-static void verify_arithmetic(const Operation *operation, uint32_t operand_count, bool is_float)
+static void verify_arithmetic(const Operation *operation)
 {
+    uint32_t operand_count = operation->inst->opcode == OP_FNEG ? 1 : 2;
+    bool is_float = operation->inst->opcode >= OP_FADD;
     require_operands(operation, operand_count, operand_count);
     TypeId type = operation->inst->type;
     require(operand_type(operation, 0) == type && operand_type(operation, operand_count - 1) == type,
@@ -132,6 +134,24 @@ void verify_cast(const Module *module, Opcode opcode, TypeId from, TypeId to)
             opcode_info[opcode].keyword);
 }
 
+static void verify_conversion(const Operation *operation)
+{
+    require_operands(operation, 1, 1);
+    verify_cast(operation->module, operation->inst->opcode, operand_type(operation, 0), operation->inst->type);
+}
+
+static void verify_freeze(const Operation *operation)
+{
+    require_operands(operation, 1, 1);
+    require_result(operation, operand_type(operation, 0));
+}
+
+static void verify_as_metadata(const Operation *operation)
+{
+    require_operands(operation, 1, 1);
+    require_result(operation, METADATA_TYPE);
+}
+
 static void verify_select(const Operation *operation)
 {
     const Module *module = operation->module;
@@ -211,6 +231,11 @@ static TypeId member_type(const Operation *operation, uint32_t first_index)
     return type;
 }
 
+static void verify_extract_value(const Operation *operation)
+{
+    require_result(operation, member_type(operation, 1));
+}
+
 static void verify_insert_value(const Operation *operation)
 {
     TypeId member = member_type(operation, 2);
@@ -218,8 +243,9 @@ static void verify_insert_value(const Operation *operation)
     require_result(operation, operand_type(operation, 0));
 }
 
-static void verify_lane_access(const Operation *operation, bool is_insert)
+static void verify_lane_access(const Operation *operation)
 {
+    bool is_insert = operation->inst->opcode == OP_INSERTELEMENT;
     const Module *module = operation->module;
     require_operands(operation, 2 + is_insert, 2 + is_insert);
     TypeId vector = operand_type(operation, 0), element = scalar_type(module, vector);
@@ -291,6 +317,18 @@ static void verify_atomic_size(const Operation *operation, TypeId type)
     require(bits >= 8 && is_power_of_two(bits), "the size of an atomic access must be a power of two bytes");
 }
 
+static void verify_atomic_access(const Operation *operation, TypeId type, Ordering forbidden)
+{
+    const Module *module = operation->module;
+    const Inst *inst = operation->inst;
+    require(inst->ordering != NOT_ATOMIC, "only an atomic access has a synchronization scope");
+    require(inst->ordering != forbidden && inst->ordering != ORDERING_ACQ_REL && inst->ordering < ORDERING_COUNT,
+            "%s cannot have this ordering", keyword(operation));
+    require(holds_integers(module, type) || holds_pointers(module, type) || holds_floats(module, type),
+            "an atomic %s takes integers, pointers or floating-point values", keyword(operation));
+    verify_atomic_size(operation, type);
+}
+
 static inline void verify_access(const Operation *operation, TypeId type, Ordering forbidden)
 {
     Module *module = operation->module;
@@ -298,15 +336,27 @@ static inline void verify_access(const Operation *operation, TypeId type, Orderi
     require_pointer(operation, inst->operand_count - 1);
     verify_alignment(operation);
     require(is_sized(module, type), "%s cannot access a type that has no size", keyword(operation));
-    if (LIKELY(inst->ordering == NOT_ATOMIC)) {
-        require(inst->sync_scope == 0, "only an atomic access has a synchronization scope");
-        return;
-    }
-    require(inst->ordering != forbidden && inst->ordering != ORDERING_ACQ_REL && inst->ordering < ORDERING_COUNT,
-            "%s cannot have this ordering", keyword(operation));
-    require(holds_integers(module, type) || holds_pointers(module, type) || holds_floats(module, type),
-            "an atomic %s takes integers, pointers or floating-point values", keyword(operation));
-    verify_atomic_size(operation, type);
+    if (UNLIKELY(inst->ordering != NOT_ATOMIC || inst->sync_scope))
+        verify_atomic_access(operation, type, forbidden);
+}
+
+static void verify_load(const Operation *operation)
+{
+    require_operands(operation, 1, 1);
+    verify_access(operation, operation->inst->type, ORDERING_RELEASE);
+}
+
+static void verify_store(const Operation *operation)
+{
+    require_operands(operation, 2, 2);
+    require_result(operation, VOID_TYPE);
+    verify_access(operation, operand_type(operation, 0), ORDERING_ACQUIRE);
+}
+
+static void verify_va_arg(const Operation *operation)
+{
+    require_operands(operation, 1, 1);
+    require(is_value_type(operation->module, operation->inst->type), "va_arg must give a value");
 }
 
 static TypeId verify_update(const Operation *operation, uint32_t operand_count)
@@ -411,6 +461,27 @@ static void verify_switch(const Operation *operation)
     arena_release(scratch, start);
 }
 
+static void verify_indirect_branch(const Operation *operation)
+{
+    verify_terminator(operation, 1, 0, UINT32_MAX);
+    require_pointer(operation, 0);
+}
+
+static void verify_unreachable(const Operation *operation)
+{
+    verify_terminator(operation, 0, 0, 0);
+}
+
+static void verify_call_shape(const Operation *operation)
+{
+    require_operands(operation, 1, UINT32_MAX);
+    if (operation->inst->opcode == OP_INVOKE)
+        require_targets(operation, 2, 2);
+    else if (operation->inst->opcode == OP_CALLBR)
+        require_targets(operation, 1, UINT32_MAX);
+    verify_call(operation->checker, operation->checker->inst);
+}
+
 /* The shapes only. exceptions.c has the rest. */
 static void verify_exception_shape(const Operation *operation)
 {
@@ -442,72 +513,41 @@ static void verify_flags(const Operation *operation)
             "fast-math flags need a floating-point result");
 }
 
+static void (*const rules[OPCODE_COUNT])(const Operation *) = {
+    [OP_AS_METADATA] = verify_as_metadata,
+    [OP_RET] = verify_return,
+    [OP_BR] = verify_branch,
+    [OP_SWITCH] = verify_switch,
+    [OP_INDIRECTBR] = verify_indirect_branch,
+    [OP_UNREACHABLE] = verify_unreachable,
+    [OP_RESUME... OP_CLEANUPRET] = verify_exception_shape,
+    [OP_INVOKE... OP_CALL] = verify_call_shape,
+    [OP_ADD... OP_FNEG] = verify_arithmetic,
+    [OP_TRUNC... OP_PTRTOADDR] = verify_conversion,
+    [OP_ICMP... OP_FCMP] = verify_compare,
+    [OP_SELECT] = verify_select,
+    [OP_FREEZE] = verify_freeze,
+    [OP_GEP] = verify_gep,
+    [OP_EXTRACTELEMENT... OP_INSERTELEMENT] = verify_lane_access,
+    [OP_SHUFFLEVECTOR] = verify_shuffle,
+    [OP_EXTRACTVALUE] = verify_extract_value,
+    [OP_INSERTVALUE] = verify_insert_value,
+    [OP_PHI] = verify_phi_types,
+    [OP_ALLOCA] = verify_alloca,
+    [OP_LOAD] = verify_load,
+    [OP_STORE] = verify_store,
+    [OP_FENCE] = verify_fence,
+    [OP_CMPXCHG] = verify_cmpxchg,
+    [OP_ATOMICRMW] = verify_atomicrmw,
+    [OP_VA_ARG] = verify_va_arg,
+    [OP_LANDINGPAD... OP_CLEANUPPAD] = verify_exception_shape,
+};
+
 void verify_operation(Checker *checker, const Inst *inst, const Value *operands)
 {
-    const Operation *operation = &(Operation){checker, checker->module, inst, operands};
+    Operation operation = {checker, checker->module, inst, operands};
+    require(rules[inst->opcode], "a block holds something that is not an instruction");
     if (inst->flags)
-        verify_flags(operation);
-    switch (inst->opcode) {
-    case OP_ADD ... OP_XOR: verify_arithmetic(operation, 2, false); break;
-    case OP_FADD ... OP_FREM: verify_arithmetic(operation, 2, true); break;
-    case OP_FNEG: verify_arithmetic(operation, 1, true); break;
-    case OP_TRUNC ... OP_PTRTOADDR:
-        require_operands(operation, 1, 1);
-        verify_cast(checker->module, inst->opcode, operand_type(operation, 0), inst->type);
-        break;
-    case OP_ICMP:
-    case OP_FCMP: verify_compare(operation); break;
-    case OP_SELECT: verify_select(operation); break;
-    case OP_FREEZE:
-        require_operands(operation, 1, 1);
-        require_result(operation, operand_type(operation, 0));
-        break;
-    case OP_PHI: verify_phi_types(operation); break;
-    case OP_GEP: verify_gep(operation); break;
-    case OP_EXTRACTELEMENT: verify_lane_access(operation, false); break;
-    case OP_INSERTELEMENT: verify_lane_access(operation, true); break;
-    case OP_SHUFFLEVECTOR: verify_shuffle(operation); break;
-    case OP_EXTRACTVALUE: require_result(operation, member_type(operation, 1)); break;
-    case OP_INSERTVALUE: verify_insert_value(operation); break;
-    case OP_ALLOCA: verify_alloca(operation); break;
-    case OP_LOAD:
-        require_operands(operation, 1, 1);
-        verify_access(operation, inst->type, ORDERING_RELEASE);
-        break;
-    case OP_STORE:
-        require_operands(operation, 2, 2);
-        require_result(operation, VOID_TYPE);
-        verify_access(operation, operand_type(operation, 0), ORDERING_ACQUIRE);
-        break;
-    case OP_FENCE: verify_fence(operation); break;
-    case OP_CMPXCHG: verify_cmpxchg(operation); break;
-    case OP_ATOMICRMW: verify_atomicrmw(operation); break;
-    case OP_VA_ARG:
-        require_operands(operation, 1, 1);
-        require(is_value_type(checker->module, inst->type), "va_arg must give a value");
-        break;
-    case OP_RET: verify_return(operation); break;
-    case OP_BR: verify_branch(operation); break;
-    case OP_SWITCH: verify_switch(operation); break;
-    case OP_UNREACHABLE: verify_terminator(operation, 0, 0, 0); break;
-    case OP_INDIRECTBR:
-        verify_terminator(operation, 1, 0, UINT32_MAX);
-        require_pointer(operation, 0);
-        break;
-    case OP_INVOKE:
-    case OP_CALLBR:
-        require_targets(operation, inst->opcode == OP_INVOKE ? 2 : 1, inst->opcode == OP_INVOKE ? 2 : UINT32_MAX);
-        __attribute__((fallthrough));
-    case OP_CALL:
-        require_operands(operation, 1, UINT32_MAX);
-        verify_call(checker, checker->inst);
-        break;
-    case OP_RESUME ... OP_CLEANUPRET:
-    case OP_LANDINGPAD ... OP_CLEANUPPAD: verify_exception_shape(operation); break;
-    case OP_AS_METADATA:
-        require_operands(operation, 1, 1);
-        require_result(operation, METADATA_TYPE);
-        break;
-    default: reject("a block holds something that is not an instruction");
-    }
+        verify_flags(&operation);
+    rules[inst->opcode](&operation);
 }
