@@ -3,13 +3,13 @@
  * Each answer holds unless the value is poison, for every lane of a vector, and for every choice of an undef. Bits
  * and bounds are tracked for integers and pointers of up to 64 bits; of wider ones little is known. */
 #pragma once
-#include "analysis/truth.h"
-#include "ir/call.h"
+#include "analysis/range.h"
+#include "ir/match.h"
 
 /* Where a question is asked. */
 typedef struct {
     const Function *function;
-    const struct Conditions *conditions; /* Optional: what branches and assumes say at one place. */
+    const struct Facts *facts; /* Optional: what branches and assumes say at one place. */
     bool has_unfinished_phis;            /* Some may lack entries, so none is looked through. */
     uint8_t depth;
 } Query;
@@ -18,6 +18,44 @@ typedef struct {
 static inline Query anywhere_in(const Function *function)
 {
     return (Query){.function = function};
+}
+
+enum { MAX_QUERY_DEPTH = 6 };
+
+static inline bool can_look_deeper(Query query)
+{
+    return query.depth < work_limit(query.function->module, MAX_QUERY_DEPTH);
+}
+
+static inline Query deeper(Query query)
+{
+    query.depth++;
+    return query;
+}
+
+/* For the entries of a phi, which get one more level at most. Facts may speak of another trip round a loop. */
+static inline Query behind_phi(Query query)
+{
+    query.depth = (uint8_t)max_unsigned(query.depth + 1u, MAX_QUERY_DEPTH - 1);
+    query.facts = NULL;
+    return query;
+}
+
+static inline bool can_look_behind_phi(Query query, Value phi)
+{
+    enum { MAX_PHI_ENTRIES = 8 };
+    return !query.has_unfinished_phis && query.depth < MAX_QUERY_DEPTH - 1 &&
+           inst_at(query.function, phi)->operand_count - 1 < MAX_PHI_ENTRIES;
+}
+
+/* The width of an integer or pointer, or of a vector's, if it is at most 64; otherwise 0. */
+static inline uint32_t tracked_width(const Module *module, TypeId type)
+{
+    uint32_t width = range_width(module, type);
+    if (width || type < PTR_TYPE || !is_pointer_type(module, scalar_type(module, type)))
+        return width;
+    width = layout_of_pointer(module, type)->bits;
+    return width <= MAX_RANGE_WIDTH ? width : 0;
 }
 
 typedef struct {
@@ -55,6 +93,17 @@ static inline uint32_t known_leading_zeros(KnownBits known)
     return possible_ones(known) ? known.width - 1 - floor_log2(possible_ones(known)) : known.width;
 }
 
+static inline KnownBits known_exactly(uint32_t width, uint64_t bits)
+{
+    return (KnownBits){~bits & low_bits(width), bits & low_bits(width), width};
+}
+
+/* What holds for a value that is one or the other. */
+static inline KnownBits known_in_common(KnownBits a, KnownBits b)
+{
+    return (KnownBits){a.zeros & b.zeros, a.ones & b.ones, a.width};
+}
+
 /* How many leading bits equal the sign bit; at least 1. For integers of any width. */
 uint32_t known_sign_bits(Query query, Value value);
 
@@ -69,12 +118,24 @@ Flags provable_wrap_flags(Query query, Opcode opcode, Value left, Value right);
 
 /* ---- Comparisons ---- */
 
+static inline Verdict negated_verdict(Verdict verdict)
+{
+    return verdict == VERDICT_UNKNOWN ? VERDICT_UNKNOWN : verdict_from(verdict == VERDICT_FALSE);
+}
+
+/* For a value whose bits are tracked. It is never empty. */
+Range known_range(Query query, Value value);
+
+/* The x for which the operand of `inst`, an operation with a constant, puts its result in `result`, if that set is
+ * exactly a range. Results that would be poison count as they fall. */
+bool exact_preimage(const Function *function, Value inst, Range result, Range *x);
+
 /* The result of an icmp. */
-Truth known_comparison(Query query, Predicate predicate, Value left, Value right);
+Verdict known_comparison(Query query, Predicate predicate, Value left, Value right);
 
 /* What the i1 `question` must be where `condition` is `is_true`. Looks through not, and, or and their selects. */
-Truth implied_condition(Query query, Value condition, bool is_true, Value question);
-Truth implied_comparison(Query query, Value condition, bool is_true, Predicate predicate, Value left, Value right);
+Verdict implied_condition(Query query, Value condition, bool is_true, Value question);
+Verdict implied_comparison(Query query, Value condition, bool is_true, Predicate predicate, Value left, Value right);
 
 /* ---- Undef and poison ---- */
 

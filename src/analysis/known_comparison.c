@@ -1,0 +1,500 @@
+/* Decides comparisons: from the bounds of both sides, from how one side is built of the other, and from conditions. */
+#include "analysis/facts.h"
+#include "analysis/known_bits.h"
+
+/* ---- Bounds ---- */
+
+static Range narrowed(Range range, Range by)
+{
+    if (range_is_full(by))
+        return range;
+    Range both = range_intersection(range, by);
+    return both.is_empty ? range : both;
+}
+
+static Range bounds_of(Query query, Value value, uint32_t width);
+
+static Range bounds_of_operand(Query query, Value value)
+{
+    uint32_t width = range_width(query.function->module, type_of(query.function, value));
+    return width ? bounds_of(query, value, width) : range_empty(1);
+}
+
+static Range bounds_of_arm(Query query, Value select, uint32_t arm, uint32_t width)
+{
+    const Function *function = query.function;
+    Value condition = operand(function, select, 0), value = operand(function, select, arm), left;
+    Range range = bounds_of(query, value, width);
+    uint64_t bound;
+    if (!match_with_constant(function, condition, OP_ICMP, &left, &bound) || left != value ||
+        !is_never_undef(query, value))
+        return range;
+    Range chosen = range_allowed_by(inst_at(function, condition)->predicate, range_single(width, bound));
+    return narrowed(range, arm == 1 ? chosen : range_complement(chosen));
+}
+
+static Range bounds_of_definition(Query query, Value value, uint32_t width)
+{
+    const Function *function = query.function;
+    const Inst *inst = inst_at(function, value);
+    const Value *operands = function->operands + inst->first_operand;
+    switch (inst->opcode) {
+    case OP_ADD ... OP_XOR:
+        return range_binary(inst->opcode, inst->flags, bounds_of(query, operands[0], width),
+                            bounds_of(query, operands[1], width));
+    case OP_TRUNC:
+    case OP_ZEXT:
+    case OP_SEXT: {
+        Range source = bounds_of_operand(query, operands[0]);
+        return source.is_empty ? range_full(width) : range_cast(inst->opcode, inst->flags, source, width);
+    }
+    case OP_SELECT: return range_union(bounds_of_arm(query, value, 1, width), bounds_of_arm(query, value, 2, width));
+    case OP_CALL: {
+        Intrinsic intrinsic = intrinsic_of(function, value);
+        if (!has_range_rule(intrinsic))
+            return declared_range(function, value);
+        Range a = bounds_of_operand(query, operands[0]);
+        if (a.is_empty)
+            return range_full(width);
+        return range_intrinsic(intrinsic, a, intrinsic == INTRINSIC_CTPOP ? a : bounds_of_operand(query, operands[1]),
+                               width);
+    }
+    case OP_LOAD:
+    case OP_INVOKE:
+    case OP_ARGUMENT: return declared_range(function, value);
+    default: return range_full(width);
+    }
+}
+
+/* Never empty. */
+static Range bounds_of(Query query, Value value, uint32_t width)
+{
+    const Function *function = query.function;
+    uint64_t bits;
+    if (match_splat(function->module, value, &bits))
+        return range_single(width, bits);
+    Range range = range_full(width);
+    if (is_constant(value))
+        range = declared_range(function, value);
+    else if (can_look_deeper(query))
+        range = bounds_of_definition(deeper(deeper(query)), value, width);
+    if (range.is_empty)
+        range = range_full(width);
+
+    FactCursor cursor = facts_about(query.facts, value);
+    for (const Fact *fact; (fact = next_fact(query.facts, &cursor));) {
+        Range allowed;
+        if (!match_int(function->module, fact->right, &bits)) {
+            if (fact->left == value && is_local(fact->right))
+                range = narrowed(range, range_allowed_by(fact->predicate, range_full(width)));
+        } else if (opcode_of(function, fact->left) != OP_TRUNC || fact->left == value) {
+            allowed = range_allowed_by(fact->predicate, range_single(width, bits));
+            if (fact->left == value || exact_preimage(function, fact->left, allowed, &allowed))
+                range = narrowed(range, allowed);
+        }
+    }
+    return range;
+}
+
+static Range range_with_bits(Query query, Value value, KnownBits known)
+{
+    Range range = range_full(known.width);
+    if (range_width(query.function->module, type_of(query.function, value)))
+        range = bounds_of(query, value, known.width);
+    return known.zeros | known.ones ? narrowed(range, range_from_bits(known.width, known.zeros, known.ones)) : range;
+}
+
+Range known_range(Query query, Value value)
+{
+    uint64_t bits;
+    if (match_splat(query.function->module, value, &bits))
+        return range_single(range_width(query.function->module, type_of(query.function, value)), bits);
+    return range_with_bits(query, value, known_bits(query, value));
+}
+
+bool exact_preimage(const Function *function, Value inst, Range result, Range *x)
+{
+    Opcode opcode = opcode_of(function, inst);
+    uint32_t width = result.width;
+    uint64_t bits;
+    if (!is_binary_opcode(opcode) || result.is_empty ||
+        !match_splat(function->module, operand(function, inst, 1), &bits))
+        return false;
+    if (opcode == OP_ADD || (opcode == OP_XOR && bits == sign_bit_of(width)))
+        *x = range_from_to(width, result.first - bits, result.last - bits);
+    else if (opcode == OP_SUB)
+        *x = range_from_to(width, result.first + bits, result.last + bits);
+    else if (opcode == OP_XOR && bits == low_bits(width))
+        *x = range_from_to(width, ~result.last, ~result.first);
+    else
+        return false;
+    return true;
+}
+
+/* ---- Orders. A predicate is the set of outcomes for which it holds. ---- */
+
+enum {
+    EQUAL = 1,
+    BELOW_AND_LESS = 2,
+    BELOW_AND_GREATER = 4,
+    ABOVE_AND_LESS = 8,
+    ABOVE_AND_GREATER = 16,
+    BELOW = BELOW_AND_LESS | BELOW_AND_GREATER,
+    ABOVE = ABOVE_AND_LESS | ABOVE_AND_GREATER,
+    LESS = BELOW_AND_LESS | ABOVE_AND_LESS,
+    GREATER = BELOW_AND_GREATER | ABOVE_AND_GREATER,
+    UNEQUAL = BELOW | ABOVE,
+    ANY_OUTCOME = UNEQUAL | EQUAL,
+};
+
+static unsigned outcomes_of(Predicate predicate)
+{
+    static const uint8_t outcomes[] = {EQUAL,         UNEQUAL, ABOVE,           ABOVE | EQUAL, BELOW,
+                                       BELOW | EQUAL, GREATER, GREATER | EQUAL, LESS,          LESS | EQUAL};
+    return predicate < ICMP_EQ ? predicate : outcomes[predicate - ICMP_EQ];
+}
+
+static Verdict verdict_for(unsigned possible, Predicate predicate)
+{
+    if (!(possible & ~outcomes_of(predicate)))
+        return VERDICT_TRUE;
+    return possible & outcomes_of(predicate) ? VERDICT_UNKNOWN : VERDICT_FALSE;
+}
+
+static unsigned outcomes_of_sum(Query query, Flags flags, Value addend, bool is_subtracted)
+{
+    unsigned possible = is_known_non_zero(query, addend) ? UNEQUAL : ANY_OUTCOME;
+    if (flags & FLAG_NUW)
+        possible &= (is_subtracted ? BELOW : ABOVE) | EQUAL;
+    if (flags & FLAG_NSW && is_known_non_negative(query, addend))
+        possible &= (is_subtracted ? LESS : GREATER) | EQUAL;
+    else if (flags & FLAG_NSW && is_known_negative(query, addend))
+        possible &= is_subtracted ? GREATER : LESS;
+    return possible;
+}
+
+static unsigned outcomes_of_intrinsic(Intrinsic intrinsic, bool is_first)
+{
+    if (min_max_predicate(intrinsic))
+        return outcomes_of(min_max_predicate(intrinsic));
+    if (intrinsic == INTRINSIC_UADD_SAT)
+        return ABOVE | EQUAL;
+    return intrinsic == INTRINSIC_USUB_SAT && is_first ? BELOW | EQUAL : ANY_OUTCOME;
+}
+
+/* How `inst` can compare with its own operand `index`. */
+static unsigned outcomes_against_operand(Query query, Value value, uint32_t index)
+{
+    const Function *function = query.function;
+    const Inst *inst = inst_at(function, value);
+    Value other = operand(function, value, 1 - index);
+    switch (inst->opcode) {
+    case OP_ADD: return outcomes_of_sum(query, inst->flags, other, false);
+    case OP_SUB: return index ? ANY_OUTCOME : outcomes_of_sum(query, inst->flags, other, true);
+    case OP_XOR: return outcomes_of_sum(query, 0, other, false);
+    case OP_OR:
+        if (inst->flags)
+            return outcomes_of_sum(query, WRAP_FLAGS, other, false);
+        return is_known_non_negative(query, other) || is_known_negative(query, operand(function, value, index))
+                   ? ABOVE_AND_GREATER | EQUAL
+                   : ABOVE | EQUAL;
+    case OP_AND:
+        return is_known_negative(query, other) || is_known_non_negative(query, operand(function, value, index))
+                   ? BELOW_AND_LESS | EQUAL
+                   : BELOW | EQUAL;
+    case OP_UREM: return index ? BELOW : BELOW | EQUAL;
+    case OP_LSHR:
+        if (!index && is_known_non_zero(query, other) && is_known_non_zero(query, operand(function, value, 0)))
+            return BELOW;
+        /* FALLTHRU */
+    case OP_UDIV: return index ? ANY_OUTCOME : BELOW | EQUAL;
+    case OP_SHL: return !index && inst->flags & FLAG_NUW ? ABOVE | EQUAL : ANY_OUTCOME;
+    case OP_MUL: return inst->flags & FLAG_NUW && is_known_non_zero(query, other) ? ABOVE | EQUAL : ANY_OUTCOME;
+    case OP_GEP: {
+        uint64_t offset;
+        if (index || inst->operand_count != 2 || inst->element_type != I8_TYPE)
+            return ANY_OUTCOME;
+        unsigned possible = inst->flags & FLAG_NUW ? ABOVE | EQUAL : ANY_OUTCOME;
+        return match_int(function->module, other, &offset) && (uint8_t)offset ? possible & UNEQUAL : possible;
+    }
+    case OP_CALL: return outcomes_of_intrinsic(intrinsic_of(function, value), index == 0);
+    default: return ANY_OUTCOME;
+    }
+}
+
+/* Whether it is an operation of two values that may be ordered against them. */
+static bool has_ordered_operands(const Function *function, Value value)
+{
+    Opcode opcode = opcode_of(function, value);
+    if (opcode == OP_CALL)
+        return outcomes_of_intrinsic(intrinsic_of(function, value), true) != ANY_OUTCOME;
+    return is_binary_opcode(opcode) || (opcode == OP_GEP && inst_at(function, value)->operand_count == 2);
+}
+
+static unsigned mirrored(unsigned outcomes)
+{
+    return (outcomes & EQUAL) | (outcomes & BELOW_AND_LESS) << 3 | (outcomes & ABOVE_AND_GREATER) >> 3 |
+           (outcomes & BELOW_AND_GREATER) << 1 | (outcomes & ABOVE_AND_LESS) >> 1;
+}
+
+/* How a compares with c, given a with b and b with c. */
+static unsigned chained(unsigned first, unsigned second)
+{
+    if (first == EQUAL || second == EQUAL)
+        return first == EQUAL ? second : first;
+    static const uint8_t directions[] = {BELOW, ABOVE, LESS, GREATER};
+    unsigned possible = ANY_OUTCOME;
+    for (uint32_t i = 0; i < COUNT_OF(directions); i++)
+        if (!((first | second) & ~(directions[i] | EQUAL)))
+            possible &= directions[i] | (first & second & EQUAL);
+    return possible;
+}
+
+static unsigned outcomes_against(Query query, Value inst, Value value)
+{
+    if (inst == value)
+        return EQUAL;
+    if (!has_ordered_operands(query.function, inst))
+        return ANY_OUTCOME;
+    for (uint32_t i = 0; i < 2; i++)
+        if (operand(query.function, inst, i) == value)
+            return outcomes_against_operand(query, inst, i);
+    return ANY_OUTCOME;
+}
+
+static unsigned outcomes_of_constants(const Function *function, Value a, Value b)
+{
+    uint64_t left, right;
+    if (!match_splat(function->module, a, &left) || !match_splat(function->module, b, &right))
+        return ANY_OUTCOME;
+    uint32_t width = integer_width(function->module, type_of(function, a));
+    return left == right ? EQUAL
+                         : (left < right ? BELOW : ABOVE) &
+                               (sign_extend(left, width) < sign_extend(right, width) ? LESS : GREATER);
+}
+
+/* From one being made of the other, or both of a third. */
+static unsigned outcomes_by_structure(Query query, Value left, Value right)
+{
+    const Function *function = query.function;
+    if (is_constant(left) && is_constant(right))
+        return left == right ? EQUAL : outcomes_of_constants(function, left, right);
+    unsigned possible = outcomes_against(query, left, right) & mirrored(outcomes_against(query, right, left));
+    if (possible != ANY_OUTCOME || !has_ordered_operands(function, left) || !has_ordered_operands(function, right))
+        return possible;
+    for (uint32_t i = 0; i < 2; i++) {
+        unsigned second = mirrored(outcomes_against(query, right, operand(function, left, i)));
+        if (second != ANY_OUTCOME)
+            possible &= chained(outcomes_against_operand(query, left, i), second);
+    }
+    return possible;
+}
+
+/* ---- Implication ---- */
+
+typedef struct {
+    Predicate predicate;
+    Value left, right;
+} Comparison;
+
+static Comparison swapped(Comparison comparison)
+{
+    return (Comparison){swapped_predicate(comparison.predicate), comparison.right, comparison.left};
+}
+
+/* Sees a comparison with a constant as a test of whether `*subject` is in a range. */
+static bool as_range_test(const Function *function, Comparison comparison, bool strips, Value *subject, Range *range)
+{
+    uint64_t bound;
+    if (!match_splat(function->module, comparison.right, &bound))
+        return false;
+    uint32_t width = integer_width(function->module, type_of(function, comparison.right));
+    *range = range_allowed_by(comparison.predicate, range_single(width, bound));
+    *subject = comparison.left;
+    if (strips && exact_preimage(function, comparison.left, *range, range))
+        *subject = operand(function, comparison.left, 0);
+    return true;
+}
+
+static Verdict implied_by_ranges(const Function *function, Comparison known, Comparison question)
+{
+    for (uint32_t strips = 0; strips < 4; strips++) {
+        Value a, b;
+        Range given, asked;
+        if (!as_range_test(function, known, strips & 1, &a, &given) ||
+            !as_range_test(function, question, strips & 2, &b, &asked))
+            break;
+        if (a == b)
+            return range_includes(asked, given) ? VERDICT_TRUE
+                   : range_overlaps(asked, given) ? VERDICT_UNKNOWN
+                                                  : VERDICT_FALSE;
+    }
+    return VERDICT_UNKNOWN;
+}
+
+static Verdict implied_by_comparison(Query query, Comparison known, Comparison question)
+{
+    const Function *function = query.function;
+    if (type_of(function, known.left) != type_of(function, question.left))
+        return VERDICT_UNKNOWN;
+    if (is_constant(known.left))
+        known = swapped(known);
+    if (is_constant(question.left))
+        question = swapped(question);
+    if (known.left == question.right || known.right == question.left)
+        known = swapped(known);
+    unsigned given = outcomes_of(known.predicate);
+    if (known.left == question.left && known.right == question.right) {
+        Verdict verdict = verdict_for(given, question.predicate);
+        if (verdict || is_local(known.right))
+            return verdict;
+    }
+    if (known.predicate < ICMP_EQ)
+        return VERDICT_UNKNOWN;
+    Verdict verdict = implied_by_ranges(function, known, question);
+    uint32_t width = tracked_width(function->module, type_of(function, known.left));
+    if (!verdict && width && is_constant(question.right) && is_local(known.right)) {
+        if (known.right == question.left)
+            known = swapped(known);
+        if (known.left == question.left)
+            verdict = range_compare(question.predicate, range_allowed_by(known.predicate, range_full(width)),
+                                    known_range(query, question.right));
+        given = outcomes_of(known.predicate);
+    }
+    if (verdict)
+        return verdict;
+    unsigned first = outcomes_by_structure(query, question.left, known.left);
+    if (first == ANY_OUTCOME)
+        return VERDICT_UNKNOWN;
+    unsigned last = outcomes_by_structure(query, known.right, question.right);
+    return verdict_for(chained(chained(first, given), last), question.predicate);
+}
+
+static Comparison comparison_of(const Function *function, Value compare, bool is_true)
+{
+    Predicate predicate = inst_at(function, compare)->predicate;
+    return (Comparison){is_true ? predicate : inverse_predicate(predicate), operand(function, compare, 0),
+                        operand(function, compare, 1)};
+}
+
+Verdict implied_comparison(Query query, Value condition, bool is_true, Predicate predicate, Value left, Value right)
+{
+    const Function *function = query.function;
+    if (!can_look_deeper(query))
+        return VERDICT_UNKNOWN;
+    query = deeper(query);
+    if (is_compare_opcode(opcode_of(function, condition))) {
+        Comparison known = comparison_of(function, condition, is_true), question = {predicate, left, right};
+        Verdict verdict = implied_by_comparison(query, known, question);
+        if (verdict || !has_flags(function, condition, FLAG_SAMESIGN))
+            return verdict;
+        known.predicate = is_signed_predicate(known.predicate) ? unsigned_predicate(known.predicate)
+                                                               : signed_predicate(known.predicate);
+        return implied_by_comparison(query, known, question);
+    }
+    Value a, b;
+    if (match_logic(function, condition, &a, &b) == (is_true ? OP_AND : OP_OR)) {
+        Verdict verdict = implied_comparison(query, a, is_true, predicate, left, right);
+        return verdict ? verdict : implied_comparison(query, b, is_true, predicate, left, right);
+    }
+    a = not_operand(function, condition);
+    return a ? implied_comparison(query, a, !is_true, predicate, left, right) : VERDICT_UNKNOWN;
+}
+
+/* Whether `question` is a part of `condition` that must have some value. */
+static Verdict implied_as_part(Query query, Value condition, bool is_true, Value question)
+{
+    Value a, b;
+    if (condition == question)
+        return verdict_from(is_true);
+    if (!can_look_deeper(query))
+        return VERDICT_UNKNOWN;
+    if (match_logic(query.function, condition, &a, &b) == (is_true ? OP_AND : OP_OR)) {
+        Verdict verdict = implied_as_part(deeper(query), a, is_true, question);
+        return verdict ? verdict : implied_as_part(deeper(query), b, is_true, question);
+    }
+    a = not_operand(query.function, condition);
+    return a ? implied_as_part(deeper(query), a, !is_true, question) : VERDICT_UNKNOWN;
+}
+
+Verdict implied_condition(Query query, Value condition, bool is_true, Value question)
+{
+    const Function *function = query.function;
+    if (type_of(function, condition) != type_of(function, question))
+        return VERDICT_UNKNOWN;
+    Verdict verdict = implied_as_part(query, condition, is_true, question);
+    if (verdict || !can_look_deeper(query))
+        return verdict;
+    if (is_compare_opcode(opcode_of(function, question))) {
+        Comparison asked = comparison_of(function, question, true);
+        return implied_comparison(query, condition, is_true, asked.predicate, asked.left, asked.right);
+    }
+    Value a, b;
+    Opcode logic = match_logic(function, question, &a, &b);
+    if (!logic) {
+        a = not_operand(function, question);
+        return a ? negated_verdict(implied_condition(deeper(query), condition, is_true, a)) : VERDICT_UNKNOWN;
+    }
+    Verdict deciding = verdict_from(logic == OP_OR), first = implied_condition(deeper(query), condition, is_true, a);
+    if (first == deciding)
+        return first;
+    Verdict second = implied_condition(deeper(query), condition, is_true, b);
+    return second == deciding || second == first ? second : VERDICT_UNKNOWN;
+}
+
+/* ---- Comparisons ---- */
+
+static unsigned outcomes_by_facts(Query query, Value left, Value right)
+{
+    unsigned possible = ANY_OUTCOME;
+    FactCursor cursor = facts_about(query.facts, left);
+    for (const Fact *fact; (fact = next_fact(query.facts, &cursor));) {
+        if (fact->left != left)
+            continue;
+        if (fact->right == right)
+            possible &= outcomes_of(fact->predicate);
+        else if (is_local(right))
+            possible &= chained(outcomes_of(fact->predicate), outcomes_by_structure(query, fact->right, right));
+    }
+    return possible;
+}
+
+static Verdict compare_bounds(Query query, Predicate predicate, Value left, Value right)
+{
+    KnownBits b = known_bits(query, right);
+    if (!b.width)
+        return VERDICT_UNKNOWN;
+    Range right_range = range_with_bits(query, right, b);
+    if (range_is_full(right_range) && is_equality_predicate(predicate))
+        return VERDICT_UNKNOWN;
+    KnownBits a = known_bits(query, left);
+    if (is_equality_predicate(predicate) && ((a.zeros & b.ones) | (a.ones & b.zeros)))
+        return verdict_from(predicate == ICMP_NE);
+    return range_compare(predicate, range_with_bits(query, left, a), right_range);
+}
+
+Verdict known_comparison(Query query, Predicate predicate, Value left, Value right)
+{
+    const Function *function = query.function;
+    const Module *module = function->module;
+    if (left == right)
+        return verdict_from(is_true_when_equal(predicate));
+    if (is_constant(left) && is_local(right))
+        return known_comparison(query, swapped_predicate(predicate), right, left);
+    unsigned possible = outcomes_by_facts(query, left, right);
+    if (is_zero(module, right)) {
+        possible &= ABOVE | EQUAL;
+        if (is_known_non_zero(query, left))
+            possible &= UNEQUAL;
+    } else if (is_local(right) && can_look_deeper(query)) {
+        possible &= outcomes_by_structure(deeper(query), left, right);
+    }
+    Verdict verdict = verdict_for(possible, predicate);
+    if (verdict || is_pointer_type(module, type_of(function, left)))
+        return verdict;
+    verdict = compare_bounds(query, predicate, left, right);
+    if (verdict || possible & EQUAL || is_equality_predicate(predicate))
+        return verdict;
+    /* Where equality is ruled out, a test that allows it says the same as one that does not. */
+    return compare_bounds(query, is_true_when_equal(predicate) ? predicate - 1 : predicate + 1, left, right);
+}
