@@ -2,6 +2,7 @@
 #include "analysis/float_class.h"
 
 #include "analysis/facts.h"
+#include "ir/fold.h"
 
 enum { FINITE_POSITIVE = POSITIVE_CLASSES & ~REAL_POSITIVE_INFINITY, NUMBER_CLASSES = ANY_CLASS & ~REAL_ANY_NAN };
 
@@ -10,16 +11,8 @@ bool match_real(const Module *module, Value value, Real *real)
     value = splat_ignoring_poison(module, value);
     if (!is_constant_kind(module, value, CONSTANT_FLOAT))
         return false;
-    const Constant *constant = constant_at(module, value);
-    *real = constant->bits;
-    if (constant->type > DOUBLE_TYPE)
-        *real |= (Real)constant_words(constant)[1] << 64;
+    *real = wide_low128(number_bits(module, NULL, value));
     return true;
-}
-
-Value real_splat(Module *module, TypeId type, Real real)
-{
-    return number_constant(module, type, (const uint64_t[]){(uint64_t)real, (uint64_t)(real >> 64)});
 }
 
 FloatClasses negated_classes(FloatClasses classes)
@@ -43,18 +36,6 @@ static FloatClasses classes_if(bool is_possible, FloatClasses classes)
 static FloatClasses nan_if(bool is_possible)
 {
     return classes_if(is_possible, REAL_ANY_NAN);
-}
-
-bool may_flush_subnormals(const Function *function)
-{
-    const Module *module = function->module;
-    AttributeSetId set = attributes_at(module, function->global->attributes, FUNCTION_PLACE);
-    Text modes[] = {string_attribute(module, set, TEXT("denormal-fp-math")),
-                    string_attribute(module, set, TEXT("denormal-fp-math-f32"))};
-    for (uint32_t i = 0; i < COUNT_OF(modes); i++)
-        if (modes[i].length && !text_is(modes[i], "ieee") && !text_is(modes[i], "ieee,ieee"))
-            return true;
-    return false;
 }
 
 /* ---- Operations ---- */

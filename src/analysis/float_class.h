@@ -1,7 +1,7 @@
 /* Which classes of floating-point value (NaN, infinity, normal, subnormal, zero; by sign) a value may fall in. */
 #pragma once
 #include "analysis/known_bits.h"
-#include "support/real.h"
+#include "ir/number.h"
 
 /* A set of RealClass. */
 typedef uint32_t FloatClasses;
@@ -17,12 +17,11 @@ enum {
 /* Of a floating-point type, or a vector of one. */
 static inline RealFormat float_format(const Module *module, TypeId type)
 {
-    return (RealFormat)(scalar_type(module, type) - HALF_TYPE);
+    return real_format(scalar_type(module, type));
 }
 
 /* A floating-point constant, or a splat of one that may have poison lanes. */
 bool match_real(const Module *module, Value value, Real *real);
-Value real_splat(Module *module, TypeId type, Real real);
 
 FloatClasses negated_classes(FloatClasses classes);
 FloatClasses possible_classes(Query query, Value value);
@@ -32,9 +31,6 @@ static inline FloatClasses classes_under_flags(FloatClasses classes, Flags flags
 {
     return classes & ~(FloatClasses)((flags & FLAG_NNAN ? REAL_ANY_NAN : 0) | (flags & FLAG_NINF ? REAL_ANY_INFINITY : 0));
 }
-
-/* Whether the function may treat subnormal numbers as zero. */
-bool may_flush_subnormals(const Function *function);
 
 /* The RealOrders that can come of comparing a member of `classes` with `bound`. */
 unsigned orders_against(const Function *function, RealFormat format, FloatClasses classes, Real bound);
