@@ -298,7 +298,7 @@ static unsigned orders_of_clamp(const Function *function, Value value, Real boun
     return order == side || order == REAL_EQUAL ? side | order | REAL_UNORDERED : ANY_ORDER;
 }
 
-Verdict known_float_comparison(Query query, Predicate predicate, Flags flags, Value left, Value right)
+Truth known_float_comparison(Query query, Predicate predicate, Flags flags, Value left, Value right)
 {
     const Function *function = query.function;
     if (is_constant(left) && is_local(right))
@@ -319,7 +319,7 @@ Verdict known_float_comparison(Query query, Predicate predicate, Flags flags, Va
     for (const Fact *fact; (fact = next_fact(query.facts, &cursor));)
         if (fact->left == left && fact->right == right)
             orders &= fact->predicate;
-    return !(orders & predicate) ? VERDICT_FALSE : orders & ~(unsigned)predicate ? VERDICT_UNKNOWN : VERDICT_TRUE;
+    return !(orders & predicate) ? KNOWN_FALSE : orders & ~(unsigned)predicate ? UNDECIDED : KNOWN_TRUE;
 }
 
 bool match_class_test(const Function *function, Value test, Value *subject, FloatClasses *classes)

@@ -36,7 +36,7 @@ static inline FloatClasses classes_under_flags(FloatClasses classes, Flags flags
 unsigned orders_against(const Function *function, RealFormat format, FloatClasses classes, Real bound);
 
 /* The result of an fcmp. */
-Verdict known_float_comparison(Query query, Predicate predicate, Flags flags, Value left, Value right);
+Truth known_float_comparison(Query query, Predicate predicate, Flags flags, Value left, Value right);
 
 /* Whether an fcmp or a call of is.fpclass tests exactly whether `*subject` is in some classes. */
 bool match_class_test(const Function *function, Value test, Value *subject, FloatClasses *classes);

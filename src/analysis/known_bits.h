@@ -118,11 +118,6 @@ Flags provable_wrap_flags(Query query, Opcode opcode, Value left, Value right);
 
 /* ---- Comparisons ---- */
 
-static inline Verdict negated_verdict(Verdict verdict)
-{
-    return verdict == VERDICT_UNKNOWN ? VERDICT_UNKNOWN : verdict_from(verdict == VERDICT_FALSE);
-}
-
 /* For a value whose bits are tracked. It is never empty. */
 Range known_range(Query query, Value value);
 
@@ -131,11 +126,11 @@ Range known_range(Query query, Value value);
 bool exact_preimage(const Function *function, Value inst, Range result, Range *x);
 
 /* The result of an icmp. */
-Verdict known_comparison(Query query, Predicate predicate, Value left, Value right);
+Truth known_comparison(Query query, Predicate predicate, Value left, Value right);
 
 /* What the i1 `question` must be where `condition` is `is_true`. Looks through not, and, or and their selects. */
-Verdict implied_condition(Query query, Value condition, bool is_true, Value question);
-Verdict implied_comparison(Query query, Value condition, bool is_true, Predicate predicate, Value left, Value right);
+Truth implied_condition(Query query, Value condition, bool is_true, Value question);
+Truth implied_comparison(Query query, Value condition, bool is_true, Predicate predicate, Value left, Value right);
 
 /* ---- Undef and poison ---- */
 

@@ -154,11 +154,11 @@ static unsigned outcomes_of(Predicate predicate)
     return predicate < ICMP_EQ ? predicate : outcomes[predicate - ICMP_EQ];
 }
 
-static Verdict verdict_for(unsigned possible, Predicate predicate)
+static Truth truth_for(unsigned possible, Predicate predicate)
 {
     if (!(possible & ~outcomes_of(predicate)))
-        return VERDICT_TRUE;
-    return possible & outcomes_of(predicate) ? VERDICT_UNKNOWN : VERDICT_FALSE;
+        return KNOWN_TRUE;
+    return possible & outcomes_of(predicate) ? UNDECIDED : KNOWN_FALSE;
 }
 
 static unsigned outcomes_of_sum(Query query, Flags flags, Value addend, bool is_subtracted)
@@ -316,7 +316,7 @@ static bool as_range_test(const Function *function, Comparison comparison, bool 
     return true;
 }
 
-static Verdict implied_by_ranges(const Function *function, Comparison known, Comparison question)
+static Truth implied_by_ranges(const Function *function, Comparison known, Comparison question)
 {
     for (uint32_t strips = 0; strips < 4; strips++) {
         Value a, b;
@@ -325,18 +325,18 @@ static Verdict implied_by_ranges(const Function *function, Comparison known, Com
             !as_range_test(function, question, strips & 2, &b, &asked))
             break;
         if (a == b)
-            return range_includes(asked, given) ? VERDICT_TRUE
-                   : range_overlaps(asked, given) ? VERDICT_UNKNOWN
-                                                  : VERDICT_FALSE;
+            return range_includes(asked, given) ? KNOWN_TRUE
+                   : range_overlaps(asked, given) ? UNDECIDED
+                                                  : KNOWN_FALSE;
     }
-    return VERDICT_UNKNOWN;
+    return UNDECIDED;
 }
 
-static Verdict implied_by_comparison(Query query, Comparison known, Comparison question)
+static Truth implied_by_comparison(Query query, Comparison known, Comparison question)
 {
     const Function *function = query.function;
     if (type_of(function, known.left) != type_of(function, question.left))
-        return VERDICT_UNKNOWN;
+        return UNDECIDED;
     if (is_constant(known.left))
         known = swapped(known);
     if (is_constant(question.left))
@@ -345,29 +345,29 @@ static Verdict implied_by_comparison(Query query, Comparison known, Comparison q
         known = swapped(known);
     unsigned given = outcomes_of(known.predicate);
     if (known.left == question.left && known.right == question.right) {
-        Verdict verdict = verdict_for(given, question.predicate);
-        if (verdict || is_local(known.right))
-            return verdict;
+        Truth truth = truth_for(given, question.predicate);
+        if (truth || is_local(known.right))
+            return truth;
     }
     if (known.predicate < ICMP_EQ)
-        return VERDICT_UNKNOWN;
-    Verdict verdict = implied_by_ranges(function, known, question);
+        return UNDECIDED;
+    Truth truth = implied_by_ranges(function, known, question);
     uint32_t width = tracked_width(function->module, type_of(function, known.left));
-    if (!verdict && width && is_constant(question.right) && is_local(known.right)) {
+    if (!truth && width && is_constant(question.right) && is_local(known.right)) {
         if (known.right == question.left)
             known = swapped(known);
         if (known.left == question.left)
-            verdict = range_compare(question.predicate, range_allowed_by(known.predicate, range_full(width)),
+            truth = range_compare(question.predicate, range_allowed_by(known.predicate, range_full(width)),
                                     known_range(query, question.right));
         given = outcomes_of(known.predicate);
     }
-    if (verdict)
-        return verdict;
+    if (truth)
+        return truth;
     unsigned first = outcomes_by_structure(query, question.left, known.left);
     if (first == ANY_OUTCOME)
-        return VERDICT_UNKNOWN;
+        return UNDECIDED;
     unsigned last = outcomes_by_structure(query, known.right, question.right);
-    return verdict_for(chained(chained(first, given), last), question.predicate);
+    return truth_for(chained(chained(first, given), last), question.predicate);
 }
 
 static Comparison comparison_of(const Function *function, Value compare, bool is_true)
@@ -377,54 +377,54 @@ static Comparison comparison_of(const Function *function, Value compare, bool is
                         operand(function, compare, 1)};
 }
 
-Verdict implied_comparison(Query query, Value condition, bool is_true, Predicate predicate, Value left, Value right)
+Truth implied_comparison(Query query, Value condition, bool is_true, Predicate predicate, Value left, Value right)
 {
     const Function *function = query.function;
     if (!can_look_deeper(query))
-        return VERDICT_UNKNOWN;
+        return UNDECIDED;
     query = deeper(query);
     if (is_compare_opcode(opcode_of(function, condition))) {
         Comparison known = comparison_of(function, condition, is_true), question = {predicate, left, right};
-        Verdict verdict = implied_by_comparison(query, known, question);
-        if (verdict || !has_flags(function, condition, FLAG_SAMESIGN))
-            return verdict;
+        Truth truth = implied_by_comparison(query, known, question);
+        if (truth || !has_flags(function, condition, FLAG_SAMESIGN))
+            return truth;
         known.predicate = is_signed_predicate(known.predicate) ? unsigned_predicate(known.predicate)
                                                                : signed_predicate(known.predicate);
         return implied_by_comparison(query, known, question);
     }
     Value a, b;
     if (match_logic(function, condition, &a, &b) == (is_true ? OP_AND : OP_OR)) {
-        Verdict verdict = implied_comparison(query, a, is_true, predicate, left, right);
-        return verdict ? verdict : implied_comparison(query, b, is_true, predicate, left, right);
+        Truth truth = implied_comparison(query, a, is_true, predicate, left, right);
+        return truth ? truth : implied_comparison(query, b, is_true, predicate, left, right);
     }
     a = not_operand(function, condition);
-    return a ? implied_comparison(query, a, !is_true, predicate, left, right) : VERDICT_UNKNOWN;
+    return a ? implied_comparison(query, a, !is_true, predicate, left, right) : UNDECIDED;
 }
 
 /* Whether `question` is a part of `condition` that must have some value. */
-static Verdict implied_as_part(Query query, Value condition, bool is_true, Value question)
+static Truth implied_as_part(Query query, Value condition, bool is_true, Value question)
 {
     Value a, b;
     if (condition == question)
-        return verdict_from(is_true);
+        return truth_from(is_true);
     if (!can_look_deeper(query))
-        return VERDICT_UNKNOWN;
+        return UNDECIDED;
     if (match_logic(query.function, condition, &a, &b) == (is_true ? OP_AND : OP_OR)) {
-        Verdict verdict = implied_as_part(deeper(query), a, is_true, question);
-        return verdict ? verdict : implied_as_part(deeper(query), b, is_true, question);
+        Truth truth = implied_as_part(deeper(query), a, is_true, question);
+        return truth ? truth : implied_as_part(deeper(query), b, is_true, question);
     }
     a = not_operand(query.function, condition);
-    return a ? implied_as_part(deeper(query), a, !is_true, question) : VERDICT_UNKNOWN;
+    return a ? implied_as_part(deeper(query), a, !is_true, question) : UNDECIDED;
 }
 
-Verdict implied_condition(Query query, Value condition, bool is_true, Value question)
+Truth implied_condition(Query query, Value condition, bool is_true, Value question)
 {
     const Function *function = query.function;
     if (type_of(function, condition) != type_of(function, question))
-        return VERDICT_UNKNOWN;
-    Verdict verdict = implied_as_part(query, condition, is_true, question);
-    if (verdict || !can_look_deeper(query))
-        return verdict;
+        return UNDECIDED;
+    Truth truth = implied_as_part(query, condition, is_true, question);
+    if (truth || !can_look_deeper(query))
+        return truth;
     if (is_compare_opcode(opcode_of(function, question))) {
         Comparison asked = comparison_of(function, question, true);
         return implied_comparison(query, condition, is_true, asked.predicate, asked.left, asked.right);
@@ -433,13 +433,13 @@ Verdict implied_condition(Query query, Value condition, bool is_true, Value ques
     Opcode logic = match_logic(function, question, &a, &b);
     if (!logic) {
         a = not_operand(function, question);
-        return a ? negated_verdict(implied_condition(deeper(query), condition, is_true, a)) : VERDICT_UNKNOWN;
+        return a ? negated_truth(implied_condition(deeper(query), condition, is_true, a)) : UNDECIDED;
     }
-    Verdict deciding = verdict_from(logic == OP_OR), first = implied_condition(deeper(query), condition, is_true, a);
+    Truth deciding = truth_from(logic == OP_OR), first = implied_condition(deeper(query), condition, is_true, a);
     if (first == deciding)
         return first;
-    Verdict second = implied_condition(deeper(query), condition, is_true, b);
-    return second == deciding || second == first ? second : VERDICT_UNKNOWN;
+    Truth second = implied_condition(deeper(query), condition, is_true, b);
+    return second == deciding || second == first ? second : UNDECIDED;
 }
 
 /* ---- Comparisons ---- */
@@ -459,26 +459,26 @@ static unsigned outcomes_by_facts(Query query, Value left, Value right)
     return possible;
 }
 
-static Verdict compare_bounds(Query query, Predicate predicate, Value left, Value right)
+static Truth compare_bounds(Query query, Predicate predicate, Value left, Value right)
 {
     KnownBits b = known_bits(query, right);
     if (!b.width)
-        return VERDICT_UNKNOWN;
+        return UNDECIDED;
     Range right_range = range_with_bits(query, right, b);
     if (range_is_full(right_range) && is_equality_predicate(predicate))
-        return VERDICT_UNKNOWN;
+        return UNDECIDED;
     KnownBits a = known_bits(query, left);
     if (is_equality_predicate(predicate) && ((a.zeros & b.ones) | (a.ones & b.zeros)))
-        return verdict_from(predicate == ICMP_NE);
+        return truth_from(predicate == ICMP_NE);
     return range_compare(predicate, range_with_bits(query, left, a), right_range);
 }
 
-Verdict known_comparison(Query query, Predicate predicate, Value left, Value right)
+Truth known_comparison(Query query, Predicate predicate, Value left, Value right)
 {
     const Function *function = query.function;
     const Module *module = function->module;
     if (left == right)
-        return verdict_from(is_true_when_equal(predicate));
+        return truth_from(is_true_when_equal(predicate));
     if (is_constant(left) && is_local(right))
         return known_comparison(query, swapped_predicate(predicate), right, left);
     unsigned possible = outcomes_by_facts(query, left, right);
@@ -489,12 +489,12 @@ Verdict known_comparison(Query query, Predicate predicate, Value left, Value rig
     } else if (is_local(right) && can_look_deeper(query)) {
         possible &= outcomes_by_structure(deeper(query), left, right);
     }
-    Verdict verdict = verdict_for(possible, predicate);
-    if (verdict || is_pointer_type(module, type_of(function, left)))
-        return verdict;
-    verdict = compare_bounds(query, predicate, left, right);
-    if (verdict || possible & EQUAL || is_equality_predicate(predicate))
-        return verdict;
+    Truth truth = truth_for(possible, predicate);
+    if (truth || is_pointer_type(module, type_of(function, left)))
+        return truth;
+    truth = compare_bounds(query, predicate, left, right);
+    if (truth || possible & EQUAL || is_equality_predicate(predicate))
+        return truth;
     /* Where equality is ruled out, a test that allows it says the same as one that does not. */
     return compare_bounds(query, is_true_when_equal(predicate) ? predicate - 1 : predicate + 1, left, right);
 }

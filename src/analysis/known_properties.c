@@ -120,7 +120,7 @@ static bool is_non_zero_arm(Query query, const Value *operands, uint32_t arm)
         !is_never_undef(query, operands[arm]))
         return false;
     Value zero = zero_constant(function->module, type_of(function, operands[arm]));
-    return implied_comparison(query, operands[0], arm == 1, ICMP_NE, operands[arm], zero) == VERDICT_TRUE;
+    return implied_comparison(query, operands[0], arm == 1, ICMP_NE, operands[arm], zero) == KNOWN_TRUE;
 }
 
 static bool is_non_zero_phi(Query query, Value phi)
@@ -169,7 +169,7 @@ static bool is_non_zero_definition(Query query, Value value)
         /* FALLTHRU */
     case OP_OR: return is_known_non_zero(next, operands[1]) || is_known_non_zero(next, operands[0]);
     case OP_SUB:
-    case OP_XOR: return known_comparison(next, ICMP_NE, operands[0], operands[1]) == VERDICT_TRUE;
+    case OP_XOR: return known_comparison(next, ICMP_NE, operands[0], operands[1]) == KNOWN_TRUE;
     case OP_MUL:
         return (inst->flags || known_bits(next, operands[1]).ones & 1 || known_bits(next, operands[0]).ones & 1) &&
                is_known_non_zero(next, operands[1]) && is_known_non_zero(next, operands[0]);

@@ -1,0 +1,106 @@
+/* Loads, stores and small block operations, each taken alone. What needs alias analysis is in opt/memory. */
+#include "analysis/effects.h"
+#include "analysis/pointers.h"
+#include "ir/fold.h"
+#include "opt/simplify/simplifier.h"
+
+static Value erased(Simplifier *simplifier, Value inst)
+{
+    remove_inst(simplifier, inst);
+    return NO_VALUE;
+}
+
+static bool is_invalid_address(const Function *function, Value pointer)
+{
+    return is_constant(pointer) && (is_undef_or_poison(function->module, pointer) ||
+                                    (is_zero(function->module, pointer) && !null_is_valid(function, type_of(function, pointer))));
+}
+
+static Value copy_access(Simplifier *simplifier, Value model, TypeId type, IdSpan operands)
+{
+    Inst shape = *inst_at(simplifier->function, model);
+    shape.type = type;
+    Value copy = build(&simplifier->builder, shape, operands, NO_IDS);
+    vec_push(simplifier->arena, &simplifier->born, copy);
+    return copy;
+}
+
+Value combine_load(Simplifier *simplifier, const Operation *operation)
+{
+    Function *function = simplifier->function;
+    Value pointer = operation->a;
+    if (opcode_of(function, pointer) != OP_SELECT || !is_simple_access(&operation->shape))
+        return NO_VALUE;
+    TypeId type = operation->shape.type;
+    Value arms[] = {operand(function, pointer, 1), operand(function, pointer, 2)};
+    for (uint32_t i = 0; i < 2; i++)
+        if (is_invalid_address(function, arms[i]))
+            return change_operand(simplifier, operation->inst, 0, arms[!i]);
+    if (!has_one_use(function, pointer) || !is_safe_to_load(function, arms[0], type, operation->shape.alignment) ||
+        !is_safe_to_load(function, arms[1], type, operation->shape.alignment))
+        return NO_VALUE;
+    Value if_true = copy_access(simplifier, operation->inst, type, IDS(arms[0]));
+    return build_select_like(simplifier, pointer, if_true, copy_access(simplifier, operation->inst, type, IDS(arms[1])));
+}
+
+Value combine_store(Simplifier *simplifier, const Operation *operation)
+{
+    if (is_undef_or_poison(simplifier->module, operation->a) && is_simple_access(&operation->shape) &&
+        !is_constant(operation->b))
+        return erased(simplifier, operation->inst);
+    return NO_VALUE;
+}
+
+Value combine_alloca(Simplifier *simplifier, const Operation *operation)
+{
+    Module *module = simplifier->module;
+    uint64_t count;
+    if (!match_int(module, operation->a, &count) || count == 1 || count > UINT32_MAX ||
+        !has_fixed_size(module, operation->shape.element_type))
+        return NO_VALUE;
+    inst_at(simplifier->function, operation->inst)->element_type = array_type(module, operation->shape.element_type, count);
+    return change_operand(simplifier, operation->inst, 0, int_constant(module, I32_TYPE, 1));
+}
+
+static Alignment argument_alignment(const Function *function, Value call, AttributePlace place)
+{
+    return (Alignment)max_unsigned(alignment_from_bytes(call_attribute(function, call, place, ATTR_ALIGN, 1)),
+                                   known_alignment(function, operand(function, call, (uint32_t)place)));
+}
+
+static Value inherit_access_facts(Simplifier *simplifier, Value access, Value call)
+{
+    Function *function = simplifier->function;
+    uint64_t kept = ATTACHMENT_BIT(ATTACH_TBAA) | ATTACHMENT_BIT(ATTACH_ALIAS_SCOPE) | ATTACHMENT_BIT(ATTACH_NOALIAS) |
+                    ATTACHMENT_BIT(ATTACH_ACCESS_GROUP) | (opcode_of(function, access) == OP_STORE ? ATTACHMENT_BIT(ATTACH_ASSIGN_ID) : 0);
+    if (attachments_of(function, call))
+        set_attachments(function, access, attachments_only(function->module, attachments_of(function, call), kept));
+    vec_push(simplifier->arena, &simplifier->born, access);
+    return access;
+}
+
+Value combine_memory_intrinsic(Simplifier *simplifier, const Operation *operation)
+{
+    Function *function = simplifier->function;
+    Module *module = simplifier->module;
+    Value call = operation->inst, value;
+    bool is_set = operation->intrinsic == INTRINSIC_MEMSET || operation->intrinsic == INTRINSIC_MEMSET_INLINE;
+    uint64_t size, byte;
+    if (is_zero(module, operation->c))
+        return erased(simplifier, call);
+    if (operation->operands.items[3] != FALSE_VALUE)
+        return NO_VALUE;
+    if (is_set ? is_poison(module, operation->b) : operation->a == operation->b)
+        return erased(simplifier, call);
+    if (!match_int(module, operation->c, &size) || size > 8 || !is_power_of_two(size))
+        return NO_VALUE;
+    TypeId type = integer_type(module, 8 * (uint32_t)size);
+    if (!is_set)
+        value = inherit_access_facts(simplifier, build_load(&simplifier->builder, type, operation->b, argument_alignment(function, call, 1)), call);
+    else if (match_int(module, operation->b, &byte))
+        value = int_constant(module, type, byte * (UINT64_MAX / 255));
+    else
+        return NO_VALUE;
+    inherit_access_facts(simplifier, build_store(&simplifier->builder, value, operation->a, argument_alignment(function, call, 0)), call);
+    return erased(simplifier, call);
+}

@@ -1,0 +1,125 @@
+/* Value numbering. The table holds one instruction for each computation. Entries are never removed: one that no longer
+ * dominates is overwritten, and one whose instruction has changed or gone fails the comparison. */
+#include "opt/rewrite.h"
+#include "opt/simplify/rule_table.h"
+#include "opt/simplify/simplifier.h"
+
+enum { MAX_NUMBERED_PHI_ENTRIES = 64 };
+
+static bool may_commute(const Function *function, Value value)
+{
+    Opcode opcode = inst_at(function, value)->opcode;
+    return opcode_has(opcode, TRAIT_COMMUTATIVE) || is_compare_opcode(opcode) ||
+           (opcode == OP_CALL && is_commutative_intrinsic(intrinsic_of(function, value)));
+}
+
+static uint32_t hash_of(const Function *function, Value value)
+{
+    const Inst *inst = inst_at(function, value);
+    const Value *operands = function->operands + inst->first_operand;
+    uint64_t hash = key_pair(inst->type, inst->opcode);
+    uint32_t first = 0;
+    if (inst->opcode == OP_PHI) {
+        for (uint32_t i = 0; i < inst->operand_count; i++)
+            hash += hash_mix(inst->block, key_pair(operands[i], operands[i + inst->phi_capacity]));
+        return (uint32_t)hash_mix(0, hash);
+    }
+    if (may_commute(function, value)) {
+        bool is_swapped = operands[0] > operands[1];
+        if (is_compare_opcode(inst->opcode))
+            hash += (is_swapped ? swapped_predicate(inst->predicate) : inst->predicate) << 8;
+        hash = hash_mix(hash_mix(0, hash), key_pair(operands[is_swapped], operands[!is_swapped]));
+        first = 2;
+    }
+    for (uint32_t i = first; i < inst->operand_count; i++)
+        hash = hash_mix(hash, (uint64_t)operands[i] << 8);
+    return (uint32_t)hash;
+}
+
+static bool is_same_phi(const Function *function, Value a, Value b)
+{
+    if (block_of(function, a) != block_of(function, b))
+        return false;
+    IdSpan blocks = phi_blocks(function, a);
+    for (uint32_t i = 0; i < blocks.count; i++)
+        if (operand(function, a, i) != operand(function, b, phi_index(function, b, blocks.items[i], i)))
+            return false;
+    return true;
+}
+
+static bool is_commuted_copy(const Function *function, Value a, Value b)
+{
+    const Inst *first = inst_at(function, a), *second = inst_at(function, b);
+    if (!may_commute(function, a) || first->operand_count != second->operand_count)
+        return false;
+    for (uint32_t i = 0; i < first->operand_count; i++)
+        if (operand(function, a, i) != operand(function, b, i < 2 ? 1 - i : i))
+            return false;
+    return is_compare_opcode(first->opcode) ? first->predicate == swapped_predicate(second->predicate)
+                                            : is_same_operation(function, a, b);
+}
+
+static bool computes_the_same(const Function *function, Value a, Value b)
+{
+    if (opcode_of(function, a) != opcode_of(function, b) || type_of(function, a) != type_of(function, b))
+        return false;
+    if (opcode_of(function, a) == OP_PHI)
+        return is_same_phi(function, a, b);
+    return is_same_instruction(function, a, b) || is_commuted_copy(function, a, b);
+}
+
+static void grow_table(Simplifier *simplifier)
+{
+    ValueTable old = simplifier->numbers, *table = &simplifier->numbers;
+    table->capacity = old.capacity ? 2 * old.capacity : 1u << ceil_log2(simplifier->function->inst_count + 8);
+    table->slots = arena_zeroed(simplifier->arena, table->capacity, sizeof *table->slots);
+    for (uint32_t i = 0; i < old.capacity; i++) {
+        uint32_t index = old.slots[i].hash;
+        while (old.slots[i].value && table->slots[index & (table->capacity - 1)].value)
+            index++;
+        if (old.slots[i].value)
+            table->slots[index & (table->capacity - 1)] = old.slots[i];
+    }
+}
+
+static bool comes_first(Simplifier *simplifier, Value a, Value b)
+{
+    Function *function = simplifier->function;
+    BlockId block = block_of(function, a);
+    if (block != block_of(function, b))
+        return dominates(simplifier->dominators, block, block_of(function, b));
+    return opcode_of(function, a) == OP_PHI || comes_before(function, a, b);
+}
+
+Value number_value(Simplifier *simplifier, Value inst)
+{
+    const Function *function = simplifier->function;
+    ValueTable *table = &simplifier->numbers;
+    if (opcode_of(function, inst) == OP_PHI && inst_at(function, inst)->operand_count > MAX_NUMBERED_PHI_ENTRIES)
+        return NO_VALUE;
+    if (UNLIKELY(table->count >= table->capacity / 4 * 3))
+        grow_table(simplifier);
+    uint32_t hash = hash_of(function, inst);
+    for (uint32_t index = hash;; index++) {
+        NumberedValue *slot = &table->slots[index & (table->capacity - 1)];
+        Value other = slot->value;
+        if (!other) {
+            *slot = (NumberedValue){hash, inst};
+            table->count++;
+            return NO_VALUE;
+        }
+        if (slot->hash != hash)
+            continue;
+        if (other == inst)
+            return NO_VALUE;
+        bool is_gone = opcode_of(function, other) == OP_ERASED;
+        if (!is_gone && !computes_the_same(function, other, inst))
+            continue;
+        if (!is_gone && comes_first(simplifier, other, inst))
+            return other;
+        if (!is_gone && comes_first(simplifier, inst, other))
+            revisit(simplifier, other);
+        slot->value = inst;
+        return NO_VALUE;
+    }
+}

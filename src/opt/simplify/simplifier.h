@@ -1,0 +1,147 @@
+/* What the simplifier's own files share.
+ *
+ * A `find_` function gives a constant or an existing value that equals an operation, and changes nothing. A `combine_`
+ * function may build instructions before the one it is given; it returns the replacement, or the instruction itself if
+ * it changed that in place. Both return NO_VALUE to decline. No change in place alters what a value means, so that
+ * facts and value numbers stay true. */
+#pragma once
+#include "analysis/facts.h"
+#include "analysis/known_bits.h"
+#include "opt/simplify/simplify.h"
+
+/* An instruction, real or imagined, with any constant operand of a commutative operation or comparison on the right. */
+typedef struct {
+    Inst shape;
+    Intrinsic intrinsic;
+    Value inst;      /* NO_VALUE if it is imagined. */
+    Value a, b, c;   /* The first operands, or NO_VALUE. */
+    IdSpan operands; /* Without the callee, and as they were given. Stale once anything is built. */
+} Operation;
+
+typedef struct {
+    uint32_t hash;
+    Value value;
+} NumberedValue;
+
+typedef struct {
+    NumberedValue *slots;
+    uint32_t count, capacity;
+} ValueTable;
+
+typedef struct {
+    Pass *pass;
+    Function *function;
+    Module *module;
+    Query query;
+    uint8_t nesting; /* Of imagined operations. */
+
+    /* The rest is for sweeps. */
+    SweepFeatures features;
+    const DominatorTree *dominators;
+    Builder builder; /* Before the instruction that is being visited. */
+    Arena *arena;
+    Facts facts;
+    ValueTable numbers;
+    IdVec pending, born;
+    Vec(uint8_t) marks; /* By value. */
+    BlockId *only_successors; /* By block: where it is known to go, GOES_NOWHERE, or NO_BLOCK. */
+    int64_t fuel;
+    bool changed, has_dead_edges, reports_rules;
+} Simplifier;
+
+#define GOES_NOWHERE UINT32_MAX
+
+/* ---- sweep.c ---- */
+
+/* Has the instruction looked at again, if the walk has passed it. Takes any Value. */
+void revisit(Simplifier *simplifier, Value value);
+void revisit_users(Simplifier *simplifier, Value value);
+bool was_visited(const Simplifier *simplifier, Value inst);
+
+void replace_inst(Simplifier *simplifier, Value inst, Value replacement);
+void remove_inst(Simplifier *simplifier, Value inst); /* It has no uses. */
+
+/* Returns `inst`. */
+Value change_operand(Simplifier *simplifier, Value inst, uint32_t index, Value value);
+
+/* Sets flags that have been proved. Returns `inst` if that is news, or else NO_VALUE. */
+Value add_flags(Simplifier *simplifier, Value inst, Flags flags);
+
+bool is_dead_edge(const Simplifier *simplifier, BlockId from, BlockId to);
+
+/* ---- numbering.c ---- */
+
+/* An equal instruction that dominates `inst`; or else NO_VALUE, and `inst` is remembered. */
+Value number_value(Simplifier *simplifier, Value inst);
+
+/* ---- simplify.c ---- */
+
+Operation describe_operation(const Function *function, const Inst *shape, IdSpan operands);
+
+static inline Operation describe_inst(const Function *function, Value inst)
+{
+    Operation operation = describe_operation(function, inst_at(function, inst), operands_of(function, inst));
+    operation.inst = inst;
+    return operation;
+}
+
+Value find_existing(Simplifier *simplifier, const Operation *operation);
+
+/* These imagine an operation, as far as a work limit allows. */
+Value find_like(Simplifier *simplifier, const Inst *shape, IdSpan operands);
+Value find_binary(Simplifier *simplifier, Opcode opcode, Value left, Value right);
+Value find_comparison(Simplifier *simplifier, Predicate predicate, Value left, Value right);
+
+/* `inst` with every operand that is `from` replaced by `to`. */
+Value find_with_operand(Simplifier *simplifier, const Operation *operation, Value from, Value to);
+Value build_with_operand(Simplifier *simplifier, Value inst, Value from, Value to);
+
+/* Finding, the rules, and with SWEEP_COMBINE combining. */
+Value simplify_inst(Simplifier *simplifier, Value inst);
+
+/* ---- rules.c ---- */
+
+Value apply_rules(Simplifier *simplifier, const Operation *operation, bool may_build);
+
+/* ---- By topic ---- */
+
+typedef Value Fold(Simplifier *simplifier, const Operation *operation);
+
+Fold find_arithmetic, find_float_arithmetic, find_icmp, find_fcmp, find_select, find_cast, find_gep, find_intrinsic;
+Fold find_extract_value, find_insert_value, find_extract_element, find_insert_element, find_shuffle, find_freeze;
+Fold find_logic, find_through_choice, find_pointer_comparison, find_pointer_difference;
+
+Fold combine_arithmetic, combine_icmp, combine_select, combine_cast, combine_gep, combine_call;
+Fold combine_extract_value, combine_insert_value, combine_freeze, combine_logic, combine_into_choice;
+Fold combine_pointer_comparison, combine_pointer_difference, combine_load, combine_store, combine_alloca;
+Fold combine_branch, combine_switch, combine_memory_intrinsic;
+
+Value simplify_phi(Simplifier *simplifier, Value phi);
+
+/* A select on the condition of the select `model`, with its branch weights. */
+Value build_select_like(Simplifier *simplifier, Value model, Value if_true, Value if_false);
+void swap_branch_weights(Simplifier *simplifier, Value inst);
+
+/* Whether `value` is in the range. */
+Value build_range_test(Simplifier *simplifier, Value value, Range range);
+
+/* Whether to compute in `to` what was computed in `from`: back ends handle the target's own widths best. */
+bool is_good_width_change(const Module *module, TypeId from, TypeId to);
+
+/* ---- Small things ---- */
+
+static inline Value truth_constant(Module *module, TypeId type, Truth truth)
+{
+    return truth == UNDECIDED ? NO_VALUE : int_constant(module, type, truth == KNOWN_TRUE);
+}
+
+static inline Value all_ones(Module *module, TypeId type)
+{
+    return signed_constant(module, type, -1);
+}
+
+/* Searches that real programs seldom reward are left out of the standard pipelines. */
+static inline bool is_thorough(const Simplifier *simplifier)
+{
+    return !simplifier->pass->is_in_standard_pipeline;
+}
