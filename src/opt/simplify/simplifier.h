@@ -125,6 +125,18 @@ void swap_branch_weights(Simplifier *simplifier, Value inst);
 /* Whether `value` is in the range. */
 Value build_range_test(Simplifier *simplifier, Value value, Range range);
 
+/* Whether `subject` is in those FloatClasses: an fcmp, or if allowed a call of is.fpclass; otherwise NO_VALUE. */
+Value build_class_test(Simplifier *simplifier, Value subject, uint32_t classes, bool may_call);
+
+/* A condition that says whether `(subject & mask) == bits`, or the opposite. */
+typedef struct {
+    Value subject;
+    uint64_t mask, bits;
+    bool is_equal;
+} BitTest;
+
+bool match_bit_test(const Function *function, Value test, BitTest *bits);
+
 /* Whether to compute in `to` what was computed in `from`: back ends handle the target's own widths best. */
 bool is_good_width_change(const Module *module, TypeId from, TypeId to);
 

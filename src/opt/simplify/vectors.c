@@ -1,0 +1,154 @@
+/* Lanes: where each one of a vector comes from, through insertions and shuffles. */
+#include "opt/simplify/simplifier.h"
+
+enum { MAX_TRACED_STEPS = 32 };
+
+/* A lane of `vector`; or, if the index is SCALAR_LANE, that scalar itself. */
+typedef struct {
+    Value vector;
+    uint32_t index;
+} Lane;
+
+#define SCALAR_LANE UINT32_MAX
+
+static uint32_t length_of(const Function *function, Value vector)
+{
+    return (uint32_t)type_at(function->module, type_of(function, vector))->length;
+}
+
+static Lane poison_lane(const Function *function, Value vector)
+{
+    return (Lane){poison_constant(function->module, scalar_type(function->module, type_of(function, vector))), SCALAR_LANE};
+}
+
+static uint32_t mask_element(Module *module, Value mask, uint32_t index)
+{
+    uint64_t bits;
+    Value element = constant_element(module, mask, index);
+    return match_int(module, element, &bits) ? (uint32_t)bits : POISON_LANE;
+}
+
+static Lane lane_of_shuffle(const Function *function, const Value *operands, uint32_t index)
+{
+    uint32_t chosen = mask_element(function->module, operands[2], index), length = length_of(function, operands[0]);
+    if (chosen == POISON_LANE)
+        return poison_lane(function, operands[0]);
+    return chosen < length ? (Lane){operands[0], chosen} : (Lane){operands[1], chosen - length};
+}
+
+/* One step back. Returns false if the lane is made where it is. */
+static bool step_back(const Function *function, Lane *lane)
+{
+    Value vector = lane->vector, element;
+    uint64_t index;
+    if (lane->index == SCALAR_LANE) {
+        if (!match_with_constant(function, vector, OP_EXTRACTELEMENT, &vector, &index) || index >= length_of(function, vector))
+            return false;
+        *lane = (Lane){vector, (uint32_t)index};
+    } else if (is_constant(vector) && (element = constant_element(function->module, vector, lane->index))) {
+        *lane = (Lane){element, SCALAR_LANE};
+    } else if (opcode_of(function, vector) == OP_SHUFFLEVECTOR) {
+        *lane = lane_of_shuffle(function, operands_of(function, vector).items, lane->index);
+    } else if (opcode_of(function, vector) == OP_INSERTELEMENT && match_int(function->module, operand(function, vector, 2), &index)) {
+        *lane = index == lane->index ? (Lane){operand(function, vector, 1), SCALAR_LANE} : (Lane){operand(function, vector, 0), lane->index};
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static Lane origin_of(const Function *function, Lane lane)
+{
+    for (uint32_t step = 0; step < work_limit(function->module, MAX_TRACED_STEPS) && step_back(function, &lane); step++)
+        continue;
+    return lane;
+}
+
+/* The scalar that every lane holds, or NO_VALUE. */
+static Value splatted_scalar(const Function *function, Value vector)
+{
+    if (is_constant_kind(function->module, vector, CONSTANT_SPLAT))
+        return splat_element(function->module, vector);
+    if (opcode_of(function, vector) != OP_SHUFFLEVECTOR ||
+        !is_zero(function->module, splat_ignoring_poison(function->module, operand(function, vector, 2))))
+        return NO_VALUE;
+    Lane lane = {operand(function, vector, 0), 0};
+    return step_back(function, &lane) && lane.index == SCALAR_LANE ? lane.vector : NO_VALUE;
+}
+
+static bool is_out_of_bounds(const Function *function, Value vector, Value index)
+{
+    uint64_t bits;
+    return is_undef_or_poison(function->module, index) ||
+           (is_fixed_vector_type(function->module, type_of(function, vector)) && match_int(function->module, index, &bits) &&
+            bits >= length_of(function, vector));
+}
+
+Value find_extract_element(Simplifier *simplifier, const Operation *operation)
+{
+    const Function *function = simplifier->function;
+    Value vector = operation->a;
+    uint64_t index;
+    if (is_out_of_bounds(function, vector, operation->b) || is_poison(function->module, vector))
+        return poison_constant(function->module, operation->shape.type);
+    if (is_undef_or_poison(function->module, vector))
+        return undef_constant(function->module, operation->shape.type);
+    if (opcode_of(function, vector) == OP_INSERTELEMENT && operand(function, vector, 2) == operation->b)
+        return operand(function, vector, 1);
+    if (!match_int(function->module, operation->b, &index) || index >= length_of(function, vector))
+        return splatted_scalar(function, vector);
+    Lane lane = {vector, (uint32_t)index};
+    for (uint32_t step = 0; step < work_limit(function->module, MAX_TRACED_STEPS) && step_back(function, &lane); step++)
+        if (lane.index == SCALAR_LANE)
+            return lane.vector;
+    return NO_VALUE;
+}
+
+Value find_insert_element(Simplifier *simplifier, const Operation *operation)
+{
+    const Function *function = simplifier->function;
+    Module *module = simplifier->module;
+    Value vector = operation->a, element = operation->b, source, index;
+    if (is_out_of_bounds(function, vector, operation->c))
+        return poison_constant(module, operation->shape.type);
+    if (is_poison(module, element) || (is_undef_or_poison(module, element) && is_never_poison(simplifier->query, vector)) ||
+        (is_constant(vector) && splatted_scalar(function, vector) == element))
+        return vector;
+    return match_binary(function, element, OP_EXTRACTELEMENT, &source, &index) && source == vector && index == operation->c
+               ? vector
+               : NO_VALUE;
+}
+
+Value find_shuffle(Simplifier *simplifier, const Operation *operation)
+{
+    const Function *function = simplifier->function;
+    Module *module = simplifier->module;
+    TypeId type = operation->shape.type;
+    enum { MAX_LANES = 64 };
+    uint32_t length = (uint32_t)type_at(module, type)->length, constant_count = 0;
+    if (is_undef_or_poison(module, operation->c))
+        return poison_constant(module, type);
+    if (!is_fixed_vector_type(module, type) || length > MAX_LANES)
+        return NO_VALUE;
+    Lane lanes[MAX_LANES];
+    Value constants[MAX_LANES], candidates[] = {NO_VALUE, operation->a, operation->b};
+    for (uint32_t i = 0; i < length; i++) {
+        lanes[i] = origin_of(function, lane_of_shuffle(function, operation->operands.items, i));
+        constants[i] = lanes[i].vector;
+        constant_count += lanes[i].index == SCALAR_LANE && is_constant(lanes[i].vector);
+        if (lanes[i].index != SCALAR_LANE)
+            candidates[0] = lanes[i].vector;
+    }
+    if (constant_count == length)
+        return aggregate_constant(module, type, (IdSpan){constants, length});
+    for (uint32_t choice = 0; choice < COUNT_OF(candidates); choice++) {
+        bool is_same = candidates[choice] && type_of(function, candidates[choice]) == type;
+        for (uint32_t i = 0; is_same && i < length; i++) {
+            Lane own = origin_of(function, (Lane){candidates[choice], i});
+            is_same = is_poison(module, lanes[i].vector) || (own.vector == lanes[i].vector && own.index == lanes[i].index);
+        }
+        if (is_same)
+            return candidates[choice];
+    }
+    return NO_VALUE;
+}
