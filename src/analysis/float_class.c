@@ -123,7 +123,8 @@ static FloatClasses classes_of_intrinsic(Query query, Value call, const Value *o
     case INTRINSIC_RINT:
     case INTRINSIC_NEARBYINT:
     case INTRINSIC_ROUND:
-    case INTRINSIC_ROUNDEVEN: return same_signs(a) & (a | ~(FloatClasses)REAL_ANY_INFINITY) & ~(FloatClasses)REAL_ANY_SUBNORMAL;
+    case INTRINSIC_ROUNDEVEN:
+        return same_signs(a) & (a | ~(FloatClasses)REAL_ANY_INFINITY) & ~(FloatClasses)REAL_ANY_SUBNORMAL;
     case INTRINSIC_MINNUM:
     case INTRINSIC_MAXNUM:
     case INTRINSIC_MINIMUM:
@@ -137,7 +138,8 @@ static FloatClasses classes_of_intrinsic(Query query, Value call, const Value *o
     case INTRINSIC_FMA:
     case INTRINSIC_FMULADD:
         return classes_of_sum(classes_of_binary(query, OP_FMUL, operands[0], operands[1]),
-                              possible_classes(query, operands[2])) | REAL_NEGATIVE_ZERO;
+                              possible_classes(query, operands[2])) |
+               REAL_NEGATIVE_ZERO;
     default: return ANY_CLASS;
     }
 }

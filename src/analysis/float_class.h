@@ -29,7 +29,8 @@ FloatClasses possible_classes(Query query, Value value);
 /* What fast-math flags leave of an operand's or a result's classes. */
 static inline FloatClasses classes_under_flags(FloatClasses classes, Flags flags)
 {
-    return classes & ~(FloatClasses)((flags & FLAG_NNAN ? REAL_ANY_NAN : 0) | (flags & FLAG_NINF ? REAL_ANY_INFINITY : 0));
+    return classes &
+           ~(FloatClasses)((flags & FLAG_NNAN ? REAL_ANY_NAN : 0) | (flags & FLAG_NINF ? REAL_ANY_INFINITY : 0));
 }
 
 /* The RealOrders that can come of comparing a member of `classes` with `bound`. */

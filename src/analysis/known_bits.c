@@ -236,8 +236,8 @@ static KnownBits bits_of_recurrence(Query query, Recurrence recurrence, uint32_t
     case OP_SUB: step = (KnownBits){(step.zeros & ~sign) | (step.ones & sign), step.zeros & sign, width}; /* FALLTHRU */
     case OP_ADD:
         known = (KnownBits){start.zeros & step.zeros & kept_sign, start.ones & step.ones & kept_sign, width};
-        return with_trailing_zeros(known, (uint32_t)min_unsigned(min_unsigned(trailing, width - 1),
-                                                                 known_trailing_zeros(step)));
+        return with_trailing_zeros(
+            known, (uint32_t)min_unsigned(min_unsigned(trailing, width - 1), known_trailing_zeros(step)));
     case OP_MUL: return with_trailing_zeros((KnownBits){start.zeros & step.zeros & kept_sign, 0, width}, trailing);
     case OP_SHL: return with_trailing_zeros((KnownBits){start.zeros & kept_sign, 0, width}, trailing);
     case OP_ASHR: return (KnownBits){leading, start.ones & sign, width};

@@ -10,7 +10,7 @@
 typedef struct {
     const Function *function;
     const struct Facts *facts; /* Optional: what branches and assumes say at one place. */
-    bool has_unfinished_phis;            /* Some may lack entries, so none is looked through. */
+    bool has_unfinished_phis;  /* Some may lack entries, so none is looked through. */
     uint8_t depth;
 } Query;
 

@@ -325,9 +325,7 @@ static Truth implied_by_ranges(const Function *function, Comparison known, Compa
             !as_range_test(function, question, strips & 2, &b, &asked))
             break;
         if (a == b)
-            return range_includes(asked, given) ? KNOWN_TRUE
-                   : range_overlaps(asked, given) ? UNDECIDED
-                                                  : KNOWN_FALSE;
+            return range_includes(asked, given) ? KNOWN_TRUE : range_overlaps(asked, given) ? UNDECIDED : KNOWN_FALSE;
     }
     return UNDECIDED;
 }
@@ -358,7 +356,7 @@ static Truth implied_by_comparison(Query query, Comparison known, Comparison que
             known = swapped(known);
         if (known.left == question.left)
             truth = range_compare(question.predicate, range_allowed_by(known.predicate, range_full(width)),
-                                    known_range(query, question.right));
+                                  known_range(query, question.right));
         given = outcomes_of(known.predicate);
     }
     if (truth)

@@ -173,8 +173,7 @@ static bool is_non_zero_definition(Query query, Value value)
     case OP_MUL:
         return (inst->flags || known_bits(next, operands[1]).ones & 1 || known_bits(next, operands[0]).ones & 1) &&
                is_known_non_zero(next, operands[1]) && is_known_non_zero(next, operands[0]);
-    case OP_SHL:
-        return inst->flags ? is_known_non_zero(next, operands[0]) : known_bits(next, operands[0]).ones & 1;
+    case OP_SHL: return inst->flags ? is_known_non_zero(next, operands[0]) : known_bits(next, operands[0]).ones & 1;
     case OP_LSHR:
     case OP_ASHR:
         if (!inst->flags)

@@ -68,8 +68,8 @@ bool match_recurrence(const Function *function, Value phi, Recurrence *recurrenc
         for (uint32_t side = 0; side < 2; side++) {
             if (operand(function, update, side) != phi)
                 continue;
-            *recurrence = (Recurrence){operand(function, phi, 1 - entry), update, operand(function, update, 1 - side),
-                                       side == 0};
+            *recurrence =
+                (Recurrence){operand(function, phi, 1 - entry), update, operand(function, update, 1 - side), side == 0};
             return true;
         }
     }

@@ -91,7 +91,8 @@ static void infer_cast(Term *term, Opcode opcode)
 
 Term *new_operation(Opcode opcode, int detail, const char *name, Term *a, Term *b, Term *c)
 {
-    Term *term = new_term(NODE_OPERATION, detail, is_compare_opcode(opcode) ? opcode_info[opcode].keyword : name, a, b, c);
+    Term *term =
+        new_term(NODE_OPERATION, detail, is_compare_opcode(opcode) ? opcode_info[opcode].keyword : name, a, b, c);
     term->node.opcode = opcode;
     if (is_cast_opcode(opcode)) {
         infer_cast(term, opcode);
@@ -212,7 +213,8 @@ static void resolve_type(const Checker *checker, Term *term)
         if (type_root(source->terms[i]) == root)
             term->node.type = i;
     if (term->node.type == FREE_NODE_TYPE && (!term->node.is_computed || term->node.type_class == FLOATS))
-        reject(checker->compiler, "the type of `%s` is ambiguous; give it with as()", term->name ? term->name : "a literal");
+        reject(checker->compiler, "the type of `%s` is ambiguous; give it with as()",
+               term->name ? term->name : "a literal");
 }
 
 /* Equal pointers are not interchangeable, so a rule that compares what it returns takes no pointers. */

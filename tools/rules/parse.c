@@ -193,9 +193,9 @@ static Term *parse_call(Parser *parser, const char *name)
         unify(arguments[0], arguments[1]);
         return arguments[1];
     }
-#define RULE_QUERY(query, keyword, count, result)                     \
-    if (is(name, keyword)) {                                          \
-        parse_arguments(parser, arguments, count);                    \
+#define RULE_QUERY(query, keyword, count, result)                    \
+    if (is(name, keyword)) {                                         \
+        parse_arguments(parser, arguments, count);                   \
         return new_query(QUERY_##query, arguments[0], arguments[1]); \
     }
     RULE_QUERIES(RULE_QUERY)
@@ -292,11 +292,12 @@ static const struct {
     Opcode opcode;
     Predicate predicate;
 } operators[] = {
-    {"||", 0, OP_SELECT, 0},      {"&&", 1, OP_SELECT, 0},      {"<<", 6, OP_SHL, 0},         {">>", 6, OP_LSHR, 0},
-    {"==", 2, OP_ICMP, ICMP_EQ},  {"!=", 2, OP_ICMP, ICMP_NE},  {"<=", 2, OP_ICMP, ICMP_ULE}, {">=", 2, OP_ICMP, ICMP_UGE},
-    {"<", 2, OP_ICMP, ICMP_ULT},  {">", 2, OP_ICMP, ICMP_UGT},  {"|", 3, OP_OR, 0},           {"^", 4, OP_XOR, 0},
-    {"&", 5, OP_AND, 0},          {"+", 7, OP_ADD, 0},          {"-", 7, OP_SUB, 0},          {"*", 8, OP_MUL, 0},
-    {"/", 8, OP_UDIV, 0},         {"%", 8, OP_UREM, 0},
+    {"||", 0, OP_SELECT, 0},      {"&&", 1, OP_SELECT, 0},      {"<<", 6, OP_SHL, 0},
+    {">>", 6, OP_LSHR, 0},        {"==", 2, OP_ICMP, ICMP_EQ},  {"!=", 2, OP_ICMP, ICMP_NE},
+    {"<=", 2, OP_ICMP, ICMP_ULE}, {">=", 2, OP_ICMP, ICMP_UGE}, {"<", 2, OP_ICMP, ICMP_ULT},
+    {">", 2, OP_ICMP, ICMP_UGT},  {"|", 3, OP_OR, 0},           {"^", 4, OP_XOR, 0},
+    {"&", 5, OP_AND, 0},          {"+", 7, OP_ADD, 0},          {"-", 7, OP_SUB, 0},
+    {"*", 8, OP_MUL, 0},          {"/", 8, OP_UDIV, 0},         {"%", 8, OP_UREM, 0},
 };
 
 static Term *parse_expression(Parser *parser, uint32_t lowest_level)

@@ -1,4 +1,5 @@
-/* The rule compiler: expands loops, parses, infers types, and writes tables for the optimizer or JSON for the prover. */
+/* The rule compiler: expands loops, parses, infers types, and writes tables for the optimizer or JSON for the prover.
+ */
 #pragma once
 #include "opt/simplify/rule_table.h"
 #include <stdio.h>
@@ -6,7 +7,7 @@
 typedef struct Term {
     RuleNode node;
     struct Term *operands[3];
-    const char *name; /* Of a variable, an operation or a query. */
+    const char *name;       /* Of a variable, an operation or a query. */
     struct Term *same_type; /* A union-find link. */
     bool is_boolean, is_in_pattern, is_numbered, is_more_than_condition;
     uint8_t index;

@@ -21,8 +21,8 @@ void write_json(const Compiler *compiler, FILE *out)
     for (uint32_t i = 0; i < compiler->rule_count; i++) {
         const SourceRule *source = &compiler->rules[i];
         const Rule *rule = &source->rule;
-        fprintf(out, "%s\n[\"%s:%u\",\"%s\",%u,%u,%u,[", i ? "," : "", basename(compiler->files[rule->file]), rule->line,
-                source->text, rule->pattern_count, rule->result, rule->condition);
+        fprintf(out, "%s\n[\"%s:%u\",\"%s\",%u,%u,%u,[", i ? "," : "", basename(compiler->files[rule->file]),
+                rule->line, source->text, rule->pattern_count, rule->result, rule->condition);
         for (uint32_t j = 0; j < rule->node_count; j++) {
             fputs(j ? "," : "", out);
             write_node(source->terms[j], out);

@@ -46,7 +46,8 @@ static uint32_t key_of(const Path *path, const Term *term)
                : node->detail < 0            ? KEY_ALL_ONES
                                              : KEY_ZERO + (uint32_t)node->detail;
     bool is_swapped = is_compare_opcode(node->opcode) && path->commuted >> term->index & 1;
-    return operation_key(node->opcode, is_swapped ? swapped_predicate((Predicate)node->detail) : (uint32_t)node->detail);
+    return operation_key(node->opcode,
+                         is_swapped ? swapped_predicate((Predicate)node->detail) : (uint32_t)node->detail);
 }
 
 static void extend_path(Path *path, const Term *term, uint32_t parent_place, uint32_t operand)

@@ -12,8 +12,9 @@ static Value erased(Simplifier *simplifier, Value inst)
 
 static bool is_invalid_address(const Function *function, Value pointer)
 {
-    return is_constant(pointer) && (is_undef_or_poison(function->module, pointer) ||
-                                    (is_zero(function->module, pointer) && !null_is_valid(function, type_of(function, pointer))));
+    return is_constant(pointer) &&
+           (is_undef_or_poison(function->module, pointer) ||
+            (is_zero(function->module, pointer) && !null_is_valid(function, type_of(function, pointer))));
 }
 
 static Value copy_access(Simplifier *simplifier, Value model, TypeId type, IdSpan operands)
@@ -40,7 +41,8 @@ Value combine_load(Simplifier *simplifier, const Operation *operation)
         !is_safe_to_load(function, arms[1], type, operation->shape.alignment))
         return NO_VALUE;
     Value if_true = copy_access(simplifier, operation->inst, type, IDS(arms[0]));
-    return build_select_like(simplifier, pointer, if_true, copy_access(simplifier, operation->inst, type, IDS(arms[1])));
+    return build_select_like(simplifier, pointer, if_true,
+                             copy_access(simplifier, operation->inst, type, IDS(arms[1])));
 }
 
 Value combine_store(Simplifier *simplifier, const Operation *operation)
@@ -58,7 +60,8 @@ Value combine_alloca(Simplifier *simplifier, const Operation *operation)
     if (!match_int(module, operation->a, &count) || count == 1 || count > UINT32_MAX ||
         !has_fixed_size(module, operation->shape.element_type))
         return NO_VALUE;
-    inst_at(simplifier->function, operation->inst)->element_type = array_type(module, operation->shape.element_type, count);
+    inst_at(simplifier->function, operation->inst)->element_type =
+        array_type(module, operation->shape.element_type, count);
     return change_operand(simplifier, operation->inst, 0, int_constant(module, I32_TYPE, 1));
 }
 
@@ -72,7 +75,8 @@ static Value inherit_access_facts(Simplifier *simplifier, Value access, Value ca
 {
     Function *function = simplifier->function;
     uint64_t kept = ATTACHMENT_BIT(ATTACH_TBAA) | ATTACHMENT_BIT(ATTACH_ALIAS_SCOPE) | ATTACHMENT_BIT(ATTACH_NOALIAS) |
-                    ATTACHMENT_BIT(ATTACH_ACCESS_GROUP) | (opcode_of(function, access) == OP_STORE ? ATTACHMENT_BIT(ATTACH_ASSIGN_ID) : 0);
+                    ATTACHMENT_BIT(ATTACH_ACCESS_GROUP) |
+                    (opcode_of(function, access) == OP_STORE ? ATTACHMENT_BIT(ATTACH_ASSIGN_ID) : 0);
     if (attachments_of(function, call))
         set_attachments(function, access, attachments_only(function->module, attachments_of(function, call), kept));
     vec_push(simplifier->arena, &simplifier->born, access);
@@ -96,11 +100,15 @@ Value combine_memory_intrinsic(Simplifier *simplifier, const Operation *operatio
         return NO_VALUE;
     TypeId type = integer_type(module, 8 * (uint32_t)size);
     if (!is_set)
-        value = inherit_access_facts(simplifier, build_load(&simplifier->builder, type, operation->b, argument_alignment(function, call, 1)), call);
+        value = inherit_access_facts(
+            simplifier, build_load(&simplifier->builder, type, operation->b, argument_alignment(function, call, 1)),
+            call);
     else if (match_int(module, operation->b, &byte))
         value = int_constant(module, type, byte * (UINT64_MAX / 255));
     else
         return NO_VALUE;
-    inherit_access_facts(simplifier, build_store(&simplifier->builder, value, operation->a, argument_alignment(function, call, 0)), call);
+    inherit_access_facts(simplifier,
+                         build_store(&simplifier->builder, value, operation->a, argument_alignment(function, call, 0)),
+                         call);
     return erased(simplifier, call);
 }

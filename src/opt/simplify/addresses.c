@@ -27,7 +27,8 @@ Value find_gep(Simplifier *simplifier, const Operation *operation)
             return poison_constant(module, type);
     if (is_undef_or_poison(module, operation->a))
         return undef_constant(module, type);
-    return has_zero_offset(module, operation) && type_of(simplifier->function, operation->a) == type ? operation->a : NO_VALUE;
+    return has_zero_offset(module, operation) && type_of(simplifier->function, operation->a) == type ? operation->a
+                                                                                                     : NO_VALUE;
 }
 
 /* The flags of one step that does what two did. */
@@ -91,8 +92,8 @@ static Value combine_single_step(Simplifier *simplifier, const Operation *operat
     uint64_t stride = stride_of(function, operation->inst), amount;
     if (is_single_step(function, base) && stride_of(function, base) == stride &&
         (sum = find_binary(simplifier, OP_ADD, operand(function, base, 1), index)))
-        return build_gep(builder, merged_gep_flags(flags, inst_at(function, base)->flags), operation->shape.element_type,
-                         IDS(operand(function, base, 0), sum));
+        return build_gep(builder, merged_gep_flags(flags, inst_at(function, base)->flags),
+                         operation->shape.element_type, IDS(operand(function, base, 0), sum));
     /* An exact division that the stride undoes. */
     bool is_shift = match_with_constant(function, index, OP_ASHR, &bytes, &amount) && amount < 63;
     if ((is_shift || match_with_constant(function, index, OP_SDIV, &bytes, &amount)) &&
@@ -116,7 +117,8 @@ Value combine_gep(Simplifier *simplifier, const Operation *operation)
     Module *module = simplifier->module;
     Value inst = operation->inst;
     TypeId element = operation->shape.element_type;
-    if (!is_pointer_type(module, operation->shape.type) || layout_of_pointer(module, operation->shape.type)->index_bits > 64)
+    if (!is_pointer_type(module, operation->shape.type) ||
+        layout_of_pointer(module, operation->shape.type)->index_bits > 64)
         return NO_VALUE;
     GepView gep = view_of(operation);
     int64_t offset;
@@ -152,7 +154,9 @@ static uint64_t size_of_distinct_object(const Function *function, Value base)
     if (!is_argument(function, base))
         return 0;
     AttributeSetId set = attributes_at(module, function->global->attributes, (AttributePlace)argument_index(base));
-    return set_has(module, set, ATTR_BYVAL) ? allocation_size(module, (TypeId)attribute_value(module, set, ATTR_BYVAL, 0)) : 0;
+    return set_has(module, set, ATTR_BYVAL)
+               ? allocation_size(module, (TypeId)attribute_value(module, set, ATTR_BYVAL, 0))
+               : 0;
 }
 
 Value find_pointer_comparison(Simplifier *simplifier, const Operation *operation)
@@ -163,11 +167,13 @@ Value find_pointer_comparison(Simplifier *simplifier, const Operation *operation
     TypeId type = type_of(function, operation->a);
     if (!is_pointer_type(module, type) || is_signed_predicate(predicate) || is_zero(module, operation->b))
         return NO_VALUE;
-    PointerOffset left = strip_constant_offsets(function, operation->a), right = strip_constant_offsets(function, operation->b);
+    PointerOffset left = strip_constant_offsets(function, operation->a),
+                  right = strip_constant_offsets(function, operation->b);
     if (left.base == right.base) {
         if (!is_equality_predicate(predicate) && !(left.is_inbounds && right.is_inbounds))
             return NO_VALUE;
-        return find_comparison(simplifier, signed_predicate(predicate), signed_constant(module, index_type(module, type), left.offset),
+        return find_comparison(simplifier, signed_predicate(predicate),
+                               signed_constant(module, index_type(module, type), left.offset),
                                signed_constant(module, index_type(module, type), right.offset));
     }
     if (!is_equality_predicate(predicate) || (is_constant(left.base) && is_constant(right.base)) ||
@@ -224,7 +230,8 @@ Value combine_pointer_comparison(Simplifier *simplifier, const Operation *operat
     Value left = operation->a, right = operation->b;
     TypeId type = type_of(function, left);
     if (is_equality_predicate(predicate) && is_zero(module, right) && opcode_of(function, left) == OP_GEP &&
-        has_flags(function, left, FLAG_INBOUNDS) && !null_is_valid(function, type) && type_of(function, operand(function, left, 0)) == type)
+        has_flags(function, left, FLAG_INBOUNDS) && !null_is_valid(function, type) &&
+        type_of(function, operand(function, left, 0)) == type)
         return change_operand(simplifier, operation->inst, 0, operand(function, left, 0));
     Siblings siblings;
     if (is_signed_predicate(predicate) || !match_siblings(function, left, right, &siblings) ||
@@ -237,7 +244,8 @@ Value combine_pointer_comparison(Simplifier *simplifier, const Operation *operat
     TypeId index = index_type(module, type);
     if (siblings.strides[0] == siblings.strides[1] && siblings.strides[0])
         return build_compare(&simplifier->builder, predicate, siblings.indices[0], siblings.indices[1]);
-    if (is_local(siblings.indices[0]) && is_local(siblings.indices[1]) && !(has_one_use(function, left) && has_one_use(function, right)))
+    if (is_local(siblings.indices[0]) && is_local(siblings.indices[1]) &&
+        !(has_one_use(function, left) && has_one_use(function, right)))
         return NO_VALUE;
     Value offset = build_offset(simplifier, &siblings, 0, index);
     return build_compare(&simplifier->builder, predicate, offset, build_offset(simplifier, &siblings, 1, index));
@@ -252,7 +260,8 @@ static bool match_pointer_difference(const Function *function, const Operation *
     *right = operand(function, operation->b, 0);
     TypeId type = type_of(function, *left);
     return type == type_of(function, *right) && is_pointer_type(function->module, type) &&
-           integer_width(function->module, operation->shape.type) <= layout_of_pointer(function->module, type)->index_bits &&
+           integer_width(function->module, operation->shape.type) <=
+               layout_of_pointer(function->module, type)->index_bits &&
            layout_of_pointer(function->module, type)->index_bits <= 64;
 }
 
@@ -261,7 +270,8 @@ Value find_pointer_difference(Simplifier *simplifier, const Operation *operation
     Value a, b;
     if (!match_pointer_difference(simplifier->function, operation, &a, &b))
         return NO_VALUE;
-    PointerOffset left = strip_constant_offsets(simplifier->function, a), right = strip_constant_offsets(simplifier->function, b);
+    PointerOffset left = strip_constant_offsets(simplifier->function, a),
+                  right = strip_constant_offsets(simplifier->function, b);
     return left.base == right.base
                ? int_constant(simplifier->module, operation->shape.type, (uint64_t)left.offset - (uint64_t)right.offset)
                : NO_VALUE;
@@ -275,7 +285,9 @@ Value combine_pointer_difference(Simplifier *simplifier, const Operation *operat
         !match_siblings(simplifier->function, left, right, &siblings))
         return NO_VALUE;
     TypeId index = index_type(simplifier->module, type_of(simplifier->function, left));
-    Value minuend = build_offset(simplifier, &siblings, 0, index), subtrahend = build_offset(simplifier, &siblings, 1, index);
-    Value difference = build_binary(&simplifier->builder, OP_SUB, siblings.flags & FLAG_INBOUNDS ? FLAG_NSW : 0, minuend, subtrahend);
+    Value minuend = build_offset(simplifier, &siblings, 0, index),
+          subtrahend = build_offset(simplifier, &siblings, 1, index);
+    Value difference =
+        build_binary(&simplifier->builder, OP_SUB, siblings.flags & FLAG_INBOUNDS ? FLAG_NSW : 0, minuend, subtrahend);
     return build_resize(&simplifier->builder, difference, operation->shape.type, true);
 }

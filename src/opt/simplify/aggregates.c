@@ -25,7 +25,8 @@ static bool is_same_path(IdSpan a, IdSpan b)
 static Value skip_other_insertions(const Function *function, Value aggregate, IdSpan path)
 {
     for (uint32_t step = 0; step < work_limit(function->module, MAX_INSERTIONS); step++) {
-        if (opcode_of(function, aggregate) != OP_INSERTVALUE || paths_overlap(path, path_after(operands_of(function, aggregate), 2)))
+        if (opcode_of(function, aggregate) != OP_INSERTVALUE ||
+            paths_overlap(path, path_after(operands_of(function, aggregate), 2)))
             break;
         aggregate = operand(function, aggregate, 0);
     }
@@ -73,7 +74,8 @@ Value find_insert_value(Simplifier *simplifier, const Operation *operation)
     Module *module = simplifier->module;
     Value aggregate = operation->a, member = operation->b;
     IdSpan path = path_after(operation->operands, 2);
-    if (is_poison(module, member) || (is_undef_or_poison(module, member) && is_never_poison(simplifier->query, aggregate)) ||
+    if (is_poison(module, member) ||
+        (is_undef_or_poison(module, member) && is_never_poison(simplifier->query, aggregate)) ||
         is_member_of(function, member, aggregate, path))
         return aggregate;
     if (opcode_of(function, member) != OP_EXTRACTVALUE)
@@ -81,7 +83,8 @@ Value find_insert_value(Simplifier *simplifier, const Operation *operation)
     Value source = operand(function, member, 0);
     if (type_of(function, source) != operation->shape.type || !is_member_of(function, member, source, path))
         return NO_VALUE;
-    if (is_poison(module, aggregate) || (is_undef_or_poison(module, aggregate) && is_never_poison(simplifier->query, source)))
+    if (is_poison(module, aggregate) ||
+        (is_undef_or_poison(module, aggregate) && is_never_poison(simplifier->query, source)))
         return source;
 
     /* An aggregate that was taken apart and put together again. */
@@ -134,7 +137,8 @@ static bool find_safe_range(Opcode opcode, Flags no_wrap, uint32_t width, uint64
     return constant != 0;
 }
 
-static Value combine_overflow_part(Simplifier *simplifier, Value call, bool wants_overflow, Opcode opcode, Flags no_wrap)
+static Value combine_overflow_part(Simplifier *simplifier, Value call, bool wants_overflow, Opcode opcode,
+                                   Flags no_wrap)
 {
     Function *function = simplifier->function;
     Builder *builder = &simplifier->builder;
@@ -160,7 +164,8 @@ Value combine_extract_value(Simplifier *simplifier, const Operation *operation)
         return change_operand(simplifier, operation->inst, 0, nearer);
     Opcode opcode;
     Flags no_wrap;
-    if (has_one_use(function, aggregate) && match_overflow_intrinsic(intrinsic_of(function, aggregate), &opcode, &no_wrap))
+    if (has_one_use(function, aggregate) &&
+        match_overflow_intrinsic(intrinsic_of(function, aggregate), &opcode, &no_wrap))
         return combine_overflow_part(simplifier, aggregate, !is_zero(function->module, operation->b), opcode, no_wrap);
     return NO_VALUE;
 }

@@ -58,7 +58,8 @@ static Value find_by_known_bits(Simplifier *simplifier, const Operation *operati
     KnownBits known = known_bits_of_binary(opcode, operation->shape.flags, left, right);
     if (are_all_bits_known(known))
         return int_constant(simplifier->module, operation->shape.type, known.ones);
-    bool left_within_right = !(possible_ones(left) & ~right.ones), right_within_left = !(possible_ones(right) & ~left.ones);
+    bool left_within_right = !(possible_ones(left) & ~right.ones),
+         right_within_left = !(possible_ones(right) & ~left.ones);
     if ((opcode == OP_AND || opcode == OP_OR) && (left_within_right || right_within_left))
         return left_within_right == (opcode == OP_AND) ? operation->a : operation->b;
     return NO_VALUE;
@@ -70,13 +71,15 @@ Value find_arithmetic(Simplifier *simplifier, const Operation *operation)
     Opcode opcode = operation->shape.opcode;
     TypeId type = operation->shape.type;
     Value a = operation->a, b = operation->b, found;
-    if (is_poison(module, a) || is_poison(module, b) || (opcode_has(opcode, TRAIT_DIVISION) && has_undefined_divisor(module, b)))
+    if (is_poison(module, a) || is_poison(module, b) ||
+        (opcode_has(opcode, TRAIT_DIVISION) && has_undefined_divisor(module, b)))
         return poison_constant(module, type);
     if (is_undef_or_poison(module, a) || is_undef_or_poison(module, b))
         return find_with_undef(module, operation, is_undef_or_poison(module, b));
     if (opcode == OP_SUB && (found = find_pointer_difference(simplifier, operation)))
         return found;
-    if ((opcode == OP_AND || opcode == OP_OR) && is_boolean_type(module, type) && (found = find_logic(simplifier, operation)))
+    if ((opcode == OP_AND || opcode == OP_OR) && is_boolean_type(module, type) &&
+        (found = find_logic(simplifier, operation)))
         return found;
     if (opcode > OP_MUL && opcode != OP_XOR && (found = find_by_known_bits(simplifier, operation)))
         return found;
@@ -117,7 +120,8 @@ static Flags provable_flags(Simplifier *simplifier, const Operation *operation)
     case OP_SUB:
     case OP_MUL:
     case OP_SHL:
-        return flags == WRAP_FLAGS ? 0 : provable_wrap_flags(query, operation->shape.opcode, operation->a, operation->b);
+        return flags == WRAP_FLAGS ? 0
+                                   : provable_wrap_flags(query, operation->shape.opcode, operation->a, operation->b);
     case OP_OR: return !flags && have_no_common_bits(query, operation->a, operation->b) ? FLAG_DISJOINT : 0;
     case OP_LSHR:
     case OP_ASHR:

@@ -35,7 +35,8 @@ static bool invert_case(const Function *function, Value inst, uint64_t result, u
         *x = result & low_bits(narrow);
         return result == (opcode == OP_ZEXT ? *x : (uint64_t)sign_extend(*x, narrow) & low_bits(width));
     }
-    if ((opcode != OP_ADD && opcode != OP_XOR && opcode != OP_SHL) || !match_int(module, operand(function, inst, 1), &bits))
+    if ((opcode != OP_ADD && opcode != OP_XOR && opcode != OP_SHL) ||
+        !match_int(module, operand(function, inst, 1), &bits))
         return false;
     if (opcode != OP_SHL) {
         *x = opcode == OP_ADD ? result - bits : result ^ bits;

@@ -5,7 +5,8 @@
 static Value find_returned_argument(const Simplifier *simplifier, const Operation *operation)
 {
     const Function *function = simplifier->function;
-    if (!operation->inst || !operation->a || operation->shape.tail_kind == TAIL_MUST || operation->shape.type == VOID_TYPE)
+    if (!operation->inst || !operation->a || operation->shape.tail_kind == TAIL_MUST ||
+        operation->shape.type == VOID_TYPE)
         return NO_VALUE;
     const Global *callee = called_function(function, operation->inst);
     AttributeListId lists[] = {signature_of(function, operation->inst)->attributes, callee ? callee->attributes : 0};
@@ -31,8 +32,9 @@ Value find_intrinsic(Simplifier *simplifier, const Operation *operation)
 static Value build_pair(Simplifier *simplifier, TypeId type, Value result, bool overflows)
 {
     Module *module = simplifier->module;
-    Value rest = aggregate_constant(module, type, IDS(poison_constant(module, element_type(module, type, 0)),
-                                                      int_constant(module, element_type(module, type, 1), overflows)));
+    Value rest = aggregate_constant(module, type,
+                                    IDS(poison_constant(module, element_type(module, type, 0)),
+                                        int_constant(module, element_type(module, type, 1), overflows)));
     return build_insert_value(&simplifier->builder, rest, result, 0);
 }
 

@@ -35,9 +35,10 @@ Value find_cast(Simplifier *simplifier, const Operation *operation)
         return operation->a;
     if (!is_cast_opcode(inner) || type_of(function, operand(function, operation->a, 0)) != type)
         return NO_VALUE;
-    bool cancels = (opcode == OP_BITCAST && inner == OP_BITCAST) ||
-                   (opcode == OP_PTRTOINT && inner == OP_INTTOPTR && is_pointer_sized(function->module, type, middle)) ||
-                   (opcode == OP_INTTOPTR && inner == OP_PTRTOINT && is_pointer_sized(function->module, middle, type));
+    bool cancels =
+        (opcode == OP_BITCAST && inner == OP_BITCAST) ||
+        (opcode == OP_PTRTOINT && inner == OP_INTTOPTR && is_pointer_sized(function->module, type, middle)) ||
+        (opcode == OP_INTTOPTR && inner == OP_PTRTOINT && is_pointer_sized(function->module, middle, type));
     return cancels ? operand(function, operation->a, 0) : NO_VALUE;
 }
 
@@ -70,7 +71,8 @@ static bool can_narrow(const Simplifier *simplifier, Value value, TypeId type, u
         return true;
     if ((opcode < OP_ADD || opcode > OP_XOR || opcode == OP_SDIV || opcode == OP_SREM) && opcode != OP_SELECT)
         return false;
-    Value left = operand(function, value, opcode == OP_SELECT), right = operand(function, value, 1 + (opcode == OP_SELECT));
+    Value left = operand(function, value, opcode == OP_SELECT),
+          right = operand(function, value, 1 + (opcode == OP_SELECT));
     if (!can_narrow(simplifier, left, type, depth + 1) || !can_narrow(simplifier, right, type, depth + 1))
         return false;
     uint32_t narrow = integer_width(module, type), wide = integer_width(module, type_of(function, value));
@@ -105,12 +107,14 @@ static Value combine_trunc(Simplifier *simplifier, const Operation *operation)
 {
     const Function *function = simplifier->function;
     TypeId type = operation->shape.type, wide = type_of(function, operation->a);
-    if (is_local(operation->a) && can_narrow(simplifier, operation->a, type, 0) && is_good_width_change(function->module, wide, type))
+    if (is_local(operation->a) && can_narrow(simplifier, operation->a, type, 0) &&
+        is_good_width_change(function->module, wide, type))
         return build_narrowed(simplifier, operation->a, type);
     if (operation->shape.flags == WRAP_FLAGS || !range_width(function->module, wide))
         return NO_VALUE;
-    return add_flags(simplifier, operation->inst,
-                     range_trunc_flags(known_range(simplifier->query, operation->a), integer_width(function->module, type)));
+    return add_flags(
+        simplifier, operation->inst,
+        range_trunc_flags(known_range(simplifier->query, operation->a), integer_width(function->module, type)));
 }
 
 Value combine_cast(Simplifier *simplifier, const Operation *operation)

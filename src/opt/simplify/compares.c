@@ -22,7 +22,8 @@ Value find_icmp(Simplifier *simplifier, const Operation *operation)
     if (is_undef_or_poison(module, operation->b))
         return is_poison(module, operation->b) ? poison_constant(module, type)
                                                : int_constant(module, type, is_true_when_equal(predicate));
-    Value found = truth_constant(module, type, known_comparison(simplifier->query, predicate, operation->a, operation->b));
+    Value found =
+        truth_constant(module, type, known_comparison(simplifier->query, predicate, operation->a, operation->b));
     return found ? found : find_pointer_comparison(simplifier, operation);
 }
 
@@ -33,8 +34,9 @@ Value find_fcmp(Simplifier *simplifier, const Operation *operation)
     if (is_undef_or_poison(module, operation->b))
         return is_poison(module, operation->b) ? poison_constant(module, shape->type)
                                                : int_constant(module, shape->type, (shape->predicate & FCMP_UNO) != 0);
-    return truth_constant(module, shape->type,
-                          known_float_comparison(simplifier->query, shape->predicate, shape->flags, operation->a, operation->b));
+    return truth_constant(
+        module, shape->type,
+        known_float_comparison(simplifier->query, shape->predicate, shape->flags, operation->a, operation->b));
 }
 
 static Value replace_comparison(Simplifier *simplifier, const Operation *operation, Predicate predicate, uint64_t bound)
@@ -69,7 +71,8 @@ static Value combine_with_bound(Simplifier *simplifier, const Operation *operati
     Range possible = known_range(simplifier->query, left);
     if (range_is_full(possible))
         return NO_VALUE;
-    Range passing = range_intersection(possible, wanted), failing = range_intersection(possible, range_complement(wanted));
+    Range passing = range_intersection(possible, wanted),
+          failing = range_intersection(possible, range_complement(wanted));
     if (range_is_single(passing) || range_is_single(failing))
         return range_is_single(passing) ? replace_comparison(simplifier, operation, ICMP_EQ, passing.first)
                                         : replace_comparison(simplifier, operation, ICMP_NE, failing.first);

@@ -120,7 +120,8 @@ bool match_bit_test(const Function *function, Value test, BitTest *bits)
         *bits = (BitTest){operand(function, test, 0), 1, 1, true};
         return range_width(function->module, type_of(function, bits->subject));
     }
-    if (!match_interval_test(function, test, false, &interval) || interval.range.is_empty || range_is_full(interval.range))
+    if (!match_interval_test(function, test, false, &interval) || interval.range.is_empty ||
+        range_is_full(interval.range))
         return false;
     for (uint32_t negates = 0; negates < 2; negates++) {
         Range range = negates ? range_complement(interval.range) : interval.range;
@@ -176,8 +177,10 @@ static Value combine_bit_tests(Simplifier *simplifier, Junction junction)
     if (!has_one_use(function, junction.left) && !has_one_use(function, junction.right))
         return NO_VALUE;
     TypeId type = type_of(function, a.subject);
-    Value masked = build_binary(&simplifier->builder, OP_AND, 0, a.subject, int_constant(module, type, a.mask | b.mask));
-    return build_compare(&simplifier->builder, is_and ? ICMP_EQ : ICMP_NE, masked, int_constant(module, type, a.bits | b.bits));
+    Value masked =
+        build_binary(&simplifier->builder, OP_AND, 0, a.subject, int_constant(module, type, a.mask | b.mask));
+    return build_compare(&simplifier->builder, is_and ? ICMP_EQ : ICMP_NE, masked,
+                         int_constant(module, type, a.bits | b.bits));
 }
 
 static unsigned join_sets(Opcode opcode, unsigned a, unsigned b)
@@ -235,9 +238,11 @@ Value build_class_test(Simplifier *simplifier, Value subject, FloatClasses class
     for (uint32_t i = 0; i < COUNT_OF(bounds); i++) {
         unsigned accepted = orders_against(function, format, classes, bounds[i]);
         if (!(accepted & orders_against(function, format, ANY_CLASS & ~classes, bounds[i])))
-            return build_compare(&simplifier->builder, (Predicate)accepted, subject, real_constant(module, type, bounds[i]));
+            return build_compare(&simplifier->builder, (Predicate)accepted, subject,
+                                 real_constant(module, type, bounds[i]));
     }
-    return may_call ? build_intrinsic(&simplifier->builder, INTRINSIC_IS_FPCLASS, result, IDS(subject, int_constant(module, I32_TYPE, classes)))
+    return may_call ? build_intrinsic(&simplifier->builder, INTRINSIC_IS_FPCLASS, result,
+                                      IDS(subject, int_constant(module, I32_TYPE, classes)))
                     : NO_VALUE;
 }
 
@@ -246,7 +251,8 @@ static Value combine_class_tests(Simplifier *simplifier, Junction junction)
     const Function *function = simplifier->function;
     Value x, y;
     FloatClasses a, b;
-    if (!match_class_test(function, junction.left, &x, &a) || !match_class_test(function, junction.right, &y, &b) || x != y)
+    if (!match_class_test(function, junction.left, &x, &a) || !match_class_test(function, junction.right, &y, &b) ||
+        x != y)
         return NO_VALUE;
     return build_class_test(simplifier, x, join_sets(junction.opcode, a, b),
                             has_one_use(function, junction.left) && has_one_use(function, junction.right));
@@ -267,7 +273,8 @@ static Value build_junction(Simplifier *simplifier, Junction junction)
 {
     if (!junction.is_lazy)
         return build_binary(&simplifier->builder, junction.opcode, 0, junction.left, junction.right);
-    Value decided = int_constant(simplifier->module, type_of(simplifier->function, junction.left), junction.opcode == OP_OR);
+    Value decided =
+        int_constant(simplifier->module, type_of(simplifier->function, junction.left), junction.opcode == OP_OR);
     return junction.opcode == OP_AND ? build_select(&simplifier->builder, junction.left, junction.right, decided)
                                      : build_select(&simplifier->builder, junction.left, decided, junction.right);
 }
@@ -295,7 +302,8 @@ Value combine_logic(Simplifier *simplifier, const Operation *operation)
     if (!match_junction(simplifier->function, operation, &junction) || is_constant(junction.right))
         return NO_VALUE;
     Value combined = combine_tests(simplifier, junction);
-    if (combined || (combined = combine_nested(simplifier, junction, true)) || (combined = combine_nested(simplifier, junction, false)))
+    if (combined || (combined = combine_nested(simplifier, junction, true)) ||
+        (combined = combine_nested(simplifier, junction, false)))
         return combined;
     if (!junction.is_lazy || !implies_poison(simplifier->query, junction.right, junction.left))
         return NO_VALUE;

@@ -91,7 +91,7 @@ static bool comes_first(Simplifier *simplifier, Value a, Value b)
     return opcode_of(function, a) == OP_PHI || comes_before(function, a, b);
 }
 
-Value number_value(Simplifier *simplifier, Value inst)
+Value number_instruction(Simplifier *simplifier, Value inst)
 {
     const Function *function = simplifier->function;
     ValueTable *table = &simplifier->numbers;

@@ -139,7 +139,8 @@ static bool can_sink_through_phi(const Simplifier *simplifier, Value inst)
     const Function *function = simplifier->function;
     Opcode opcode = opcode_of(function, inst);
     if (opcode >= OP_TRUNC && opcode <= OP_SEXT)
-        return is_good_width_change(function->module, type_of(function, inst), type_of(function, operand(function, inst, 0)));
+        return is_good_width_change(function->module, type_of(function, inst),
+                                    type_of(function, operand(function, inst, 0)));
     return (opcode >= OP_ADD && opcode <= OP_FCMP) || opcode == OP_GEP || opcode == OP_EXTRACTVALUE ||
            opcode == OP_INSERTVALUE;
 }
@@ -217,7 +218,8 @@ Value simplify_phi(Simplifier *simplifier, Value phi)
     if (is_dead_cycle(function, phi))
         return poison_constant(function->module, type_of(function, phi));
     Value first = operand(function, phi, 0);
-    if (inst_at(function, phi)->operand_count > MAX_FOLDED_ENTRIES || (is_local(first) && !has_one_use(function, first)))
+    if (inst_at(function, phi)->operand_count > MAX_FOLDED_ENTRIES ||
+        (is_local(first) && !has_one_use(function, first)))
         return NO_VALUE;
     Value after_phis = first_insertion_point(function, block_of(function, phi));
     if (!after_phis)
@@ -250,7 +252,8 @@ static Value find_for_arm(Simplifier *simplifier, const Operation *operation, Va
     const Function *function = simplifier->function;
     Value other = operation->a == select ? operation->b : operation->a, chosen = operand(function, select, arm);
     bool has_two = is_binary_opcode(operation->shape.opcode) || is_compare_opcode(operation->shape.opcode);
-    if (!has_two || opcode_of(function, other) != OP_SELECT || operand(function, other, 0) != operand(function, select, 0))
+    if (!has_two || opcode_of(function, other) != OP_SELECT ||
+        operand(function, other, 0) != operand(function, select, 0))
         return find_with_operand(simplifier, operation, select, chosen);
     return find_like(simplifier, &operation->shape,
                      IDS(operand(function, operation->a, arm), operand(function, operation->b, arm)));
@@ -337,17 +340,21 @@ static Value combine_into_select(Simplifier *simplifier, const Operation *operat
     if (!arms[0] || !arms[1]) {
         uint32_t missing = !arms[1];
         bool is_profitable = is_pair ? has_one_use(function, other)
-                                     : is_compare_opcode(operation->shape.opcode)
-                                           ? is_constant(arms[!missing])
-                                           : has_only_constants_beside(operation, select) && is_constant(arms[!missing]);
-        if (!arms[!missing] || !is_profitable || !has_one_use(function, select) || !is_speculatable(function, operation->inst) ||
-            operation->shape.opcode == OP_GEP || (operation->shape.opcode == OP_CALL && is_pair))
+                             : is_compare_opcode(operation->shape.opcode)
+                                 ? is_constant(arms[!missing])
+                                 : has_only_constants_beside(operation, select) && is_constant(arms[!missing]);
+        if (!arms[!missing] || !is_profitable || !has_one_use(function, select) ||
+            !is_speculatable(function, operation->inst) || operation->shape.opcode == OP_GEP ||
+            (operation->shape.opcode == OP_CALL && is_pair))
             return NO_VALUE;
         if (is_pair && other != select)
-            arms[missing] = build(&simplifier->builder, operation->shape,
-                                  IDS(operand(function, operation->a, 1 + missing), operand(function, operation->b, 1 + missing)), NO_IDS);
+            arms[missing] =
+                build(&simplifier->builder, operation->shape,
+                      IDS(operand(function, operation->a, 1 + missing), operand(function, operation->b, 1 + missing)),
+                      NO_IDS);
         else
-            arms[missing] = build_with_operand(simplifier, operation->inst, select, operand(function, select, 1 + missing));
+            arms[missing] =
+                build_with_operand(simplifier, operation->inst, select, operand(function, select, 1 + missing));
         if (operation->shape.opcode == OP_CALL && is_call(function, arms[missing]))
             prepare_to_speculate(function, arms[missing]);
     }
@@ -371,13 +378,15 @@ static Value combine_into_phi(Simplifier *simplifier, const Operation *operation
 {
     Function *function = simplifier->function;
     IdSpan entries = operands_of(function, phi);
-    if (entries.count > MAX_FOLDED_ENTRIES || !has_only_constants_beside(operation, phi) || operation->shape.opcode == OP_GEP)
+    if (entries.count > MAX_FOLDED_ENTRIES || !has_only_constants_beside(operation, phi) ||
+        operation->shape.opcode == OP_GEP)
         return NO_VALUE;
     uint32_t variables = 0, missing = NOT_FOUND;
     for_each (entry, &entries)
         variables += is_local(*entry) && opcode_of(function, *entry) != OP_INSERTVALUE;
     if ((variables && !has_one_use(function, phi)) || (variables > 1 && !is_thorough(simplifier)) ||
-        (is_cast_opcode(operation->shape.opcode) && !is_good_width_change(function->module, type_of(function, phi), operation->shape.type)))
+        (is_cast_opcode(operation->shape.opcode) &&
+         !is_good_width_change(function->module, type_of(function, phi), operation->shape.type)))
         return NO_VALUE;
     Value values[MAX_FOLDED_ENTRIES];
     for (uint32_t i = 0; i < entries.count; i++) {

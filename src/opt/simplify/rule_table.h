@@ -4,25 +4,25 @@
 #include "ir/opcode.h"
 
 /* RULE_QUERY(name, keyword, operands, result): what a condition may ask of the optimizer's analyses. */
-#define RULE_QUERIES(RULE_QUERY)                                     \
-    RULE_QUERY(ZEROS, "known_zeros", 1, LIKE_OPERAND)                \
-    RULE_QUERY(ONES, "known_ones", 1, LIKE_OPERAND)                  \
-    RULE_QUERY(SIGN_BITS, "sign_bits", 1, NUMBER)                    \
-    RULE_QUERY(WIDTH, "width", 1, NUMBER)                            \
-    RULE_QUERY(NON_ZERO, "non_zero", 1, BOOLEAN)                     \
-    RULE_QUERY(NON_NEGATIVE, "non_negative", 1, BOOLEAN)             \
-    RULE_QUERY(POWER_OF_TWO, "power_of_two", 1, BOOLEAN)             \
-    RULE_QUERY(AT_MOST_ONE_BIT, "at_most_one_bit", 1, BOOLEAN)       \
-    RULE_QUERY(DISJOINT, "disjoint", 2, BOOLEAN)                     \
-    RULE_QUERY(KNOWN, "known", 1, BOOLEAN)                           \
-    RULE_QUERY(NEVER_WRAPS, "never_wraps", 1, BOOLEAN)               \
-    RULE_QUERY(NEVER_UNDEF, "never_undef", 1, BOOLEAN)               \
-    RULE_QUERY(NEVER_POISON, "never_poison", 1, BOOLEAN)             \
-    RULE_QUERY(NEVER_IN_CLASSES, "never_in_classes", 2, BOOLEAN)     \
-    RULE_QUERY(ONE_USE, "one_use", 1, BOOLEAN)                       \
-    RULE_QUERY(IS_CONSTANT, "is_constant", 1, BOOLEAN)               \
-    RULE_QUERY(IS_GOOD_NARROWING, "is_good_narrowing", 2, BOOLEAN)   \
-    RULE_QUERY(DEFINED, "defined", 1, BOOLEAN)                       \
+#define RULE_QUERIES(RULE_QUERY)                                   \
+    RULE_QUERY(ZEROS, "known_zeros", 1, LIKE_OPERAND)              \
+    RULE_QUERY(ONES, "known_ones", 1, LIKE_OPERAND)                \
+    RULE_QUERY(SIGN_BITS, "sign_bits", 1, NUMBER)                  \
+    RULE_QUERY(WIDTH, "width", 1, NUMBER)                          \
+    RULE_QUERY(NON_ZERO, "non_zero", 1, BOOLEAN)                   \
+    RULE_QUERY(NON_NEGATIVE, "non_negative", 1, BOOLEAN)           \
+    RULE_QUERY(POWER_OF_TWO, "power_of_two", 1, BOOLEAN)           \
+    RULE_QUERY(AT_MOST_ONE_BIT, "at_most_one_bit", 1, BOOLEAN)     \
+    RULE_QUERY(DISJOINT, "disjoint", 2, BOOLEAN)                   \
+    RULE_QUERY(KNOWN, "known", 1, BOOLEAN)                         \
+    RULE_QUERY(NEVER_WRAPS, "never_wraps", 1, BOOLEAN)             \
+    RULE_QUERY(NEVER_UNDEF, "never_undef", 1, BOOLEAN)             \
+    RULE_QUERY(NEVER_POISON, "never_poison", 1, BOOLEAN)           \
+    RULE_QUERY(NEVER_IN_CLASSES, "never_in_classes", 2, BOOLEAN)   \
+    RULE_QUERY(ONE_USE, "one_use", 1, BOOLEAN)                     \
+    RULE_QUERY(IS_CONSTANT, "is_constant", 1, BOOLEAN)             \
+    RULE_QUERY(IS_GOOD_NARROWING, "is_good_narrowing", 2, BOOLEAN) \
+    RULE_QUERY(DEFINED, "defined", 1, BOOLEAN)                     \
     RULE_QUERY(SAME, "same", 2, BOOLEAN)
 
 typedef enum {
@@ -73,8 +73,8 @@ typedef struct {
     uint8_t pattern_count, node_count;
     uint8_t condition; /* 0 for none. */
     uint8_t result;
-    uint8_t made;    /* How many instructions the result makes. */
-    int8_t growth;   /* By how many they may outnumber those that die. */
+    uint8_t made;               /* How many instructions the result makes. */
+    int8_t growth;              /* By how many they may outnumber those that die. */
     bool needs_whole_constants; /* A poison lane could survive in a reused node where the pattern hid it. */
 } Rule;
 
@@ -86,7 +86,7 @@ enum {
     KEY_ZERO,
     KEY_ONE,
     KEY_ALL_ONES,
-    KEY_SAME,                                    /* Plus a place. */
+    KEY_SAME, /* Plus a place. */
     KEY_OPCODE = KEY_SAME + 2 * MAX_PATTERN_NODES,
     KEY_PREDICATE = KEY_OPCODE + OPCODE_COUNT,
     KEY_INTRINSIC = KEY_PREDICATE + PREDICATE_END,

@@ -22,8 +22,8 @@ typedef struct {
 
 static bool is_plain_lane(const Module *module, Value lane)
 {
-    return is_number(module, lane) || (is_constant_kind(module, lane, CONSTANT_ZERO) &&
-                                       is_pointer_type(module, constant_at(module, lane)->type));
+    return is_number(module, lane) ||
+           (is_constant_kind(module, lane, CONSTANT_ZERO) && is_pointer_type(module, constant_at(module, lane)->type));
 }
 
 static uint32_t keys_of_constant(const Module *module, Value value)
@@ -56,7 +56,8 @@ static uint32_t keys_of_constant(const Module *module, Value value)
 static bool is_plain_call(const Function *function, Value call)
 {
     const Signature *signature = signature_of(function, call);
-    return !signature->bundle_count && !list_has(function->module, signature->attributes, FUNCTION_PLACE, ATTR_STRICTFP);
+    return !signature->bundle_count &&
+           !list_has(function->module, signature->attributes, FUNCTION_PLACE, ATTR_STRICTFP);
 }
 
 static uint32_t key_of_local(const Function *function, Value value)
@@ -119,7 +120,7 @@ typedef struct {
     const RuleNode *nodes;
     Value values[MAX_RULE_NODES];
     TypeId types[MAX_PATTERN_NODES];
-    Flags common_flags; /* Those that no node written with `flag?` lacks. */
+    Flags common_flags;        /* Those that no node written with `flag?` lacks. */
     uint32_t lane, lane_count; /* The count is 1 if all constants are splats. */
 } Attempt;
 
@@ -128,7 +129,8 @@ static TypeId type_of_node(const Attempt *attempt, const RuleNode *node)
     if (node->type < MAX_PATTERN_NODES)
         return attempt->types[node->type];
     TypeId scalar = node->type == FREE_NODE_TYPE ? I32_TYPE : I1_TYPE;
-    return attempt->types[0] <= PTR_TYPE ? scalar : type_shaped_like(attempt->simplifier->module, attempt->types[0], scalar);
+    return attempt->types[0] <= PTR_TYPE ? scalar
+                                         : type_shaped_like(attempt->simplifier->module, attempt->types[0], scalar);
 }
 
 static TypeId scalar_type_of_node(const Attempt *attempt, const RuleNode *node)
@@ -158,7 +160,8 @@ static bool bind_operation(Attempt *attempt, uint32_t index, uint32_t swap)
     Flags flags = index ? inst_at(function, value)->flags : attempt->root->shape.flags;
     for (uint32_t i = 0; i < node->operand_count; i++) {
         uint32_t actual = i < 2 ? i ^ swap : i;
-        attempt->values[node->operands[i]] = index ? operand(function, value, actual) : root_operand(attempt->root, actual);
+        attempt->values[node->operands[i]] =
+            index ? operand(function, value, actual) : root_operand(attempt->root, actual);
     }
     Flags spelled = node->opcode == OP_CALL ? poison_argument_flag((uint32_t)node->detail) : 0;
     if (spelled && (index ? operand(function, value, 1) : attempt->root->b) == TRUE_VALUE)

@@ -41,7 +41,8 @@ static bool is_poison_only_with(const Simplifier *simplifier, const Substitution
 }
 
 /* Whether `result` is exactly what `inst` gives for `operands`, and no refinement of it. */
-static bool is_exact_result(Simplifier *simplifier, Substitution *substitution, Value inst, IdSpan operands, Value result)
+static bool is_exact_result(Simplifier *simplifier, Substitution *substitution, Value inst, IdSpan operands,
+                            Value result)
 {
     const Function *function = simplifier->function;
     bool has_variable = false;
@@ -86,7 +87,8 @@ static Value substitute(Simplifier *simplifier, Substitution *substitution, Valu
     const Function *function = simplifier->function;
     if (value == substitution->from)
         return substitution->to;
-    if (depth == MAX_SUBSTITUTION_DEPTH || !is_lanewise_inst(function, value) || inst_at(function, value)->operand_count > 4)
+    if (depth == MAX_SUBSTITUTION_DEPTH || !is_lanewise_inst(function, value) ||
+        inst_at(function, value)->operand_count > 4)
         return value;
     Value operands[4];
     Inst shape = *inst_at(function, value);
@@ -105,7 +107,8 @@ static Value substitute(Simplifier *simplifier, Substitution *substitution, Valu
 }
 
 /* `if_equal` is the arm that is taken when `from` equals `to`. If the other arm would do as well there, that is all. */
-static Value find_by_equality(Simplifier *simplifier, Value condition, Value from, Value to, Value if_equal, Value otherwise)
+static Value find_by_equality(Simplifier *simplifier, Value condition, Value from, Value to, Value if_equal,
+                              Value otherwise)
 {
     Function *function = simplifier->function;
     if (is_constant(from) || (is_constant(to) && !is_never_undef_or_poison(simplifier->query, to)))
@@ -163,7 +166,8 @@ Value find_select(Simplifier *simplifier, const Operation *operation)
     if ((found = find_beside_undefined(simplifier, condition, if_true, if_false)) ||
         (found = find_beside_undefined(simplifier, condition, if_false, if_true)))
         return found;
-    if (type_of(simplifier->function, condition) == operation->shape.type && (found = find_logic(simplifier, operation)))
+    if (type_of(simplifier->function, condition) == operation->shape.type &&
+        (found = find_logic(simplifier, operation)))
         return found;
     uint32_t arm = match_equality(simplifier->function, condition, &left, &right);
     if (!arm)
@@ -190,7 +194,8 @@ static Value simplify_arm(Simplifier *simplifier, Value condition, uint32_t arm,
         if (truth)
             return truth_constant(simplifier->module, type_of(function, value), truth);
     }
-    Substitution substitution = {.from = condition, .to = int_constant(simplifier->module, type_of(function, condition), arm == 1)};
+    Substitution substitution = {.from = condition,
+                                 .to = int_constant(simplifier->module, type_of(function, condition), arm == 1)};
     Value simpler = substitute(simplifier, &substitution, value, 0);
     if (simpler != value || match_equality(function, condition, &substitution.from, &substitution.to) != arm ||
         is_constant(substitution.from) || !is_never_undef(simplifier->query, substitution.to))
@@ -229,7 +234,8 @@ static Value combine_common_operation(Simplifier *simplifier, const Operation *o
     if (opcode_has(shape.opcode, TRAIT_DIVISION) && (differing || shape.opcode == OP_SDIV || shape.opcode == OP_SREM) &&
         (!is_never_poison(simplifier->query, operation->a) || is_constant(ours[differing])))
         return NO_VALUE;
-    if ((shape.opcode == OP_CALL && (is_constant(ours[differing]) && !min_max_predicate(intrinsic_of(function, first)))) ||
+    if ((shape.opcode == OP_CALL &&
+         (is_constant(ours[differing]) && !min_max_predicate(intrinsic_of(function, first)))) ||
         (is_vector_type(function->module, type_of(function, operation->a)) &&
          !is_vector_type(function->module, type_of(function, ours[differing]))))
         return NO_VALUE;
@@ -275,7 +281,8 @@ Value combine_freeze(Simplifier *simplifier, const Operation *operation)
         return type_kind(function->module, operation->shape.type) == TYPE_TARGET
                    ? NO_VALUE
                    : zero_constant(function->module, operation->shape.type);
-    if (!has_one_use(function, source) || !is_lanewise_inst(function, source) || can_create_poison(function, source, false))
+    if (!has_one_use(function, source) || !is_lanewise_inst(function, source) ||
+        can_create_poison(function, source, false))
         return NO_VALUE;
     IdSpan operands = operands_of(function, source);
     for_each (used, &operands) {

@@ -43,7 +43,7 @@ typedef struct {
     Facts facts;
     ValueTable numbers;
     IdVec pending, born;
-    Vec(uint8_t) marks; /* By value. */
+    Vec(uint8_t) marks;       /* By value. */
     BlockId *only_successors; /* By block: where it is known to go, GOES_NOWHERE, or NO_BLOCK. */
     int64_t fuel;
     bool changed, has_dead_edges, reports_rules;
@@ -72,7 +72,7 @@ bool is_dead_edge(const Simplifier *simplifier, BlockId from, BlockId to);
 /* ---- numbering.c ---- */
 
 /* An equal instruction that dominates `inst`; or else NO_VALUE, and `inst` is remembered. */
-Value number_value(Simplifier *simplifier, Value inst);
+Value number_instruction(Simplifier *simplifier, Value inst);
 
 /* ---- simplify.c ---- */
 

@@ -75,11 +75,13 @@ static Value fold_constants(const Simplifier *simplifier, const Operation *opera
     Arena *scratch = simplifier->pass->scratch;
     const Inst *shape = &operation->shape;
     if (shape->opcode == OP_LOAD)
-        return shape->flags & FLAG_VOLATILE ? NO_VALUE : fold_load(simplifier->module, scratch, operation->a, shape->type);
+        return shape->flags & FLAG_VOLATILE ? NO_VALUE
+                                            : fold_load(simplifier->module, scratch, operation->a, shape->type);
     if (shape->opcode == OP_CALL ? !operation->intrinsic : !finders[shape->opcode] && shape->opcode != OP_FNEG)
         return NO_VALUE;
     if (operation->inst)
-        return fold_instruction(simplifier->function, scratch, operation->inst, operands_of(simplifier->function, operation->inst));
+        return fold_instruction(simplifier->function, scratch, operation->inst,
+                                operands_of(simplifier->function, operation->inst));
     if (shape->opcode == OP_CALL)
         return fold_intrinsic(simplifier->module, scratch, operation->intrinsic, shape->type, operation->operands);
     return fold_operation(simplifier->module, scratch, shape, operation->operands);
@@ -124,7 +126,8 @@ Value find_like(Simplifier *simplifier, const Inst *shape, IdSpan operands)
 
 Value find_binary(Simplifier *simplifier, Opcode opcode, Value left, Value right)
 {
-    return find_like(simplifier, &(Inst){.opcode = opcode, .type = type_of(simplifier->function, left)}, IDS(left, right));
+    return find_like(simplifier, &(Inst){.opcode = opcode, .type = type_of(simplifier->function, left)},
+                     IDS(left, right));
 }
 
 Value find_comparison(Simplifier *simplifier, Predicate predicate, Value left, Value right)
@@ -161,7 +164,8 @@ Value build_with_operand(Simplifier *simplifier, Value inst, Value from, Value t
 {
     IdSpan operands = operands_of(simplifier->function, inst);
     Value *room = arena_array(simplifier->arena, operands.count, sizeof *room);
-    return build(&simplifier->builder, *inst_at(simplifier->function, inst), with_operand(operands, from, to, room), NO_IDS);
+    return build(&simplifier->builder, *inst_at(simplifier->function, inst), with_operand(operands, from, to, room),
+                 NO_IDS);
 }
 
 /* ---- In a sweep ---- */
@@ -208,7 +212,8 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
         put_constant_on_right(simplifier, &operation);
     Value simpler = NO_VALUE;
     if (is_used) {
-        if ((simpler = find_without_rules(simplifier, &operation)) || (simpler = apply_rules(simplifier, &operation, true)))
+        if ((simpler = find_without_rules(simplifier, &operation)) ||
+            (simpler = apply_rules(simplifier, &operation, true)))
             return simpler;
         operation.operands.items = operands_of(function, inst).items;
         if (has_choice_operand(function, &operation) && ((simpler = find_through_choice(simplifier, &operation)) ||

@@ -198,7 +198,8 @@ static bool has_value_number(const Function *function, Value inst)
         return (opcode_has(opcode, TRAIT_PURE) && opcode != OP_AS_METADATA) || opcode == OP_PHI;
     TypeId type = type_of(function, inst);
     return type != VOID_TYPE && type != TOKEN_TYPE && call_effects(function, inst) == NO_EFFECTS &&
-           inst_at(function, inst)->tail_kind != TAIL_MUST && !call_has(function, inst, FUNCTION_PLACE, ATTR_CONVERGENT) &&
+           inst_at(function, inst)->tail_kind != TAIL_MUST &&
+           !call_has(function, inst, FUNCTION_PLACE, ATTR_CONVERGENT) &&
            !call_has(function, inst, FUNCTION_PLACE, ATTR_STRICTFP) &&
            !has_function_attribute(function->module, function->global, ATTR_PRESPLITCOROUTINE);
 }
@@ -212,7 +213,7 @@ static void settle(Simplifier *simplifier, Value inst)
         if (simplifier->only_successors)
             note_known_target(simplifier, inst);
     } else if (simplifier->features & SWEEP_NUMBER && has_value_number(function, inst)) {
-        Value earlier = number_value(simplifier, inst);
+        Value earlier = number_instruction(simplifier, inst);
         if (earlier) {
             merge_instruction_facts(function, earlier, inst, false);
             replace_inst(simplifier, inst, earlier);

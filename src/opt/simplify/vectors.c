@@ -18,7 +18,8 @@ static uint32_t length_of(const Function *function, Value vector)
 
 static Lane poison_lane(const Function *function, Value vector)
 {
-    return (Lane){poison_constant(function->module, scalar_type(function->module, type_of(function, vector))), SCALAR_LANE};
+    return (Lane){poison_constant(function->module, scalar_type(function->module, type_of(function, vector))),
+                  SCALAR_LANE};
 }
 
 static uint32_t mask_element(Module *module, Value mask, uint32_t index)
@@ -42,15 +43,18 @@ static bool step_back(const Function *function, Lane *lane)
     Value vector = lane->vector, element;
     uint64_t index;
     if (lane->index == SCALAR_LANE) {
-        if (!match_with_constant(function, vector, OP_EXTRACTELEMENT, &vector, &index) || index >= length_of(function, vector))
+        if (!match_with_constant(function, vector, OP_EXTRACTELEMENT, &vector, &index) ||
+            index >= length_of(function, vector))
             return false;
         *lane = (Lane){vector, (uint32_t)index};
     } else if (is_constant(vector) && (element = constant_element(function->module, vector, lane->index))) {
         *lane = (Lane){element, SCALAR_LANE};
     } else if (opcode_of(function, vector) == OP_SHUFFLEVECTOR) {
         *lane = lane_of_shuffle(function, operands_of(function, vector).items, lane->index);
-    } else if (opcode_of(function, vector) == OP_INSERTELEMENT && match_int(function->module, operand(function, vector, 2), &index)) {
-        *lane = index == lane->index ? (Lane){operand(function, vector, 1), SCALAR_LANE} : (Lane){operand(function, vector, 0), lane->index};
+    } else if (opcode_of(function, vector) == OP_INSERTELEMENT &&
+               match_int(function->module, operand(function, vector, 2), &index)) {
+        *lane = index == lane->index ? (Lane){operand(function, vector, 1), SCALAR_LANE}
+                                     : (Lane){operand(function, vector, 0), lane->index};
     } else {
         return false;
     }
@@ -80,8 +84,8 @@ static bool is_out_of_bounds(const Function *function, Value vector, Value index
 {
     uint64_t bits;
     return is_undef_or_poison(function->module, index) ||
-           (is_fixed_vector_type(function->module, type_of(function, vector)) && match_int(function->module, index, &bits) &&
-            bits >= length_of(function, vector));
+           (is_fixed_vector_type(function->module, type_of(function, vector)) &&
+            match_int(function->module, index, &bits) && bits >= length_of(function, vector));
 }
 
 Value find_extract_element(Simplifier *simplifier, const Operation *operation)
@@ -111,10 +115,12 @@ Value find_insert_element(Simplifier *simplifier, const Operation *operation)
     Value vector = operation->a, element = operation->b, source, index;
     if (is_out_of_bounds(function, vector, operation->c))
         return poison_constant(module, operation->shape.type);
-    if (is_poison(module, element) || (is_undef_or_poison(module, element) && is_never_poison(simplifier->query, vector)) ||
+    if (is_poison(module, element) ||
+        (is_undef_or_poison(module, element) && is_never_poison(simplifier->query, vector)) ||
         (is_constant(vector) && splatted_scalar(function, vector) == element))
         return vector;
-    return match_binary(function, element, OP_EXTRACTELEMENT, &source, &index) && source == vector && index == operation->c
+    return match_binary(function, element, OP_EXTRACTELEMENT, &source, &index) && source == vector &&
+                   index == operation->c
                ? vector
                : NO_VALUE;
 }
@@ -145,7 +151,8 @@ Value find_shuffle(Simplifier *simplifier, const Operation *operation)
         bool is_same = candidates[choice] && type_of(function, candidates[choice]) == type;
         for (uint32_t i = 0; is_same && i < length; i++) {
             Lane own = origin_of(function, (Lane){candidates[choice], i});
-            is_same = is_poison(module, lanes[i].vector) || (own.vector == lanes[i].vector && own.index == lanes[i].index);
+            is_same =
+                is_poison(module, lanes[i].vector) || (own.vector == lanes[i].vector && own.index == lanes[i].index);
         }
         if (is_same)
             return candidates[choice];
