@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 TESTS ?= tests
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev
-TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev
+TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 
 # $(call build,FOLDER,VARIANT,TARGETS)
