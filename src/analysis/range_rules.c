@@ -1,0 +1,390 @@
+/* Conditions are taken apart to a small depth: logic, one comparison, and a few invertible steps below that. */
+#include "analysis/range_rules.h"
+#include "analysis/known_bits.h"
+#include "analysis/pointers.h"
+#include "ir/match.h"
+
+enum { DEEPEST_LOGIC = 5, MOST_INVERTED_STEPS = 2 };
+
+static uint32_t width_of(const Function *function, Value value)
+{
+    return ranged_width(function->module, type_of(function, value));
+}
+
+static bool is_pointer(const Function *function, Value value)
+{
+    return is_pointer_type(function->module, type_of(function, value));
+}
+
+Range inherent_range(const Function *function, Value value)
+{
+    if (!is_pointer(function, value))
+        return declared_range(function, value);
+    if (is_constant(value) && is_zero(function->module, value))
+        return range_single(1, 0);
+    if (is_poison(function->module, value))
+        return range_empty(1);
+    return is_known_non_zero(anywhere_in(function), value) ? range_single(1, 1) : range_full(1);
+}
+
+Value constant_in_range(Module *module, TypeId type, Range range)
+{
+    if (!range_is_single(range))
+        return NO_VALUE;
+    return !is_pointer_type(module, type) ? int_constant(module, type, range.first)
+           : range.first                  ? NO_VALUE
+                                          : zero_constant(module, type);
+}
+
+/* ---- Forward ---- */
+
+bool match_checked_operation(const Function *function, Value value, CheckedOperation *operation)
+{
+    Intrinsic intrinsic = intrinsic_of(function, value);
+    switch (intrinsic) {
+    case INTRINSIC_UADD_SAT: *operation = (CheckedOperation){OP_ADD, FLAG_NUW, true}; break;
+    case INTRINSIC_SADD_SAT: *operation = (CheckedOperation){OP_ADD, FLAG_NSW, true}; break;
+    case INTRINSIC_USUB_SAT: *operation = (CheckedOperation){OP_SUB, FLAG_NUW, true}; break;
+    case INTRINSIC_SSUB_SAT: *operation = (CheckedOperation){OP_SUB, FLAG_NSW, true}; break;
+    default:
+        operation->saturates = false;
+        if (!match_overflow_intrinsic(intrinsic, &operation->opcode, &operation->no_wrap))
+            return false;
+    }
+    return width_of(function, operand(function, value, 0)) != 0;
+}
+
+static Range operand_range(RangeSource *source, Value inst, uint32_t index)
+{
+    return source->range_at(source, operand(source->function, inst, index), inst);
+}
+
+Range range_of_checked_member(RangeSource *source, Value call, uint32_t member)
+{
+    CheckedOperation operation;
+    match_checked_operation(source->function, call, &operation);
+    Range a = operand_range(source, call, 0), b = operand_range(source, call, 1);
+    if (member == 0)
+        return range_binary(operation.opcode, 0, a, b);
+    if (range_no_wrap_flags(operation.opcode, a, b) & operation.no_wrap)
+        return range_single(1, 0);
+    return range_binary(operation.opcode, operation.no_wrap, a, b).is_empty ? range_single(1, 1) : range_full(1);
+}
+
+static Range range_of_comparison(RangeSource *source, Value inst)
+{
+    const Function *function = source->function;
+    Predicate predicate = inst_at(function, inst)->predicate;
+    Value left = operand(function, inst, 0), right = operand(function, inst, 1);
+    if (!width_of(function, left) ||
+        (is_pointer(function, left) &&
+         !(is_equality_predicate(predicate) && (is_zero(function->module, left) || is_zero(function->module, right)))))
+        return range_full(1);
+    Range a = operand_range(source, inst, 0), b = operand_range(source, inst, 1);
+    if (a.is_empty || b.is_empty)
+        return range_empty(1);
+    Truth truth = range_compare(predicate, a, b);
+    if (truth == UNDECIDED && (inst_at(function, inst)->flags & FLAG_SAMESIGN))
+        truth = range_compare(
+            is_signed_predicate(predicate) ? unsigned_predicate(predicate) : signed_predicate(predicate), a, b);
+    return truth == UNDECIDED ? range_full(1) : range_single(1, truth == KNOWN_TRUE);
+}
+
+static Range range_of_select(RangeSource *source, Value inst, uint32_t width)
+{
+    const Function *function = source->function;
+    Value condition = operand(function, inst, 0);
+    Range chosen = operand_range(source, inst, 0), result = range_empty(width);
+    for (uint32_t holds = 0; holds < 2; holds++) {
+        if (!range_contains(chosen, holds))
+            continue;
+        Value arm = operand(function, inst, 2 - holds);
+        Range range = source->range_at(source, arm, inst);
+        Range allowed = is_local(arm) ? range_from_condition(source, arm, condition, holds, inst) : range_full(width);
+        /* An undef may be one thing in the condition and another in the arm. */
+        if (!range_includes(allowed, range) && is_never_undef(anywhere_in(function), arm))
+            range = range_intersection(range, allowed);
+        result = range_union(result, range);
+    }
+    return result;
+}
+
+static Range range_of_call(RangeSource *source, Value call, uint32_t width)
+{
+    const Function *function = source->function;
+    Intrinsic intrinsic = intrinsic_of(function, call);
+    Range declared = inherent_range(function, call);
+    if (intrinsic == INTRINSIC_VSCALE) {
+        uint64_t bounds = attribute_value(function->module,
+                                          attributes_at(function->module, function->global->attributes, FUNCTION_PLACE),
+                                          ATTR_VSCALE_RANGE, UINT64_C(1) << 32);
+        uint64_t least = bounds >> 32, most = (uint32_t)bounds ? (uint32_t)bounds : UINT64_MAX;
+        return least > low_bits(width) ? declared : range_from_to(width, least, min_unsigned(most, low_bits(width)));
+    }
+    if (!has_range_rule(intrinsic) || !width_of(function, operand(function, call, 0)))
+        return declared;
+    Range a = operand_range(source, call, 0);
+    return range_intersection(
+        declared,
+        range_intrinsic(intrinsic, a, intrinsic == INTRINSIC_CTPOP ? a : operand_range(source, call, 1), width));
+}
+
+static Range range_of_offset(RangeSource *source, Value gep)
+{
+    const Function *function = source->function;
+    const Inst *inst = inst_at(function, gep);
+    bool avoids_null =
+        (inst->flags & FLAG_NUW) || ((inst->flags & FLAG_INBOUNDS) && !null_is_valid(function, inst->type));
+    return avoids_null && !range_contains(operand_range(source, gep, 0), 0) ? range_single(1, 1) : range_full(1);
+}
+
+Range range_of_instruction(RangeSource *source, Value inst)
+{
+    const Function *function = source->function;
+    Inst shape = *inst_at(function, inst);
+    uint32_t width = ranged_width(function->module, shape.type);
+    CheckedOperation checked;
+    switch (shape.opcode) {
+    case OP_ADD ... OP_XOR: {
+        Range a = operand_range(source, inst, 0), b = operand_range(source, inst, 1);
+        return range_is_full(a) && range_is_full(b) ? a : range_binary(shape.opcode, shape.flags, a, b);
+    }
+    case OP_TRUNC:
+    case OP_ZEXT:
+    case OP_SEXT:
+        if (!width_of(function, operand(function, inst, 0)))
+            return range_full(width);
+        return range_cast(shape.opcode, shape.flags, operand_range(source, inst, 0), width);
+    case OP_ICMP: return range_of_comparison(source, inst);
+    case OP_SELECT: return range_of_select(source, inst, width);
+    case OP_CALL: return range_of_call(source, inst, width);
+    case OP_GEP: return range_of_offset(source, inst);
+    case OP_FREEZE:
+        return is_never_undef_or_poison(anywhere_in(function), operand(function, inst, 0))
+                   ? operand_range(source, inst, 0)
+                   : range_full(width);
+    case OP_EXTRACTELEMENT: return is_pointer(function, inst) ? range_full(1) : operand_range(source, inst, 0);
+    case OP_INSERTELEMENT: return range_union(operand_range(source, inst, 0), operand_range(source, inst, 1));
+    case OP_SHUFFLEVECTOR: return range_union(operand_range(source, inst, 0), operand_range(source, inst, 1));
+    case OP_EXTRACTVALUE:
+        if (!match_checked_operation(function, operand(function, inst, 0), &checked))
+            return range_full(width);
+        return range_of_checked_member(source, operand(function, inst, 0),
+                                       !is_zero(function->module, operand(function, inst, 1)));
+    case OP_PHI: return range_full(width);
+    default: return inherent_range(function, inst);
+    }
+}
+
+/* ---- Backward ---- */
+
+/* The operand that invert_step tells about, or NO_VALUE. */
+static Value invertible_operand(const Function *function, Value value)
+{
+    switch (opcode_of(function, value)) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_AND:
+    case OP_OR:
+    case OP_UREM:
+    case OP_LSHR:
+    case OP_ASHR: return is_constant(operand(function, value, 1)) ? operand(function, value, 0) : NO_VALUE;
+    case OP_TRUNC:
+    case OP_ZEXT:
+    case OP_SEXT: return width_of(function, operand(function, value, 0)) ? operand(function, value, 0) : NO_VALUE;
+    case OP_CALL: return intrinsic_of(function, value) == INTRINSIC_CTPOP ? operand(function, value, 0) : NO_VALUE;
+    default: return NO_VALUE;
+    }
+}
+
+static Range at_least(uint32_t width, Range range)
+{
+    return range_from_to(width, range_unsigned_min(range), UINT64_MAX);
+}
+
+static Range invert_cast(const Inst *inst, Range result, uint32_t width)
+{
+    if (inst->opcode != OP_TRUNC) {
+        Range image = range_cast(inst->opcode, 0, range_full(width), result.width);
+        return range_cast(OP_TRUNC, 0, range_intersection(result, image), width);
+    }
+    if (inst->flags & WRAP_FLAGS)
+        return range_cast(inst->flags & FLAG_NUW ? OP_ZEXT : OP_SEXT, 0, result, width);
+    return range_from_to(width, range_unsigned_min(result), range_unsigned_max(result) | ~low_bits(result.width));
+}
+
+/* The range of the first operand, given that of the result. */
+static Range invert_step(const Function *function, Value value, Range result)
+{
+    const Inst *inst = inst_at(function, value);
+    uint32_t width = width_of(function, operand(function, value, 0));
+    uint64_t number, least = range_unsigned_min(result), most = range_unsigned_max(result);
+    if (result.is_empty)
+        return range_empty(width);
+    if (is_cast_opcode(inst->opcode))
+        return invert_cast(inst, result, width);
+    if (inst->opcode == OP_CALL)
+        return least > width ? range_empty(width)
+                             : range_from_to(width, low_bits((uint32_t)least),
+                                             ~low_bits(width - (uint32_t)min_unsigned(most, width)));
+    if (!match_int(function->module, splat_element(function->module, operand(function, value, 1)), &number))
+        return range_full(width);
+    switch (inst->opcode) {
+    case OP_ADD: return range_from_to(width, result.first - number, result.last - number);
+    case OP_SUB: return range_from_to(width, result.first + number, result.last + number);
+    case OP_OR: return range_from_to(width, 0, most);
+    case OP_AND:
+        if (range_is_single(result))
+            return range_from_bits(width, number & ~least, least);
+        if (number && range_span(result) == low_bits(width) - 1 && !((result.last + 1) & ~number & low_bits(width)))
+            return range_from_to(width, result.last + 1 + (number & -number), result.last);
+        return at_least(width, result);
+    case OP_LSHR:
+    case OP_ASHR:
+        if (number >= width)
+            return range_full(width);
+        result =
+            range_intersection(result, range_binary(inst->opcode, 0, range_full(width), range_single(width, number)));
+        if (result.is_empty || range_span(result) > low_bits(width - (uint32_t)number))
+            return range_full(width);
+        return range_from_to(width, result.first << number, result.last << number | low_bits((uint32_t)number));
+    default: return at_least(width, result);
+    }
+}
+
+bool is_simple_function_of(const Function *function, Value derived, Value value)
+{
+    for (uint32_t steps = 0; derived && derived != value && steps < MOST_INVERTED_STEPS; steps++)
+        derived = invertible_operand(function, derived);
+    return derived == value;
+}
+
+Range range_before(const Function *function, Value value, Value derived, Range range)
+{
+    for (; derived != value; derived = operand(function, derived, 0))
+        range = invert_step(function, derived, range);
+    return range;
+}
+
+static Range range_from_pointer_test(RangeSource *source, Predicate predicate, Value other, Value user)
+{
+    if (predicate == ICMP_UGT)
+        return range_single(1, 1);
+    if (predicate == ICMP_NE)
+        return is_zero(source->function->module, other) ? range_single(1, 1) : range_full(1);
+    return predicate == ICMP_EQ ? source->range_at(source, other, user) : range_full(1);
+}
+
+static Range range_from_comparison(RangeSource *source, Value value, Value test, bool holds, Value user)
+{
+    const Function *function = source->function;
+    const Inst *inst = inst_at(function, test);
+    Predicate predicate = holds ? inst->predicate : inverse_predicate(inst->predicate);
+    for (uint32_t side = 0; side < 2; side++, predicate = swapped_predicate(predicate)) {
+        Value tested = operand(function, test, side), other = operand(function, test, !side);
+        if (!width_of(function, tested) || !is_simple_function_of(function, tested, value))
+            continue;
+        if (is_pointer(function, tested))
+            return range_from_pointer_test(source, predicate, other, user);
+        Range bound = source->range_at(source, other, user), allowed = range_allowed_by(predicate, bound);
+        if (inst->flags & FLAG_SAMESIGN)
+            allowed = range_intersection(allowed,
+                                         range_allowed_by(is_signed_predicate(predicate) ? unsigned_predicate(predicate)
+                                                                                         : signed_predicate(predicate),
+                                                          bound));
+        return range_before(function, value, tested, allowed);
+    }
+    return range_full(width_of(function, value));
+}
+
+/* The call, if the value is the overflow bit of an addition, subtraction or multiplication by a constant. */
+static Value checked_call_of(const Function *function, Value bit, CheckedOperation *operation)
+{
+    if (opcode_of(function, bit) != OP_EXTRACTVALUE || is_zero(function->module, operand(function, bit, 1)))
+        return NO_VALUE;
+    Value call = operand(function, bit, 0);
+    return match_checked_operation(function, call, operation) &&
+                   is_constant_kind(function->module, operand(function, call, 1), CONSTANT_INT)
+               ? call
+               : NO_VALUE;
+}
+
+/* Exactly the x for which `x operation constant` does not overflow. */
+static Range range_without_overflow(CheckedOperation operation, Range constant)
+{
+    uint32_t width = constant.width;
+    bool is_signed = operation.no_wrap == FLAG_NSW;
+    if (operation.opcode != OP_MUL)
+        return range_binary(operation.opcode == OP_ADD ? OP_SUB : OP_ADD, operation.no_wrap, range_full(width),
+                            constant);
+    return constant.first ? range_binary(is_signed ? OP_SDIV : OP_UDIV, 0, range_full(width), constant)
+                          : range_full(width);
+}
+
+static Range range_from_logic(RangeSource *source, Value value, Value condition, bool holds, Value user, uint32_t depth)
+{
+    const Function *function = source->function;
+    if (condition == value)
+        return range_single(1, holds);
+    if (opcode_of(function, condition) == OP_ICMP)
+        return range_from_comparison(source, value, condition, holds, user);
+    if (opcode_of(function, condition) == OP_TRUNC && is_simple_function_of(function, condition, value))
+        return range_before(function, value, condition, range_single(1, holds));
+    CheckedOperation operation;
+    Value left, right, call = checked_call_of(function, condition, &operation);
+    if (call && operand(function, call, 0) == value) {
+        Range fitting = range_without_overflow(operation, declared_range(function, operand(function, call, 1)));
+        return holds ? range_complement(fitting) : fitting;
+    }
+    if (depth >= work_limit(function->module, DEEPEST_LOGIC))
+        return range_full(width_of(function, value));
+    if ((left = not_operand(function, condition)))
+        return range_from_logic(source, value, left, !holds, user, depth + 1);
+    bool is_and = match_logic(function, condition, &left, &right) == OP_AND;
+    if (!is_and && match_logic(function, condition, &left, &right) != OP_OR)
+        return range_full(width_of(function, value));
+    Range from_left = range_from_logic(source, value, left, holds, user, depth + 1);
+    if (is_and != holds && range_is_full(from_left))
+        return from_left;
+    return (is_and == holds ? range_intersection
+                            : range_union)(from_left, range_from_logic(source, value, right, holds, user, depth + 1));
+}
+
+Range range_from_condition(RangeSource *source, Value value, Value condition, bool holds, Value user)
+{
+    return range_from_logic(source, value, condition, holds, user, 0);
+}
+
+static void add_tested(const Function *function, Value value, TestedValues *values)
+{
+    for (uint32_t steps = 0; is_local(value) && steps <= MOST_INVERTED_STEPS; steps++) {
+        /* What has one use is not asked about anywhere else. */
+        if (use_count(function, value) > 1 && values->count < MOST_TESTED_VALUES && width_of(function, value) &&
+            !span_contains((IdSpan){values->items, values->count}, value))
+            values->items[values->count++] = value;
+        value = invertible_operand(function, value);
+    }
+}
+
+static void find_in_logic(const Function *function, Value condition, TestedValues *values, uint32_t depth)
+{
+    CheckedOperation operation;
+    Value left, right;
+    add_tested(function, condition, values);
+    if (opcode_of(function, condition) == OP_ICMP) {
+        add_tested(function, operand(function, condition, 0), values);
+        add_tested(function, operand(function, condition, 1), values);
+    } else if ((left = checked_call_of(function, condition, &operation))) {
+        add_tested(function, operand(function, left, 0), values);
+    } else if (depth < DEEPEST_LOGIC && (left = not_operand(function, condition))) {
+        find_in_logic(function, left, values, depth + 1);
+    } else if (depth < DEEPEST_LOGIC && match_logic(function, condition, &left, &right)) {
+        find_in_logic(function, left, values, depth + 1);
+        find_in_logic(function, right, values, depth + 1);
+    }
+}
+
+void find_tested_values(const Function *function, Value condition, TestedValues *values)
+{
+    find_in_logic(function, condition, values, 0);
+}

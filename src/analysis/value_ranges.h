@@ -1,0 +1,28 @@
+/* The range of a value at a place, worked out on demand from its definition and the conditions on the way there.
+ * It survives the edits that a GuardIndex survives. Values must be of a type that ranged_width accepts. */
+#pragma once
+#include "analysis/guards.h"
+
+typedef struct {
+    RangeSource source; /* Gives range_at. */
+    GuardIndex guards;
+    Arena *arena;
+    Vec(Range) definitions; /* By value. A width of 0 means not yet known. */
+    uint32_t depth;
+} ValueRanges;
+
+ValueRanges start_value_ranges(Function *function, const DominatorTree *dominators, Arena *arena);
+
+/* Wherever it is defined. The second works it out afresh, which is sharper once its operands have been. */
+Range defined_range(ValueRanges *ranges, Value value);
+Range update_range(ValueRanges *ranges, Value inst);
+
+/* When `user` runs, by the conditions that dominate it. */
+Range range_at(ValueRanges *ranges, Value value, Value user);
+
+/* These cost more: they also look along each edge into the nearest joins, and for accesses through a pointer. */
+Range sharp_range_at(ValueRanges *ranges, Value value, Value user);
+Range range_on_edge(ValueRanges *ranges, Value value, BlockId from, BlockId to);
+
+/* Whether a condition that dominates `user` settles the comparison, whatever the ranges of its operands. */
+Truth guarded_comparison(ValueRanges *ranges, Predicate predicate, Value left, Value right, Value user);
