@@ -12,6 +12,7 @@ void analyses_free(Analyses *analyses)
     arena_free(&analyses->dominators_slot.arena);
     arena_free(&analyses->post_dominators_slot.arena);
     arena_free(&analyses->loops_slot.arena);
+    arena_free(&analyses->loop_arena);
 }
 
 /* Whether the slot must be filled again. If so it is emptied, and counts as current. */

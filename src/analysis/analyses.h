@@ -14,6 +14,7 @@ typedef struct {
     CacheSlot dominators_slot, post_dominators_slot, loops_slot;
     DominatorTree dominators, post_dominators;
     LoopForest loops;
+    Arena loop_arena; /* For what a loop pass learns of the loop that it is visiting. */
 } Analyses;
 
 /* Forgets all results, but keeps their memory for the next function. */

@@ -1,0 +1,102 @@
+/* loop-deletion: removes loops that end and leave no trace, loops that are never entered, and back edges that are
+ * never taken. */
+#include "ir/cfg.h"
+#include "opt/loop/loop_pass.h"
+
+static bool is_never_entered(const LoopVisit *loop)
+{
+    const Function *function = loop->function;
+    IdSpan predecessors = predecessors_of(function, loop->preheader);
+    for_each (block, &predecessors) {
+        Value branch = terminator_of(function, *block), condition = branch_condition(function, branch);
+        if ((condition != TRUE_VALUE && condition != FALSE_VALUE) ||
+            targets_of(function, branch).items[condition == FALSE_VALUE] == loop->preheader)
+            return false;
+    }
+    return predecessors.count != 0;
+}
+
+static bool always_ends(LoopVisit *loop)
+{
+    return loop_is_finite(loop->evolution, loop->id) && iterations_complete(loop->evolution, loop->id);
+}
+
+/* Whether each phi of the exit gets one value from the loop, which can be computed before it. */
+static bool has_invariant_results(LoopVisit *loop, BlockId exit, bool *changed)
+{
+    Function *function = loop->function;
+    for_each_phi (phi, function, exit) {
+        for (uint32_t i = 1; i < inst_at(function, phi)->operand_count; i++)
+            if (operand(function, phi, i) != operand(function, phi, 0))
+                return false;
+        if (!make_invariant(loop, operand(function, phi, 0), changed))
+            return false;
+    }
+    return true;
+}
+
+static void delete_loop(LoopVisit *loop, bool has_results)
+{
+    Function *function = loop->function;
+    if (loop->exit_blocks.count == 0) {
+        truncate_to_unreachable(function, preheader_end(loop));
+        erase_loop(loop);
+        return;
+    }
+    BlockId exit = loop->exit_blocks.items[0];
+    for_each_phi (phi, function, exit)
+        replace_and_erase(function, phi,
+                          has_results ? operand(function, phi, 0)
+                                      : poison_constant(loop->module, type_of(function, phi)));
+    set_target(function, preheader_end(loop), 0, exit);
+    erase_loop(loop);
+}
+
+static void break_backedge(LoopVisit *loop)
+{
+    Function *function = loop->function;
+    ExitBranch exit;
+    if (match_exit_branch(loop, loop->latch, &exit)) {
+        set_attachment(function, exit.branch, ATTACH_LOOP, NO_METADATA);
+        fold_to_jump(function, loop->latch, exit.outside);
+    } else {
+        IdSpan successors = successors_of(function, loop->latch);
+        BlockId last = successors.count == 1 ? loop->latch
+                                             : split_edge(function, loop->latch, span_find(successors, loop->header));
+        truncate_to_unreachable(function, terminator_of(function, last));
+    }
+    for_each_phi (phi, function, loop->header)
+        replace_and_erase(function, phi, operand(function, phi, 0));
+}
+
+static bool has_plain_exit(const LoopVisit *loop)
+{
+    return loop->exit_blocks.count == 0 || (loop->exit_blocks.count == 1 && loop->has_dedicated_exits &&
+                                            !is_pad_block(loop->function, loop->exit_blocks.items[0]));
+}
+
+static LoopChange delete_if_dead(LoopVisit *loop)
+{
+    bool changed = false;
+    if (has_plain_exit(loop) && is_never_entered(loop)) {
+        delete_loop(loop, false);
+        return LOOP_RESHAPED;
+    }
+    if (has_plain_exit(loop) && has_no_effects(loop) && always_ends(loop)) {
+        changed = close_loop(loop);
+        if (loop->exit_blocks.count == 0 || has_invariant_results(loop, loop->exit_blocks.items[0], &changed)) {
+            delete_loop(loop, true);
+            return LOOP_RESHAPED;
+        }
+    }
+    if (exit_counts(loop->evolution, loop->id)->max == 0 && can_split_edge(loop->function, loop->latch, loop->header)) {
+        break_backedge(loop);
+        return LOOP_RESHAPED;
+    }
+    return changed ? LOOP_EDITED : LOOP_UNCHANGED;
+}
+
+bool run_loop_deletion(Pass *pass)
+{
+    return visit_loops(pass, ALL_LOOPS, delete_if_dead, NULL);
+}

@@ -1,0 +1,22 @@
+/* Turns expressions of scalar evolution back into instructions.
+ *
+ * It reuses values and phis that exist, if they cannot be poison where the expression is not, and puts each part in the
+ * outermost preheader that it can go to. New instructions carry no flags and cannot trap. Expand before changing any
+ * edge, at a place where all opaque parts are available: for an invariant expression, preheader_end will do. */
+#pragma once
+#include "opt/loop/loop_pass.h"
+
+#define NOT_EXPANDABLE UINT32_MAX
+
+/* Fit for a preheader without further thought. */
+enum { CHEAP_EXPANSION = 4 };
+
+/* About how many instructions it would take; a true division counts for several. NOT_EXPANDABLE for NULL, a recurrence
+ * outside its loop, or the address of a non-integral pointer. */
+uint32_t expansion_cost(LoopVisit *loop, Scev *scev, Value before);
+
+/* The result has scev_type. */
+Value expand_scev(LoopVisit *loop, Scev *scev, Value before);
+
+/* For a value that has this expression: whether it is available there, and no more often poison than the expression. */
+bool can_stand_for(LoopVisit *loop, Value value, const Scev *scev, Value before);

@@ -1,0 +1,16 @@
+/* The two forms that loops are kept in, for a whole function. Each returns whether it changed anything. */
+#pragma once
+#include "opt/pass.h"
+
+/* Gives each loop a preheader, one back edge and exit blocks of its own, as far as its edges can be split. In a
+ * function with loops it also removes unreachable blocks. */
+bool simplify_loops(Pass *pass);
+
+/* Makes each use outside a loop of a value from inside go through a phi in an exit block (LCSSA). */
+bool close_loops(Pass *pass);
+
+/* An instruction that is used outside its loop in any other way; or NO_VALUE. */
+Value find_unclosed_value(Pass *pass);
+
+/* remove_unreachable_blocks, but nearly free if the dominators, which it leaves computed, show that there are none. */
+bool remove_unreached_blocks(Pass *pass);

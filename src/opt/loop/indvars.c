@@ -1,0 +1,110 @@
+/* indvars: simplifies a loop's counters and all that depends on them. This file orders the steps, and merges counters
+ * that hold the same numbers. */
+#include "opt/loop/indvars.h"
+#include "opt/simplify/simplify.h"
+
+enum { MAX_MERGED_COUNTERS = 24 };
+
+static bool have_same_operands(const Function *function, Value a, Value b, Value phi_of_a, Value phi_of_b)
+{
+    if (!is_binary_opcode(opcode_of(function, a)) || opcode_of(function, a) != opcode_of(function, b))
+        return false;
+    return operand(function, a, 0) == phi_of_a && operand(function, b, 0) == phi_of_b &&
+           operand(function, a, 1) == operand(function, b, 1);
+}
+
+/* Twins differ at most in flags, so one can do for both if it keeps only those that they share. */
+static bool merge_twins(LoopVisit *loop, Value kept, Value phi)
+{
+    Function *function = loop->function;
+    Value kept_next = value_on_backedge(loop, kept), next = value_on_backedge(loop, phi);
+    if (value_on_entry(loop, kept) != value_on_entry(loop, phi) ||
+        !have_same_operands(function, kept_next, next, kept, phi))
+        return false;
+    inst_at(function, kept_next)->flags &=
+        inst_at(function, next)->flags | proved_wrap_flags(loop, opcode_of(function, next), kept_next, WRAP_FLAGS);
+    replace_all_uses(function, phi, kept);
+    if (is_available_at(function, loop->dominators, kept_next, next))
+        replace_all_uses(function, next, kept_next);
+    return true;
+}
+
+static bool merge_counter(LoopVisit *loop, Value kept, Value phi)
+{
+    Function *function = loop->function;
+    Scev *wide = evolution_of(loop->evolution, kept), *own = evolution_of(loop->evolution, phi);
+    if (wide == own && merge_twins(loop, kept, phi))
+        return true;
+    bool is_narrower = !wide->pointer && !own->pointer && own->width < wide->width &&
+                       is_native_width(&loop->module->layout, wide->width);
+    Value top = first_insertion_point(function, loop->header);
+    if ((is_narrower ? scev_resize(loop->evolution, NULL, wide, own->width, false) : wide) != own ||
+        !can_stand_for(loop, kept, own, top))
+        return false;
+    Builder builder = plain_builder(function, top);
+    replace_all_uses(function, phi, build_cast(&builder, OP_TRUNC, kept, type_of(function, phi)));
+    return true;
+}
+
+static bool merge_counters(LoopVisit *loop)
+{
+    Function *function = loop->function;
+    Value counters[MAX_MERGED_COUNTERS];
+    uint32_t count = 0;
+    bool changed = false;
+    for_each_phi (phi, function, loop->header)
+        if (count < MAX_MERGED_COUNTERS && is_recurrence_of(evolution_of(loop->evolution, phi), loop->id))
+            counters[count++] = phi;
+    for (uint32_t i = count; i-- > 0;) {
+        for (uint32_t kept = 0; kept < count; kept++) {
+            if (kept != i && counters[kept] && merge_counter(loop, counters[kept], counters[i])) {
+                counters[i] = NO_VALUE;
+                changed = true;
+                break;
+            }
+        }
+    }
+    return changed;
+}
+
+/* Folds what the other steps have made trivial. In a pipeline a later pass does that. */
+static bool fold_trivial_code(LoopVisit *loop)
+{
+    bool changed = false;
+    for_each (block, &loop->blocks) {
+        for_each_inst (inst, loop->function, *block) {
+            Value simpler = use_count(loop->function, inst) ? simplify_to_existing(loop->pass, inst) : NO_VALUE;
+            if (simpler)
+                replace_all_uses(loop->function, inst, simpler);
+            changed |= simpler != NO_VALUE;
+        }
+    }
+    return changed;
+}
+
+static LoopChange simplify_counters(LoopVisit *loop)
+{
+    bool is_thorough = !loop->pass->is_in_standard_pipeline;
+    bool changed = make_float_counters_integers(loop);
+    changed |= simplify_counter_users(loop);
+    changed |= fold_exit_tests(loop);
+    if (pass_setting(loop->pass, "-indvars-widen-indvars", 1) && widen_counters(loop)) {
+        changed = true;
+        if (is_thorough)
+            simplify_counter_users(loop);
+    }
+    changed |= merge_counters(loop);
+    changed |= rewrite_exit_values(loop);
+    if (changed)
+        erase_dead_loop_code(loop);
+    changed |= !pass_setting(loop->pass, "-disable-lftr", 0) && replace_exit_tests(loop);
+    changed |= is_thorough && fold_trivial_code(loop);
+    if (changed || is_thorough)
+        changed |= erase_dead_loop_code(loop);
+    return changed ? LOOP_EDITED : LOOP_UNCHANGED;
+}
+
+bool run_indvars(Pass *pass)
+{
+    return visit_loops(pass, ALL_LOOPS, simplify_counters, NULL);
+}
