@@ -71,6 +71,9 @@ static inline bool may_alias(AliasAnalysis *analysis, MemoryLocation a, MemoryLo
     return alias(analysis, a, b) != NO_ALIAS;
 }
 
+/* Whether `pointer` is at a constant distance in bytes from `from`. */
+bool find_distance(AliasAnalysis *analysis, Value pointer, Value from, int64_t *distance);
+
 /* What any instruction may do to the location. A fence or an ordered atomic reads and writes all shared memory. A
  * volatile access counts for its own bytes alone: the caller keeps volatile accesses in order. */
 Access access_to_location(AliasAnalysis *analysis, Value inst, MemoryLocation location);

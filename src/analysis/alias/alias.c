@@ -135,7 +135,7 @@ static AliasResult compare_addresses(Search *search, MemoryLocation a, MemoryLoc
         return offsets.result;
     if (!((origin_a.traits | origin_b.traits) & OBJECT_IS_MERGE))
         return MAY_ALIAS;
-    if (offsets.has_same_offsets) {
+    if (offsets.is_constant && offsets.distance == 0) {
         AliasResult result = compare_merges(search, moved_to(a, offsets.base_a), moved_to(b, offsets.base_b));
         if (result != MAY_ALIAS || (offsets.base_a == origin_a.object && offsets.base_b == origin_b.object))
             return result;

@@ -108,6 +108,18 @@ static Access access_through_arguments(AliasAnalysis *analysis, Value call, Memo
     return found;
 }
 
+/* `tail` promises that, but for the copies that the call itself makes. */
+static bool cannot_reach_stack(const Function *function, Value call)
+{
+    TailKind kind = inst_at(function, call)->tail_kind;
+    if (kind != TAIL_MAY && kind != TAIL_MUST)
+        return false;
+    for (uint32_t i = 0; i < call_arguments(function, call).count; i++)
+        if (call_has(function, call, (AttributePlace)i, ATTR_BYVAL))
+            return false;
+    return signature_of(function, call)->bundle_count == 0;
+}
+
 static Access call_access_to(AliasAnalysis *analysis, Value call, MemoryLocation location)
 {
     const Function *function = analysis->function;
@@ -130,6 +142,8 @@ static Access call_access_to(AliasAnalysis *analysis, Value call, MemoryLocation
     }
     if (origin.object == call)
         return ACCESS_READ_WRITE;
+    if (is_on_stack && cannot_reach_stack(function, call))
+        return NO_ACCESS;
     if (are_tags_disjoint(analysis, attachments_of(function, call), location.tags))
         return NO_ACCESS;
     MemoryEffects effects = call_effects(function, call);

@@ -239,8 +239,7 @@ static bool gap_separates(const Sum *sum, uint64_t size_a, uint64_t size_b)
 OffsetComparison compare_offsets(AliasAnalysis *analysis, MemoryLocation a, MemoryLocation b, bool crosses_iterations)
 {
     const Function *function = analysis->function;
-    OffsetComparison comparison = {
-        .base_a = a.pointer, .base_b = b.pointer, .has_same_offsets = true, .result = MUST_ALIAS};
+    OffsetComparison comparison = {.base_a = a.pointer, .base_b = b.pointer, .is_constant = true, .result = MUST_ALIAS};
     TypeId type = type_of(function, a.pointer);
     Sum sum = {analysis, layout_of_pointer(function->module, type)->index_bits, .is_exact = true,
                .crosses_iterations = crosses_iterations};
@@ -256,7 +255,7 @@ OffsetComparison compare_offsets(AliasAnalysis *analysis, MemoryLocation a, Memo
         if (sum.terms[i].scale)
             sum.terms[kept++] = sum.terms[i];
     sum.term_count = kept;
-    comparison = (OffsetComparison){base_a, base_b, !kept && !sum.constant, MAY_ALIAS};
+    comparison = (OffsetComparison){base_a, base_b, !kept, sum.constant, MAY_ALIAS};
     if (!kept)
         comparison.result = alias_at_distance(sum.constant, a, b);
     else if (base_a == base_b && has_known_size(a) && has_known_size(b) &&
@@ -264,4 +263,19 @@ OffsetComparison compare_offsets(AliasAnalysis *analysis, MemoryLocation a, Memo
               gap_separates(&sum, a.size, b.size)))
         comparison.result = NO_ALIAS;
     return comparison;
+}
+
+bool find_distance(AliasAnalysis *analysis, Value pointer, Value from, int64_t *distance)
+{
+    *distance = 0;
+    if (pointer == from)
+        return true;
+    PointerOrigin first = origin_of(analysis, pointer), second = origin_of(analysis, from);
+    if (first.base == second.base)
+        return !__builtin_sub_overflow(first.offset, second.offset, distance);
+    if (first.object != second.object)
+        return false;
+    OffsetComparison comparison = compare_offsets(analysis, whole_object(pointer), whole_object(from), false);
+    *distance = comparison.distance;
+    return comparison.is_constant && comparison.base_a == comparison.base_b;
 }

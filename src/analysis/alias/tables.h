@@ -36,7 +36,8 @@ bool is_tagged_constant(const Module *module, AttachmentsId tags);
 
 typedef struct {
     Value base_a, base_b;
-    bool has_same_offsets;
+    bool is_constant; /* The offsets from the bases differ by `distance`. */
+    int64_t distance;
     AliasResult result; /* If the bases are the same address. */
 } OffsetComparison;
 

@@ -22,6 +22,13 @@ Value build_write_bytes(Builder *builder, Value old, uint64_t offset, Value part
 /* What a load finds where memset has put `byte`. */
 Value build_repeated_byte(Builder *builder, Value byte, TypeId type);
 
+/* The member or element of an aggregate that the byte at `offset`, which is inside it, belongs to or follows. */
+static inline uint64_t index_at_offset(Module *module, TypeId type, uint64_t offset)
+{
+    return type_kind(module, type) == TYPE_STRUCT ? member_at_offset(module, type, offset)
+                                                  : offset / allocation_size(module, element_type(module, type, 0));
+}
+
 /* How far the part at `offset` is shifted left in the integer that covers the whole. */
 static inline uint64_t shift_of_part(const Module *module, uint64_t whole_size, uint64_t offset, uint64_t part_size)
 {

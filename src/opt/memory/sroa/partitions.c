@@ -139,9 +139,7 @@ TypeId type_of_bytes(Module *module, TypeId type, uint64_t offset, uint64_t size
             found = type;
         if (!is_aggregate_type(module, type))
             break;
-        uint64_t index = type_kind(module, type) == TYPE_STRUCT
-                             ? member_at_offset(module, type, offset)
-                             : offset / allocation_size(module, element_type(module, type, 0));
+        uint64_t index = index_at_offset(module, type, offset);
         offset -= element_offset(module, type, index);
         type = element_type(module, type, index);
     }
