@@ -89,7 +89,15 @@ bool may_modify_input_of(AliasAnalysis *analysis, Value writer, Value reader);
 /* Nothing writes there while the function runs: a constant global, or a `noalias readonly` argument. */
 bool is_constant_memory(AliasAnalysis *analysis, MemoryLocation location);
 
+/* Whether it is one of the intrinsics that count as writes only so that they stay in their place. */
+bool only_marks_code(const Function *function, Value inst);
+
 /* ---- Objects, as underlying_object gives them ---- */
+
+static inline bool argument_has(const Function *function, Value argument, AttributeKind kind)
+{
+    return list_has(function->module, function->global->attributes, (AttributePlace)argument_index(argument), kind);
+}
 
 enum {
     OBJECT_IS_IDENTIFIED = 1 << 0,

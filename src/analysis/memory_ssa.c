@@ -25,7 +25,7 @@ MemorySsa start_memory_ssa(AliasAnalysis *aliases, const DominatorTree *tree, ui
 
 static bool comes_later(const MemorySsa *ssa, BlockId a, BlockId b)
 {
-    return ssa->tree->nodes[a].order_index >= ssa->tree->nodes[b].order_index;
+    return ssa->tree->nodes[a].enter >= ssa->tree->nodes[b].enter;
 }
 
 /* A predecessor that has been passed over is dead. */
@@ -64,24 +64,35 @@ MemorySsa compute_memory_ssa(AliasAnalysis *aliases, const DominatorTree *tree, 
 {
     const Function *function = aliases->function;
     MemorySsa ssa = start_memory_ssa(aliases, tree, walk_limit);
-    vec_cover(aliases->arena, &ssa.before, function->value_count);
-    for_each (block, &tree->order) {
+    vec_cover(aliases->arena, &ssa.after, function->value_count);
+    for_each (block, &tree->preorder) {
         enter_memory_block(&ssa, *block);
         for_each_inst (inst, function, *block) {
-            ssa.before.items[inst] = ssa.current;
-            if (!opcode_has(opcode_of(function, inst), TRAIT_PURE) && may_write_memory(function, inst))
-                add_memory_write(&ssa, inst);
+            if (!opcode_has(opcode_of(function, inst), TRAIT_PURE) && may_write_memory(function, inst)) add_memory_write(&ssa, inst);
+ssa.after.items[inst] = ssa.current;
         }
     }
     ssa.at_end[ssa.block] = ssa.current;
     return ssa;
 }
 
+void replace_memory_write(MemorySsa *ssa, Value old, Value write)
+{
+    StateId state = state_after(ssa, old);
+    if (ssa->states.items[state].write != old)
+        return;
+    ssa->states.items[state].write = write;
+    if (write == DROPPED_WRITE)
+        return;
+    vec_cover(ssa->aliases->arena, &ssa->after, write + 1);
+    ssa->after.items[write] = state;
+}
+
 bool is_clobbered_by(AliasAnalysis *aliases, Reading reading, Value write)
 {
-    const Inst *inst = inst_at(aliases->function, write);
-    if (inst->opcode == OP_ERASED)
-        return false;
+    if (write == DROPPED_WRITE) return false;
+const Inst *inst = inst_at(aliases->function, write); if (inst->opcode == OP_ERASED) return true; /* Something else may do its work now. */
+
     if (reading.call)
         return may_modify_input_of(aliases, write, reading.call);
     /* A release keeps earlier accesses before it, but does not keep later ones after it. */

@@ -1,8 +1,8 @@
 /* Memory SSA: the contents of memory as one variable, which every write defines anew.
  *
- * It can be built in one go, or grown block by block by a pass that walks in reverse post-order and asks as it goes.
+ * It can be built in one go, or grown block by block by a pass that walks the dominator tree in preorder and asks as it goes.
  * A merge keeps no list of entries: they are the states at the ends of its block's predecessors. So edges may be
- * removed, and writes erased, with no update. */
+ * removed with no update. An erased write counts as writing anywhere, until replace_memory_write says otherwise. */
 #pragma once
 #include "analysis/alias.h"
 
@@ -22,7 +22,7 @@ typedef struct {
     const DominatorTree *tree;
     Vec(MemoryState) states;
     StateId *at_end; /* By block. */
-    IdVec before;    /* By Value, only if built in one go. */
+    IdVec after;    /* By Value, only if built in one go. */
     BlockId block;   /* Where it is growing. */
     StateId current;
     uint32_t walk, walk_limit;
@@ -37,9 +37,27 @@ void add_memory_write(MemorySsa *ssa, Value write);
 MemorySsa compute_memory_ssa(AliasAnalysis *aliases, const DominatorTree *tree, uint32_t walk_limit);
 
 /* NO_STATE in unreachable code. */
+static inline StateId state_after(const MemorySsa *ssa, Value inst)
+{
+    return inst < ssa->after.count ? ssa->after.items[inst] : NO_STATE;
+}
+
 static inline StateId state_before(const MemorySsa *ssa, Value inst)
 {
-    return inst < ssa->before.count ? ssa->before.items[inst] : NO_STATE;
+    StateId state = state_after(ssa, inst);
+    return ssa->states.items[state].write == inst ? ssa->states.items[state].previous : state;
+}
+
+#define DROPPED_WRITE TRUE_VALUE
+
+/* `write`, which stands where `old` does, takes its place. It may be DROPPED_WRITE. */
+void replace_memory_write(MemorySsa *ssa, Value old, Value write);
+
+/* The instruction that made the state, if there is one and it is still there. */
+static inline Value write_of(const MemorySsa *ssa, StateId state)
+{
+    Value write = ssa->states.items[state].write;
+    return opcode_of(ssa->aliases->function, write) == OP_ERASED ? NO_VALUE : write;
 }
 
 /* What is being read: a location, or else all that a call reads. */

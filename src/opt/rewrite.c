@@ -239,3 +239,10 @@ bool erase_if_dead(Function *function, Arena *scratch, Value value)
     arena_release(scratch, start);
     return changed;
 }
+
+void erase_with_dead_operands(Function *function, Arena *scratch, Value inst)
+{
+    erase_inst(function, inst);
+    for (uint32_t i = 0; i < operands_of(function, inst).count; i++)
+        erase_if_dead(function, scratch, operand(function, inst, i));
+}

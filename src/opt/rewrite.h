@@ -21,3 +21,6 @@ void prepare_to_speculate(Function *function, Value inst);
 
 /* If `value` is a trivially dead instruction, erases it, and then the operands that this leaves dead. */
 bool erase_if_dead(Function *function, Arena *scratch, Value value);
+
+/* Erases an unused instruction whatever it does, and then the operands that this leaves dead. */
+void erase_with_dead_operands(Function *function, Arena *scratch, Value inst);

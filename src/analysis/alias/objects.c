@@ -13,11 +13,6 @@ AliasTables *alias_tables(AliasAnalysis *analysis)
     return analysis->tables;
 }
 
-static bool argument_has(const Function *function, Value argument, AttributeKind kind)
-{
-    return list_has(function->module, function->global->attributes, (AttributePlace)argument_index(argument), kind);
-}
-
 bool is_local_object(const Function *function, Value object)
 {
     switch (opcode_of(function, object)) {

@@ -85,7 +85,7 @@ static Source source_in_block_write(AliasAnalysis *aliases, const BlockWrite *wr
 
 Source find_initial_source(const Function *function, Value object, Value load)
 {
-    TypeId type = type_of(function, load);
+    TypeId type = accessed_type(function, load);
     uint32_t kind =
         opcode_of(function, object) == OP_ALLOCA ? ALLOC_NEW | ALLOC_UNINITIALIZED : allocation_kind(function, object);
     if (!(kind & ALLOC_NEW) || type_kind(function->module, type) == TYPE_TARGET || type == X86_AMX_TYPE)
@@ -98,7 +98,7 @@ Source find_initial_source(const Function *function, Value object, Value load)
 Source find_source(AliasAnalysis *aliases, Value inst, Value load, Value pointer)
 {
     const Function *function = aliases->function;
-    TypeId type = type_of(function, load);
+    TypeId type = accessed_type(function, load);
     Opcode opcode = opcode_of(function, inst);
     /* What is not atomic may have been torn. */
     bool needs_atomic = inst_at(function, load)->ordering != NOT_ATOMIC;
@@ -116,13 +116,13 @@ Source find_source(AliasAnalysis *aliases, Value inst, Value load, Value pointer
 bool is_free_source(const Function *function, Source source, Value load)
 {
     return is_constant(source.value) ||
-           (source.kind != FROM_FILL && type_of(function, source.value) == type_of(function, load));
+           (source.kind != FROM_FILL && type_of(function, source.value) == accessed_type(function, load));
 }
 
 Value build_from_source(Builder *builder, Source source, Value load)
 {
     Function *function = builder->function;
-    TypeId type = type_of(function, load);
+    TypeId type = accessed_type(function, load);
     if (source.kind == FROM_FILL)
         return build_repeated_byte(builder, source.value, type);
     if (source.kind == FROM_LOAD && opcode_of(function, source.value) == OP_LOAD) {

@@ -135,7 +135,7 @@ static Value repeat_access(Splitter *splitter, Address access, Value choice, boo
                      : build_store(&builder, operand(function, access.pointer, 0), pointer, shape.alignment);
     if (!is_speculative)
         inherit_access_facts(function, copy, access.pointer, true);
-    revisit(splitter, choice);
+    revisit_alloca(splitter, choice);
     return copy;
 }
 

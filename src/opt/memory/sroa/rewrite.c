@@ -209,7 +209,7 @@ static void forward_load_in_pieces(Splitter *splitter, const Slice *slice, Outsi
         position_before(&splitter->builder, outside.access);
         store_outside(splitter, outside, piece, part);
     }
-    revisit(splitter, outside.pointer);
+    revisit_alloca(splitter, outside.pointer);
     erase_inst(splitter->function, outside.access);
     erase_inst(splitter->function, slice->user);
 }
@@ -255,7 +255,7 @@ static void rewrite_store(Splitter *splitter, const Slice *slice)
     }
     erase_inst(function, slice->user);
     if (is_copy) {
-        revisit(splitter, outside.pointer);
+        revisit_alloca(splitter, outside.pointer);
         erase_inst(function, value);
     }
     note_leftover(splitter, value);
@@ -287,7 +287,7 @@ static void rewrite_block_write(Splitter *splitter, const Slice *slice)
         uint32_t other = slice->operand == BLOCK_TARGET ? BLOCK_SOURCE : BLOCK_TARGET;
         outside.pointer = operand(function, slice->user, other);
         outside.alignment = block_write_alignment(function, slice->user, other);
-        revisit(splitter, outside.pointer);
+        revisit_alloca(splitter, outside.pointer);
         note_leftover(splitter, outside.pointer);
     }
     for_each_partition_of(partition, splitter, slice)
@@ -335,7 +335,7 @@ static void redirect_pinned(Splitter *splitter, const Slice *slice)
         set_call_attributes(
             function, slice->user,
             list_without(splitter->module, attributes, (AttributePlace)slice->operand, ATTR_DEREFERENCEABLE));
-        revisit(splitter, alloca); /* A copy within the alloca may now be one between two. */
+        revisit_alloca(splitter, alloca); /* A copy within the alloca may now be one between two. */
     }
 }
 

@@ -16,7 +16,7 @@ static void enqueue(Splitter *splitter, IdVec *queue, Value alloca)
     vec_push(splitter->pass->scratch, queue, alloca);
 }
 
-void revisit(Splitter *splitter, Value pointer)
+void revisit_alloca(Splitter *splitter, Value pointer)
 {
     Value object = underlying_object(splitter->function, pointer);
     if (object != splitter->alloca && is_static_alloca(splitter->function, object))

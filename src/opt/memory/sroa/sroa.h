@@ -135,7 +135,7 @@ void rewrite_partitions(Splitter *splitter);
 void shadow_partitions(Splitter *splitter);
 
 /* Has the alloca, if the pointer is based on one, looked at again. */
-void revisit(Splitter *splitter, Value pointer);
+void revisit_alloca(Splitter *splitter, Value pointer);
 
 /* A pointer of the given type into an alloca, made at the builder's place. */
 Value build_address(Splitter *splitter, Value alloca, int64_t offset, TypeId pointer_type);

@@ -1,0 +1,70 @@
+/* A write is redundant if it stores back what was loaded, or if the write before it left the same bytes. */
+#include "opt/memory/redundant_writes.h"
+#include "analysis/effects.h"
+#include "analysis/library.h"
+#include "analysis/memory_ssa.h"
+#include "ir/block_write.h"
+#include "opt/memory/available.h"
+#include "opt/rewrite.h"
+
+enum { MAX_WALK = 128 };
+
+static bool stores_back(MemorySsa *memory, Value store, MemoryLocation location)
+{
+    const Function *function = memory->aliases->function;
+    Value value = operand(function, store, 0);
+    return opcode_of(function, value) == OP_LOAD && find_source(memory->aliases, value, store, location.pointer).value == value &&
+           is_unchanged_between(memory, (Reading){location}, state_after(memory, value), state_before(memory, store));
+}
+
+static bool fills_again(MemorySsa *memory, Value earlier, const BlockWrite *fill)
+{
+    const Function *function = memory->aliases->function;
+    BlockWrite first;
+    int64_t distance;
+    if (origin_of(memory->aliases, fill->target).object == earlier)
+        return is_zero(function->module, fill->byte) && (allocation_kind(function, earlier) & ALLOC_ZEROED);
+    if (!match_block_write(function, earlier, &first) || first.byte != fill->byte ||
+        !find_distance(memory->aliases, fill->target, first.target, &distance))
+        return false;
+    return (distance == 0 && first.length == fill->length) ||
+           (first.has_size && fill->has_size && (uint64_t)distance < first.size && fill->size <= first.size - (uint64_t)distance);
+}
+
+static bool is_redundant(MemorySsa *memory, Value inst)
+{
+    const Function *function = memory->aliases->function;
+    BlockWrite fill;
+    bool is_store = opcode_of(function, inst) == OP_STORE;
+    if (is_store ? !is_unordered(inst_at(function, inst)) : !match_block_write(function, inst, &fill) || !fill.byte || fill.is_volatile)
+        return false;
+    MemoryLocation location = is_store ? accessed_location(function, inst) : argument_location(function, inst, BLOCK_TARGET);
+    location.tags = 0;
+    if (is_store && stores_back(memory, inst, location))
+        return true;
+    Value earlier = write_of(memory, find_clobber(memory, (Reading){location}, state_before(memory, inst), STATE_ON_ENTRY));
+    if (!earlier || !is_store)
+        return earlier && fills_again(memory, earlier, &fill);
+    Source source = find_source(memory->aliases, earlier, inst, location.pointer);
+    Value value = operand(function, inst, 0);
+    if (source.kind == FROM_FILL)
+        return is_constant(source.value) && repeated_byte_of(memory->aliases->function, value) == source.value;
+    return source.kind && source.value == value;
+}
+
+bool remove_redundant_writes(Pass *pass, AliasAnalysis *aliases)
+{
+    Function *function = pass->function;
+    const DominatorTree *tree = get_dominators(pass->analyses);
+    MemorySsa memory = compute_memory_ssa(aliases, tree, MAX_WALK);
+    bool changed = false;
+    for_each (block, &tree->order)
+        for_each_inst (inst, function, *block) {
+            if (!is_redundant(&memory, inst))
+                continue;
+            replace_memory_write(&memory, inst, DROPPED_WRITE);
+            erase_with_dead_operands(function, pass->scratch, inst);
+            changed = true;
+        }
+    return changed;
+}
