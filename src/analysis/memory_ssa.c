@@ -68,8 +68,9 @@ MemorySsa compute_memory_ssa(AliasAnalysis *aliases, const DominatorTree *tree, 
     for_each (block, &tree->preorder) {
         enter_memory_block(&ssa, *block);
         for_each_inst (inst, function, *block) {
-            if (!opcode_has(opcode_of(function, inst), TRAIT_PURE) && may_write_memory(function, inst)) add_memory_write(&ssa, inst);
-ssa.after.items[inst] = ssa.current;
+            if (!opcode_has(opcode_of(function, inst), TRAIT_PURE) && may_write_memory(function, inst))
+                add_memory_write(&ssa, inst);
+            ssa.after.items[inst] = ssa.current;
         }
     }
     ssa.at_end[ssa.block] = ssa.current;
@@ -90,8 +91,11 @@ void replace_memory_write(MemorySsa *ssa, Value old, Value write)
 
 bool is_clobbered_by(AliasAnalysis *aliases, Reading reading, Value write)
 {
-    if (write == DROPPED_WRITE) return false;
-const Inst *inst = inst_at(aliases->function, write); if (inst->opcode == OP_ERASED) return true; /* Something else may do its work now. */
+    if (write == DROPPED_WRITE)
+        return false;
+    const Inst *inst = inst_at(aliases->function, write);
+    if (inst->opcode == OP_ERASED)
+        return true; /* Something else may do its work now. */
 
     if (reading.call)
         return may_modify_input_of(aliases, write, reading.call);

@@ -1,7 +1,7 @@
 /* Memory SSA: the contents of memory as one variable, which every write defines anew.
  *
- * It can be built in one go, or grown block by block by a pass that walks the dominator tree in preorder and asks as it goes.
- * A merge keeps no list of entries: they are the states at the ends of its block's predecessors. So edges may be
+ * It can be built in one go, or grown block by block by a pass that walks the dominator tree in preorder and asks as it
+ * goes. A merge keeps no list of entries: they are the states at the ends of its block's predecessors. So edges may be
  * removed with no update. An erased write counts as writing anywhere, until replace_memory_write says otherwise. */
 #pragma once
 #include "analysis/alias.h"
@@ -22,7 +22,7 @@ typedef struct {
     const DominatorTree *tree;
     Vec(MemoryState) states;
     StateId *at_end; /* By block. */
-    IdVec after;    /* By Value, only if built in one go. */
+    IdVec after;     /* By Value, only if built in one go. */
     BlockId block;   /* Where it is growing. */
     StateId current;
     uint32_t walk, walk_limit;

@@ -133,9 +133,10 @@ static Access call_access_to(AliasAnalysis *analysis, Value call, MemoryLocation
     PointerOrigin origin = origin_of(analysis, location.pointer);
     bool is_on_stack = opcode_of(function, origin.object) == OP_ALLOCA;
     Access most = ACCESS_READ_WRITE;
-if (only_marks_code(function, call)) return NO_ACCESS;
+    if (only_marks_code(function, call))
+        return NO_ACCESS;
     switch (intrinsic_of(function, call)) {
-    
+
     case INTRINSIC_LIFETIME_START:
     case INTRINSIC_LIFETIME_END:
         return may_alias(analysis, whole_object(operand(function, call, 0)), location) ? ACCESS_WRITE : NO_ACCESS;

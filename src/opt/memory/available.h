@@ -11,7 +11,8 @@ typedef struct {
     uint64_t offset; /* Of the wanted bytes in the value. */
 } Source;
 
-/* What a load like `load`, but from `pointer`, would give just after `inst`. A store may stand for a load of its type. */
+/* What a load like `load`, but from `pointer`, would give just after `inst`. A store may stand for a load of its type.
+ */
 Source find_source(AliasAnalysis *aliases, Value inst, Value load, Value pointer);
 
 /* What it would give if nothing had written to the object since it was made. */

@@ -1,12 +1,12 @@
 /* Dead store elimination. From each write a bounded search runs forward along every path, until the bytes are
  * overwritten or their object dies. If no path reads them first, the write is dead. */
+#include "analysis/alias.h"
 #include "analysis/effects.h"
 #include "analysis/library.h"
-#include "analysis/alias.h"
 #include "ir/block_write.h"
 
-#include "opt/memory/reinterpret.h"
 #include "opt/memory/redundant_writes.h"
+#include "opt/memory/reinterpret.h"
 #include "opt/pass.h"
 #include "opt/rewrite.h"
 
@@ -18,8 +18,8 @@ typedef uint64_t Parts;
 typedef struct {
     BlockId block;
     bool has_gone_round; /* It has taken a back edge. */
-bool has_looped; /* The values that the address is made of may have changed. */
-    Parts pending;   /* Not yet overwritten. */
+    bool has_looped;     /* The values that the address is made of may have changed. */
+    Parts pending;       /* Not yet overwritten. */
 } Path;
 
 typedef struct {
@@ -74,7 +74,9 @@ static MemoryLocation written_location(const Function *function, Value inst)
         return accessed_location(function, inst);
     if (is_block_write_intrinsic(intrinsic_of(function, inst)))
         return argument_location(function, inst, BLOCK_TARGET);
-    return opcode_of(function, inst) == OP_CALL && !is_lifetime_marker(function, inst) ? only_argument_written(function, inst) : (MemoryLocation){0};
+    return opcode_of(function, inst) == OP_CALL && !is_lifetime_marker(function, inst)
+               ? only_argument_written(function, inst)
+               : (MemoryLocation){0};
 }
 
 static bool is_removable_write(const Function *function, Value inst)
@@ -84,8 +86,9 @@ static bool is_removable_write(const Function *function, Value inst)
         return is_unordered(inst_at(function, inst));
     if (match_block_write(function, inst, &write))
         return !write.is_volatile;
-    return use_count(function, inst) == 0 && always_continues(function, inst) && inst_at(function, inst)->tail_kind != TAIL_MUST &&
-           intrinsic_of(function, inst) != INTRINSIC_INVARIANT_END && intrinsic_of(function, inst) != INTRINSIC_INVARIANT_START;
+    return use_count(function, inst) == 0 && always_continues(function, inst) &&
+           inst_at(function, inst)->tail_kind != TAIL_MUST && intrinsic_of(function, inst) != INTRINSIC_INVARIANT_END &&
+           intrinsic_of(function, inst) != INTRINSIC_INVARIANT_START;
 }
 
 /* ---- Parts ---- */
@@ -109,7 +112,9 @@ static bool has_parts(const Eliminator *eliminator)
 
 static Parts all_parts(const Eliminator *eliminator)
 {
-    return has_parts(eliminator) ? low_bits((uint32_t)((eliminator->location.size + eliminator->part_size - 1) / eliminator->part_size)) : 1;
+    return has_parts(eliminator)
+               ? low_bits((uint32_t)((eliminator->location.size + eliminator->part_size - 1) / eliminator->part_size))
+               : 1;
 }
 
 /* ---- The search ---- */
@@ -123,13 +128,15 @@ static bool is_the_same_object(const Eliminator *eliminator, Value object, const
 /* For two calls that write as much as each other, however much that is. */
 static bool has_same_extent(const Function *function, Value earlier, Value later)
 {
-if ( opcode_of(function, earlier) != opcode_of(function, later))
+    if (opcode_of(function, earlier) != opcode_of(function, later))
         return false;
     if (opcode_of(function, later) == OP_STORE)
         return accessed_type(function, earlier) == accessed_type(function, later);
-    if (intrinsic_of(function, earlier) == INTRINSIC_MASKED_STORE && callee_of(function, earlier) == callee_of(function, later))
+    if (intrinsic_of(function, earlier) == INTRINSIC_MASKED_STORE &&
+        callee_of(function, earlier) == callee_of(function, later))
         return operand(function, earlier, 2) == operand(function, later, 2);
-    return is_block_write_intrinsic(intrinsic_of(function, earlier)) && is_block_write_intrinsic(intrinsic_of(function, later)) &&
+    return is_block_write_intrinsic(intrinsic_of(function, earlier)) &&
+           is_block_write_intrinsic(intrinsic_of(function, later)) &&
            operand(function, earlier, BLOCK_LENGTH) == operand(function, later, BLOCK_LENGTH);
 }
 
@@ -144,14 +151,17 @@ static Parts parts_overwritten(Eliminator *eliminator, Value inst, const Path *p
     int64_t distance;
     if (origin.object != eliminator->origin.object)
         return 0;
-    if ((origin.traits & OBJECT_IS_IDENTIFIED) && has_exact_size(later) && is_the_same_object(eliminator, origin.object, path) &&
-        object_size(function, origin.object, &size) && size == later.size)
+    if ((origin.traits & OBJECT_IS_IDENTIFIED) && has_exact_size(later) &&
+        is_the_same_object(eliminator, origin.object, path) && object_size(function, origin.object, &size) &&
+        size == later.size)
         return UINT64_MAX;
-    if (path->has_looped || !find_distance(&eliminator->aliases, later.pointer, eliminator->location.pointer, &distance))
+    if (path->has_looped ||
+        !find_distance(&eliminator->aliases, later.pointer, eliminator->location.pointer, &distance))
         return 0;
     if (has_exact_size(later) && has_parts(eliminator))
         return parts_within(eliminator, distance, later.size, false);
-    return distance == 0 && !path->has_gone_round && has_same_extent(function, eliminator->write, inst) ? UINT64_MAX : 0;
+    return distance == 0 && !path->has_gone_round && has_same_extent(function, eliminator->write, inst) ? UINT64_MAX
+                                                                                                        : 0;
 }
 
 static bool may_read_pending(Eliminator *eliminator, Value inst, const Path *path)
@@ -167,7 +177,8 @@ static bool may_read_pending(Eliminator *eliminator, Value inst, const Path *pat
         return may_read;
     MemoryLocation read = accessed_location(function, inst);
     int64_t distance;
-    return !has_parts(eliminator) || !has_known_size(read) || !find_distance(aliases, read.pointer, eliminator->location.pointer, &distance) ||
+    return !has_parts(eliminator) || !has_known_size(read) ||
+           !find_distance(aliases, read.pointer, eliminator->location.pointer, &distance) ||
            (parts_within(eliminator, distance, read.size, true) & path->pending);
 }
 
@@ -280,7 +291,7 @@ static void erase_write(Eliminator *eliminator, Value write)
 {
     Function *function = eliminator->function;
     remark(eliminator->pass, REMARK_DONE, write, "removed a write that nothing reads");
-erase_with_dead_operands(function, eliminator->pass->scratch, write);
+    erase_with_dead_operands(function, eliminator->pass->scratch, write);
 }
 
 /* Takes the overwritten ends off a copy or a fill, as far as its alignment survives. */
@@ -298,9 +309,12 @@ static bool shorten(Eliminator *eliminator, Parts needed)
         return false;
     Builder builder = plain_builder(function, call);
     set_operand(function, call, BLOCK_TARGET, build_byte_offset(&builder, GEP_INBOUNDS, write.target, (int64_t)begin));
-    set_operand(function, call, BLOCK_LENGTH, int_constant(function->module, type_of(function, write.length), end - begin));
-    AttributeListId attributes = list_without(function->module, signature_of(function, call)->attributes, BLOCK_TARGET, ATTR_DEREFERENCEABLE);
-    set_call_attributes(function, call, list_without(function->module, attributes, BLOCK_TARGET, ATTR_DEREFERENCEABLE_OR_NULL));
+    set_operand(function, call, BLOCK_LENGTH,
+                int_constant(function->module, type_of(function, write.length), end - begin));
+    AttributeListId attributes =
+        list_without(function->module, signature_of(function, call)->attributes, BLOCK_TARGET, ATTR_DEREFERENCEABLE);
+    set_call_attributes(function, call,
+                        list_without(function->module, attributes, BLOCK_TARGET, ATTR_DEREFERENCEABLE_OR_NULL));
     set_attachment(function, call, ATTACH_TBAA_STRUCT, NO_METADATA);
     return true;
 }
@@ -331,7 +345,9 @@ static bool absorb_narrower_stores(Eliminator *eliminator)
             store_size(function->module, accessed_type(function, inst)) <= location.size - (uint64_t)distance &&
             accessed_type(function, inst) != accessed_type(function, store)) {
             Builder builder = pass_builder(eliminator->pass, store);
-            set_operand(function, store, 0, build_write_bytes(&builder, operand(function, store, 0), (uint64_t)distance, operand(function, inst, 0)));
+            set_operand(function, store, 0,
+                        build_write_bytes(&builder, operand(function, store, 0), (uint64_t)distance,
+                                          operand(function, inst, 0)));
             set_attachments(function, store, 0);
             erase_write(eliminator, inst);
             changed = true;

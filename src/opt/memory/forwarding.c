@@ -6,6 +6,7 @@
 #include "analysis/pointers.h"
 #include "opt/memory/available.h"
 
+#include "opt/memory/unused_objects.h"
 #include "opt/rewrite.h"
 
 enum { MAX_CANDIDATES = 8, MAX_QUICK_WALK = 32, MAX_THOROUGH_WALK = 128 };
@@ -23,25 +24,26 @@ struct Forwarder {
     Function *function;
     Builder *builder;
     bool is_thorough, converts_stores, narrows_loads;
-bool has_wide_entries, has_invariant_starts;
+    bool has_wide_entries, has_invariant_starts;
     AliasAnalysis aliases;
     MemorySsa memory;
     Map newest; /* From an address to an entry. */
     Vec(Entry) entries;
+    IdVec allocations;
     Value unread_store; /* The last in this block, if nothing can have seen it yet. */
     StateId unread_state;
 };
 
 Forwarder *start_forwarding(Pass *pass, Builder *builder, ForwardingLevel level)
 {
-bool is_thorough = level == FORWARD_ALL;
+    bool is_thorough = level == FORWARD_ALL;
     Forwarder *forwarder = arena_alloc(pass->scratch, sizeof *forwarder);
     *forwarder = (Forwarder){
         .function = pass->function,
         .builder = builder,
         .is_thorough = is_thorough,
-.converts_stores = level >= FORWARD_STORED_BYTES,
-.narrows_loads = is_thorough && !pass->is_in_standard_pipeline,
+        .converts_stores = level >= FORWARD_STORED_BYTES,
+        .narrows_loads = is_thorough && !pass->is_in_standard_pipeline,
         .aliases = start_alias_analysis(pass->function, pass->scratch, pass->analyses),
     };
     uint32_t limit = is_thorough || !pass->is_in_standard_pipeline ? MAX_THOROUGH_WALK : MAX_QUICK_WALK;
@@ -132,9 +134,11 @@ static StateId frozen_since(Forwarder *forwarder, MemoryLocation location)
 static bool still_holds(Forwarder *forwarder, const Entry *entry, Value access, MemoryLocation location)
 {
     const Function *function = forwarder->function;
-    if (entry->state == forwarder->memory.current || is_invariant_load(function, entry->inst) || is_invariant_load(function, access))
+    if (entry->state == forwarder->memory.current || is_invariant_load(function, entry->inst) ||
+        is_invariant_load(function, access))
         return true;
-    return is_unchanged_between(&forwarder->memory, (Reading){location}, entry->state, frozen_since(forwarder, location));
+    return is_unchanged_between(&forwarder->memory, (Reading){.location = location}, entry->state,
+                                frozen_since(forwarder, location));
 }
 
 static bool is_usable(const Forwarder *forwarder, Source source, Value access)
@@ -176,7 +180,7 @@ static Source find_at_clobber(Forwarder *forwarder, Value access, MemoryLocation
 {
     const Function *function = forwarder->function;
     MemorySsa *memory = &forwarder->memory;
-    StateId clobber = find_clobber(memory, (Reading){location}, memory->current, STATE_ON_ENTRY);
+    StateId clobber = find_clobber(memory, (Reading){.location = location}, memory->current, STATE_ON_ENTRY);
     Value write = write_of(memory, clobber);
     if (clobber == STATE_ON_ENTRY)
         return opcode_of(function, object) == OP_ALLOCA ? find_initial_source(function, object, access) : (Source){0};
@@ -196,7 +200,8 @@ static Source find_contents(Forwarder *forwarder, Value access, MemoryLocation l
     uint64_t group = location.tags ? group_key(forwarder, access, location.pointer) : 0;
     if (group && (source = find_in_entries(forwarder, group, access, location)).kind)
         return source;
-    if (forwarder->has_wide_entries && (source = find_in_entries(forwarder, key_pair(origin.base, ANY_OFFSET), access, location)).kind)
+    if (forwarder->has_wide_entries &&
+        (source = find_in_entries(forwarder, key_pair(origin.base, ANY_OFFSET), access, location)).kind)
         return source;
     if (forwarder->is_thorough && (origin.traits & (OBJECT_IS_LOCAL | OBJECT_IS_ARGUMENT)) == OBJECT_IS_LOCAL)
         return find_at_clobber(forwarder, access, location, origin.object);
@@ -246,7 +251,8 @@ static bool stores_what_is_there(Forwarder *forwarder, Value store)
     if (!entry)
         return false;
     Source source = find_source(&forwarder->aliases, entry->inst, store, location.pointer);
-    return source.kind && source.kind != FROM_FILL && source.value == value && still_holds(forwarder, entry, store, location);
+    return source.kind && source.kind != FROM_FILL && source.value == value &&
+           still_holds(forwarder, entry, store, location);
 }
 
 static bool overwrites(const Function *function, Value store, Value earlier)
@@ -261,7 +267,8 @@ static bool can_reuse_call(const Function *function, Value call)
 {
     TypeId type = type_of(function, call);
     return type != VOID_TYPE && type != TOKEN_TYPE && inst_at(function, call)->tail_kind != TAIL_MUST &&
-           !call_has(function, call, FUNCTION_PLACE, ATTR_CONVERGENT) && !call_has(function, call, FUNCTION_PLACE, ATTR_STRICTFP) &&
+           !call_has(function, call, FUNCTION_PLACE, ATTR_CONVERGENT) &&
+           !call_has(function, call, FUNCTION_PLACE, ATTR_STRICTFP) &&
            !call_has(function, call, RESULT_PLACE, ATTR_NOALIAS) &&
            !has_function_attribute(function->module, function->global, ATTR_PRESPLITCOROUTINE);
 }
@@ -302,7 +309,8 @@ static void file_access(Forwarder *forwarder, Value access)
     if (group)
         file_under(forwarder, group, access);
     TypeId type = accessed_type(function, access);
-    if (forwarder->is_thorough && type != PTR_TYPE && type != I8_TYPE && (opcode_of(function, access) == OP_STORE || forwarder->narrows_loads))
+    if (forwarder->is_thorough && type != PTR_TYPE && type != I8_TYPE &&
+        (opcode_of(function, access) == OP_STORE || forwarder->narrows_loads))
         file_wide_entry(forwarder, pointer, access);
 }
 
@@ -313,8 +321,11 @@ static void file_call(Forwarder *forwarder, Value call)
     if (intrinsic == INTRINSIC_MEMSET || (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, 1)))) {
         file_wide_entry(forwarder, operand(function, call, 0), call);
     } else if (intrinsic == INTRINSIC_INVARIANT_START && use_count(function, call) == 0) {
-        file_under(forwarder, key_pair(origin_of(&forwarder->aliases, operand(function, call, 1)).base, INVARIANT_START), call);
+        file_under(forwarder,
+                   key_pair(origin_of(&forwarder->aliases, operand(function, call, 1)).base, INVARIANT_START), call);
         forwarder->has_invariant_starts = true;
+    } else if (type_of(function, call) == PTR_TYPE && call_has(function, call, RESULT_PLACE, ATTR_NOALIAS)) {
+        vec_push(forwarder->aliases.arena, &forwarder->allocations, call);
     }
 }
 
@@ -358,4 +369,17 @@ Forwarding forward_through(Forwarder *forwarder, Value inst, Access access)
     else if (opcode == OP_CALL)
         file_call(forwarder, inst);
     return (Forwarding){0};
+}
+
+bool remove_needless_objects(Forwarder *forwarder)
+{
+    Function *function = forwarder->function;
+    Arena *scratch = forwarder->aliases.arena;
+    bool changed = false;
+    for_each_inst (inst, function, function->entry)
+        if (opcode_of(function, inst) == OP_ALLOCA)
+            changed |= remove_if_unread(function, scratch, inst) || replace_copy_of_constant(function, scratch, inst);
+    for_each (call, &forwarder->allocations)
+        changed |= remove_if_unread(function, scratch, *call);
+    return changed;
 }

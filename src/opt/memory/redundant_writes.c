@@ -13,8 +13,10 @@ static bool stores_back(MemorySsa *memory, Value store, MemoryLocation location)
 {
     const Function *function = memory->aliases->function;
     Value value = operand(function, store, 0);
-    return opcode_of(function, value) == OP_LOAD && find_source(memory->aliases, value, store, location.pointer).value == value &&
-           is_unchanged_between(memory, (Reading){location}, state_after(memory, value), state_before(memory, store));
+    return opcode_of(function, value) == OP_LOAD &&
+           find_source(memory->aliases, value, store, location.pointer).value == value &&
+           is_unchanged_between(memory, (Reading){.location = location}, state_after(memory, value),
+                                state_before(memory, store));
 }
 
 static bool fills_again(MemorySsa *memory, Value earlier, const BlockWrite *fill)
@@ -28,7 +30,8 @@ static bool fills_again(MemorySsa *memory, Value earlier, const BlockWrite *fill
         !find_distance(memory->aliases, fill->target, first.target, &distance))
         return false;
     return (distance == 0 && first.length == fill->length) ||
-           (first.has_size && fill->has_size && (uint64_t)distance < first.size && fill->size <= first.size - (uint64_t)distance);
+           (first.has_size && fill->has_size && (uint64_t)distance < first.size &&
+            fill->size <= first.size - (uint64_t)distance);
 }
 
 static bool is_redundant(MemorySsa *memory, Value inst)
@@ -36,13 +39,16 @@ static bool is_redundant(MemorySsa *memory, Value inst)
     const Function *function = memory->aliases->function;
     BlockWrite fill;
     bool is_store = opcode_of(function, inst) == OP_STORE;
-    if (is_store ? !is_unordered(inst_at(function, inst)) : !match_block_write(function, inst, &fill) || !fill.byte || fill.is_volatile)
+    if (is_store ? !is_unordered(inst_at(function, inst))
+                 : !match_block_write(function, inst, &fill) || !fill.byte || fill.is_volatile)
         return false;
-    MemoryLocation location = is_store ? accessed_location(function, inst) : argument_location(function, inst, BLOCK_TARGET);
+    MemoryLocation location =
+        is_store ? accessed_location(function, inst) : argument_location(function, inst, BLOCK_TARGET);
     location.tags = 0;
     if (is_store && stores_back(memory, inst, location))
         return true;
-    Value earlier = write_of(memory, find_clobber(memory, (Reading){location}, state_before(memory, inst), STATE_ON_ENTRY));
+    Value earlier = write_of(
+        memory, find_clobber(memory, (Reading){.location = location}, state_before(memory, inst), STATE_ON_ENTRY));
     if (!earlier || !is_store)
         return earlier && fills_again(memory, earlier, &fill);
     Source source = find_source(memory->aliases, earlier, inst, location.pointer);

@@ -1,4 +1,5 @@
-/* Both transforms list all the uses of an object, through its offsets, and give up at the first that they do not know. */
+/* Both transforms list all the uses of an object, through its offsets, and give up at the first that they do not know.
+ */
 #include "opt/memory/unused_objects.h"
 #include "analysis/alias.h"
 #include "analysis/effects.h"
@@ -27,7 +28,8 @@ static bool list_users(Function *function, Arena *scratch, Value object, UseTest
         for_each_use (use, function, pointer) {
             Value user = user_of(function, use);
             if (users->count >= work_limit(function->module, MAX_USES) ||
-                !(is_derived_pointer(function, user) || is_accepted(function, object, user, operand_index(function, use))))
+                !(is_derived_pointer(function, user) ||
+                  is_accepted(function, object, user, operand_index(function, use))))
                 return false;
             vec_push(scratch, users, user);
         }
@@ -43,8 +45,10 @@ static bool list_users(Function *function, Arena *scratch, Value object, UseTest
 /* An allocation that is not made cannot fail, unless it was bound to. */
 static bool is_null_test(const Function *function, Value object, Value compare, uint32_t index)
 {
-    return is_equality_predicate(inst_at(function, compare)->predicate) && operand(function, compare, index) == object &&
-           is_zero(function->module, operand(function, compare, !index)) && !null_is_valid(function, type_of(function, object)) &&
+    return is_equality_predicate(inst_at(function, compare)->predicate) &&
+           operand(function, compare, index) == object &&
+           is_zero(function->module, operand(function, compare, !index)) &&
+           !null_is_valid(function, type_of(function, object)) &&
            !(allocation_kind(function, object) & ALLOC_ALIGNED && library_call(function, object) == LIB_ALIGNED_ALLOC);
 }
 
@@ -62,7 +66,8 @@ static bool does_not_read(const Function *function, Value object, Value user, ui
         return index == BLOCK_TARGET && !write.is_volatile;
     if (is_lifetime_marker(function, user))
         return true;
-    return opcode_of(function, object) != OP_ALLOCA && use_count(function, user) == 0 && freed_pointer(function, user) == object &&
+    return opcode_of(function, object) != OP_ALLOCA && use_count(function, user) == 0 &&
+           freed_pointer(function, user) == object &&
            text_equal(allocation_family(function, user), allocation_family(function, object));
 }
 
@@ -97,17 +102,19 @@ static bool reads_or_copies_in(const Function *function, Value object, Value use
     if (match_block_write(function, user, &write) && index == BLOCK_TARGET)
         return !write.is_volatile && write.target == object && write.source && is_constant(write.source);
     return is_call(function, user) &&
-           (is_lifetime_marker(function, user) ||
-            (index < call_arguments(function, user).count && !(call_operand_access(function, user, index) & ACCESS_WRITE) &&
-             call_operand_captures(function, user, index) == CAPTURES_NONE && !call_has(function, user, (AttributePlace)index, ATTR_INALLOCA)));
+           (is_lifetime_marker(function, user) || (index < call_arguments(function, user).count &&
+                                                   !(call_operand_access(function, user, index) & ACCESS_WRITE) &&
+                                                   call_operand_captures(function, user, index) == CAPTURES_NONE &&
+                                                   !call_has(function, user, (AttributePlace)index, ATTR_INALLOCA)));
 }
 
 static bool can_stand_for(const Function *function, Value constant, Value alloca)
 {
     const Global *global = as_global(function->module, underlying_object(function, constant));
     uint64_t size;
-    return global && global->is_constant && !global->thread_local_mode && type_of(function, constant) == type_of(function, alloca) &&
-           alloca_size(function, alloca, &size) && dereferenceable_bytes(function, constant) >= size &&
+    return global && global->is_constant && !global->thread_local_mode &&
+           type_of(function, constant) == type_of(function, alloca) && alloca_size(function, alloca, &size) &&
+           dereferenceable_bytes(function, constant) >= size &&
            known_alignment(function, constant) >= inst_at(function, alloca)->alignment;
 }
 
@@ -115,7 +122,8 @@ static Value only_copy_into(const Function *function, Value alloca, IdSpan users
 {
     Value copy = NO_VALUE;
     for_each (user, &users) {
-        if (!is_block_write_intrinsic(intrinsic_of(function, *user)) || operand(function, *user, BLOCK_TARGET) != alloca)
+        if (!is_block_write_intrinsic(intrinsic_of(function, *user)) ||
+            operand(function, *user, BLOCK_TARGET) != alloca)
             continue;
         if (copy)
             return NO_VALUE;
@@ -128,7 +136,9 @@ bool replace_copy_of_constant(Function *function, Arena *scratch, Value alloca)
 {
     ArenaMark mark = arena_mark(scratch);
     IdVec users = {0};
-    Value copy = list_users(function, scratch, alloca, reads_or_copies_in, &users) ? only_copy_into(function, alloca, SPAN_OF(&users)) : NO_VALUE;
+    Value copy = list_users(function, scratch, alloca, reads_or_copies_in, &users)
+                     ? only_copy_into(function, alloca, SPAN_OF(&users))
+                     : NO_VALUE;
     bool replaces = copy && can_stand_for(function, operand(function, copy, BLOCK_SOURCE), alloca);
     if (replaces) {
         for_each (user, &users)

@@ -38,7 +38,8 @@ typedef struct {
     /* The rest is for sweeps. */
     SweepFeatures features;
     const DominatorTree *dominators;
-    Builder builder; /* Before the instruction that is being visited. */
+    struct Forwarder *forwarder; /* With SWEEP_MEMORY. */
+    Builder builder;             /* Before the instruction that is being visited. */
     Arena *arena;
     Facts facts;
     ValueTable numbers;

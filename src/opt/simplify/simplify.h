@@ -18,6 +18,7 @@ typedef enum {
     SWEEP_BRANCHES = 1 << 3,   /* Folds known branches and removes what they leave unreachable: changes the CFG. */
     SWEEP_MEMORY = 1 << 4,     /* Forwards stores and loads to later loads. */
     SWEEP_EVERYTHING = (1 << 5) - 1,
+    SWEEP_ALL_LOADS = 1 << 5, /* With SWEEP_MEMORY: also from parts of wider accesses and from fresh objects. */
 } SweepFeatures;
 
 /* One walk over the function, which revisits only what a change touches. Returns whether anything changed. */

@@ -5,6 +5,7 @@
  * The CFG stays as it is until the end. Edges that can never be taken are only noted. */
 #include "analysis/effects.h"
 #include "ir/cfg.h"
+#include "opt/memory/forwarding.h"
 #include "opt/rewrite.h"
 #include "opt/simplify/simplifier.h"
 
@@ -223,6 +224,16 @@ static void settle(Simplifier *simplifier, Value inst)
     }
 }
 
+/* The worklist is a stack, so this has the oldest of the new instructions seen first. */
+static void queue_born(Simplifier *simplifier)
+{
+    while (simplifier->born.count) {
+        Value born = vec_pop(&simplifier->born);
+        *mark_of(simplifier, born) |= VISITED;
+        revisit(simplifier, born);
+    }
+}
+
 static void visit(Simplifier *simplifier, Value inst)
 {
     Function *function = simplifier->function;
@@ -244,12 +255,7 @@ static void visit(Simplifier *simplifier, Value inst)
     } else {
         replace_inst(simplifier, inst, simpler);
     }
-    /* The worklist is a stack, so this has the oldest of the new instructions seen first. */
-    while (simplifier->born.count) {
-        Value born = vec_pop(&simplifier->born);
-        *mark_of(simplifier, born) |= VISITED;
-        revisit(simplifier, born);
-    }
+    queue_born(simplifier);
 }
 
 static void empty_worklist(Simplifier *simplifier)
@@ -270,15 +276,36 @@ static void empty_worklist(Simplifier *simplifier)
     }
 }
 
+static void visit_with_memory(Simplifier *simplifier, Value inst)
+{
+    Function *function = simplifier->function;
+    Access access = memory_access(function, inst);
+    visit(simplifier, inst);
+    bool is_erased = opcode_of(function, inst) == OP_ERASED;
+    if (!access && (is_erased || !may_unwind(function, inst)))
+        return;
+    Forwarding forwarding = forward_through(simplifier->forwarder, inst, access);
+    if (forwarding.replacement)
+        replace_inst(simplifier, inst, forwarding.replacement);
+    if (forwarding.needless && opcode_of(function, forwarding.needless) != OP_ERASED)
+        remove_inst(simplifier, forwarding.needless);
+    queue_born(simplifier);
+}
+
 static void walk_block(Simplifier *simplifier, BlockId block)
 {
     Function *function = simplifier->function;
     if (simplifier->features & SWEEP_CONDITIONS)
         facts_enter_block(&simplifier->facts, block);
+    if (simplifier->forwarder)
+        forward_into_block(simplifier->forwarder, block);
     for_each_inst (inst, function, block) {
         *mark_of(simplifier, inst) = VISITED;
         simplifier->fuel = max_signed(simplifier->fuel, 0) + FUEL_PER_INSTRUCTION;
-        visit(simplifier, inst);
+        if (simplifier->forwarder && !opcode_has(opcode_of(function, inst), TRAIT_PURE))
+            visit_with_memory(simplifier, inst);
+        else
+            visit(simplifier, inst);
         if (simplifier->pending.count)
             empty_worklist(simplifier);
         if (simplifier->features & SWEEP_CONDITIONS && intrinsic_of(function, inst) == INTRINSIC_ASSUME)
@@ -302,6 +329,8 @@ static void walk_function(Simplifier *simplifier)
             walk_block(simplifier, *block);
     }
     empty_worklist(simplifier);
+    if (simplifier->forwarder && simplifier->features & SWEEP_COMBINE)
+        simplifier->changed |= remove_needless_objects(simplifier->forwarder);
     if (simplifier->features & SWEEP_BRANCHES && simplifier->has_dead_edges)
         remove_dead_edges(simplifier);
 }
@@ -324,6 +353,12 @@ bool sweep_function(Pass *pass, SweepFeatures features)
         .fuel = work_limit(pass->module, STARTING_FUEL),
         .reports_rules = wants_remarks(pass, REMARK_DONE),
     };
+    if (features & SWEEP_MEMORY) {
+        ForwardingLevel level = features & SWEEP_ALL_LOADS ? FORWARD_ALL
+                                : features & SWEEP_COMBINE ? FORWARD_STORED_BYTES
+                                                           : FORWARD_VALUES;
+        simplifier.forwarder = start_forwarding(pass, &simplifier.builder, level);
+    }
     walk_function(&simplifier);
     arena_release(pass->scratch, start);
     return simplifier.changed;
