@@ -2,6 +2,9 @@
 
 JOBS ?= $(shell nproc)
 TESTS ?= tests
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 60
+COMPILER := gcc
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev
 TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev
@@ -10,7 +13,7 @@ LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpf
 # $(call build,FOLDER,VARIANT,TARGETS)
 define build
 @tools/install-packages $(BUILD_PACKAGES)
-@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DCMAKE_C_COMPILER=gcc -DHONE_VARIANT=$2 --log-level=WARNING
+@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DCMAKE_C_COMPILER=$(COMPILER) -DHONE_VARIANT=$2 --log-level=WARNING
 @ninja -C $1 -j $(JOBS) $3
 endef
 
@@ -21,7 +24,7 @@ $(call build,build/$1,$1,all unit-tests)
 @tests/run --build build/$1 -j $(JOBS) $(TESTS)
 endef
 
-.PHONY: all dev demo test sanitize sanitize-threads bench lint format clean
+.PHONY: all dev demo test sanitize sanitize-threads fuzz bench lint format clean
 .NOTPARALLEL:
 
 all:
@@ -38,6 +41,12 @@ test:
 
 sanitize sanitize-threads:
 	$(call build_and_test,$@)
+
+fuzz: COMPILER := clang-22
+fuzz:
+	@tools/install-packages clang-22 libclang-rt-22-dev
+	$(call build,build/fuzz,fuzz,all)
+	@tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: all
 	@tools/install-packages python3
