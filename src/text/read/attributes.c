@@ -307,8 +307,7 @@ void read_attribute_group(Parser *parser)
     } while (!accept_token(parser, '}'));
     AttributeSetId set =
         intern_upgraded_attributes(parser->module, parser->attributes.items, parser->attributes.count, true);
-    uint32_t *group = map_slot(reader->arena, &reader->groups, key);
-    *group = merge_sets(parser, *group, set);
+    map_put(reader->arena, &reader->groups, key, set);
 }
 
 uint32_t accept_calling_convention(Parser *parser)

@@ -68,7 +68,7 @@ static uint64_t read_number_field(Parser *parser, const DebugField *field)
 
 /* ---- Operands ---- */
 
-/* In as few bits as the number needs, as LLVM keeps it. */
+/* In as few bits as the number needs. */
 static MetadataId wide_metadata(Parser *parser, Wide number, bool has_sign)
 {
     uint32_t width = has_sign ? number.width - wide_sign_bits(number) + 1 : wide_active_bits(number);
@@ -100,7 +100,7 @@ static MetadataRef read_operand_field(Parser *parser, Fields *fields, const Debu
             operand = string_metadata(parser->module, text);
     } else if (field->flavour == FIELD_WIDE_INTEGER) {
         fields->value = read_wide(parser);
-        operand = wide_metadata(parser, fields->value, wide_is_negative(fields->value));
+        operand = wide_metadata(parser, fields->value, true);
     } else if (field->flavour != FIELD_NODE && is_at(parser, TOKEN_INTEGER)) {
         operand = read_bare_number(parser, fields, field);
     } else if (!accept_word(parser, "null")) {

@@ -101,6 +101,14 @@ static bool is_constant_bound(const Module *module, MetadataId bound)
            metadata_number(module, bound, 0) == DW_OP_consts;
 }
 
+/* Whether the field has an integer constant written without its type. */
+static bool has_bare_integers(const Metadata *node, const DebugField *field)
+{
+    if (field->flavour == FIELD_SIGNED_OR_NODE)
+        return node->kind != MD_SUBRANGE_TYPE;
+    return field->flavour == FIELD_UNSIGNED_OR_NODE || field->flavour == FIELD_WIDE_INTEGER;
+}
+
 static void put_operand_field(Printer *printer, const Metadata *node, const DebugField *field)
 {
     Module *module = printer->module;
@@ -109,19 +117,18 @@ static void put_operand_field(Printer *printer, const Metadata *node, const Debu
         return;
     }
     MetadataId operand = node_operands(node).items[field->index];
-    Value constant = metadata_value(module, operand);
-    bool is_signed = field->flavour == FIELD_SIGNED_OR_NODE ||
-                     (node->kind == MD_ENUMERATOR && !node->numbers[DN_ENUMERATOR_IS_UNSIGNED]) ||
-                     (node->kind == MD_FIXED_POINT_TYPE && field->flavour == FIELD_WIDE_INTEGER);
-    if (field->flavour == FIELD_STRING)
+    if (field->flavour == FIELD_STRING) {
         put_quoted(printer->out, metadata_text(module, operand));
-    else if (field->flavour == FIELD_BOUND && is_constant_bound(module, operand))
+    } else if (field->flavour == FIELD_BOUND && is_constant_bound(module, operand)) {
         put_signed(printer->out, (int64_t)metadata_number(module, operand, 1));
-    else if (field->flavour != FIELD_NODE && field->flavour != FIELD_BOUND &&
-             is_constant_kind(module, constant, CONSTANT_INT))
-        put_integer(printer, constant, is_signed);
-    else
+    } else if (has_bare_integers(node, field) &&
+               is_constant_kind(module, metadata_value(module, operand), CONSTANT_INT)) {
+        bool is_unsigned = field->flavour == FIELD_UNSIGNED_OR_NODE ||
+                           (node->kind == MD_ENUMERATOR && node->numbers[DN_ENUMERATOR_IS_UNSIGNED]);
+        put_integer(printer, metadata_value(module, operand), !is_unsigned);
+    } else {
         put_metadata(printer, operand);
+    }
 }
 
 void put_node(Printer *printer, MetadataId id)
