@@ -102,6 +102,14 @@ static _Noreturn void refuse_invalid(const Reading *reading, const Violation *vi
     fail_at(offset, "%s", violation->message);
 }
 
+static void warn_of_debug_info(const Reading *reading, const char *reason)
+{
+    hone_context *context = reading->context;
+    sink_write(context->report,
+               arena_format(&context->scratch, TEXT_FORMAT ": warning: ignoring invalid debug info: %s\n",
+                            TEXT_ARGUMENT(reading->source.name), reason));
+}
+
 static void verify_input(const Reading *reading)
 {
     hone_context *context = reading->context;
@@ -111,9 +119,7 @@ static void verify_input(const Reading *reading)
         refuse_invalid(reading, &error);
     if (!debug_info_error.message[0])
         return;
-    sink_write(context->report,
-               arena_format(&context->scratch, TEXT_FORMAT ": warning: ignoring invalid debug info: %s\n",
-                            TEXT_ARGUMENT(reading->source.name), debug_info_error.message));
+    warn_of_debug_info(reading, debug_info_error.message);
     strip_debug_info(reading->handle->module, &context->scratch);
     Violation remaining = {0};
     verify_module(reading->handle->module, context->pool, &context->scratch, &error, &remaining);
@@ -139,7 +145,8 @@ static void read_module(void *state)
         read_text_or_explain(reading);
     }
     arena_reset(&context->scratch);
-    upgrade_module(module, &context->scratch);
+    if (upgrade_module(module, &context->scratch))
+        warn_of_debug_info(reading, "\"Debug Info Version\" is not 3");
     if (!(reading->flags & HONE_SKIP_VERIFIER))
         verify_input(reading);
     module->target = target_for_triple(module->triple);

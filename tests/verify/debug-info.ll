@@ -34,6 +34,7 @@ define void @caller(i32 %x, ptr %p) !dbg !4 {
 ; DROP 0f" => " ==> wrong length
 ; DROP 0f" => 0g" ==> hexadecimal
 !2 = !{i32 2, !"Debug Info Version", i32 3}
+; DROP i32 3 => i32 2 ==> Debug Info Version
 !3 = !DISubroutineType(types: !{null, !7})
 ; DROP !7 => !1 ==> types
 !4 = distinct !DISubprogram(name: "caller", file: !1, line: 1, type: !3, spFlags: DISPFlagDefinition, unit: !0, retainedNodes: !{!6})

@@ -38,6 +38,7 @@ again:
 inner:
   %tidy = cleanuppad within %catch []
   ; BREAK %catch => %switch ==> must be within
+  ; BREAK [] => [] \n freeze token %tidy ==> only for calls
   cleanupret from %tidy unwind label %outer
   ; BREAK label %outer => to caller ==> must go to one place
   ; BREAK %outer => %inner ==> within itself

@@ -206,8 +206,8 @@ static AttributeListId with_alignment(const Function *function, Value call, cons
     Module *module = function->module;
     uint64_t alignment;
     if (!match_int(module, operand(function, call, revision->removed), &alignment))
-        fail(FAILURE_INPUT, "the alignment for llvm.%s must be a constant",
-             intrinsic_base_name(revision->intrinsic).bytes);
+        fail_at(function->global->source_offset, "the alignment for llvm.%s must be a constant",
+                intrinsic_base_name(revision->intrinsic).bytes);
     bool is_lanewise =
         revision->intrinsic == INTRINSIC_MASKED_GATHER || revision->intrinsic == INTRINSIC_MASKED_SCATTER;
     if (alignment == 0 && is_lanewise)
@@ -342,8 +342,8 @@ static void upgrade_site(Module *module, Arena *scratch, const Outdated *old, Si
     bool is_unchanged = plan.type == type && plan.revision.change == KEEP_ARGUMENTS;
     if (!plan.type || (!is_unchanged && opcode_of(function, site.call) != OP_CALL) ||
         (type != old->global->value_type && !is_undeclared(old->global)))
-        fail(FAILURE_INPUT, "@%s cannot be called as @%s calls it", old->name.bytes,
-             global_name(module, function->global).bytes);
+        fail_at(function->global->source_offset, "@%s cannot be called as @%s calls it", old->name.bytes,
+                global_name(module, function->global).bytes);
     const Global *callee = declaration_for(module, old, &plan);
     if (plan.revision.change == CHOOSE_SPLICE || text_starts_with(old->name, TEXT("llvm.x86.")))
         set_name(function, site.call, NO_STRING); /* As in LLVM, where these become new instructions. */

@@ -98,7 +98,7 @@ static bool has_block_addresses(const Module *module)
     return false;
 }
 
-void upgrade_module(Module *module, Arena *scratch)
+bool upgrade_module(Module *module, Arena *scratch)
 {
     ArenaMark start = arena_mark(scratch);
     BitSet edited = bitset_new(scratch, module->all_globals.count);
@@ -115,7 +115,9 @@ void upgrade_module(Module *module, Arena *scratch)
             compact_function(function, scratch);
     }
     upgrade_module_flags(module);
-    if (!has_current_debug_info(module))
+    bool is_stale = !has_current_debug_info(module), has_units = find_named_metadata(module, TEXT("llvm.dbg.cu"));
+    if (is_stale)
         strip_debug_info(module, scratch);
     arena_release(scratch, start);
+    return is_stale && has_units;
 }

@@ -15,8 +15,9 @@
 
 enum { FLAG_ARGUMENT_LIST = 1 << 15 };
 
-/* For a module that is wholly read, and not yet verified. What it cannot make sense of it leaves to the verifier. */
-void upgrade_module(Module *module, Arena *scratch);
+/* For a module that is wholly read, and not yet verified. What it cannot make sense of it leaves to the verifier.
+ * Returns whether compile units were dropped, for not being of the current "Debug Info Version". */
+bool upgrade_module(Module *module, Arena *scratch);
 
 /* The attributes that no longer exist, by their numbers in bitcode. Readers put them in an Attribute's `kind`. */
 enum {
@@ -34,7 +35,7 @@ AttributeKind old_attribute_from_keyword(Text keyword);
 AttributeSetId intern_upgraded_attributes(Module *module, Attribute *items, uint32_t count, bool is_on_function);
 
 /* What a bitcode file's data layout has since become for its target. A layout in text is taken as it stands. */
-Text upgrade_data_layout(Arena *arena, Text layout, Text triple);
+Text upgrade_data_layout(Arena *arena, Text text, Text triple);
 
 /* The layout of a module that names its target and gives none. Empty for a target that is not known. */
 Text layout_for_triple(Arena *arena, Text triple);

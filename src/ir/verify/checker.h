@@ -181,7 +181,7 @@ static inline uint64_t immediate(const IntrinsicCall *call, uint32_t index)
     return constant->bits;
 }
 
-void verify_intrinsic_call(Checker *checker, Value call, const Global *callee);
+void verify_intrinsic_call(Checker *checker, Value value, const Global *callee);
 MetadataId metadata_argument(const IntrinsicCall *call, uint32_t index);
 void verify_numeric_intrinsic(const IntrinsicCall *call);
 void verify_collector_intrinsic(const IntrinsicCall *call);
@@ -194,7 +194,7 @@ void verify_convergence(Checker *checker);
 void verify_attachments(Checker *checker, Value inst, AttachmentsId list);
 void verify_global_attachments(Checker *checker, const Global *global);
 void verify_scope_list(Checker *checker, MetadataId list);
-void verify_access_tag(Checker *checker, MetadataId tag);
+void verify_access_tag(Checker *checker, MetadataId node);
 
 /* globals.c and named_metadata.c */
 void verify_globals(Checker *checker);
@@ -210,6 +210,6 @@ static inline void refer_to_node(Checker *checker, MetadataId node)
 
 void verify_pending_nodes(Checker *checker);
 void verify_fragment(const Module *module, MetadataId variable, MetadataId expression);
-MetadataId subprogram_of(Checker *checker, MetadataId scope_or_location);
+MetadataId subprogram_of(Checker *checker, MetadataId start); /* From a scope or a location. */
 void verify_debug_uses(Checker *checker);
 void verify_debug_roots(Checker *checker);

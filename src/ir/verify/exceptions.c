@@ -79,6 +79,15 @@ static void verify_landingpad(Pads *pads, Value pad)
     }
 }
 
+static void verify_funclet_uses(Function *function, Value pad)
+{
+    for_each_use (use, function, pad) {
+        Opcode user = opcode_of(function, user_of(function, use));
+        require((user >= OP_CATCHSWITCH && user <= OP_CALL) || user == OP_CLEANUPPAD || user == OP_AS_METADATA,
+                "a funclet's token is only for calls, returns from it and pads within it");
+    }
+}
+
 static void verify_funclet_pad(Pads *pads, Value pad)
 {
     Function *function = pads->function;
@@ -96,8 +105,10 @@ static void verify_funclet_pad(Pads *pads, Value pad)
         pads->destinations = arena_zeroed(pads->checker->scratch, function->value_count, sizeof(Value));
     }
     pads->parents[pad] = is_constant(parent) ? OUTSIDE : parent;
-    if (opcode != OP_CATCHSWITCH)
+    if (opcode != OP_CATCHSWITCH) {
+        verify_funclet_uses(function, pad);
         return;
+    }
     IdSpan handlers = targets_of(function, pad);
     handlers.count -= unwind_target(function, pad) != NO_BLOCK;
     for_each (handler, &handlers)

@@ -19,7 +19,7 @@ static Opcode cast_named(Text operation)
 {
     if (is_one_of(operation, "lrint llrint lround llround"))
         return OP_FPTOSI;
-    for (Opcode opcode = OP_TRUNC; opcode <= OP_INTTOPTR; opcode++)
+    for (int opcode = OP_TRUNC; opcode <= OP_INTTOPTR; opcode++)
         if (text_is(operation, opcode_info[opcode].keyword))
             return opcode;
     return OP_ERASED;
