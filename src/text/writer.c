@@ -63,7 +63,8 @@ static void put_header(Printer *printer)
     bool is_started = false;
     for (Text rest = module->inline_assembly; rest.length != 0;) {
         start_item(printer, &is_started);
-        put_string_line(printer, "module asm ", take_until(&rest, '\n'));
+        Text line = take_until(&rest, '\n');
+        put_string_line(printer, "module asm ", line.length ? line : TEXT("\n")); /* An empty one would be lost. */
     }
 }
 

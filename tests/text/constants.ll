@@ -48,6 +48,8 @@
 @start = global ptr getelementptr (%pair, ptr @nested, i64 0, i32 0)
 @distance = global i32 trunc (i64 sub nsw (i64 ptrtoint (ptr @text to i64), i64 ptrtoaddr (ptr @wide to i64)) to i32)
 @mixed = global i64 xor (i64 add nuw (i64 ptrtoint (ptr @text to i64), i64 1), i64 2)
+@sum = global i8 add nuw (i8 200, i8 trunc (i32 356 to i8))
+@null = global ptr inttoptr (i8 0 to ptr)
 @fixed = global ptr inttoptr (i64 4096 to ptr)
 @equivalent = global ptr dso_local_equivalent @jump
 @unchecked = global ptr no_cfi @jump

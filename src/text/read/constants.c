@@ -1,4 +1,5 @@
-/* Reads constants. Expressions are kept as they are written, but for those that compute nothing. */
+/* Reads constants. Expressions are kept as they are written, but for the most trivial. */
+#include "ir/fold.h"
 #include "ir/number.h"
 #include "text/read/parser.h"
 
@@ -213,15 +214,54 @@ Value read_inline_assembly(Parser *parser, TypeId function_type)
 
 /* ---- Expressions ---- */
 
-/* The operand of an expression that only renames it, as typed pointers needed; otherwise NO_VALUE. */
-static Value unchanged_operand(const Module *module, const Constant *head, IdSpan operands)
+static bool has_values(const Module *module, TypeId type)
 {
-    if (constant_at(module, operands.items[0])->type != head->type || head->in_range_start)
-        return NO_VALUE;
-    for (uint32_t i = 1; i < operands.count; i++)
-        if (!is_zero(module, operands.items[i]))
-            return NO_VALUE;
-    return head->opcode == OP_BITCAST || head->opcode == OP_GEP ? operands.items[0] : NO_VALUE;
+    const Type *described = type_at(module, type);
+    return type != LABEL_TYPE && type != METADATA_TYPE && described->kind != TYPE_FUNCTION && !described->is_opaque;
+}
+
+/* Whether a getelementptr is well formed and all its indices are zero. */
+static bool stays_in_place(const Module *module, const Constant *head, IdSpan operands)
+{
+    TypeId type = head->detail;
+    for (uint32_t i = 1; i < operands.count; i++) {
+        const Constant *index = constant_at(module, operands.items[i]);
+        if (index->kind != CONSTANT_INT || !is_zero(module, operands.items[i]))
+            return false;
+        if (i == 1)
+            continue;
+        bool is_struct = type_kind(module, type) == TYPE_STRUCT;
+        if (is_struct ? index->type != I32_TYPE || element_count(module, type) == 0 : !is_aggregate_type(module, type))
+            return false;
+        type = element_type(module, type, 0);
+    }
+    return !head->in_range_start && has_values(module, head->detail);
+}
+
+/* What LLVM makes at once of an expression that computes nothing, or only on plain integers; otherwise NO_VALUE.
+ * Typed pointers needed many of the first kind. What is ill-formed stays, for the verifier to refuse. */
+static Value simplify_expression(Parser *parser, const Constant *head, IdSpan operands)
+{
+    Module *module = parser->module;
+    Value first = operands.items[0];
+    TypeId from = constant_at(module, first)->type;
+    bool are_integers = is_constant_kind(module, first, CONSTANT_INT) && is_integer_type(module, head->type) &&
+                        is_constant_kind(module, operands.items[operands.count - 1], CONSTANT_INT);
+    switch (head->opcode) {
+    case OP_BITCAST: return from == head->type ? first : NO_VALUE;
+    case OP_GEP: return from == head->type && stays_in_place(module, head, operands) ? first : NO_VALUE;
+    case OP_INTTOPTR:
+        return is_integer_type(module, from) && is_pointer_type(module, head->type) && is_zero(module, first)
+                   ? zero_constant(module, head->type)
+                   : NO_VALUE;
+    case OP_TRUNC: are_integers &= integer_width(module, head->type) < integer_width(module, from); break;
+    case OP_ADD:
+    case OP_SUB:
+    case OP_XOR: break;
+    default: return NO_VALUE;
+    }
+    Inst shape = {.opcode = head->opcode, .type = head->type};
+    return are_integers ? fold_operation(module, parser->scratch, &shape, operands) : NO_VALUE;
 }
 
 Value read_constant_expression(Parser *parser)
@@ -238,17 +278,11 @@ Value read_constant_expression(Parser *parser)
     head.flags = shape.flags;
     head.detail = is_compare_opcode(opcode) ? shape.predicate : shape.detail;
     IdSpan operands = pop_ids(parser, base);
-    Value simpler = unchanged_operand(parser->module, &head, operands);
+    Value simpler = simplify_expression(parser, &head, operands);
     return simpler ? simpler : intern_constant(parser->module, head, operands);
 }
 
 /* ---- Any constant ---- */
-
-static bool has_values(const Module *module, TypeId type)
-{
-    const Type *described = type_at(module, type);
-    return type != LABEL_TYPE && type != METADATA_TYPE && described->kind != TYPE_FUNCTION && !described->is_opaque;
-}
 
 static Value accept_plain_word(Parser *parser, TypeId type)
 {

@@ -8,10 +8,10 @@ typedef struct {
     size_t offset;
     MetadataId operands[MAX_NODE_OPERANDS];
     uint64_t numbers[MAX_NODE_NUMBERS];
-    IdSpan listed;     /* The operands of a generic node. */
-    uint32_t given;    /* A bit for each field. */
-    uint64_t sp_flags; /* What a subprogram's older fields say. */
-    Wide value;        /* An enumerator's, whose width depends on a later field. */
+    IdSpan listed;                     /* The operands of a generic node. */
+    uint32_t given;                    /* A bit for each field. */
+    uint64_t sp_flags, given_sp_flags; /* What a subprogram's older fields say. */
+    Wide value;                        /* An enumerator's, whose width depends on a later field. */
 } Fields;
 
 static MetadataKind read_node_kind(Parser *parser)
@@ -125,6 +125,9 @@ static bool accept_old_subprogram_field(Parser *parser, Fields *fields)
     const Keyword *field = fields->kind == MD_SUBPROGRAM ? find_keyword(old, parser->token.text) : NULL;
     if (!field)
         return false;
+    if (fields->given_sp_flags & field->value)
+        fail_at(parser->token.offset, "the field '%s' is given twice", field->text);
+    fields->given_sp_flags |= field->value;
     advance(parser);
     fields->sp_flags &= ~(uint64_t)field->value;
     fields->sp_flags |= is_power_of_two(field->value) ? read_bool(parser) * field->value
@@ -243,7 +246,7 @@ NodeParts read_debug_node(Parser *parser, bool is_distinct)
     fields.kind = read_node_kind(parser);
     fields.schema = &node_schemas[fields.kind];
     fields.listed = NO_IDS;
-    fields.given = 0;
+    fields.given = fields.given_sp_flags = 0;
     fields.sp_flags = DISPFlagDefinition;
     expect(parser, '(');
     uint32_t base = parser->ids.count;

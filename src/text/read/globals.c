@@ -223,6 +223,7 @@ static Parameters read_parameters(Parser *parser)
 {
     Parameters parameters = {0};
     uint32_t next_number = 0;
+    Map taken = {0};
     expect(parser, '(');
     for_each_listed (parser, ')') {
         if (parameters.is_vararg)
@@ -235,6 +236,8 @@ static Parameters read_parameters(Parser *parser)
         if (is_at_symbol(parser, TOKEN_LOCAL))
             name = read_symbol(parser);
         take_number(&name, &next_number);
+        if (name.name && (*map_slot(parser->scratch, &taken, name.name))++)
+            fail_at(name.offset, "redefinition of '%%%s'", symbol_spelling(parser, name));
         vec_push(parser->scratch, &parameters.names, name);
     }
     return parameters;
@@ -279,6 +282,8 @@ void read_function(Parser *parser)
     if (!is_definition)
         push_attachments(parser);
     Prefix prefix = read_prefix(parser);
+    if (is_definition && prefix.linkage == LINKAGE_EXTERN_WEAK)
+        fail_at(prefix.offset, "only a declaration can be extern_weak");
     uint32_t convention = accept_calling_convention(parser);
     AttributeSetId result_attributes = read_attribute_set(parser, ON_RESULT);
     size_t offset = parser->token.offset;

@@ -111,7 +111,7 @@ static const uint32_t *count_constant_uses(Parser *parser)
     return counts;
 }
 
-/* Uses are counted for the whole module, so only a directive that follows all globals can be held to a count. */
+/* Uses are counted for the whole module, so a directive that some global follows may order fewer. */
 void check_use_orders(Parser *parser)
 {
     Module *module = parser->module;
@@ -126,8 +126,9 @@ void check_use_orders(Parser *parser)
             if (!block)
                 fail_no_block(parser, order->block);
             check_block(order, order->block.function->body, block);
-        } else if (as_global(module, order->value) && order->offset > last_global) {
-            check_count(order, counts[order->value & ~CONSTANT_TAG]);
+        } else if (as_global(module, order->value)) {
+            uint32_t count = counts[order->value & ~CONSTANT_TAG];
+            check_count(order, order->offset > last_global ? count : (uint32_t)min_unsigned(count, order->use_count));
         }
     }
 }
