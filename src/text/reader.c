@@ -17,7 +17,6 @@ static void read_target(Parser *parser)
     Module *module = parser->module;
     Text layout = {0};
     size_t layout_offset = 0;
-    module->source_filename = module->identifier;
     for (;;) {
         if (accept_word(parser, "source_filename")) {
             module->source_filename = read_assigned_string(parser);
@@ -60,16 +59,12 @@ static void skip_summary_entry(Parser *parser)
     const Keyword *is_number = find_keyword(kinds, parser->token.text);
     if (!is_number || !accept_token(parser, TOKEN_LABEL))
         fail_expected(parser, "the kind of a summary entry, and a colon");
-    if (is_number->value) {
+    if (is_number->value)
         read_unsigned(parser, 64);
-        return;
-    }
-    expect(parser, '(');
-    for (size_t depth = 1; depth > 0; advance(parser)) {
-        if (is_at(parser, TOKEN_END))
-            fail_expected_character(parser, ')');
-        depth += is_at(parser, '(') - is_at(parser, ')');
-    }
+    else if (is_at(parser, '('))
+        skip_brackets(&parser->lexer);
+    else
+        fail_expected_character(parser, '(');
 }
 
 static void read_entity(Parser *parser, Buffer *assembly)

@@ -12,7 +12,7 @@ typedef struct Printer Printer;
 Printer *printer_new(Module *module, const Function *function, Buffer *out, Arena *arena);
 
 void print_function(Printer *printer);
-void print_instruction(Printer *printer, Value inst); /* With no indentation or newline. */
-void print_value(Printer *printer, Value value);      /* As an operand, without its type: %x, 42, @g. */
+void print_instruction(Printer *printer, Value value); /* With no indentation or newline. */
+void print_value(Printer *printer, Value value);       /* As an operand, without its type: %x, 42, @g. */
 void print_block_name(Printer *printer, BlockId block);
 void print_type(Printer *printer, TypeId type);

@@ -148,6 +148,7 @@ class Forms(unittest.TestCase):
         self.assertIn('%a = add i32 %"\\C3\\BC", 1', expected)
         for source in [
             SAMPLE.replace("\n", "\r\n"),
+            SAMPLE.replace("\n", "\r"),
             "\ufeff" + SAMPLE,
             SAMPLE.replace(" ", "\t"),
             SAMPLE.rstrip(),
@@ -163,6 +164,14 @@ class Forms(unittest.TestCase):
         )
         self.assertIn("splat (i8 1)", output)
         self.assertIn("store i32 %1, ptr %p", output)
+
+    def test_long_lists(self):
+        numbers = range(50_000)
+        groups = "".join(f'attributes #{i} = {{ "key{i}" }}\n' for i in numbers)
+        call = "call void @f(i32 %x, ptr %p)" + "".join(f" #{i}" for i in numbers)
+        output = self.written(groups + body(call + "".join(f", !kind{i} !{{}}" for i in numbers)))
+        self.assertEqual(output.count('"key'), len(numbers))
+        self.assertEqual(output.count("!kind"), len(numbers))
 
     def test_very_wide_integer(self):
         digits = "7" + "AB" * 100_000

@@ -270,25 +270,26 @@ WrittenAttributes read_function_attributes(Parser *parser)
     return (WrittenAttributes){set, pop_ids(parser, base)};
 }
 
-/* Where both have an attribute, the later wins. */
-static AttributeSetId merge_sets(Parser *parser, AttributeSetId earlier, AttributeSetId later)
+static void push_set(Parser *parser, AttributeSetId set)
 {
-    if (!earlier || !later)
-        return earlier | later;
-    parser->attributes.count = 0;
-    for_each (attribute, attribute_set_at(parser->module, earlier))
-        vec_push(parser->arena, &parser->attributes, *attribute);
-    for_each (attribute, attribute_set_at(parser->module, later))
-        vec_push(parser->arena, &parser->attributes, *attribute);
-    return intern_attribute_set(parser->module, parser->attributes.items, parser->attributes.count);
+    if (set)
+        for_each (attribute, attribute_set_at(parser->module, set))
+            vec_push(parser->arena, &parser->attributes, *attribute);
 }
 
-/* LLVM takes a group that is never defined as empty. */
+/* Later groups win. LLVM takes one that is never defined as empty. */
 AttributeSetId resolve_function_attributes(Parser *parser, WrittenAttributes written)
 {
+    const Map *groups = &parser->reader->groups;
+    if (written.groups.count == 0)
+        return written.set;
+    if (written.groups.count == 1 && !written.set)
+        return map_get(groups, key_pair(1, written.groups.items[0]));
+    parser->attributes.count = 0;
+    push_set(parser, written.set);
     for_each (number, &written.groups)
-        written.set = merge_sets(parser, written.set, map_get(&parser->reader->groups, key_pair(1, *number)));
-    return written.set;
+        push_set(parser, map_get(groups, key_pair(1, *number)));
+    return intern_attribute_set(parser->module, parser->attributes.items, parser->attributes.count);
 }
 
 void read_attribute_group(Parser *parser)

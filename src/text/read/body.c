@@ -191,21 +191,46 @@ static void read_record(Parser *parser)
     vec_push(parser->arena, &body->records, (WrittenRecord){.record = record});
 }
 
+/* Of two attachments of one kind, the later wins. */
+static AttachmentsId intern_several_attachments(Parser *parser)
+{
+    ArenaMark start = arena_mark(parser->scratch);
+    Map places = {0};
+    uint32_t count = 0;
+    for_each (attachment, &parser->attachments) {
+        uint32_t *place = map_slot(parser->scratch, &places, attachment->kind);
+        *place = *place ? *place : ++count;
+        parser->attachments.items[*place - 1] = *attachment;
+    }
+    arena_release(parser->scratch, start);
+    return intern_attachments(parser->module, parser->attachments.items, count);
+}
+
+static AttachmentsId intern_lone_attachment(Parser *parser, Attachment attachment)
+{
+    Map *lists = &parser->body->lone_attachments;
+    uint64_t key = key_pair(attachment.kind, attachment.node);
+    AttachmentsId list = map_get(lists, key);
+    if (!list)
+        map_put(parser->arena, lists, key, list = intern_attachments(parser->module, &attachment, 1));
+    return list;
+}
+
 /* From after the first comma. */
 static void read_attachments(Parser *parser, WrittenInst *inst)
 {
+    parser->attachments.count = 0;
     do {
         Attachment attachment = read_attachment(parser);
-        if (attachment.kind == ATTACH_DBG) {
+        if (attachment.kind == ATTACH_DBG)
             inst->location = attachment.node;
-        } else if (inst->attachments) {
-            inst->attachments = attachments_with(parser->module, inst->attachments, attachment.kind, attachment.node);
-        } else {
-            uint32_t *list =
-                map_slot(parser->arena, &parser->body->lone_attachments, key_pair(attachment.kind, attachment.node));
-            inst->attachments = *list = *list ? *list : intern_attachments(parser->module, &attachment, 1);
-        }
+        else
+            vec_push(parser->arena, &parser->attachments, attachment);
     } while (accept_token(parser, ','));
+    if (parser->attachments.count == 1)
+        inst->attachments = intern_lone_attachment(parser, parser->attachments.items[0]);
+    else if (parser->attachments.count > 1)
+        inst->attachments = intern_several_attachments(parser);
 }
 
 /* ---- Blocks ---- */

@@ -17,7 +17,7 @@ typedef struct {
 static MetadataKind read_node_kind(Parser *parser)
 {
     Text name = parser->token.text;
-    for (MetadataKind kind = MD_LOCATION; kind < MD_KIND_COUNT; kind++) {
+    for (unsigned kind = MD_LOCATION; kind < MD_KIND_COUNT; kind++) {
         const char *keyword = node_schemas[kind].keyword;
         if (name.length > 2 && keyword[2] == name.bytes[2] && text_is(name, keyword)) {
             advance(parser);

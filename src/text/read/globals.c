@@ -269,7 +269,7 @@ static void skip_body(Parser *parser, Global *function, const Parameters *parame
         fail_expected(parser, "'{' to begin the function's body");
     BodyText body = {.function = function, .offset = parser->token.offset};
     body.arguments = arena_copy(reader->arena, parameters->names.items, parameters->names.count * sizeof(Symbol));
-    body.length = skip_braces(&parser->lexer);
+    body.length = skip_brackets(&parser->lexer);
     vec_push(reader->arena, &reader->bodies, body);
     map_put(reader->arena, &reader->body_indices, function->value, reader->bodies.count);
 }

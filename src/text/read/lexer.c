@@ -85,13 +85,13 @@ static void add_vocabulary(Source *source)
         add_word(source, keyword->text)->type = (uint8_t)keyword->value;
     for (size_t i = 0; i < COUNT_OF(common); i++)
         add_word(source, common[i]);
-    for (Opcode opcode = OP_RET; opcode < OPCODE_COUNT; opcode++)
+    for (unsigned opcode = OP_RET; opcode < OPCODE_COUNT; opcode++)
         add_word(source, opcode_info[opcode].keyword)->opcode = opcode;
     for (const Keyword *keyword = flag_keywords; keyword->text; keyword++)
         add_word(source, keyword->text)->flags = (Flags)keyword->value;
     for (const Keyword *keyword = gep_flag_keywords; keyword->text; keyword++)
         add_word(source, keyword->text)->gep_flags = (Flags)keyword->value;
-    for (Predicate predicate = ICMP_EQ; predicate < PREDICATE_END; predicate++)
+    for (unsigned predicate = ICMP_EQ; predicate < PREDICATE_END; predicate++)
         add_word(source, predicate_keywords[predicate])->integer_predicate = predicate;
     for (AttributeKind kind = 1; kind < ATTR_STRING; kind++)
         if (attribute_info[kind].keyword)
@@ -141,12 +141,28 @@ void start_lexer(Lexer *lexer, const Source *source, size_t offset)
     next_token(lexer);
 }
 
+/* The next offset that holds one of the characters, or the end. Inlined so that the loop over them is unrolled. */
+__attribute__((always_inline)) static inline size_t find_any(Text text, size_t offset, Text characters)
+{
+    for (; offset + SCAN_WIDTH <= text.length; offset += SCAN_WIDTH) {
+        Bytes bytes = load_bytes(text.bytes + offset);
+        Matches matches = {0};
+#pragma GCC unroll 8
+        for (size_t i = 0; i < characters.length; i++)
+            matches |= (Matches)(bytes == (unsigned char)characters.bytes[i]);
+        if (first_match(matches) < SCAN_WIDTH)
+            return offset + first_match(matches);
+    }
+    while (offset < text.length && !memchr(characters.bytes, text.bytes[offset], characters.length))
+        offset++;
+    return offset;
+}
+
 /* These three take the offset of an opening, and give the offset after its end. */
 
 static size_t end_of_line_comment(Text text, size_t start)
 {
-    const char *newline = memchr(text.bytes + start, '\n', text.length - start);
-    return newline ? (size_t)(newline - text.bytes) : text.length;
+    return find_any(text, start, TEXT("\n\r"));
 }
 
 static size_t end_of_block_comment(Text text, size_t start)
@@ -167,31 +183,20 @@ static size_t end_of_string(Text text, size_t start)
     return (size_t)(closing + 1 - text.bytes);
 }
 
-/* The next offset whose character may matter to the matching of braces. */
-static size_t next_delimiter(Text text, size_t offset)
-{
-    for (; offset + SCAN_WIDTH <= text.length; offset += SCAN_WIDTH) {
-        Bytes bytes = load_bytes(text.bytes + offset);
-        Matches matches = (Matches)((bytes == '{') | (bytes == '}') | (bytes == '"') | (bytes == ';') | (bytes == '/'));
-        if (first_match(matches) < SCAN_WIDTH)
-            return offset + first_match(matches);
-    }
-    return offset;
-}
-
-size_t skip_braces(Lexer *lexer)
+size_t skip_brackets(Lexer *lexer)
 {
     Text text = lexer->source->text;
     size_t opening = lexer->token.offset, offset = opening + 1;
+    const char stops[] = {(char)lexer->token.kind, lexer->token.kind == '{' ? '}' : ')', '"', ';', '/'};
     for (size_t depth = 1; depth > 0;) {
-        offset = next_delimiter(text, offset);
+        offset = find_any(text, offset, (Text){stops, sizeof stops});
         if (offset == text.length)
-            fail_at(opening, "the file ends before this '{' is closed");
+            fail_at(opening, "the file ends before this '%c' is closed", stops[0]);
         switch (text.bytes[offset]) {
         case '"': offset = end_of_string(text, offset); break;
         case ';': offset = end_of_line_comment(text, offset); break;
         case '/': offset = end_of_block_comment(text, offset); break;
-        default: depth += (text.bytes[offset] == '{') - (text.bytes[offset] == '}'); offset++;
+        default: depth += text.bytes[offset++] == stops[0] ? 1 : -1;
         }
     }
     start_lexer(lexer, lexer->source, offset);

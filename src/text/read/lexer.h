@@ -87,9 +87,9 @@ static inline void next_token(Lexer *lexer)
     token_lexers[(unsigned char)*at](lexer, at);
 }
 
-/* From an opening brace, goes on to the token after the matching one, far faster than token by token. Returns the
+/* From a { or a (, goes on to the token after the matching one, far faster than token by token. Returns the
  * count of bytes between the two. */
-size_t skip_braces(Lexer *lexer);
+size_t skip_brackets(Lexer *lexer);
 
 /* The token's text with its escapes decoded, in `buffer` if it has any. */
 Text decode_token(const Token *token, Buffer *buffer);

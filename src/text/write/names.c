@@ -11,7 +11,7 @@ Names *names_new(Module *module, Arena *arena)
     names->arena = names->draft.arena = arena;
     buffer_reserve(&names->draft, SPELLING_SLACK);
     char (*keywords)[SPELLING_SLACK] = arena_zeroed(arena, OPCODE_COUNT, SPELLING_SLACK);
-    for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++)
+    for (unsigned opcode = 0; opcode < OPCODE_COUNT; opcode++)
         names->opcodes[opcode] = text_from(strcpy(keywords[opcode], opcode_info[opcode].keyword));
     return names;
 }

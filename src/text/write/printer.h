@@ -124,9 +124,9 @@ void put_masks(Printer *printer, const Keyword *table, uint32_t bits, const char
 void put_operation_flags(Printer *printer, Opcode opcode, Flags flags);
 void put_address_space(Printer *printer, uint32_t address_space);
 
-void put_type_structure(Printer *printer, TypeId type); /* An identified struct's body, not its name. */
+void put_type_structure(Printer *printer, TypeId id); /* An identified struct's body, not its name. */
 void put_integer(Printer *printer, Value constant, bool is_signed);
-void put_constant(Printer *printer, Value constant);
+void put_constant(Printer *printer, Value value);
 void put_typed_constant(Printer *printer, Value constant);
 
 static inline void put_type(Printer *printer, TypeId type)
@@ -153,7 +153,7 @@ static inline void put_attribute_set(Printer *printer, AttributeSetId set)
 
 void put_metadata_name(Buffer *out, Text name);
 void put_metadata(Printer *printer, MetadataId metadata); /* As an operand. */
-void put_node(Printer *printer, MetadataId node);         /* Its contents. */
+void put_node(Printer *printer, MetadataId id);           /* Its contents. */
 void put_attachments(Printer *printer, AttachmentsId list, const char *before_each);
 
 /* ---- globals.c, instructions.c ---- */
