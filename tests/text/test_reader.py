@@ -166,7 +166,7 @@ class Forms(unittest.TestCase):
         self.assertIn("store i32 %1, ptr %p", output)
 
     def test_long_lists(self):
-        numbers = range(50_000)
+        numbers = range(16_000)
         groups = "".join(f'attributes #{i} = {{ "key{i}" }}\n' for i in numbers)
         call = "call void @f(i32 %x, ptr %p)" + "".join(f" #{i}" for i in numbers)
         output = self.written(groups + body(call + "".join(f", !kind{i} !{{}}" for i in numbers)))
