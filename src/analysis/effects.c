@@ -72,6 +72,17 @@ bool always_continues(const Function *function, Value value)
     }
 }
 
+/* The last argument of a constrained operation says whether the program can see its exceptions. */
+static bool may_drop_exceptions(const Function *function, Value call)
+{
+    const Module *module = function->module;
+    IdSpan arguments = call_arguments(function, call);
+    if (!arguments.count || !is_constant_kind(module, arguments.items[arguments.count - 1], CONSTANT_METADATA))
+        return false;
+    Text behaviour = metadata_text(module, constant_at(module, arguments.items[arguments.count - 1])->detail);
+    return text_is(behaviour, "fpexcept.ignore") || text_is(behaviour, "fpexcept.maytrap");
+}
+
 static bool is_removable_call(const Function *function, Value call)
 {
     const Module *module = function->module;
@@ -85,7 +96,9 @@ static bool is_removable_call(const Function *function, Value call)
                (intrinsic_of(function, call) != INTRINSIC_ASSUME || signature_of(function, call)->bundle_count == 0);
     case INTRINSIC_STACKSAVE:
     case INTRINSIC_LAUNDER_INVARIANT_GROUP: return true;
-    default: break;
+    default:
+        if (may_drop_exceptions(function, call))
+            return true;
     }
     if (inst_at(function, call)->tail_kind == TAIL_MUST)
         return false;

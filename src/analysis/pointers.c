@@ -224,3 +224,11 @@ bool is_safe_to_load(const Function *function, Value pointer, TypeId type, Align
     return size != 0 && dereferenceable_bytes(function, pointer) >= size &&
            known_alignment(function, pointer) >= alignment;
 }
+
+bool is_invalid_address(const Function *function, Value pointer)
+{
+    return is_undef_or_poison(function->module, pointer) ||
+           (is_constant_kind(function->module, pointer, CONSTANT_ZERO) &&
+            is_pointer_type(function->module, type_of(function, pointer)) &&
+            !null_is_valid(function, type_of(function, pointer)));
+}

@@ -36,6 +36,9 @@ bool alloca_size(const Function *function, Value alloca, uint64_t *size);
 /* Whether address 0 may hold an object for pointers of this type. */
 bool null_is_valid(const Function *function, TypeId pointer);
 
+/* Undef, poison, or a null that holds no object. */
+bool is_invalid_address(const Function *function, Value pointer);
+
 /* From allocas, globals, attributes and metadata, through constant offsets. They hold wherever the pointer does. */
 uint64_t dereferenceable_bytes(const Function *function, Value pointer);
 Alignment known_alignment(const Function *function, Value pointer);

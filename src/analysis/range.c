@@ -185,6 +185,9 @@ static Range arithmetic(Opcode opcode, Flags flags, Range a, Range b)
         result = range_intersection(result, clamped(a.width, exact_bounds(opcode, a, b, true), true));
     if (flags & FLAG_NUW)
         result = range_intersection(result, clamped(a.width, exact_bounds(opcode, a, b, false), false));
+    /* A negative number is too large to be doubled without wrapping. */
+    if (opcode == OP_MUL && (flags & WRAP_FLAGS) == WRAP_FLAGS && (range_signed_min(a) > 1 || range_signed_min(b) > 1))
+        result = range_intersection(result, non_negative_numbers(a.width));
     return result;
 }
 
@@ -229,20 +232,33 @@ static Range shift_right(Range a, Range amounts, bool is_signed)
     return wrapped(a.width, spanning(x.low >> least, x.low >> most, x.high >> least, x.high >> most));
 }
 
+/* The least x & y. It is at the low ends, but for the highest bit that neither has and one can round up to. */
+static uint64_t least_conjunction(uint64_t x, uint64_t x_most, uint64_t y, uint64_t y_most)
+{
+    uint64_t varying = (x ^ x_most) | (y ^ y_most);
+    for (uint64_t clear = x & y && varying ? ~x & ~y & low_bits(floor_log2(varying) + 1) : 0, bit; clear;
+         clear ^= bit) {
+        bit = UINT64_C(1) << floor_log2(clear);
+        if (((x | bit) & -bit) <= x_most || ((y | bit) & -bit) <= y_most)
+            return x & y & -bit;
+    }
+    return x & y;
+}
+
 static Range bitwise(Opcode opcode, Range a, Range b)
 {
     uint32_t width = a.width;
     uint64_t a_zeros, a_ones, b_zeros, b_ones;
     range_to_bits(a, &a_zeros, &a_ones);
     range_to_bits(b, &b_zeros, &b_ones);
-    if (opcode == OP_AND) {
-        Range at_most = range_from_to(width, 0, min_unsigned(range_unsigned_max(a), range_unsigned_max(b)));
-        return range_intersection(range_from_bits(width, a_zeros | b_zeros, a_ones & b_ones), at_most);
-    }
-    if (opcode == OP_OR) {
-        Range at_least = range_from_to(width, max_unsigned(range_unsigned_min(a), range_unsigned_min(b)), UINT64_MAX);
-        return range_intersection(range_from_bits(width, a_zeros & b_zeros, a_ones | b_ones), at_least);
-    }
+    uint64_t x = range_unsigned_min(a), x_most = range_unsigned_max(a), y = range_unsigned_min(b),
+             y_most = range_unsigned_max(b), mask = low_bits(width);
+    if (opcode == OP_AND)
+        return range_from_to(width, least_conjunction(x, x_most, y, y_most),
+                             min_unsigned(min_unsigned(x_most, y_most), ~(a_zeros | b_zeros) & mask));
+    if (opcode == OP_OR)
+        return range_from_to(width, max_unsigned(max_unsigned(x, y), a_ones | b_ones),
+                             ~least_conjunction(x_most ^ mask, x ^ mask, y_most ^ mask, y ^ mask));
     /* Flipping bits that are set in one operand wherever the other may have them is a subtraction. */
     if (((b_ones | a_zeros) & low_bits(width)) == low_bits(width))
         return wrapping_result(OP_SUB, b, a);

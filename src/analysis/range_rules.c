@@ -90,23 +90,84 @@ static Range range_of_comparison(RangeSource *source, Value inst)
     return truth == UNDECIDED ? range_full(1) : range_single(1, truth == KNOWN_TRUE);
 }
 
+bool follows_operands(const Function *function, Value value)
+{
+    Opcode opcode = opcode_of(function, value);
+    return (opcode >= OP_ADD && opcode <= OP_XOR) || (opcode >= OP_TRUNC && opcode <= OP_SEXT) || opcode == OP_ICMP ||
+           has_range_rule(intrinsic_of(function, value));
+}
+
+typedef struct {
+    RangeSource source;
+    RangeSource *outer;
+    Value condition, user;
+    bool holds;
+} Supposition;
+
+static Range supposed_range(RangeSource *source, Value value, Value user)
+{
+    Supposition *supposition = (Supposition *)source;
+    RangeSource *outer = supposition->outer;
+    Range range = outer->range_at(outer, value, user = supposition->user);
+    return is_constant(value) ? range
+                              : range_intersection(range, range_from_condition(outer, value, supposition->condition,
+                                                                               supposition->holds, user));
+}
+
+Range range_under_condition(RangeSource *source, Value value, Value condition, bool holds, Value user)
+{
+    Supposition supposition = {{source->function, supposed_range, source->picks_undef}, source, condition, user, holds};
+    Range range = supposed_range(&supposition.source, value, user);
+    return follows_operands(source->function, value)
+               ? range_intersection(range, range_of_instruction(&supposition.source, value))
+               : range;
+}
+
+/* An undef may be one thing in a select's condition and another in its arm. */
+static bool can_suppose(const RangeSource *source, Value condition)
+{
+    return source->picks_undef || is_never_undef(anywhere_in(source->function), condition);
+}
+
 static Range range_of_select(RangeSource *source, Value inst, uint32_t width)
 {
-    const Function *function = source->function;
-    Value condition = operand(function, inst, 0);
+    Value condition = operand(source->function, inst, 0);
     Range chosen = operand_range(source, inst, 0), result = range_empty(width);
-    for (uint32_t holds = 0; holds < 2; holds++) {
-        if (!range_contains(chosen, holds))
-            continue;
-        Value arm = operand(function, inst, 2 - holds);
-        Range range = source->range_at(source, arm, inst);
-        Range allowed = is_local(arm) ? range_from_condition(source, arm, condition, holds, inst) : range_full(width);
-        /* An undef may be one thing in the condition and another in the arm. */
-        if (!range_includes(allowed, range) && is_never_undef(anywhere_in(function), arm))
-            range = range_intersection(range, allowed);
-        result = range_union(result, range);
+    bool supposes = can_suppose(source, condition);
+    for (uint32_t holds = 0; holds < 2 && !range_is_full(result); holds++) {
+        Value arm = operand(source->function, inst, 2 - holds);
+        if (range_contains(chosen, holds))
+            result = range_union(result, supposes ? range_under_condition(source, arm, condition, holds, inst)
+                                                  : source->range_at(source, arm, inst));
     }
     return result;
+}
+
+/* With a select of constants for an operand, as in `x + (x < 0 ? n : 0)`, each arm is taken by itself. */
+static Range range_of_binary(RangeSource *source, Value inst)
+{
+    const Function *function = source->function;
+    Inst shape = *inst_at(function, inst);
+    for (uint32_t side = 0; side < 2; side++) {
+        Value select = operand(function, inst, side);
+        if (opcode_of(function, select) != OP_SELECT || !is_constant(operand(function, select, 1)) ||
+            !is_constant(operand(function, select, 2)) || !can_suppose(source, operand(function, select, 0)))
+            continue;
+        Range result = range_empty(width_of(function, inst)), operands[2];
+        Range chosen = source->range_at(source, operand(function, select, 0), inst),
+              other = operand_range(source, inst, !side);
+        for (uint32_t holds = 0; holds < 2; holds++) {
+            operands[side] = declared_range(function, operand(function, select, 2 - holds));
+            operands[!side] =
+                range_intersection(other, range_from_condition(source, operand(function, inst, !side),
+                                                               operand(function, select, 0), holds, inst));
+            if (range_contains(chosen, holds))
+                result = range_union(result, range_binary(shape.opcode, shape.flags, operands[0], operands[1]));
+        }
+        return result;
+    }
+    Range a = operand_range(source, inst, 0), b = operand_range(source, inst, 1);
+    return range_is_full(a) && range_is_full(b) ? a : range_binary(shape.opcode, shape.flags, a, b);
 }
 
 static Range range_of_call(RangeSource *source, Value call, uint32_t width)
@@ -145,10 +206,7 @@ Range range_of_instruction(RangeSource *source, Value inst)
     uint32_t width = ranged_width(function->module, shape.type);
     CheckedOperation checked;
     switch (shape.opcode) {
-    case OP_ADD ... OP_XOR: {
-        Range a = operand_range(source, inst, 0), b = operand_range(source, inst, 1);
-        return range_is_full(a) && range_is_full(b) ? a : range_binary(shape.opcode, shape.flags, a, b);
-    }
+    case OP_ADD ... OP_XOR: return range_of_binary(source, inst);
     case OP_TRUNC:
     case OP_ZEXT:
     case OP_SEXT:
@@ -184,11 +242,11 @@ static Value invertible_operand(const Function *function, Value value)
     switch (opcode_of(function, value)) {
     case OP_ADD:
     case OP_SUB:
-    case OP_AND:
-    case OP_OR:
-    case OP_UREM:
     case OP_LSHR:
     case OP_ASHR: return is_constant(operand(function, value, 1)) ? operand(function, value, 0) : NO_VALUE;
+    case OP_AND:
+    case OP_OR:
+    case OP_UREM: return operand(function, value, 0);
     case OP_TRUNC:
     case OP_ZEXT:
     case OP_SEXT: return width_of(function, operand(function, value, 0)) ? operand(function, value, 0) : NO_VALUE;
@@ -228,11 +286,17 @@ static Range invert_step(const Function *function, Value value, Range result)
                              : range_from_to(width, low_bits((uint32_t)least),
                                              ~low_bits(width - (uint32_t)min_unsigned(most, width)));
     if (!match_int(function->module, splat_element(function->module, operand(function, value, 1)), &number))
-        return range_full(width);
+        return inst->opcode == OP_OR                               ? range_from_to(width, 0, most)
+               : inst->opcode == OP_AND || inst->opcode == OP_UREM ? at_least(width, result)
+                                                                   : range_full(width);
     switch (inst->opcode) {
     case OP_ADD: return range_from_to(width, result.first - number, result.last - number);
     case OP_SUB: return range_from_to(width, result.first + number, result.last + number);
-    case OP_OR: return range_from_to(width, 0, most);
+    case OP_OR:
+        if (inst->flags & FLAG_DISJOINT)
+            return range_intersection(range_from_to(width, result.first - number, result.last - number),
+                                      range_from_to(width, 0, most));
+        return range_from_to(width, 0, most);
     case OP_AND:
         if (range_is_single(result))
             return range_from_bits(width, number & ~least, least);
@@ -252,16 +316,29 @@ static Range invert_step(const Function *function, Value value, Range result)
     }
 }
 
+/* The second operand of an `and` or `or` of two variables is bounded as the first is. */
+static Value twin_operand(const Function *function, Value value)
+{
+    Opcode opcode = opcode_of(function, value);
+    return (opcode == OP_AND || opcode == OP_OR) && is_local(operand(function, value, 1)) ? operand(function, value, 1)
+                                                                                          : NO_VALUE;
+}
+
+static Value step_toward(const Function *function, Value derived, Value value)
+{
+    return twin_operand(function, derived) == value ? value : invertible_operand(function, derived);
+}
+
 bool is_simple_function_of(const Function *function, Value derived, Value value)
 {
     for (uint32_t steps = 0; derived && derived != value && steps < MOST_INVERTED_STEPS; steps++)
-        derived = invertible_operand(function, derived);
+        derived = step_toward(function, derived, value);
     return derived == value;
 }
 
 Range range_before(const Function *function, Value value, Value derived, Range range)
 {
-    for (; derived != value; derived = operand(function, derived, 0))
+    for (; derived != value; derived = step_toward(function, derived, value))
         range = invert_step(function, derived, range);
     return range;
 }
@@ -355,13 +432,19 @@ Range range_from_condition(RangeSource *source, Value value, Value condition, bo
     return range_from_logic(source, value, condition, holds, user, 0);
 }
 
+static void add_one_tested(const Function *function, Value value, TestedValues *values)
+{
+    /* What has one use is not asked about anywhere else. */
+    if (is_local(value) && use_count(function, value) > 1 && values->count < MOST_TESTED_VALUES &&
+        width_of(function, value) && !span_contains((IdSpan){values->items, values->count}, value))
+        values->items[values->count++] = value;
+}
+
 static void add_tested(const Function *function, Value value, TestedValues *values)
 {
     for (uint32_t steps = 0; is_local(value) && steps <= MOST_INVERTED_STEPS; steps++) {
-        /* What has one use is not asked about anywhere else. */
-        if (use_count(function, value) > 1 && values->count < MOST_TESTED_VALUES && width_of(function, value) &&
-            !span_contains((IdSpan){values->items, values->count}, value))
-            values->items[values->count++] = value;
+        add_one_tested(function, value, values);
+        add_one_tested(function, twin_operand(function, value), values);
         value = invertible_operand(function, value);
     }
 }

@@ -20,8 +20,10 @@ static Range source_range_at(RangeSource *source, Value value, Value user)
 
 ValueRanges start_value_ranges(Function *function, const DominatorTree *dominators, Arena *arena)
 {
-    ValueRanges ranges = {
-        .source = {function, source_range_at}, .guards = index_guards(function, dominators, arena), .arena = arena};
+    ValueRanges ranges = {.source = {function, source_range_at, false},
+                          .guards = index_guards(function, dominators, arena),
+                          .arena = arena,
+                          .hindsight_depth = 1};
     vec_cover(arena, &ranges.definitions, function->value_count);
     return ranges;
 }
@@ -100,9 +102,8 @@ Range defined_range(ValueRanges *ranges, Value value)
                                                                  : anything(function, value);
 }
 
-Range range_at(ValueRanges *ranges, Value value, Value user)
+static Range apply_guards(ValueRanges *ranges, Range range, Value value, Value user)
 {
-    Range range = defined_range(ranges, value);
     if (!has_guards(&ranges->guards, value) || ranges->depth >= DEEPEST)
         return range;
     GuardList list;
@@ -122,7 +123,58 @@ Range range_at(ValueRanges *ranges, Value value, Value user)
     return range;
 }
 
+Range range_at(ValueRanges *ranges, Value value, Value user)
+{
+    return apply_guards(ranges, defined_range(ranges, value), value, user);
+}
+
 /* ---- Sharper answers ---- */
+
+/* A place later than an instruction, where more may be known of its operands: at `user`, or on its edge to `to`. */
+typedef struct {
+    RangeSource source;
+    ValueRanges *ranges;
+    Value user;
+    BlockId to;
+    uint32_t depth;
+} Hindsight;
+
+static Range narrow_on_the_way(Hindsight *hindsight, Range range, Value value)
+{
+    ValueRanges *ranges = hindsight->ranges;
+    range = apply_guards(ranges, range, value, hindsight->user);
+    if (!hindsight->to || is_constant(value))
+        return range;
+    return range_intersection(
+        range,
+        range_from_edge(&ranges->source, value, block_of(ranges->source.function, hindsight->user), hindsight->to));
+}
+
+static Range range_in_hindsight(RangeSource *source, Value value, Value user)
+{
+    Hindsight *hindsight = (Hindsight *)source;
+    const Function *function = source->function;
+    Range range = narrow_on_the_way(hindsight, defined_range(hindsight->ranges, value), value);
+    Opcode opcode = opcode_of(function, value);
+    (void)user;
+    /* What a branch has tested is not poison, so freezing it changed nothing. */
+    if (opcode == OP_FREEZE && !is_vector_type(function->module, type_of(function, value)))
+        return range_intersection(range,
+                                  narrow_on_the_way(hindsight, range_full(range.width), operand(function, value, 0)));
+    if (hindsight->depth == 0 || range_span(range) == 0 || (opcode != OP_SELECT && !follows_operands(function, value)))
+        return range;
+    hindsight->depth--;
+    range = range_intersection(range, range_of_instruction(source, value));
+    hindsight->depth++;
+    return range;
+}
+
+Range range_for_folding(ValueRanges *ranges, Value value, Value user, BlockId to)
+{
+    Hindsight hindsight = {
+        {ranges->source.function, range_in_hindsight, true}, ranges, user, to, ranges->hindsight_depth};
+    return range_in_hindsight(&hindsight.source, value, user);
+}
 
 static bool rules_out_null(const Function *function, Use use)
 {

@@ -249,6 +249,22 @@ bool may_flush_subnormals(const Function *function)
     return false;
 }
 
+/* A comparison of numbers, as opposed to NaNs, raises no exception and does not round. */
+static Value fold_constrained_comparison(const Folder *folder, TypeId type, IdSpan operands)
+{
+    Module *module = folder->module;
+    Inst shape = {.opcode = OP_FCMP, .predicate = FCMP_ORD, .type = type};
+    IdSpan compared = {operands.items, 2};
+    if (!is_constant_kind(module, operands.items[2], CONSTANT_METADATA) ||
+        fold_operation_with(folder, &shape, compared) != TRUE_VALUE)
+        return NO_VALUE;
+    Text keyword = metadata_text(module, constant_at(module, operands.items[2])->detail);
+    for (shape.predicate = FCMP_OEQ; shape.predicate < FCMP_TRUE; shape.predicate++)
+        if (text_is(keyword, predicate_keywords[shape.predicate]))
+            return fold_operation_with(folder, &shape, compared);
+    return NO_VALUE;
+}
+
 Value fold_instruction(const Function *function, Arena *scratch, Value inst, IdSpan operands)
 {
     Module *module = function->module;
@@ -259,8 +275,11 @@ Value fold_instruction(const Function *function, Arena *scratch, Value inst, IdS
     Folder folder = {module, scratch, takes_reals && !may_flush_subnormals(function)};
     if (shape->opcode != OP_CALL)
         return fold_operation_with(&folder, shape, operands);
+    Intrinsic intrinsic = intrinsic_of(function, inst);
+    if (intrinsic == INTRINSIC_EXPERIMENTAL_CONSTRAINED_FCMP || intrinsic == INTRINSIC_EXPERIMENTAL_CONSTRAINED_FCMPS)
+        return fold_constrained_comparison(&folder, shape->type, operands);
     if (takes_reals && call_has(function, inst, FUNCTION_PLACE, ATTR_STRICTFP))
         return NO_VALUE;
     IdSpan arguments = {operands.items, call_arguments(function, inst).count};
-    return fold_intrinsic_with(&folder, intrinsic_of(function, inst), shape->type, arguments);
+    return fold_intrinsic_with(&folder, intrinsic, shape->type, arguments);
 }

@@ -31,6 +31,9 @@ static bool is_optional_attribute(AttributeKind kind)
     case ATTR_NORETURN:
     case ATTR_NOFREE:
     case ATTR_NOSYNC:
+    case ATTR_NOCALLBACK:
+    case ATTR_MUSTPROGRESS:
+    case ATTR_NORECURSE:
     case ATTR_MEMORY:
     case ATTR_COLD:
     case ATTR_HOT: return true;

@@ -103,8 +103,7 @@ static bool list_target_phis(CfgSimplifier *cfg, Bypass *bypass)
     return other_uses == 0;
 }
 
-/* One value that refines both, or NO_VALUE. */
-static Value common_refinement(const Module *module, Value a, Value b)
+Value common_refinement(const Module *module, Value a, Value b)
 {
     if (a == b || is_poison(module, b))
         return a;
@@ -130,7 +129,7 @@ static bool can_bypass_from(CfgSimplifier *cfg, Bypass *bypass, BlockId from)
         if (!common_refinement(cfg->module, phi_value_from(function, bypass->phis.items[i], from),
                                value_through(cfg, bypass, i, from)))
             return false;
-    return opcode != OP_CALLBR;
+    return true;
 }
 
 static void bypass_from(CfgSimplifier *cfg, Bypass *bypass, BlockId from)

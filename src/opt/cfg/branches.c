@@ -57,11 +57,14 @@ bool branch_on_select_condition(CfgSimplifier *cfg, BlockId block)
     if (!if_true || !if_false)
         return false;
     MetadataId weights = attachment_of(function, select, ATTACH_PROF);
-    Builder builder = plain_builder(function, terminator);
-    Value condition = build_branchable(&builder, operand(function, select, 0), false);
+    /* Were the condition undef, the choice of target would be too, which is undefined already. */
+    Value condition = operand(function, select, 0);
     revisit_successors(cfg, block);
-    set_terminator(function, cfg->scratch, block, OP_BR, IDS(condition), IDS(if_true, if_false));
-    set_attachment(function, terminator, ATTACH_PROF, weights);
+    if (if_true == if_false)
+        set_jump(function, cfg->scratch, block, if_true);
+    else
+        set_terminator(function, cfg->scratch, block, OP_BR, IDS(condition), IDS(if_true, if_false));
+    set_attachment(function, terminator, ATTACH_PROF, if_true == if_false ? NO_METADATA : weights);
     return true;
 }
 

@@ -174,15 +174,15 @@ bool hoist_common_code(CfgSimplifier *cfg, BlockId block)
     Value branch = terminator_of(function, block);
     IdSpan arms = targets_of(function, branch);
     bool is_two_way = opcode_of(function, branch) == OP_BR;
-    if (!cfg->options.hoists && !is_two_way)
-        return false;
+
     for_each (arm, &arms)
         if (*arm == block || !single_predecessor(function, *arm) || block_at(function, *arm)->address_label ||
             has_phis(function, *arm))
             return false;
     /* Without the option, only where the branch goes too. */
-    if (!cfg->options.hoists && !are_twins(cfg, arms.items[0], arms.items[1]))
-        return false;
+    for (uint32_t i = 1; i < arms.count && !cfg->options.hoists; i++)
+        if (!are_twins(cfg, arms.items[0], arms.items[i]))
+            return false;
     IdVec row = {0};
     for_each (arm, &arms)
         if (!is_unreachable_block(function, *arm))

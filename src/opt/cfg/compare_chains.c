@@ -222,7 +222,7 @@ static BlockId test_extra_first(CfgSimplifier *cfg, BlockId block, const Chain *
     StringId name = derived_name(cfg->module, block_at(function, block)->name, ".switch.early.test");
     BlockId rest = split_block_before(function, terminator_of(function, block), name);
     Builder builder = plain_builder(function, terminator_of(function, block));
-    Value extra = build_branchable(&builder, chain->extra, true);
+    Value extra = build_branchable(&builder, chain->extra);
     copy_phi_edge(function, settled, rest, block);
     set_terminator(function, cfg->scratch, block, OP_BR, IDS(extra),
                    chain->is_or ? IDS(settled, rest) : IDS(rest, settled));

@@ -72,6 +72,7 @@ Value select_by_branch(CfgSimplifier *cfg, Value branch, Value if_true, Value if
 Value look_up_phi(CfgSimplifier *cfg, Map *index, Value phi, BlockId from);
 
 /* blocks.c */
+Value common_refinement(const Module *module, Value a, Value b); /* One value that can stand for both, if any. */
 bool simplify_phis(CfgSimplifier *cfg, BlockId block);
 bool bypass_empty_block(CfgSimplifier *cfg, BlockId block);
 bool merge_exits(CfgSimplifier *cfg, Opcode opcode);

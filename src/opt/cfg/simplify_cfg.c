@@ -96,10 +96,8 @@ Value select_by_branch(CfgSimplifier *cfg, Value branch, Value if_true, Value if
 {
     Function *function = cfg->function;
     Value condition = branch_condition(function, branch);
-    if (if_true == if_false || is_poison(cfg->module, if_false))
-        return if_true;
-    if (is_poison(cfg->module, if_true))
-        return if_false;
+    if (common_refinement(cfg->module, if_true, if_false))
+        return common_refinement(cfg->module, if_true, if_false);
     if (if_true == TRUE_VALUE && if_false == FALSE_VALUE)
         return condition;
     Builder builder = plain_builder(function, branch);
@@ -148,8 +146,8 @@ static bool simplify_branch(CfgSimplifier *cfg, BlockId block)
     if (fold_known_branch(cfg, block))
         return true;
     return cfg->options.merges_branches &&
-           (absorb_later_comparisons(cfg, block) || switch_on_compared_value(cfg, block) ||
-            thread_known_predecessors(cfg, block) || merge_into_earlier_branch(cfg, block) ||
+           (thread_known_predecessors(cfg, block) || merge_into_earlier_branch(cfg, block) ||
+            absorb_later_comparisons(cfg, block) || switch_on_compared_value(cfg, block) ||
             hoist_common_code(cfg, block) || speculate_arms(cfg, block) || merge_mirrored_branches(cfg, block));
 }
 

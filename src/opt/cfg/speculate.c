@@ -72,6 +72,16 @@ static bool match_diamond(const Function *function, BlockId head, Diamond *diamo
     return diamond->join != head;
 }
 
+static bool is_private_and_writable(Function *function, Value object)
+{
+    /* A `noalias` argument may point to constant memory. */
+    if (!is_local_object(function, object) ||
+        (is_argument(function, object) &&
+         !list_has(function->module, function->global->attributes, (AttributePlace)argument_index(object), ATTR_BYVAL)))
+        return false;
+    return !(pointer_captures(function, object) & CAPTURES_PROVENANCE << CAPTURES_OTHER_SHIFT);
+}
+
 /* What the store's address holds at the end of the head, if writing that back can neither fault nor race. */
 static Value value_to_write_back(CfgSimplifier *cfg, BlockId head, Value store)
 {
@@ -86,11 +96,9 @@ static Value value_to_write_back(CfgSimplifier *cfg, BlockId head, Value store)
                              earlier->alignment >= inst_at(function, store)->alignment;
         if (is_same_place && earlier->opcode == OP_STORE)
             return type_of(function, operand(function, inst, 0)) == type ? operand(function, inst, 0) : NO_VALUE;
-        if (is_same_place && earlier->type == type) {
-            Value object = underlying_object(function, address);
-            if (opcode_of(function, object) == OP_ALLOCA && pointer_captures(function, object) == CAPTURES_NONE)
-                return inst;
-        }
+        if (is_same_place && earlier->type == type &&
+            is_private_and_writable(function, underlying_object(function, address)))
+            return inst;
         if (may_write_memory(function, inst))
             break;
     }

@@ -221,7 +221,7 @@ static bool choose_by_selects(CfgSimplifier *cfg, const Choice *choice)
         value = groups[1].result;
     }
     uint32_t group_count = choice->has_default && second ? 2 : 1;
-    if (!value || (group_count == 2 && count > 2))
+    if (!value || !is_constant(first) || is_local(second) || is_local(value) || (group_count == 2 && count > 2))
         return false;
     Builder builder = plain_builder(cfg->function, terminator_of(cfg->function, choice->block));
     for (uint32_t i = group_count; i-- > 0;) {

@@ -72,7 +72,7 @@ bool remove_dead_cases(CfgSimplifier *cfg, BlockId block)
     uint32_t count = 0, old_count = cases.list.count;
     bool repeats_default = false, has_one_target = true;
     for_each (item, &cases.list) {
-        if (is_possible(cfg->module, &possible, item->constant))
+        if (is_possible(cfg->module, &possible, item->constant) && !is_unreachable_block(function, item->target))
             cases.list.items[count++] = *item;
         repeats_default |= item->target == cases.otherwise.target;
         has_one_target &= item->target == cases.list.items[0].target;

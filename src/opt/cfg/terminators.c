@@ -62,11 +62,10 @@ void set_terminator(Function *function, Arena *scratch, BlockId block, Opcode op
         erase_if_dead(function, scratch, old_subject);
 }
 
-Value build_branchable(Builder *builder, Value condition, bool poison_was_harmless)
+Value build_branchable(Builder *builder, Value condition)
 {
-    bool is_safe =
-        (poison_was_harmless ? is_never_undef_or_poison : is_never_undef)(anywhere_in(builder->function), condition);
-    return is_safe ? condition : build_freeze(builder, condition);
+    return is_never_undef_or_poison(anywhere_in(builder->function), condition) ? condition
+                                                                               : build_freeze(builder, condition);
 }
 
 uint32_t retarget_edges(Function *function, BlockId from, BlockId old_target, BlockId target)
@@ -79,6 +78,21 @@ uint32_t retarget_edges(Function *function, BlockId from, BlockId old_target, Bl
             count++;
         }
     return count;
+}
+
+void remove_lone_phis(Function *function)
+{
+    for_each_block (block, function) {
+        if (predecessors_of(function, block).count > 1)
+            continue;
+        for_each_phi (phi, function, block) {
+            bool has_value =
+                inst_at(function, phi)->operand_count && block_of(function, operand(function, phi, 0)) != block;
+            replace_and_erase(function, phi,
+                              has_value ? operand(function, phi, 0)
+                                        : poison_constant(function->module, type_of(function, phi)));
+        }
+    }
 }
 
 BlockId add_forwarding_block(Function *function, BlockId like, BlockId target, const char *suffix)

@@ -13,11 +13,14 @@ static inline void set_jump(Function *function, Arena *scratch, BlockId block, B
     set_terminator(function, scratch, block, OP_BR, NO_IDS, IDS(target));
 }
 
-/* The condition, frozen if a new branch on it could be undefined where the program was not. */
-Value build_branchable(Builder *builder, Value condition, bool poison_was_harmless);
+/* The condition, frozen unless it is sure to be neither undef nor poison. */
+Value build_branchable(Builder *builder, Value condition);
 
 /* Sends every edge from `from` to `old_target` to `target`, and leaves all phis alone. Returns how many there were. */
 uint32_t retarget_edges(Function *function, BlockId from, BlockId old_target, BlockId target);
+
+/* Replaces the phis of all blocks that are left with at most one edge in. */
+void remove_lone_phis(Function *function);
 
 /* A new block that jumps to `target`, whose phis take from it what they take from `like`. */
 BlockId add_forwarding_block(Function *function, BlockId like, BlockId target, const char *suffix);

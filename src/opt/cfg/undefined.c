@@ -6,21 +6,19 @@
 
 enum { MOST_STEPS_TO_USE = 12 };
 
-static bool is_invalid_address(const Function *function, Value constant)
-{
-    const Constant *described = constant_at(function->module, constant);
-    return described->kind == CONSTANT_UNDEF || described->kind == CONSTANT_POISON ||
-           (described->kind == CONSTANT_ZERO && is_pointer_type(function->module, described->type) &&
-            !null_is_valid(function, described->type));
-}
-
 static bool is_undefined_call(const Function *function, Value call)
 {
     Value callee = callee_of(function, call);
     if (intrinsic_of(function, call) == INTRINSIC_ASSUME)
         return operand(function, call, 0) == FALSE_VALUE ||
                is_undef_or_poison(function->module, operand(function, call, 0));
-    return is_constant(callee) && is_invalid_address(function, callee);
+    return is_invalid_address(function, callee);
+}
+
+static bool never_returns(const Function *function, Value call)
+{
+    return call_has(function, call, FUNCTION_PLACE, ATTR_NORETURN) ||
+           (intrinsic_of(function, call) == INTRINSIC_EXPERIMENTAL_GUARD && operand(function, call, 0) == FALSE_VALUE);
 }
 
 static bool cut_at(CfgSimplifier *cfg, Value inst)
@@ -43,8 +41,7 @@ bool cut_at_undefined_behaviour(CfgSimplifier *cfg, BlockId block)
         } else if (described->opcode == OP_CALL || described->opcode == OP_INVOKE) {
             if (is_undefined_call(function, inst))
                 return cut_at(cfg, inst);
-            if (described->opcode == OP_CALL && described->tail_kind != TAIL_MUST &&
-                call_has(function, inst, FUNCTION_PLACE, ATTR_NORETURN))
+            if (described->opcode == OP_CALL && described->tail_kind != TAIL_MUST && never_returns(function, inst))
                 return cut_at(cfg, next_inst(function, inst));
         }
     }
@@ -201,8 +198,8 @@ bool simplify_unreachable(CfgSimplifier *cfg, BlockId block)
         if ((*map_slot(cfg->scratch, &done, from))++ || !can_edit_edges_from(cfg, from))
             continue;
         Value terminator = terminator_of(function, from);
-        if (is_bare_pad && opcode_of(function, terminator) != OP_CATCHSWITCH)
-            remove_unwind_edge(cfg, from, true);
+        if (is_bare_pad)
+            remove_unwind_edge(cfg, from, opcode_of(function, terminator) != OP_CATCHSWITCH);
         else if (is_plain_branch(function, from) &&
                  (opcode_of(function, terminator) == OP_BR || targets_of(function, terminator).items[0] != block))
             remove_edges(cfg, from, block);

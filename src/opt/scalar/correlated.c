@@ -5,6 +5,7 @@
 #include "opt/cfg/terminators.h"
 #include "opt/rewrite.h"
 #include "opt/scalar/refine.h"
+#include "opt/simplify/simplify.h"
 
 enum { WIDEST_PHI = 64, MOST_STEPS_TO_USE = 3, MOST_SELECT_USES = 8 };
 
@@ -36,7 +37,8 @@ static Range range_at_use(RangeSource *source, Value value, Value user)
         if (opcode_of(function, user) == OP_PHI)
             return range_intersection(
                 range, range_from_edge(plain, value, block_of_use(function, use), block_of(function, user)));
-        if (is_vector_type(function->module, type_of(function, user)))
+        if (is_vector_type(function->module, type_of(function, user)) && opcode_of(function, user) != OP_SELECT &&
+            !follows_operands(function, user))
             break;
         if (opcode_of(function, user) == OP_SELECT && operand_index(function, use) &&
             is_never_undef(anywhere_in(function), operand(function, user, 0)))
@@ -138,7 +140,7 @@ static bool propagate_into_phi(Propagator *propagator, Value phi)
     uint32_t count = inst_at(function, phi)->operand_count;
     if (count > work_limit(function->module, WIDEST_PHI))
         return false;
-    Value common = common_incoming_value(propagator, phi);
+    Value common = count > 1 ? common_incoming_value(propagator, phi) : NO_VALUE;
     if (common)
         return replace_known_value(propagator->pass, phi, common);
     bool changed = !propagator->pass->is_in_standard_pipeline && settle_undef_entries(propagator, phi);
@@ -156,7 +158,7 @@ static bool propagate_into_phi(Propagator *propagator, Value phi)
         if (opcode_of(function, phi) != OP_PHI)
             return true;
     }
-    common = changed ? common_incoming_value(propagator, phi) : NO_VALUE;
+    common = changed || count == 1 ? common_incoming_value(propagator, phi) : NO_VALUE;
     return (common && replace_known_value(propagator->pass, phi, common)) || changed;
 }
 
@@ -196,6 +198,8 @@ static Value decide_comparison(Propagator *propagator, Value test)
         Range bound = range_at_use(&propagator->at_use, right, test);
         Range range = propagator->pass->is_in_standard_pipeline ? sharp_range_at(&propagator->ranges, left, test)
                                                                 : range_at_use(&propagator->at_use, left, test);
+        if (!propagator->pass->is_in_standard_pipeline)
+            range = range_intersection(range, range_for_folding(&propagator->ranges, left, test, NO_BLOCK));
         truth = range_compare(predicate, range, bound);
         if (truth == UNDECIDED && is_constant(right))
             truth = compare_on_each_edge(propagator, test, bound);
@@ -210,13 +214,17 @@ static bool bypass_select(Propagator *propagator, Value select)
 {
     Function *function = propagator->function;
     Value condition = operand(function, select, 0);
-    if (!has_guards(&propagator->ranges.guards, condition) || use_count(function, select) > MOST_SELECT_USES)
+    bool is_guarded = has_guards(&propagator->ranges.guards, condition) ||
+                      (opcode_of(function, condition) == OP_ICMP &&
+                       has_guards(&propagator->ranges.guards, operand(function, condition, 0)));
+    if (!is_guarded || use_count(function, select) > MOST_SELECT_USES)
         return false;
     bool changed = false;
     for_each_use (use, function, select) {
         Value user = user_of(function, use);
-        Range chosen =
-            opcode_of(function, user) == OP_PHI ? range_full(1) : range_at(&propagator->ranges, condition, user);
+        Range chosen = opcode_of(function, user) == OP_PHI
+                           ? range_full(1)
+                           : range_for_folding(&propagator->ranges, condition, user, NO_BLOCK);
         if (range_is_single(chosen)) {
             set_use(function, use, operand(function, select, chosen.first ? 1 : 2));
             changed = true;
@@ -279,10 +287,17 @@ static bool propagate_into(Propagator *propagator, Value inst)
     if (opcode_of(function, inst) == OP_ERASED)
         return true;
     Value known = NO_VALUE;
+    if (opcode == OP_CALL && is_constant(operand(function, inst, 0)) && type_of(function, inst) != VOID_TYPE &&
+        (known = simplify_to_existing(propagator->pass, inst)))
+        return replace_known_value(propagator->pass, inst, known);
     if (opcode == OP_ICMP)
         known = decide_comparison(propagator, inst);
     else if (range_width(function->module, type_of(function, inst)) || (opcode == OP_PHI && width_of(function, inst)))
         known = constant_in_range(function->module, type_of(function, inst), update_range(&propagator->ranges, inst));
+    if (!known && !propagator->pass->is_in_standard_pipeline && follows_operands(function, inst) && opcode != OP_ICMP &&
+        width_of(function, inst))
+        known = constant_in_range(function->module, type_of(function, inst),
+                                  range_of_instruction(&propagator->at_use, inst));
     if (known)
         return replace_known_value(propagator->pass, inst, known) || changed;
     return refine_by_ranges(propagator->pass, &propagator->at_use, inst) || changed;
@@ -292,13 +307,16 @@ bool run_correlated_propagation(Pass *pass)
 {
     Function *function = pass->function;
     const DominatorTree *dominators = get_dominators(pass->analyses);
-    Propagator propagator = {.at_use = {function, range_at_use},
+    Propagator propagator = {.at_use = {function, range_at_use, false},
                              .pass = pass,
                              .function = function,
                              .ranges = start_value_ranges(function, dominators, pass->scratch)};
+    uint32_t version = function->cfg_version;
     bool changed = false;
     for_each (block, &dominators->order)
         for_each_inst (inst, function, *block)
             changed |= propagate_into(&propagator, inst);
+    if (version != function->cfg_version)
+        remove_lone_phis(function);
     return changed;
 }

@@ -135,17 +135,23 @@ static Value compare_incoming_values(Way *way, Value test)
 static Range range_before_way(Way *way, Value value)
 {
     const Function *function = way->source.function;
-    Range range = range_on_edge(&way->threader->ranges, value, way->from, first_block(way));
+    ValueRanges *ranges = &way->threader->ranges;
+    Range range = range_on_edge(ranges, value, way->from, first_block(way));
+    if (range_span(range) != 0 && is_instruction(function, value))
+        range = range_intersection(
+            range, range_for_folding(ranges, value, terminator_of(function, way->from), first_block(way)));
     if (range_span(range) == 0 || opcode_of(function, value) != OP_ICMP || type_of(function, value) != I1_TYPE)
         return range;
-    /* A comparison made earlier may have been settled since, by a branch on its operand. */
-    Value left = operand(function, value, 0), right = operand(function, value, 1);
-    Predicate predicate = inst_at(function, value)->predicate;
-    Truth truth = comparison_on_edge(way, predicate, left, right);
-    if (truth == UNDECIDED && is_constant(right) && range_width(function->module, type_of(function, left)))
-        truth = range_compare(predicate, range_on_edge(&way->threader->ranges, left, way->from, first_block(way)),
-                              declared_range(function, right));
+    /* A comparison made earlier may have been settled since, by a branch on its operands. */
+    Truth truth = comparison_on_edge(way, inst_at(function, value)->predicate, operand(function, value, 0),
+                                     operand(function, value, 1));
     return truth == UNDECIDED ? range : range_single(1, truth == KNOWN_TRUE);
+}
+
+static bool is_constant_on_way(const Way *way, Value value)
+{
+    bool is_settled;
+    return is_constant_kind(way->source.function->module, incoming_value(way, value, &is_settled), CONSTANT_INT);
 }
 
 static Range range_on_way(RangeSource *source, Value value, Value user)
@@ -166,13 +172,15 @@ static Range range_on_way(RangeSource *source, Value value, Value user)
     way->steps++;
     Opcode opcode = opcode_of(function, value);
     Value same = opcode == OP_LOAD ? loaded_value(way, value) : NO_VALUE;
-    if (opcode == OP_FREEZE) {
-        /* The copy keeps the freeze, so its operand must be beyond doubt. */
-        same = incoming_value(way, operand(function, value, 0), &is_settled);
-        if (!is_settled || !is_never_undef_or_poison(anywhere_in(function), same))
-            same = NO_VALUE;
-    }
-    range = same ? range_before_way(way, same) : opcode == OP_FREEZE ? range : range_of_instruction(source, value);
+    if (same)
+        range = range_before_way(way, same);
+    /* A freeze of poison may be whatever suits, as long as nothing else sees it. */
+    else if (opcode == OP_FREEZE && ((has_one_use(function, value) &&
+                                      value == branch_subject(function, terminator_of(function, way->block))) ||
+                                     is_constant_on_way(way, operand(function, value, 0))))
+        range = range_on_way(source, operand(function, value, 0), value);
+    else
+        range = range_of_instruction(source, value);
     if (!range_is_single(range) && is_compare_opcode(opcode)) {
         Value result = compare_incoming_values(way, value);
         range = result ? inherent_range(function, result) : range;
@@ -206,7 +214,7 @@ static BlockId target_on_way(JumpThreader *threader, BlockId from, BlockId middl
 {
     Function *function = threader->function;
     Way way = {
-        .source = {function, range_on_way}, .threader = threader, .from = from, .middle = middle, .block = block};
+        .source = {function, range_on_way, true}, .threader = threader, .from = from, .middle = middle, .block = block};
     Value terminator = terminator_of(function, block), subject = branch_subject(function, terminator);
     bool is_settled;
     Value incoming = incoming_value(&way, subject, &is_settled);
@@ -312,13 +320,21 @@ static bool thread_predecessors(JumpThreader *threader, BlockId block)
     return changed;
 }
 
-/* The block's only predecessor is a join whose phis settle this branch, though not its own. */
+static bool was_tested_before(const JumpThreader *threader, BlockId block)
+{
+    const Function *function = threader->function;
+    Value subject = branch_subject(function, terminator_of(function, block));
+    return is_local(subject) && block_of(function, subject) != block && use_count(function, subject) > 1;
+}
+
+/* The block's only predecessor is a join, and an edge into that settles this branch, though not the join's own. */
 static bool thread_through_two_blocks(JumpThreader *threader, BlockId block)
 {
     Function *function = threader->function;
     BlockId middle = single_predecessor(function, block);
-    if (!middle || !has_phis(function, middle) || !branch_condition(function, terminator_of(function, middle)) ||
-        is_header(threader, block) || is_header(threader, middle))
+    if (!middle || !(has_phis(function, middle) || was_tested_before(threader, block)) ||
+        !branch_condition(function, terminator_of(function, middle)) || is_header(threader, block) ||
+        is_header(threader, middle))
         return false;
     IdSpan predecessors = predecessors_of(function, middle);
     uint32_t cost = cost_of_copy(function, block, threader->most_copied);
@@ -340,7 +356,7 @@ static bool thread_through_two_blocks(JumpThreader *threader, BlockId block)
 static Value tested_phi(const Function *function, BlockId block)
 {
     Value value = branch_subject(function, terminator_of(function, block));
-    if (opcode_of(function, value) == OP_ICMP && is_constant(operand(function, value, 1)))
+    if (is_compare_opcode(opcode_of(function, value)) && is_constant(operand(function, value, 1)))
         value = operand(function, value, 0);
     return opcode_of(function, value) == OP_PHI && block_of(function, value) == block ? value : NO_VALUE;
 }
@@ -372,7 +388,7 @@ static bool unfold_select(JumpThreader *threader, BlockId block)
         BlockId unfolded = add_forwarding_block(function, from, block, ".select.unfold");
         Value jump = terminator_of(function, from);
         Builder builder = plain_builder(function, jump);
-        Value condition = build_branchable(&builder, operand(function, select, 0), true);
+        Value condition = build_branchable(&builder, operand(function, select, 0));
         set_terminator(function, threader->pass->scratch, from, OP_BR, IDS(condition), IDS(unfolded, block));
         set_attachment(function, jump, ATTACH_PROF, attachment_of(function, select, ATTACH_PROF));
         set_operand(function, phi, phi_index(function, phi, unfolded, 0), operand(function, select, 1));
@@ -411,6 +427,55 @@ static bool copy_branch_into_predecessor(JumpThreader *threader, BlockId block)
     return false;
 }
 
+/* The subject is `constant` at the end of its block, so in all that is sure to get there or comes after. */
+static void spread_known_subject(JumpThreader *threader, Value subject, Value constant)
+{
+    Function *function = threader->function;
+    BlockId block = block_of(function, subject);
+    for_each_use (use, function, subject)
+        if (block_of(function, user_of(function, use)) != block)
+            set_use(function, use, constant);
+    uint32_t steps = work_limit(function->module, MOST_EXPRESSION_STEPS);
+    for (Value inst = previous_inst(function, terminator_of(function, block));
+         inst != subject && steps-- > 0 && always_continues(function, inst); inst = previous_inst(function, inst)) {
+        /* The passes that follow in a pipeline have a use for the assumption. */
+        if (intrinsic_of(function, inst) == INTRINSIC_ASSUME && threader->pass->is_in_standard_pipeline)
+            break;
+        for (uint32_t index; (index = span_find(operands_of(function, inst), subject)) != NOT_FOUND;)
+            set_operand(function, inst, index, constant);
+        if (intrinsic_of(function, inst) == INTRINSIC_ASSUME && is_trivially_dead(function, inst))
+            erase_inst(function, inst);
+    }
+}
+
+/* By the conditions that dominate it. */
+static bool fold_settled_branch(JumpThreader *threader, BlockId block)
+{
+    Function *function = threader->function;
+    Value terminator = terminator_of(function, block), subject = branch_subject(function, terminator);
+    BlockId target = target_for(function, terminator, subject);
+    if (target || is_constant(subject))
+        return target && fold_branch(threader, block, target);
+    if (opcode_of(function, terminator) == OP_INDIRECTBR) {
+        Range chosen = opcode_of(function, subject) == OP_SELECT
+                           ? range_at(&threader->ranges, operand(function, subject, 0), terminator)
+                           : range_full(1);
+        target = range_is_single(chosen)
+                     ? target_for(function, terminator, operand(function, subject, chosen.first ? 1 : 2))
+                     : NO_BLOCK;
+        return target && fold_branch(threader, block, target);
+    }
+    if (!range_width(function->module, type_of(function, subject)))
+        return false;
+    Range range = range_for_folding(&threader->ranges, subject, terminator, NO_BLOCK);
+    if (!(target = target_in_range(function, terminator, range)))
+        return false;
+    if (range_is_single(range) && block_of(function, subject) == block && opcode_of(function, subject) != OP_PHI)
+        spread_known_subject(threader, subject,
+                             int_constant(function->module, type_of(function, subject), range.first));
+    return fold_branch(threader, block, target);
+}
+
 static bool thread_block(JumpThreader *threader, BlockId block)
 {
     Function *function = threader->function;
@@ -419,11 +484,8 @@ static bool thread_block(JumpThreader *threader, BlockId block)
     if (!subject || (edge_count == 0 && block != function->entry) || is_wide(function, block) ||
         targets_of(function, terminator).count > WIDEST_BLOCK || has_wide_successor(function, block))
         return false;
-    BlockId target = target_for(function, terminator, subject);
-    if (!target && range_width(function->module, type_of(function, subject)))
-        target = target_in_range(function, terminator, range_at(&threader->ranges, subject, terminator));
-    if (target)
-        return fold_branch(threader, block, target);
+    if (fold_settled_branch(threader, block))
+        return true;
     if (edge_count == 0)
         return false;
     return thread_predecessors(threader, block) || thread_through_two_blocks(threader, block) ||

@@ -88,7 +88,7 @@ bool apply_solution(Pass *pass, FunctionState *state)
         Value constant = solved_constant(state, argument);
         changed |= constant && replace_known_value(pass, argument, constant);
     }
-    SolvedRanges ranges = {{function, solved_range_at}, state};
+    SolvedRanges ranges = {{function, solved_range_at, false}, state};
     for_each_block (block, function)
         if (state->blocks[block].is_reached)
             for_each_inst (inst, function, block)
@@ -96,8 +96,10 @@ bool apply_solution(Pass *pass, FunctionState *state)
     for_each_block (block, function)
         if (block < block_count)
             has_dead_code |= !state->blocks[block].is_reached || remove_untaken_edges(pass, state, block);
-    if (has_dead_code)
+    if (has_dead_code) {
         remove_unreachable_blocks(function, pass->scratch);
+        remove_lone_phis(function);
+    }
     return has_dead_code || changed;
 }
 

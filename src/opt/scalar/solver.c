@@ -2,7 +2,9 @@
  * that gained edges: by then a wide join has most of its edges, and is gone through once for all of them. */
 #include "opt/scalar/solver.h"
 #include "analysis/effects.h"
+#include "analysis/pointers.h"
 #include "ir/fold.h"
+#include "ir/match.h"
 #include "opt/cfg/terminators.h"
 
 enum { MOST_WIDENINGS = 10, MOST_WIDENINGS_IN_PIPELINE = 3, MOST_FOLDED_OPERANDS = 12 };
@@ -19,7 +21,7 @@ FunctionState *add_function(Solver *solver, Function *function, bool uses_guards
 {
     FunctionState *state = arena_alloc(solver->arena, sizeof *state);
     *state = (FunctionState){
-        .source = {function, source_range_at},
+        .source = {function, source_range_at, false},
         .solver = solver,
         .function = function,
         .cells = arena_zeroed(solver->arena, function->value_count, sizeof(Cell)),
@@ -130,12 +132,14 @@ typedef struct {
 static Range bound_range_at(RangeSource *source, Value value, Value user)
 {
     FunctionState *state = ((BoundSource *)source)->state;
-    Cell cell = read_part(state, value, 0);
+    bool was_in_bound = state->is_in_bound;
+    state->is_in_bound = true;
+    Cell cell = was_in_bound ? read_part(state, value, 0) : cell_at(state, value, user);
+    state->is_in_bound = was_in_bound;
     uint32_t width = ranged_width(state->function->module, type_of(state->function, value));
-    if (is_local(value) && cell.kind != CELL_ANYTHING)
+    if (is_local(value) && part_of(state, value, 0)->kind != CELL_ANYTHING)
         watch(state, value);
-    (void)user;
-    return cell.may_be_undef ? range_full(width) : cell_range(&cell, width);
+    return cell.may_be_undef && cell.kind != CELL_CONSTANT ? range_full(width) : cell_range(&cell, width);
 }
 
 Cell cell_at(FunctionState *state, Value value, Value user)
@@ -144,7 +148,7 @@ Cell cell_at(FunctionState *state, Value value, Value user)
     if (cell.kind <= CELL_CONSTANT || !has_guards(&state->guards, value))
         return cell;
     GuardList list;
-    BoundSource bounds = {{state->function, bound_range_at}, state};
+    BoundSource bounds = {{state->function, bound_range_at, false}, state};
     find_guards(&state->guards, value, user, &list);
     for (uint32_t i = list.count; i-- > 0;)
         cell = narrowed(state, cell, type_of(state->function, value),
@@ -265,7 +269,7 @@ static Cell incoming_cell(FunctionState *state, Value phi, uint32_t entry, uint3
         return (Cell){0};
     if (!state->has_guards || is_constant(value) || !ranged_width(function->module, type_of(function, value)))
         return read_part(state, value, part);
-    BoundSource bounds = {{function, bound_range_at}, state};
+    BoundSource bounds = {{function, bound_range_at, false}, state};
     return narrowed(state, cell_at(state, value, terminator_of(function, from)), type_of(function, value),
                     range_from_edge(&bounds.source, value, from, block_of(function, phi)));
 }
@@ -298,6 +302,28 @@ static void evaluate_select(FunctionState *state, Value inst)
     }
 }
 
+/* The operand that gives the result whatever the other is, as the 0 of an `and`; or NO_VALUE. */
+static Value absorbing_operand(FunctionState *state, Value inst)
+{
+    Function *function = state->function;
+    Opcode opcode = opcode_of(function, inst);
+    for (uint32_t i = 0; i < 2 && (opcode == OP_AND || opcode == OP_MUL || opcode == OP_OR); i++) {
+        Cell cell = read_part(state, operand(function, inst, i), 0);
+        if (cell.kind == CELL_CONSTANT && (opcode == OP_OR ? is_all_ones : is_zero)(function->module, cell.constant))
+            return cell.constant;
+    }
+    return NO_VALUE;
+}
+
+static Value fold_constants(FunctionState *state, Value inst, IdSpan constants)
+{
+    Function *function = state->function;
+    bool reads_nothing = opcode_of(function, inst) == OP_LOAD && is_simple_access(inst_at(function, inst)) &&
+                         is_invalid_address(function, constants.items[0]);
+    return reads_nothing ? poison_constant(function->module, type_of(function, inst))
+                         : fold_instruction(function, state->solver->arena, inst, constants);
+}
+
 /* Folds it if all operands are constant, and otherwise works out its range. */
 static void evaluate_operation(FunctionState *state, Value inst)
 {
@@ -320,9 +346,9 @@ static void evaluate_operation(FunctionState *state, Value inst)
         are_constant = constants[i] != NO_VALUE;
         state->saw_undef |= cell.may_be_undef;
     }
-    Value folded = are_constant
-                       ? fold_instruction(function, state->solver->arena, inst, (IdSpan){constants, operands.count})
-                       : NO_VALUE;
+    Value folded = are_constant                 ? fold_constants(state, inst, (IdSpan){constants, operands.count})
+                   : ranged_width(module, type) ? NO_VALUE
+                                                : absorbing_operand(state, inst);
     CheckedOperation checked;
     for (uint32_t part = count_parts(module, type); part-- > 0;) {
         Cell cell = ANYTHING;

@@ -38,6 +38,7 @@ struct FunctionState {
     BlockFlow *blocks;
     Map switch_edges;
     bool has_guards;
+    bool is_in_bound; /* A guard's bound is narrowed by its own guards, but theirs are not. */
     GuardIndex guards;
     Map watchers;   /* Instructions that depend on a value through a guard, as a list for each value. */
     bool saw_undef; /* Among the operands of the instruction being evaluated. */

@@ -10,13 +10,6 @@ static Value erased(Simplifier *simplifier, Value inst)
     return NO_VALUE;
 }
 
-static bool is_invalid_address(const Function *function, Value pointer)
-{
-    return is_constant(pointer) &&
-           (is_undef_or_poison(function->module, pointer) ||
-            (is_zero(function->module, pointer) && !null_is_valid(function, type_of(function, pointer))));
-}
-
 static Value copy_access(Simplifier *simplifier, Value model, TypeId type, IdSpan operands)
 {
     Inst shape = *inst_at(simplifier->function, model);

@@ -91,3 +91,15 @@ define i1 @members(i8 %byte) {
   %overflows = extractvalue { i32, i1 } %pair, 1
   ret i1 %overflows
 }
+
+; Comparing a NaN may raise an exception that the program looks for.
+; CHECK-LABEL: @constrained(
+; CHECK-NEXT:    %nan = call
+; CHECK-NEXT:    store i1 %nan, ptr %p
+; CHECK-NEXT:    ret i1 true
+define i1 @constrained(ptr %p) strictfp {
+  %less = call i1 @llvm.experimental.constrained.fcmp.f64(double 1.0, double 2.0, metadata !"olt", metadata !"fpexcept.ignore") strictfp
+  %nan = call i1 @llvm.experimental.constrained.fcmps.f64(double 0x7FF8000000000000, double 2.0, metadata !"olt", metadata !"fpexcept.strict") strictfp
+  store i1 %nan, ptr %p
+  ret i1 %less
+}
