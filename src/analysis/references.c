@@ -6,6 +6,8 @@ typedef struct {
     Arena *arena;
     References found;
     Map seen;
+    Value inst;
+    uint32_t operand_index;
 } Collector;
 
 static void collect_constant(Collector *collector, Value value)
@@ -14,11 +16,16 @@ static void collect_constant(Collector *collector, Value value)
         return;
     const Constant *constant = constant_at(collector->module, value);
     if (constant->kind == CONSTANT_GLOBAL)
-        vec_push(collector->arena, &collector->found, (Reference){constant->global, false});
-    if (constant->operand_count == 0 || (*map_slot(collector->arena, &collector->seen, value))++)
+        vec_push(collector->arena, &collector->found,
+                 (Reference){constant->global, collector->inst, collector->operand_index, false});
+    if (constant->operand_count == 0)
         return;
-    for (uint32_t i = 0; i < constant->operand_count; i++)
-        collect_constant(collector, constant->operands[i]);
+    bool is_address = constant->kind == CONSTANT_EXPRESSION && constant->opcode == OP_GEP;
+    if (is_address)
+        collect_constant(collector, constant->operands[0]);
+    if (!(*map_slot(collector->arena, &collector->seen, value))++)
+        for (uint32_t i = is_address; i < constant->operand_count; i++)
+            collect_constant(collector, constant->operands[i]);
 }
 
 static void collect_body(Collector *collector, const Function *function)
@@ -27,8 +34,13 @@ static void collect_body(Collector *collector, const Function *function)
         if (!block_of(function, inst))
             continue;
         IdSpan operands = operands_of(function, inst);
-        for_each (used, &operands)
-            collect_constant(collector, *used);
+        for (uint32_t i = 0; i < operands.count; i++) {
+            if (!is_constant(operands.items[i]))
+                continue;
+            collector->inst = inst;
+            collector->operand_index = i;
+            collect_constant(collector, operands.items[i]);
+        }
         if (is_call(function, inst) && called_function(function, inst))
             vec_last(&collector->found).is_call = true;
     }

@@ -4,10 +4,13 @@
 
 typedef struct {
     Global *target;
-    bool is_call; /* It stands as the callee of a call at its own type. */
+    Value inst; /* NO_VALUE outside a body. */
+    uint32_t operand_index : 31;
+    bool is_call : 1; /* It stands as the callee of a call at its own type. */
 } Reference;
 
 typedef Vec(Reference) References;
 
-/* One entry for each mention, in order; a constant that is mentioned twice is looked into once. */
+/* One entry for each mention, in order; but a constant is looked into only once, unless it is an address plus an
+ * offset. */
 References list_references(const Module *module, const Global *global, Arena *arena);

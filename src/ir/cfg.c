@@ -47,6 +47,17 @@ static void rename_outgoing_edges(Function *function, BlockId old_from, BlockId 
         rename_one_phi_edge(function, *successor, old_from, new_from);
 }
 
+BlockId taken_target(const Function *function, Value terminator, Value condition)
+{
+    if (!is_constant_kind(function->module, condition, CONSTANT_INT))
+        return NO_BLOCK;
+    IdSpan operands = operands_of(function, terminator), targets = targets_of(function, terminator);
+    if (opcode_of(function, terminator) != OP_SWITCH)
+        return branch_condition(function, terminator) ? targets.items[condition == FALSE_VALUE] : NO_BLOCK;
+    uint32_t found = span_find((IdSpan){operands.items + 1, operands.count - 1}, condition);
+    return targets.items[found == NOT_FOUND ? 0 : found + 1];
+}
+
 void fold_to_jump(Function *function, BlockId block, BlockId target)
 {
     Value terminator = terminator_of(function, block);

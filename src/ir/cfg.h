@@ -11,6 +11,9 @@ void copy_phi_edge(Function *function, BlockId to, BlockId like, BlockId from);
 /* In the phis of `block`, all entries for `old_from` now name `new_from`. */
 void rename_phi_edges(Function *function, BlockId block, BlockId old_from, BlockId new_from);
 
+/* Where a br or switch goes if its condition is this integer constant. NO_BLOCK for any other value or terminator. */
+BlockId taken_target(const Function *function, Value terminator, Value condition);
+
 /* Replaces the block's terminator by a jump to one of its successors, and drops the other edges. */
 void fold_to_jump(Function *function, BlockId block, BlockId target);
 

@@ -14,13 +14,16 @@ typedef struct {
     uint64_t slot_count;
 } Compaction;
 
-static void assign_ids(Compaction *compaction)
+static void assign_ids(Compaction *compaction, IdSpan arguments)
 {
     const Function *function = compaction->function;
-    uint32_t value_count = 0, block_count = 1;
+    uint32_t value_count = 1, block_count = 1;
     uint64_t slot_count = 1;
-    for (; value_count <= function->argument_count; value_count++)
-        compaction->new_values[value_count] = compaction->old_values[value_count] = value_count;
+    compaction->old_values[NO_VALUE] = NO_VALUE;
+    for_each (argument, &arguments) {
+        compaction->new_values[*argument] = value_count;
+        compaction->old_values[value_count++] = *argument;
+    }
     for_each_block (block, function) {
         compaction->new_blocks[block] = block_count++;
         for (Value inst = function->blocks[block].first; inst; inst = function->insts[inst].next) {
@@ -45,12 +48,11 @@ static Value renumbered(const Compaction *compaction, Value value)
 static void compact_insts(const Compaction *compaction)
 {
     Function *function = compaction->function;
-    uint32_t first = function->argument_count + 1;
     Inst *insts = arena_array(compaction->scratch, compaction->value_count, sizeof *insts);
     Value *slots = arena_array(compaction->scratch, compaction->slot_count, sizeof *slots);
     Use next_slot = 0;
     slots[next_slot++] = NO_VALUE;
-    for (Value inst = first; inst < compaction->value_count; inst++) {
+    for (Value inst = 1; inst < compaction->value_count; inst++) {
         Value old = compaction->old_values[inst];
         Inst *moved = &insts[inst];
         *moved = function->insts[old];
@@ -75,7 +77,7 @@ static void compact_insts(const Compaction *compaction)
             slots[next_slot++] = compaction->new_blocks[blocks.items[i]];
         }
     }
-    memcpy(function->insts + first, insts + first, (compaction->value_count - first) * sizeof *insts);
+    memcpy(function->insts + 1, insts + 1, (compaction->value_count - 1) * sizeof *insts);
     memcpy(function->operands, slots, next_slot * sizeof *slots);
     function->operand_count = next_slot;
 }
@@ -153,7 +155,7 @@ static void compact_records(const Compaction *compaction)
     function->replacements = NULL;
 }
 
-void compact_function(Function *function, Arena *scratch)
+void compact_with_arguments(Function *function, IdSpan arguments, Arena *scratch)
 {
     ArenaMark start = arena_mark(scratch);
     Compaction compaction = {
@@ -164,7 +166,8 @@ void compact_function(Function *function, Arena *scratch)
         .new_blocks = arena_zeroed(scratch, function->block_count, sizeof(BlockId)),
     };
     drop_indexes(function);
-    assign_ids(&compaction);
+    function->argument_count = arguments.count;
+    assign_ids(&compaction, arguments);
     if (function->first_records)
         compact_records(&compaction);
     compact_insts(&compaction);
@@ -179,5 +182,15 @@ void compact_function(Function *function, Arena *scratch)
     resize_operands(function, function->operand_count);
     resize_blocks(function, function->block_count);
     finish_reading(function);
+    arena_release(scratch, start);
+}
+
+void compact_function(Function *function, Arena *scratch)
+{
+    ArenaMark start = arena_mark(scratch);
+    Value *arguments = arena_array(scratch, function->argument_count, sizeof *arguments);
+    for (uint32_t i = 0; i < function->argument_count; i++)
+        arguments[i] = argument_at(i);
+    compact_with_arguments(function, (IdSpan){arguments, function->argument_count}, scratch);
     arena_release(scratch, start);
 }

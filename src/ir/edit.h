@@ -95,5 +95,8 @@ void finish_reading(Function *function);
  * values. Writers expect a compact function, as readers and the pass manager leave it. */
 void compact_function(Function *function, Arena *scratch);
 
+/* Compacts it with these as its arguments: old ones, or unplaced OP_ARGUMENTs. Any other old one must be unused. */
+void compact_with_arguments(Function *function, IdSpan arguments, Arena *scratch);
+
 /* A compact copy that belongs to `owner`, which has the same type and no body. */
 Function *copy_body(const Function *function, Global *owner, Arena *scratch);

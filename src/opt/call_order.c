@@ -1,10 +1,10 @@
 #include "opt/call_order.h"
-#include "analysis/references.h"
 #include "opt/ipo/inline_cost.h"
+#include "opt/ipo/module_references.h"
 #include "opt/manager_state.h"
 #include <stdlib.h>
 
-enum { UNVISITED = 0, VISITING = UINT32_MAX, LARGEST_CALLEE_TO_RETURN_FOR = 60 };
+enum { UNVISITED = 0, VISITING = UINT32_MAX, LARGEST_CALLEE_TO_RETURN_FOR = 60, MOST_REPEATS = 3 };
 
 typedef struct {
     References references, new_references;
@@ -95,22 +95,13 @@ static void erase_unreferenced(CallOrder *order)
     }
 }
 
-static bool list_own_references(Pass *pass, void *order)
-{
-    References found = list_references(pass->module, pass->function->global, pass->scratch);
-    found.items = arena_copy(pass->results, found.items, found.count * sizeof *found.items);
-    node_of(order, pass->function->global)->new_references = found;
-    return false;
-}
-
-static void count_references(CallOrder *order, const GlobalVec *functions)
+static void count_references(CallOrder *order)
 {
     Pass *pass = order->pass;
-    run_on_functions(pass, functions->items, functions->count, list_own_references, order);
+    const References *references = list_all_references(pass);
     for_each (global, &pass->module->globals) {
         Node *node = node_of(order, *global);
-        node->references =
-            (*global)->body ? node->new_references : list_references(pass->module, *global, pass->scratch);
+        node->references = node->new_references = references[(*global)->serial];
         node->attributes = (*global)->attributes;
         add_references(order, &node->references);
         if ((*global)->comdat)
@@ -186,12 +177,17 @@ static Ranked *schedule(const CallOrder *order, const GlobalVec *functions)
 static bool take_turn(Pass *pass, void *state)
 {
     CallOrder *order = state;
+    InlineSummary *summary = inline_summary(pass, pass->function->global);
     bool changed = order->job(pass, order->state);
+    for (uint32_t i = 0; i < MOST_REPEATS && summary->indirect_call_count > 0 &&
+                         count_indirect_calls(pass->function) < summary->indirect_call_count;
+         i++)
+        changed |= order->job(pass, order->state);
     if (pass->function->is_edited)
         compact_function(pass->function, pass->scratch);
     if (changed)
-        list_own_references(pass, order);
-    summarize_for_inlining(pass->function, inline_summary(pass, pass->function->global));
+        node_of(order, pass->function->global)->new_references = list_own_references(pass);
+    summarize_for_inlining(pass->function, summary);
     return changed;
 }
 
@@ -250,7 +246,7 @@ void run_callees_first(Pass *pass, FunctionJob *job, void *state)
     };
     pass->manager->call_order = &order;
     GlobalVec functions = defined_functions(module, pass->scratch), again = {0};
-    count_references(&order, &functions);
+    count_references(&order);
     run_round(&order, &functions);
     for_each (function, &functions)
         if ((*function)->body && deserves_second_turn(&order, *function))

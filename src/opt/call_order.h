@@ -8,10 +8,13 @@
 /* What the inliner keeps about a finished function, so that it need not look at the body for each call. */
 typedef struct {
     const char *obstacle; /* Why it can never be inlined, or NULL. */
-    uint32_t cost;        /* With nothing known of the arguments. */
+    uint64_t cost;        /* With nothing known of the arguments. */
     uint64_t copied;      /* Instructions that were copied to make it, through all levels of inlining. */
     uint64_t frame_bytes;
-    bool has_dynamic_alloca, is_recursive, has_inlined;
+    uint32_t vector_count;
+    uint32_t indirect_call_count; /* Just after inlining into it. If clean-up lowers that, its turn is repeated. */
+    bool has_dynamic_alloca, has_alias_scopes, is_recursive, may_loop, passes_vectors;
+    bool is_forced; /* It is `alwaysinline`. */
 } InlineSummary;
 
 void run_callees_first(Pass *pass, FunctionJob *job, void *state);

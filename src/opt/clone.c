@@ -123,6 +123,8 @@ void clone_records(Cloner *cloner, Value original, Value before)
             refresh_record(cloner->to, id);
         DebugRecord record = cloner->from->records[id];
         record.location = cloned_location(cloner, record.location);
+        if (!record.location)
+            continue;
         record.address = cloned_record_value(cloner, record.address);
         if (record.kind == RECORD_ASSIGN && cloner->from != cloner->to) /* Its links to stores stay behind. */
             record = (DebugRecord){.kind = RECORD_VALUE,

@@ -1,0 +1,55 @@
+/* Merges constant globals that have equal contents, where no one can tell them apart by address. */
+#include "opt/ipo/module_references.h"
+
+enum { MOST_ROUNDS = 4 };
+
+static bool is_mergeable(const Module *module, const Global *global, const BitSet *pinned)
+{
+    return global->is_constant && has_definitive_initializer(module, global) && !global->section && !global->comdat &&
+           !global->thread_local_mode && !global->sanitizer_flags && !bitset_contains(pinned, global->serial) &&
+           attachments_only((Module *)module, global->attachments, ~ATTACHMENT_BIT(ATTACH_DBG)) == 0 &&
+           (has_local_linkage(global) || global->linkage == LINKAGE_EXTERNAL);
+}
+
+static Alignment effective_alignment(Module *module, const Global *global)
+{
+    return global->alignment ? global->alignment : type_layout(module, global->value_type)->preferred;
+}
+
+static bool merge_once(Pass *pass, const BitSet *pinned)
+{
+    Module *module = pass->module;
+    Map first_with = {0}, replacements = {0};
+    GlobalVec merged = {0};
+    for_each (entry, &module->globals) {
+        Global *global = *entry;
+        if (global->is_erased || !is_mergeable(module, global, pinned))
+            continue;
+        uint32_t *first = map_slot(pass->scratch, &first_with,
+                                   key_pair(global->initializer, constant_at(module, global->value)->type));
+        Global *kept = *first ? as_global(module, *first) : NULL;
+        if (!kept) {
+            *first = global->value;
+        } else if (has_local_linkage(global) && global->unnamed_address == ADDRESS_UNNAMED && !global->attachments) {
+            if (effective_alignment(module, global) > effective_alignment(module, kept))
+                kept->alignment = effective_alignment(module, global);
+            map_put(pass->scratch, &replacements, global->value, kept->value);
+            vec_push(pass->scratch, &merged, global);
+        }
+    }
+    if (merged.count > 0)
+        replace_globals(pass, &replacements);
+    for_each (global, &merged)
+        erase_global(module, *global);
+    return merged.count > 0;
+}
+
+/* Merging two strings can make the tables that point to them equal. */
+bool run_constant_merge(Pass *pass)
+{
+    BitSet pinned = pinned_globals(pass->module, pass->scratch);
+    uint32_t rounds = 0;
+    while (rounds < MOST_ROUNDS && merge_once(pass, &pinned))
+        rounds++;
+    return rounds > 0;
+}

@@ -1,0 +1,33 @@
+/* What every global of the module refers to, listed in parallel. */
+#pragma once
+#include "analysis/references.h"
+#include "opt/pass.h"
+#include "support/bitset.h"
+
+/* Of `pass->function`, kept in `pass->results`. */
+References list_own_references(Pass *pass);
+
+/* By Global.serial. For a module pass. */
+References *list_all_references(Pass *pass);
+
+typedef struct {
+    Global *owner;
+    Reference reference;
+} Mention;
+
+typedef struct {
+    Mention *items;
+    uint32_t count;
+} Mentions;
+
+/* The same, turned round: where each global is mentioned, by Global.serial and in the module's order. */
+Mentions *list_all_mentions(Pass *pass);
+
+/* Whether the function is local and every mention is a plain call or invoke, so that all callers can be changed. */
+bool has_only_known_callers(const Global *function, Mentions mentions);
+
+/* Wherever a key of `replacements`, which is a global's Value, is used or is part of a constant, puts its value. */
+void replace_globals(Pass *pass, Map *replacements);
+
+/* The globals in @llvm.used and @llvm.compiler.used, by Global.serial. */
+BitSet pinned_globals(const Module *module, Arena *arena);
