@@ -8,7 +8,43 @@ typedef struct {
 } Entry;
 
 static const Entry entries[] = {
-    {"verify", 9, ALWAYS},
+    /* Turn the front end's output into SSA values, so that the module passes and the inliner see true sizes. */
+    {"inferattrs", 1, ALWAYS},
+    {"lower-expect", 1, ALWAYS},
+    {"sroa", 1, ALWAYS},
+    {"simplify", 1, ALWAYS},
+    {"simplifycfg<switch-range-to-icmp>", 1, ALWAYS},
+    {"globalopt", 1, ALWAYS},
+    {"ipsccp", 2, ALWAYS},
+
+    /* Inline, callees first, and clean each function up before its callers look at it. */
+    {"inline", 0, ALWAYS},
+    {"sroa", 1, IF_CHANGED},
+    {"simplify", 1, IF_CHANGED},
+    {"simplifycfg<switch-range-to-icmp>", 1, IF_CHANGED},
+    {"function-attrs", 1, ALWAYS},
+
+    {"elim-avail-extern", 1, ALWAYS},
+    {"globaldce", 1, ALWAYS},
+    {"globalopt", 2, ALWAYS},
+    {"argpromotion", 3, ALWAYS},
+    {"deadargelim", 2, ALWAYS},
+
+    /* All the rest, on each survivor while it is in cache. */
+    {"lower-constant-intrinsics", 0, ALWAYS},
+    {"sccp", 1, ALWAYS},
+    {"jump-threading", 2, ALWAYS},
+    {"correlated-propagation", 2, ALWAYS},
+    {"simplify", 1, ALWAYS},
+    {"dse", 2, ALWAYS},
+    {"adce", 1, ALWAYS},
+    {"simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;"
+     "hoist-common-insts;sink-common-insts>",
+     1, ALWAYS},
+    {"simplify", 1, IF_LAST_CHANGED},
+
+    {"globaldce", 1, ALWAYS},
+    {"constmerge", 2, ALWAYS},
 };
 
 void add_standard_pipeline(Pipeline *pipeline, Arena *arena, Level level)
