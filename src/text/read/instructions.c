@@ -58,7 +58,7 @@ static void read_scope_and_ordering(Parser *parser, Inst *shape)
 
 static inline Alignment accept_alignment(Parser *parser)
 {
-    Alignment alignment = 0;
+    Alignment alignment = is_at(parser, ',') && skip_literal(&parser->lexer, " align ") ? read_alignment(parser) : 0;
     while (accept_option_comma(parser)) {
         expect_word(parser, "align");
         alignment = read_alignment(parser);

@@ -87,6 +87,16 @@ static inline void next_token(Lexer *lexer)
     token_lexers[(unsigned char)*at](lexer, at);
 }
 
+/* If exactly these few characters follow the current token, goes on to the token after them. */
+__attribute__((always_inline)) static inline bool skip_literal(Lexer *lexer, const char *literal)
+{
+    if (memcmp(lexer->cursor, literal, strlen(literal)) != 0)
+        return false;
+    lexer->cursor += strlen(literal);
+    next_token(lexer);
+    return true;
+}
+
 /* From a { or a (, goes on to the token after the matching one, far faster than token by token. Returns the
  * count of bytes between the two. */
 size_t skip_brackets(Lexer *lexer);

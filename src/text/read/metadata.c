@@ -219,6 +219,13 @@ void read_metadata_definition(Parser *parser)
     MetadataRef earlier = number_get(&reader->nodes, number);
     if (earlier && (!(earlier & PENDING_TAG) || pending_node(reader, earlier)->parts.kind != MD_UNDEFINED))
         fail_at(offset, "redefinition of metadata '!%u'", number);
-    MetadataRef node = add_node(parser, parts, earlier);
+    MetadataRef node;
+    if (parts.kind == MD_LOCATION && !earlier && !has_pending_operand(parts)) {
+        /* Most nodes are these. LLVM writes each once, and a repeat would do no harm, so they are not hashed. */
+        node = reserve_metadata(parser->module);
+        define_node(parser->module, node, parts);
+    } else {
+        node = add_node(parser, parts, earlier);
+    }
     *number_slot(reader->arena, &reader->nodes, number) = node;
 }

@@ -167,12 +167,35 @@ StringId read_string(Parser *parser)
     return intern_string(parser->module, read_text_string(parser));
 }
 
-Symbol read_named_symbol(Parser *parser)
+static StringId intern_bare_name(Parser *parser, Text name)
+{
+    if (name.length > LONGEST_CACHED_NAME)
+        return intern_string(parser->module, name);
+    uint64_t ending; /* Names differ most at their ends. The source is readable past a bare name. */
+    size_t taken = min_unsigned(name.length, sizeof ending);
+    memcpy(&ending, name.bytes + name.length - taken, sizeof ending);
+    CachedName *cached =
+        &parser->names[hash_mix(name.length, ending & low_bits(8 * (uint32_t)taken)) % CACHED_NAME_COUNT];
+    if (!text_equal(name, (Text){cached->bytes, cached->length})) {
+        cached->id = intern_string(parser->module, name);
+        cached->length = (uint8_t)name.length;
+        memcpy(cached->bytes, name.bytes, name.length);
+    }
+    return cached->id;
+}
+
+static StringId intern_quoted_name(Parser *parser)
 {
     Text name = decode_token(&parser->token, &parser->decoded);
-    if (parser->token.is_quoted && !is_at(parser, TOKEN_METADATA) && memchr(name.bytes, '\0', name.length))
+    if (!is_at(parser, TOKEN_METADATA) && memchr(name.bytes, '\0', name.length))
         fail_at(parser->token.offset, "a name cannot hold a NUL");
-    Symbol symbol = {intern_string(parser->module, name), NO_NUMBER, parser->token.offset};
+    return intern_string(parser->module, name);
+}
+
+Symbol read_named_symbol(Parser *parser)
+{
+    StringId name = parser->token.is_quoted ? intern_quoted_name(parser) : intern_bare_name(parser, parser->token.text);
+    Symbol symbol = {name, NO_NUMBER, parser->token.offset};
     advance(parser);
     return symbol;
 }

@@ -87,6 +87,15 @@ typedef struct {
     GlobalVec undeclared_intrinsics;
 } Reader;
 
+enum { CACHED_NAME_COUNT = 512, LONGEST_CACHED_NAME = 27 };
+
+/* A name that was read lately. Finding it here saves the interner's cache misses. */
+typedef struct {
+    StringId id;
+    uint8_t length;
+    char bytes[LONGEST_CACHED_NAME];
+} CachedName;
+
 typedef struct {
     union {
         Lexer lexer;
@@ -108,6 +117,7 @@ typedef struct {
     Buffer decoded;
     Arena *scratch; /* For what does not outlive one token. */
 
+    CachedName names[CACHED_NAME_COUNT];
     AttributeSetId lone_attributes[ATTR_END]; /* The set of each attribute that has no payload, once it is seen. */
 } Parser;
 

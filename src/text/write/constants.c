@@ -36,8 +36,10 @@ void put_quoted(Buffer *out, Text text)
 void put_name(Buffer *out, char sigil, Text name)
 {
     bool is_bare = name.length != 0 && !is_digit(name.bytes[0]);
+    static const bool needs_no_quotes[UINT8_MAX + 1] = {
+        ['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true, ['-' ... '.'] = true, ['_'] = true};
     for (size_t i = 0; i < name.length; i++)
-        is_bare &= is_name_character(name.bytes[i]) & (name.bytes[i] != '$');
+        is_bare &= needs_no_quotes[(unsigned char)name.bytes[i]];
     put_char(out, sigil);
     if (is_bare)
         put_text(out, name);
