@@ -106,10 +106,16 @@ LibraryFunction library_call(const Function *function, Value value)
     return is_marked_nobuiltin(function, value) || is_forbidden_in(function, found) ? NOT_LIBRARY : found;
 }
 
+bool may_call_library(const Function *caller, LibraryFunction wanted)
+{
+    return caller->module->target->has_c_library && !is_forbidden_in(caller, wanted) &&
+           !text_is(global_name(caller->module, caller->global), entries[wanted].symbol);
+}
+
 Global *declare_library_function(const Function *caller, LibraryFunction wanted)
 {
     Module *module = caller->module;
-    if (!module->target->has_c_library || is_forbidden_in(caller, wanted))
+    if (!may_call_library(caller, wanted))
         return NULL;
     Global *function =
         declare_function(module, text_from(entries[wanted].symbol), library_type(module, &entries[wanted]),

@@ -15,6 +15,9 @@ LibraryFunction library_function_of(const Module *module, const Global *function
 /* Takes any Value. Honours `nobuiltin` on the call and "no-builtins" and "no-builtin-NAME" on the caller. */
 LibraryFunction library_call(const Function *function, Value value);
 
+/* Whether new code in `caller` may rely on the function, as an intrinsic such as llvm.memset does. */
+bool may_call_library(const Function *caller, LibraryFunction wanted);
+
 /* For a new call from `caller`. NULL if the function may not be used there, or its name means something else. */
 Global *declare_library_function(const Function *caller, LibraryFunction wanted);
 

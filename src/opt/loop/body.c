@@ -6,6 +6,30 @@
 
 enum { MAX_DEAD_CYCLE = 16, MAX_HOISTED_INSTS = 16 };
 
+Value value_in_first_iteration(const LoopVisit *loop, Value value)
+{
+    if (!is_defined_in_loop(loop, value))
+        return value;
+    bool is_carried = opcode_of(loop->function, value) == OP_PHI && block_of(loop->function, value) == loop->header;
+    return is_carried ? value_on_entry(loop, value) : NO_VALUE;
+}
+
+bool dominates_all_exits(const LoopVisit *loop, BlockId block)
+{
+    for_each (exiting, &loop->exiting)
+        if (!dominates(loop->dominators, block, *exiting))
+            return false;
+    return true;
+}
+
+bool is_used_after_loop(LoopVisit *loop, Value inst)
+{
+    for_each_use (use, loop->function, inst)
+        if (!is_defined_in_loop(loop, user_of(loop->function, use)))
+            return true;
+    return false;
+}
+
 bool has_invariant_operands(const LoopVisit *loop, Value inst)
 {
     IdSpan operands = operands_of(loop->function, inst);

@@ -74,14 +74,6 @@ static bool has_closed_form(LoopVisit *loop, Value value)
     return (scev && scev->kind != SCEV_OPAQUE) || scev_is(exit_counts(loop->evolution, loop->id)->bound, SCEV_CONSTANT);
 }
 
-static bool is_used_after_loop(LoopVisit *loop, Value inst)
-{
-    for_each_use (use, loop->function, inst)
-        if (!is_defined_in_loop(loop, user_of(loop->function, use)))
-            return true;
-    return false;
-}
-
 static bool rewrite_exit_phi(LoopVisit *loop, Value phi, uint32_t budget)
 {
     Function *function = loop->function;

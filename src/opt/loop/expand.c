@@ -260,9 +260,15 @@ static Value expand_product(LoopVisit *loop, Builder *builder, Scev *product)
     return build_binary(builder, OP_MUL, 0, total, expand_scev(loop, first, builder->before));
 }
 
-static Value frozen(Builder *builder, Value value)
+Value freeze_if_needed(Builder *builder, Value value)
 {
-    return is_never_undef_or_poison(anywhere_in(builder->function), value) ? value : build_freeze(builder, value);
+    Function *function = builder->function;
+    if (is_never_undef_or_poison(anywhere_in(function), value))
+        return value;
+    Value frozen = build_freeze(builder, value);
+    if (opcode_of(function, frozen) == OP_FREEZE)
+        set_name(function, frozen, derived_name(function->module, name_of(function, value), ".fr"));
+    return frozen;
 }
 
 static Value expand_division(LoopVisit *loop, Builder *builder, Scev *division)
@@ -275,7 +281,7 @@ static Value expand_division(LoopVisit *loop, Builder *builder, Scev *division)
     Value divisor = expand_scev(loop, by, builder->before);
     if (by->kind != SCEV_CONSTANT || by->bits == 0) {
         Value one = int_constant(loop->module, type, 1);
-        divisor = build_intrinsic(builder, INTRINSIC_UMAX, type, IDS(frozen(builder, divisor), one));
+        divisor = build_intrinsic(builder, INTRINSIC_UMAX, type, IDS(freeze_if_needed(builder, divisor), one));
     }
     return build_binary(builder, OP_UDIV, 0, dividend, divisor);
 }
@@ -292,7 +298,7 @@ static Value expand_min_max(LoopVisit *loop, Builder *builder, Scev *scev)
     };
     Value result = expand_scev(loop, scev->operands[scev->operand_count - 1], builder->before);
     if (scev->kind == SCEV_UMIN_IN_ORDER)
-        result = frozen(builder, result);
+        result = freeze_if_needed(builder, result);
     for (uint32_t i = scev->operand_count - 1; i-- > 0;) {
         Value next = expand_scev(loop, scev->operands[i], builder->before);
         uint32_t first_new = loop->function->value_count;

@@ -15,6 +15,8 @@ enum { CHEAP_EXPANSION = 4 };
  * outside its loop, or the address of a non-integral pointer. */
 uint32_t expansion_cost(LoopVisit *loop, Scev *scev, Value before);
 
+Value freeze_if_needed(Builder *builder, Value value);
+
 /* The result has scev_type. */
 Value expand_scev(LoopVisit *loop, Scev *scev, Value before);
 

@@ -1,7 +1,6 @@
 /* indvars: simplifies a loop's counters and all that depends on them. This file orders the steps, and merges counters
  * that hold the same numbers. */
 #include "opt/loop/indvars.h"
-#include "opt/simplify/simplify.h"
 
 enum { MAX_MERGED_COUNTERS = 24 };
 
@@ -67,21 +66,6 @@ static bool merge_counters(LoopVisit *loop)
     return changed;
 }
 
-/* Folds what the other steps have made trivial. In a pipeline a later pass does that. */
-static bool fold_trivial_code(LoopVisit *loop)
-{
-    bool changed = false;
-    for_each (block, &loop->blocks) {
-        for_each_inst (inst, loop->function, *block) {
-            Value simpler = use_count(loop->function, inst) ? simplify_to_existing(loop->pass, inst) : NO_VALUE;
-            if (simpler)
-                replace_all_uses(loop->function, inst, simpler);
-            changed |= simpler != NO_VALUE;
-        }
-    }
-    return changed;
-}
-
 static LoopChange simplify_counters(LoopVisit *loop)
 {
     bool is_thorough = !loop->pass->is_in_standard_pipeline;
@@ -98,7 +82,7 @@ static LoopChange simplify_counters(LoopVisit *loop)
     if (changed)
         erase_dead_loop_code(loop);
     changed |= !pass_setting(loop->pass, "-disable-lftr", 0) && replace_exit_tests(loop);
-    changed |= is_thorough && fold_trivial_code(loop);
+    changed |= is_thorough && fold_instructions(loop->pass, loop->blocks);
     if (changed || is_thorough)
         changed |= erase_dead_loop_code(loop);
     return changed ? LOOP_EDITED : LOOP_UNCHANGED;

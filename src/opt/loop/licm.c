@@ -34,14 +34,6 @@ static void list_accesses(Motion *motion)
         work_limit(loop->module, BASE_ALIAS_QUERIES + ALIAS_QUERIES_PER_ACCESS * motion->accesses.count);
 }
 
-static Value in_first_iteration(const LoopVisit *loop, Value value)
-{
-    if (!is_defined_in_loop(loop, value))
-        return value;
-    bool is_carried = opcode_of(loop->function, value) == OP_PHI && block_of(loop->function, value) == loop->header;
-    return is_carried ? value_on_entry(loop, value) : NO_VALUE;
-}
-
 static bool may_leave_at_once(const LoopVisit *loop, BlockId block)
 {
     const Function *function = loop->function;
@@ -50,8 +42,8 @@ static bool may_leave_at_once(const LoopVisit *loop, BlockId block)
         return true;
     if (opcode_of(function, exit.condition) != OP_ICMP)
         return exit.condition != (exit.leaves_if ? FALSE_VALUE : TRUE_VALUE);
-    Value left = in_first_iteration(loop, operand(function, exit.condition, 0));
-    Value right = in_first_iteration(loop, operand(function, exit.condition, 1));
+    Value left = value_in_first_iteration(loop, operand(function, exit.condition, 0));
+    Value right = value_in_first_iteration(loop, operand(function, exit.condition, 1));
     Predicate predicate = inst_at(function, exit.condition)->predicate;
     return !left || !right ||
            known_comparison(anywhere_in(function), predicate, left, right) != truth_from(!exit.leaves_if);

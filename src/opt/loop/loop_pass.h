@@ -90,6 +90,11 @@ static inline Value preheader_end(const LoopVisit *loop)
     return terminator_of(loop->function, loop->preheader);
 }
 
+/* What an invariant or a header's phi is in the first iteration. NO_VALUE for any other value. */
+Value value_in_first_iteration(const LoopVisit *loop, Value value);
+
+bool dominates_all_exits(const LoopVisit *loop, BlockId block);
+bool is_used_after_loop(LoopVisit *loop, Value inst);
 bool has_invariant_operands(const LoopVisit *loop, Value inst);
 
 /* Moves a pure computation, and those that it needs, to the preheader if they can all go. Sets `*changed` if any did.
@@ -114,6 +119,12 @@ uint32_t size_to_duplicate(const Function *function, IdSpan blocks);
 
 /* Erases the loop's instructions that nothing needs, cycles of phis too. It forgets the evolution if there were any. */
 bool erase_dead_loop_code(LoopVisit *loop);
+
+/* Replaces instructions by values that exist already, and erases those. Returns whether there were any. */
+bool fold_instructions(Pass *pass, IdSpan blocks);
+
+/* Turns branches and switches on constants into jumps. Returns whether there were any. */
+bool fold_known_branches(Function *function, IdSpan blocks);
 
 /* ---- Closing and copying ---- */
 

@@ -93,14 +93,6 @@ static bool can_load_before_loop(Motion *motion, const Place *place)
            !forbids_speculative_loads(motion->loop->function);
 }
 
-static bool dominates_all_exits(const LoopVisit *loop, BlockId block)
-{
-    for_each (exiting, &loop->exiting)
-        if (!dominates(loop->dominators, block, *exiting))
-            return false;
-    return true;
-}
-
 static bool is_stored_before_any_exit(Motion *motion, const Place *place)
 {
     const Function *function = motion->loop->function;
