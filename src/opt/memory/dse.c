@@ -287,7 +287,7 @@ static Parts find_needed_parts(Eliminator *eliminator)
 
 /* ---- Edits ---- */
 
-static void erase_write(Eliminator *eliminator, Value write)
+static void erase_dead_write(Eliminator *eliminator, Value write)
 {
     Function *function = eliminator->function;
     remark(eliminator->pass, REMARK_DONE, write, "removed a write that nothing reads");
@@ -349,7 +349,7 @@ static bool absorb_narrower_stores(Eliminator *eliminator)
                         build_write_bytes(&builder, operand(function, store, 0), (uint64_t)distance,
                                           operand(function, inst, 0)));
             set_attachments(function, store, 0);
-            erase_write(eliminator, inst);
+            erase_dead_write(eliminator, inst);
             changed = true;
         } else if (!always_continues(function, inst) || access_to_location(&eliminator->aliases, inst, location)) {
             break;
@@ -390,7 +390,7 @@ static bool eliminate(Eliminator *eliminator, Value write)
     Parts needed = eliminator->location.size ? find_needed_parts(eliminator) : 0;
     if (needed)
         return needed != all_parts(eliminator) && (shorten(eliminator, needed) || absorb_narrower_stores(eliminator));
-    erase_write(eliminator, write);
+    erase_dead_write(eliminator, write);
     return true;
 }
 
