@@ -22,9 +22,10 @@ typedef enum {
     HONE_BAD_INPUT, /* The module is malformed, invalid or past a limit. */
     HONE_BAD_USAGE, /* An unknown pass, a bad option. */
     HONE_OUT_OF_MEMORY,
-    HONE_OUTPUT_FAILED, /* A hone_write_function returned false. */
-    HONE_REFUTED,       /* Validation found a change of behaviour. */
-    HONE_INTERNAL_ERROR /* A pass left invalid IR: a bug in hone. */
+    HONE_OUTPUT_FAILED,       /* A hone_write_function returned false. */
+    HONE_REFUTED,             /* Validation found a change of behaviour. */
+    HONE_UNDEFINED_BEHAVIOUR, /* In an interpreted program. */
+    HONE_INTERNAL_ERROR       /* A pass left invalid IR: a bug in hone. */
 } hone_status;
 
 /* Takes the next bytes of some output. Returns false if it cannot. */
@@ -75,6 +76,7 @@ typedef struct {
 /* Zeroed options are the defaults. */
 typedef struct {
     bool verify_each;     /* Verify after every pass. */
+    bool validate;        /* Test every pass as hone_validate would, on one thread, and report how much was checked. */
     bool print_after_all; /* Report the IR after every pass... */
     bool print_changed;   /* ...or only after those that change it. */
     bool time_passes;
@@ -101,6 +103,32 @@ HONE_API bool hone_describe_pass(size_t index, hone_pass_info *info);
 
 /* How many edits apart two words are, for a host that suggests names as hone's own messages do. */
 HONE_API size_t hone_edit_distance(const char *a, size_t a_size, const char *b, size_t b_size);
+
+/* ---- Validating and interpreting ---- */
+
+/* Zeroed options are the defaults. */
+typedef struct {
+    const char *function; /* Check only the one of this name. */
+    bool each_alone;      /* For function passes: callees are unknown, and local functions are checked directly. */
+    uint64_t seed;
+    uint32_t runs; /* For each function. */
+} hone_validate_options;
+
+/* Runs each function of both modules on generated inputs, and writes a verdict for each. Returns HONE_REFUTED if one
+ * of `after` does something that its original could not. HONE_OK is not a proof. `options` may be NULL. */
+HONE_API hone_status hone_validate(hone_module *before, hone_module *after, const hone_validate_options *options,
+                                   hone_write_function *write, void *state);
+
+typedef struct {
+    const char *const *arguments; /* For main, with the program's name first. */
+    size_t argument_count;
+    hone_write_function *write_output, *write_errors; /* For stdout and stderr. NULL drops the text. */
+    void *output_state, *errors_state;
+} hone_interpret_options;
+
+/* Runs main in the interpreter, with models of the common library functions. At undefined behaviour it stops, and the
+ * message has the reason and a stack trace. A function that has no model gives HONE_BAD_INPUT when it is called. */
+HONE_API hone_status hone_interpret(hone_module *module, const hone_interpret_options *options, int *exit_status);
 
 #ifdef __cplusplus
 }

@@ -103,9 +103,13 @@ static void describe(hone_context *context, const Source *source, Failure *failu
 hone_status guarded(hone_context *context, const Source *source, void (*work)(void *), void *state)
 {
     static const hone_status statuses[] = {
-        [FAILURE_INPUT] = HONE_BAD_INPUT,      [FAILURE_USAGE] = HONE_BAD_USAGE,
-        [FAILURE_MEMORY] = HONE_OUT_OF_MEMORY, [FAILURE_OUTPUT] = HONE_OUTPUT_FAILED,
-        [FAILURE_REFUTED] = HONE_REFUTED,      [FAILURE_INTERNAL] = HONE_INTERNAL_ERROR,
+        [FAILURE_INPUT] = HONE_BAD_INPUT,
+        [FAILURE_USAGE] = HONE_BAD_USAGE,
+        [FAILURE_MEMORY] = HONE_OUT_OF_MEMORY,
+        [FAILURE_OUTPUT] = HONE_OUTPUT_FAILED,
+        [FAILURE_REFUTED] = HONE_REFUTED,
+        [FAILURE_INTERNAL] = HONE_INTERNAL_ERROR,
+        [FAILURE_UNDEFINED] = HONE_UNDEFINED_BEHAVIOUR,
     };
     Failure failure;
     context->message[0] = '\0';

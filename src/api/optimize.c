@@ -1,5 +1,6 @@
 /* Running pipelines, and listing the passes. */
 #include "api/context.h"
+#include "interpret/validate/validate.h"
 #include "opt/pass_manager.h"
 #include "support/suggest.h"
 
@@ -7,11 +8,12 @@ typedef struct {
     hone_module *handle;
     const char *pipeline;
     hone_optimize_options options;
+    Validator validator;
 } Optimizing;
 
 static void optimize(void *state)
 {
-    const Optimizing *request = state;
+    Optimizing *request = state;
     const hone_optimize_options *options = &request->options;
     hone_context *context = request->handle->context;
     Module *module = request->handle->module;
@@ -31,15 +33,26 @@ static void optimize(void *state)
         .remark_patterns = {[REMARK_DONE] = options->remarks, [REMARK_MISSED] = options->missed_remarks},
         .report = context->report,
     };
+    if (options->validate)
+        run.observer = (PassObserver){validator_before_pass, validator_after_pass, &request->validator};
     module->work_limit_cap = options->has_work_limit ? options->work_limit : UINT32_MAX;
     run_pipeline(module, &pipeline, &run,
                  run.is_bisecting || run.observer.before ? context->serial_pool : context->pool);
+    if (options->validate) {
+        Buffer count = {.arena = &context->scratch};
+        put_validator_count(&count, &request->validator);
+        put_char(&count, '\n');
+        sink_write(context->report, buffer_text(&count));
+    }
 }
 
 hone_status hone_optimize(hone_module *module, const char *pipeline, const hone_optimize_options *options)
 {
-    Optimizing request = {module, pipeline, options ? *options : (hone_optimize_options){0}};
-    return guarded(module->context, NULL, optimize, &request);
+    Optimizing request = {
+        module, pipeline, options ? *options : (hone_optimize_options){0}, {.module = module->module}};
+    hone_status status = guarded(module->context, NULL, optimize, &request);
+    validator_free(&request.validator);
+    return status;
 }
 
 bool hone_describe_pass(size_t index, hone_pass_info *info)

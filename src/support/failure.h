@@ -9,8 +9,9 @@ typedef enum {
     FAILURE_USAGE,     /* An unknown pass, a bad option. */
     FAILURE_MEMORY,
     FAILURE_OUTPUT,
-    FAILURE_REFUTED,  /* Validation found a transform that changed behaviour. */
-    FAILURE_INTERNAL, /* A pass left invalid IR. */
+    FAILURE_REFUTED,   /* Validation found a transform that changed behaviour. */
+    FAILURE_UNDEFINED, /* An interpreted program has undefined behaviour. */
+    FAILURE_INTERNAL,  /* A pass left invalid IR. */
 } FailureKind;
 
 #define NO_OFFSET SIZE_MAX

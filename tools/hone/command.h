@@ -2,15 +2,20 @@
 #pragma once
 #include "hone.h"
 
-enum { EXIT_BAD_INPUT = 1, EXIT_REFUTED = 2 };
+enum { EXIT_BAD_INPUT = 1, EXIT_REFUTED = 2, EXIT_UNDEFINED_BEHAVIOUR = 3 };
 
 /* Each takes the arguments after its own name, and returns the exit status. */
 int opt_command(int count, char **arguments);
+int run_command(int count, char **arguments);
+int validate_command(int count, char **arguments);
 
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Zeroed memory that lasts until exit. */
 void *allocate(size_t count, size_t size);
+
+/* A hone_write_function whose state is a FILE. */
+bool write_to_stream(void *stream, const char *bytes, size_t size);
 
 /* Its reports go to standard error. */
 hone_context *open_context(unsigned threads);

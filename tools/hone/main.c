@@ -13,6 +13,8 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"opt", opt_command, "Optimize a module, or convert between text and bitcode"},
+    {"run", run_command, "Run a program in the interpreter"},
+    {"validate", validate_command, "Test that one module refines another"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
@@ -35,9 +37,9 @@ void *allocate(size_t count, size_t size)
     return memory;
 }
 
-static bool write_report(void *state, const char *bytes, size_t size)
+bool write_to_stream(void *stream, const char *bytes, size_t size)
 {
-    return fwrite(bytes, 1, size, state) == size;
+    return fwrite(bytes, 1, size, stream) == size;
 }
 
 hone_context *open_context(unsigned threads)
@@ -45,7 +47,7 @@ hone_context *open_context(unsigned threads)
     hone_context *context = hone_context_new(threads);
     if (!context)
         die("out of memory");
-    hone_set_report_output(context, write_report, stderr);
+    hone_set_report_output(context, write_to_stream, stderr);
     return context;
 }
 
@@ -54,7 +56,9 @@ void require_success(const hone_context *context, hone_status status)
     if (status == HONE_OK)
         return;
     fputs(hone_error_message(context), stderr);
-    exit(status == HONE_REFUTED ? EXIT_REFUTED : EXIT_BAD_INPUT);
+    exit(status == HONE_REFUTED               ? EXIT_REFUTED
+         : status == HONE_UNDEFINED_BEHAVIOUR ? EXIT_UNDEFINED_BEHAVIOUR
+                                              : EXIT_BAD_INPUT);
 }
 
 static void print_usage(FILE *out)
@@ -70,7 +74,7 @@ static bool is_flag(const char *argument, const char *name)
     return argument[0] == '-' && strcmp(argument + 1 + (argument[1] == '-'), name) == 0;
 }
 
-static int run_command(const char *name, int count, char **arguments)
+static int dispatch(const char *name, int count, char **arguments)
 {
     size_t nearest = 0, least_distance = SIZE_MAX;
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
@@ -106,7 +110,7 @@ int main(int count, char **arguments)
     else if (is_flag(arguments[1], "version"))
         puts("hone " HONE_VERSION);
     else
-        status = run_command(arguments[1], count - 2, arguments + 2);
+        status = dispatch(arguments[1], count - 2, arguments + 2);
     if (fflush(stdout) != 0)
         die("cannot write to standard output");
     return status;

@@ -13,7 +13,7 @@ typedef struct {
     const char *levels[LEVEL_COUNT];
     const char *passes, *text, *output, *threads, *disable_output, *disable_verify;
     const char *verify_each, *print_after_all, *print_changed, *time_passes, *bisect_limit, *work_limit;
-    const char *remarks, *missed_remarks;
+    const char *remarks, *missed_remarks, *validate;
 } Given;
 
 /* The flags that passes read. */
@@ -66,6 +66,7 @@ static const char *read_command_line(Given *given, PassFlags *pass_flags, int co
         {"disable-output", NULL, "Write no module", &given->disable_output},
         {"disable-verify", NULL, "Trust the input", &given->disable_verify},
         {"verify-each", NULL, "Verify after every pass", &given->verify_each},
+        {"validate", NULL, "Test that each pass keeps behaviour; exit with 2 if one does not", &given->validate},
         {"print-after-all", NULL, "Print the IR after every pass", &given->print_after_all},
         {"print-changed", NULL, "Print the IR after each pass that changes it", &given->print_changed},
         {"time-passes", NULL, "Report the CPU time of each pass", &given->time_passes},
@@ -110,6 +111,7 @@ static hone_optimize_options chosen_options(const Given *given, PassFlags *flags
 {
     hone_optimize_options options = {
         .verify_each = switch_value(given->verify_each),
+        .validate = switch_value(given->validate),
         .print_after_all = switch_value(given->print_after_all),
         .print_changed = switch_value(given->print_changed),
         .time_passes = switch_value(given->time_passes),

@@ -1,0 +1,39 @@
+/* hone run: runs a program. */
+#include "command.h"
+#include "flags.h"
+#include <stdio.h>
+
+/* So that the two streams keep their order when they go to the same place. */
+static bool write_errors(void *state, const char *bytes, size_t size)
+{
+    return fflush(stdout) == 0 && write_to_stream(state, bytes, size);
+}
+
+int run_command(int count, char **arguments)
+{
+    const char *interpret = NULL;
+    const Flag flags[] = {
+        {"interpret", NULL, "Run it in the interpreter, which stops at undefined behaviour", &interpret}};
+    CommandLine command = {
+        .usage = "Usage: hone run --interpret FILE [ARGUMENTS]\n\nRuns the module's main, and exits with its status, "
+                 "or with 3 at undefined behaviour.",
+        .flags = flags,
+        .flag_count = sizeof flags / sizeof *flags,
+        .stops_at_operand = true,
+    };
+    int operand_count = parse_flags(&command, count, arguments);
+    if (operand_count == 0 || !switch_value(interpret))
+        die("run takes --interpret and a module");
+
+    hone_context *context = open_context(0);
+    hone_module *module = read_module(context, arguments[0], 0);
+    hone_interpret_options options = {
+        (const char *const *)arguments, (size_t)operand_count, write_to_stream, write_errors, stdout, stderr};
+    int exit_status;
+    hone_status status = hone_interpret(module, &options, &exit_status);
+    fflush(stdout);
+    require_success(context, status);
+    hone_module_free(module);
+    hone_context_free(context);
+    return exit_status;
+}
