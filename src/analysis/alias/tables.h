@@ -6,6 +6,7 @@ typedef struct {
     uint32_t order; /* No block before this place in reverse post-order comes after a capture. */
     Value first;    /* In the block at that place, unless it is in a loop. */
     bool is_captured;
+bool is_read_only; /* Whoever has it may not write through it. */
 } Capture;
 
 typedef struct AliasTables {
@@ -29,6 +30,8 @@ static inline bool can_use_analyses(const AliasAnalysis *analysis)
 
 /* Whether the value may be computed more than once in one call of the function. */
 bool may_be_in_cycle(AliasAnalysis *analysis, Value value);
+
+bool is_captured_for_reading_only(AliasAnalysis *analysis, Value object);
 
 /* By !tbaa, and by !alias.scope and !noalias. */
 bool are_tags_disjoint(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b);

@@ -101,7 +101,7 @@ Source find_source(AliasAnalysis *aliases, Value inst, Value load, Value pointer
     TypeId type = accessed_type(function, load);
     Opcode opcode = opcode_of(function, inst);
     /* What is not atomic may have been torn. */
-    bool needs_atomic = inst_at(function, load)->ordering != NOT_ATOMIC;
+    bool needs_atomic = opcode_of(function, load) == OP_LOAD && inst_at(function, load)->ordering != NOT_ATOMIC;
     if (opcode == OP_LOAD || opcode == OP_STORE)
         return needs_atomic && inst_at(function, inst)->ordering == NOT_ATOMIC
                    ? no_source

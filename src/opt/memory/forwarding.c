@@ -261,34 +261,35 @@ static bool overwrites(const Function *function, Value store, Value earlier)
            accessed_type(function, store) == accessed_type(function, earlier);
 }
 
-/* ---- Calls that only read ---- */
+/* ---- Calls that only read, or only write: a second one does nothing new ---- */
+
+static uint64_t call_key(const Function *function, Value call)
+{
+    return key_pair(operand(function, call, 0), CALLS_WITH_OPERAND);
+}
 
 static bool can_reuse_call(const Function *function, Value call)
 {
     TypeId type = type_of(function, call);
-    return type != VOID_TYPE && type != TOKEN_TYPE && inst_at(function, call)->tail_kind != TAIL_MUST &&
+    return type != TOKEN_TYPE && inst_at(function, call)->tail_kind != TAIL_MUST &&
            !call_has(function, call, FUNCTION_PLACE, ATTR_CONVERGENT) &&
            !call_has(function, call, FUNCTION_PLACE, ATTR_STRICTFP) &&
-           !call_has(function, call, RESULT_PLACE, ATTR_NOALIAS) &&
+           !call_has(function, call, RESULT_PLACE, ATTR_NOALIAS) && !only_marks_code(function, call) &&
            !has_function_attribute(function->module, function->global, ATTR_PRESPLITCOROUTINE);
 }
 
-static Value forward_to_call(Forwarder *forwarder, Value call)
+static Value forward_to_call(Forwarder *forwarder, Value call, Access access)
 {
     Function *function = forwarder->function;
     if (!can_reuse_call(function, call))
         return NO_VALUE;
-    uint64_t key = key_pair(operand(function, call, 0), CALLS_WITH_OPERAND);
-    uint32_t seen = 0;
-    for (const Entry *entry = first_entry(forwarder, key); entry; entry = older_entry(forwarder, entry, &seen)) {
+    uint32_t seen = 0; for (const Entry *entry = first_entry(forwarder, call_key(function, call)); entry; entry = older_entry(forwarder, entry, &seen)) {
         if (!is_same_instruction(function, entry->inst, call))
             continue;
-        if (!is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state, forwarder->memory.current))
-            break;
+        if (entry->state != forwarder->memory.current && (access != ACCESS_READ || !is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state, forwarder->memory.current))) break;
         merge_instruction_facts(function, entry->inst, call, false);
         return entry->inst;
     }
-    file_under(forwarder, key, call);
     return NO_VALUE;
 }
 
@@ -314,11 +315,11 @@ static void file_access(Forwarder *forwarder, Value access)
         file_wide_entry(forwarder, pointer, access);
 }
 
-static void file_call(Forwarder *forwarder, Value call)
-{
+static void file_call(Forwarder *forwarder, Value call, Access access) {
     const Function *function = forwarder->function;
     Intrinsic intrinsic = intrinsic_of(function, call);
-    if (intrinsic == INTRINSIC_MEMSET || (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, 1)))) {
+    if (access == ACCESS_READ || access == ACCESS_WRITE) file_under(forwarder, call_key(function, call), call);
+if (intrinsic == INTRINSIC_MEMSET || (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, 1)))) {
         file_wide_entry(forwarder, operand(function, call, 0), call);
     } else if (intrinsic == INTRINSIC_INVARIANT_START && use_count(function, call) == 0) {
         file_under(forwarder,
@@ -355,19 +356,17 @@ Forwarding forward_through(Forwarder *forwarder, Value inst, Access access)
     Value replacement = NO_VALUE;
     if (access == ACCESS_READ && opcode == OP_LOAD)
         replacement = forward_to_load(forwarder, inst);
-    else if (access == ACCESS_READ && opcode == OP_CALL)
-        replacement = forward_to_call(forwarder, inst);
+    else if (access != ACCESS_READ_WRITE && access && opcode == OP_CALL) replacement = forward_to_call(forwarder, inst, access);
     if (replacement)
-        return (Forwarding){replacement, inst};
-    if (opcode != OP_CALL || !only_marks_code(function, inst)) {
-        forwarder->unread_store = NO_VALUE;
+        return (Forwarding){type_of(function, inst) == VOID_TYPE ? NO_VALUE : replacement, inst};
+    if (opcode != OP_CALL || !(only_marks_code(function, inst) || intrinsic_of(function, inst) == INTRINSIC_INVARIANT_START)) {
+if (opcode != OP_CALL || (access & ACCESS_READ) || may_unwind(function, inst)) forwarder->unread_store = NO_VALUE;
         if (access & ACCESS_WRITE)
             add_memory_write(&forwarder->memory, inst);
     }
     if (opcode == OP_LOAD)
         file_access(forwarder, inst);
-    else if (opcode == OP_CALL)
-        file_call(forwarder, inst);
+    else if (opcode == OP_CALL) file_call(forwarder, inst, access);
     return (Forwarding){0};
 }
 

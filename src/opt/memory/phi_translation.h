@@ -18,6 +18,11 @@ Value materialize_translation(Translator *translator, Value expression, BlockId 
 
 void discard_drafts(Translator *translator);
 
+static inline bool is_plain_jump(const Function *function, Value terminator)
+{
+    return opcode_of(function, terminator) == OP_BR && !branch_condition(function, terminator);
+}
+
 /* The block of the tree that `block` is, or else lies on an edge from. */
 static inline BlockId block_in_tree(const Function *function, const DominatorTree *tree, BlockId block)
 {

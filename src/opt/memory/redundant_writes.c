@@ -34,6 +34,37 @@ static bool fills_again(MemorySsa *memory, Value earlier, const BlockWrite *fill
             fill->size <= first.size - (uint64_t)distance);
 }
 
+/* The block that the branch at the end of the allocation's block takes if it succeeded. */
+static BlockId block_on_success(const Function *function, Value allocation)
+{
+    Value end = terminator_of(function, block_of(function, allocation)), test = branch_condition(function, end);
+    if (!test || opcode_of(function, test) != OP_ICMP || !is_equality_predicate(inst_at(function, test)->predicate) ||
+        operand(function, test, 0) != allocation || !is_zero(function->module, operand(function, test, 1)))
+        return NO_BLOCK;
+    return targets_of(function, end).items[inst_at(function, test)->predicate == ICMP_EQ];
+}
+
+/* A malloc that is sure to be cleared becomes a calloc, which can take fresh pages as they are. */
+static bool clear_by_calloc(MemorySsa *memory, Value allocation, Value inst, const BlockWrite *fill)
+{
+    Function *function = memory->aliases->function;
+    BlockId block = block_of(function, inst);
+    if (fill->target != allocation || opcode_of(function, allocation) != OP_CALL || library_call(function, allocation) != LIB_MALLOC ||
+        operand(function, allocation, 0) != fill->length || !is_zero(function->module, fill->byte) || forbids_speculative_loads(function) ||
+        has_function_attribute(function->module, function->global, ATTR_SANITIZE_MEMORY) ||
+        text_is(global_name(function->module, function->global), "calloc") ||
+        (block != block_of(function, allocation) && block != block_on_success(function, allocation)))
+        return false;
+    const Global *calloc = declare_library_function(function, LIB_CALLOC);
+    if (!calloc || type_at(function->module, calloc->value_type)->result != type_of(function, allocation))
+        return false;
+    Builder builder = plain_builder(function, allocation);
+    Value cleared = build_call(&builder, calloc, IDS(int_constant(function->module, type_of(function, fill->length), 1), fill->length));
+    replace_memory_write(memory, allocation, cleared);
+    replace_and_erase(function, allocation, cleared);
+    return true;
+}
+
 static bool is_redundant(MemorySsa *memory, Value inst)
 {
     const Function *function = memory->aliases->function;
@@ -50,7 +81,7 @@ static bool is_redundant(MemorySsa *memory, Value inst)
     Value earlier = write_of(
         memory, find_clobber(memory, (Reading){.location = location}, state_before(memory, inst), STATE_ON_ENTRY));
     if (!earlier || !is_store)
-        return earlier && fills_again(memory, earlier, &fill);
+        return earlier && (fills_again(memory, earlier, &fill) || clear_by_calloc(memory, earlier, inst, &fill));
     Source source = find_source(memory->aliases, earlier, inst, location.pointer);
     Value value = operand(function, inst, 0);
     if (source.kind == FROM_FILL)

@@ -75,7 +75,7 @@ static Value add_on_edge(Function *function, Value inst, BlockId *from)
     Operands operands;
     translate_operands(function, inst, *from, &operands);
     Value end = terminator_of(function, *from);
-    if (opcode_of(function, end) != OP_BR || targets_of(function, end).count > 1)
+    if (!is_plain_jump(function, end))
         *from = split_edge(function, *from, span_find(targets_of(function, end), block_of(function, inst)));
     Builder builder = plain_builder(function, terminator_of(function, *from));
     builder.location = location_of(function, inst);

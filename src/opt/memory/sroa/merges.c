@@ -16,15 +16,20 @@ static uint32_t first_choice(const Function *function, Value merge)
 
 /* ---- Merges that choose nothing ---- */
 
+static void replace_merge(Splitter *splitter, Value merge, Value replacement)
+{
+    vec_push(splitter->pass->scratch, &splitter->leftovers, operand(splitter->function, merge, 0));
+    replace_and_erase(splitter->function, merge, replacement);
+}
+
 static bool fold_trivial_merge(Splitter *splitter, Value merge)
 {
     Function *function = splitter->function;
     IdSpan choices = operands_of(function, merge);
-    if (opcode_of(function, merge) == OP_SELECT &&
-        (choices.items[0] == TRUE_VALUE || choices.items[0] == FALSE_VALUE)) {
+    if (opcode_of(function, merge) == OP_SELECT && (choices.items[0] == TRUE_VALUE || choices.items[0] == FALSE_VALUE || choices.items[1] == choices.items[2])) {
         Value chosen = choices.items[choices.items[0] == TRUE_VALUE ? 1 : 2];
         if (chosen != merge)
-            replace_and_erase(function, merge, chosen);
+            replace_merge(splitter, merge, chosen);
         return chosen != merge;
     }
     PointerOffset only = {0};
@@ -39,8 +44,16 @@ static bool fold_trivial_merge(Splitter *splitter, Value merge)
     if (!only.base)
         return false;
     position_after_alloca(splitter, only.base);
-    replace_and_erase(function, merge, build_address(splitter, only.base, only.offset, type_of(function, merge)));
+    replace_merge(splitter, merge, build_address(splitter, only.base, only.offset, type_of(function, merge)));
     return true;
+}
+
+bool fold_trivial_merges(Splitter *splitter)
+{
+    bool changed = false;
+    for_each (merge, &splitter->merges)
+        changed |= is_merge(splitter->function, *merge) && fold_trivial_merge(splitter, *merge);
+    return changed;
 }
 
 static void drop_unused_entries(Splitter *splitter)
@@ -48,8 +61,9 @@ static void drop_unused_entries(Splitter *splitter)
     Function *function = splitter->function;
     for_each (use, &splitter->unused_entries) {
         set_use(function, *use, poison_constant(splitter->module, type_of(function, function->operands[*use])));
-        vec_push(splitter->pass->scratch, &splitter->leftovers, user_of(function, *use));
-    }
+        }
+for_each (pointer, &splitter->unused_pointers)
+if ( opcode_of(function, *pointer) != OP_ERASED) replace_merge(splitter, *pointer, poison_constant(splitter->module, type_of(function, *pointer)));
 }
 
 /* ---- A choice of indices becomes a choice of addresses ---- */
@@ -129,7 +143,7 @@ static Value repeat_access(Splitter *splitter, Address access, Value choice, boo
         return poison_constant(splitter->module, shape.type);
     Builder builder = splitter->builder;
     builder.simplify = NULL;
-    Value pointer = build_byte_offset(&builder, 0, choice, access.offset);
+    Value pointer = build_byte_offset(is_constant(choice) ? &splitter->builder : &builder, 0, choice, access.offset);
     Value copy = shape.opcode == OP_LOAD
                      ? build_load(&builder, shape.type, pointer, shape.alignment)
                      : build_store(&builder, operand(function, access.pointer, 0), pointer, shape.alignment);
@@ -265,18 +279,15 @@ static bool access_each_choice(Splitter *splitter, Value merge)
 bool remove_merges(Splitter *splitter)
 {
     Function *function = splitter->function;
-    if (splitter->unused_entries.count || splitter->chosen_addresses.count) {
+    if (splitter->unused_entries.count || splitter->unused_pointers.count ||  splitter->chosen_addresses.count) {
         drop_unused_entries(splitter);
         for_each (gep, &splitter->chosen_addresses)
             unfold_chosen_address(splitter, *gep);
         return true;
     }
     /* What an edit does to the uses of the other merges is not known, so the slices are listed again in between. */
-    bool changed = false;
-    for_each (merge, &splitter->merges)
-        changed |= is_merge(function, *merge) && fold_trivial_merge(splitter, *merge);
-    if (changed)
-        return true;
+if (fold_trivial_merges(splitter)) return true;
+bool changed = false;
     for_each (merge, &splitter->merges)
         changed |= is_merge(function, *merge) && access_each_choice(splitter, *merge);
     return changed;

@@ -173,8 +173,7 @@ static bool match_copy_partner(const Splitter *splitter, const Slice *slice, Val
         slice->end - slice->begin != store_size(splitter->module, slice->type))
         return false;
     *outside = (Outside){accessed_pointer(function, partner), inst_at(function, partner)->alignment, partner};
-    return !find_address(splitter, outside->pointer) &&
-           is_static_alloca(function, underlying_object(function, outside->pointer));
+    return !find_address(splitter, outside->pointer);
 }
 
 static Value assemble_load(Splitter *splitter, const Slice *slice)

@@ -141,9 +141,12 @@ static bool visit_merge(Splitter *splitter, Value merge, uint32_t index, int64_t
             if (uses_left-- == 0 || !visit_web_use(splitter, use, address.offset, &reach))
                 return false;
     }
-    if (offset < 0)
-        return false;
-    if (reach.end == 0 || is_outside(splitter, offset)) {
+    if (reach.end == 0) {
+for_each (address, &splitter->web) vec_push(splitter->pass->scratch, &splitter->unused_pointers, address->pointer);
+return true;
+}
+if (offset < 0) return false;
+if (is_outside(splitter, offset)) {
         /* Nothing may be accessed by this way, so any pointer will do. */
         vec_push(splitter->pass->scratch, &splitter->unused_entries, inst_at(function, merge)->first_operand + index);
         return true;
@@ -222,7 +225,8 @@ static void pin_inner_copy(Splitter *splitter, Slice *slice)
     if (!is_call(function, slice->user))
         return;
     const Address *other = find_address(splitter, operand(function, slice->user, !slice->operand));
-    if (other && (uint64_t)other->offset == slice->begin && slice->kind != SLICE_PINNED)
+    if (other && is_outside(splitter, other->offset) && slice->kind != SLICE_PINNED) return; /* The copy is useless. */
+if (other && (uint64_t)other->offset == slice->begin && slice->kind != SLICE_PINNED)
         vec_push(splitter->pass->scratch, &splitter->useless, slice->user);
     else if (other)
         slice->kind = SLICE_PINNED;
@@ -235,7 +239,7 @@ bool find_slices(Splitter *splitter)
     splitter->is_read_elsewhere = splitter->is_laundered = false;
     splitter->addresses.count = splitter->slices.count = splitter->markers.count = splitter->useless.count = 0;
     splitter->aggregates.count = splitter->merges.count = 0;
-    splitter->chosen_addresses.count = splitter->unused_entries.count = 0;
+    splitter->chosen_addresses.count = splitter->unused_entries.count = splitter->unused_pointers.count = 0;
     vec_cover(splitter->pass->scratch, &splitter->address_indices, splitter->function->value_count);
     vec_push(splitter->pass->scratch, &splitter->addresses, (Address){splitter->alloca, 0});
     for (uint32_t i = 0; i < splitter->addresses.count; i++) {

@@ -34,13 +34,16 @@ static bool has_slice(const Splitter *splitter, SliceKind kind)
 /* Lists the slices, once all that stands in their way has been removed. */
 static bool prepare_slices(Splitter *splitter)
 {
-    for (uint32_t i = 0; i < MAX_SLICINGS && find_slices(splitter); i++) {
-        if (splitter->is_read_elsewhere)
-            return !splitter->chosen_addresses.count;
-        if (!split_aggregate_accesses(splitter) && !remove_merges(splitter))
-            return !(splitter->is_laundered && has_slice(splitter, SLICE_PINNED));
-        splitter->changed = true;
-    }
+for (uint32_t i = 0; i < MAX_SLICINGS; i++) {
+if (!find_slices(splitter)) {
+if (!fold_trivial_merges(splitter)) return false;
+} else if (splitter->is_read_elsewhere) {
+return !splitter->chosen_addresses.count;
+} else if (!split_aggregate_accesses(splitter) && !remove_merges(splitter)) {
+return !(splitter->is_laundered && has_slice(splitter, SLICE_PINNED));
+}
+splitter->changed = true;
+}
     return false;
 }
 
@@ -66,7 +69,7 @@ static void split_alloca(Splitter *splitter, Value alloca, bool may_wait)
     if (opcode_of(function, alloca) != OP_ALLOCA || inst_at(function, alloca)->flags)
         return;
     splitter->alloca = alloca;
-    if (!alloca_size(function, alloca, &splitter->size) || splitter->size > INT64_MAX / 16) {
+    if (!alloca_size(function, alloca, &splitter->size) || splitter->size > INT64_MAX) {
         splitter->has_promotable |= is_aggregate_type(splitter->module, inst_at(function, alloca)->element_type);
         return;
     }
