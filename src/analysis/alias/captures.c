@@ -153,12 +153,13 @@ static const Capture *capture_of(AliasAnalysis *analysis, Value object)
     if (!*index) {
         Capture capture = {.order = UINT32_MAX};
         Tracker tracker; /* Its arrays are too big to clear. */
-tracker.function = analysis->function;
-tracker.analysis = analysis;
-tracker.capture = &capture;
+        tracker.function = analysis->function;
+        tracker.analysis = analysis;
+        tracker.capture = &capture;
         if (!is_local_object(analysis->function, object) || !track(&tracker, object))
             capture = (Capture){.is_captured = true};
-else capture.is_read_only = !(tracker.captures & ESCAPES(CAPTURES_PROVENANCE & ~CAPTURES_READ_PROVENANCE));
+        else
+            capture.is_read_only = !(tracker.captures & ESCAPES(CAPTURES_PROVENANCE & ~CAPTURES_READ_PROVENANCE));
         vec_push(analysis->arena, &tables->captures, capture);
         *index = tables->captures.count;
     }
@@ -172,7 +173,7 @@ bool is_captured(AliasAnalysis *analysis, Value object)
 
 bool is_captured_for_reading_only(AliasAnalysis *analysis, Value object)
 {
-return capture_of(analysis, object)->is_read_only;
+    return capture_of(analysis, object)->is_read_only;
 }
 
 bool is_captured_before(AliasAnalysis *analysis, Value object, Value inst)

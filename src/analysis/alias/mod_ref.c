@@ -58,8 +58,10 @@ static MemoryLocation pattern_location(const Function *function, Value call, Mem
 {
     TypeId pattern = type_of(function, operand(function, call, 1));
     location = with_length(function, location, operand(function, call, 2), false);
-    if (!has_fixed_size(function->module, pattern) || store_size(function->module, pattern) != allocation_size(function->module, pattern) ||
-        __builtin_mul_overflow(location.size, store_size(function->module, pattern), &location.size) || location.size > INT64_MAX)
+    if (!has_fixed_size(function->module, pattern) ||
+        store_size(function->module, pattern) != allocation_size(function->module, pattern) ||
+        __builtin_mul_overflow(location.size, store_size(function->module, pattern), &location.size) ||
+        location.size > INT64_MAX)
         location.size = SIZE_AFTER_POINTER;
     return location;
 }
@@ -82,7 +84,8 @@ MemoryLocation argument_location(const Function *function, Value call, uint32_t 
     case INTRINSIC_MEMSET_ELEMENT_UNORDERED_ATOMIC:
         return with_length(function, location, operand(function, call, BLOCK_LENGTH), false);
     case INTRINSIC_EXPERIMENTAL_MEMSET_PATTERN: return pattern_location(function, call, location);
-case INTRINSIC_MASKED_LOAD: case INTRINSIC_MASKED_STORE:
+    case INTRINSIC_MASKED_LOAD:
+    case INTRINSIC_MASKED_STORE:
         location =
             typed_location(function, call, location.pointer,
                            type_of(function, intrinsic == INTRINSIC_MASKED_LOAD ? call : operand(function, call, 0)));
@@ -169,11 +172,15 @@ static Access call_access_to(AliasAnalysis *analysis, Value call, MemoryLocation
     if (!(origin.traits & OBJECT_IS_LOCAL) && !(has_exact_size(location) && location.size > ERRNO_BYTES))
         found |= access_to(effects, MEMORY_ERRNO);
     /* A second return from setjmp follows code that comes later in the function. */
-    if (found && (origin.traits & OBJECT_IS_LOCAL) && (is_on_stack || !call_has(function, call, FUNCTION_PLACE, ATTR_RETURNS_TWICE)))
-found &= is_private_at(analysis, origin, call) ? NO_ACCESS : is_captured_for_reading_only(analysis, origin.object) ? ACCESS_READ : found;
-/* What an allocation does must not matter if it may be left out. */
-if (found && type_of(function, call) == PTR_TYPE && is_removable_allocation(function, call) && !may_alias(analysis, whole_object(call), location))
-found = NO_ACCESS;
+    if (found && (origin.traits & OBJECT_IS_LOCAL) &&
+        (is_on_stack || !call_has(function, call, FUNCTION_PLACE, ATTR_RETURNS_TWICE)))
+        found &= is_private_at(analysis, origin, call)                   ? NO_ACCESS
+                 : is_captured_for_reading_only(analysis, origin.object) ? ACCESS_READ
+                                                                         : found;
+    /* What an allocation does must not matter if it may be left out. */
+    if (found && type_of(function, call) == PTR_TYPE && is_removable_allocation(function, call) &&
+        !may_alias(analysis, whole_object(call), location))
+        found = NO_ACCESS;
     return access_through_arguments(analysis, call, location, found) & most;
 }
 

@@ -6,7 +6,7 @@ typedef struct {
     uint32_t order; /* No block before this place in reverse post-order comes after a capture. */
     Value first;    /* In the block at that place, unless it is in a loop. */
     bool is_captured;
-bool is_read_only; /* Whoever has it may not write through it. */
+    bool is_read_only; /* Whoever has it may not write through it. */
 } Capture;
 
 typedef struct AliasTables {

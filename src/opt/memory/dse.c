@@ -388,9 +388,12 @@ static bool eliminate(Eliminator *eliminator, Value write)
     if (!may_die && map_get(&eliminator->write_counts, eliminator->origin.object) < 2 && eliminator->location.size)
         return false;
     Parts needed = eliminator->location.size ? find_needed_parts(eliminator) : 0;
-    if (needed == all_parts(eliminator) && needed) return false;
-if (absorb_narrower_stores(eliminator)) return true;
-if (needed) return shorten(eliminator, needed);
+    if (needed == all_parts(eliminator) && needed)
+        return false;
+    if (absorb_narrower_stores(eliminator))
+        return true;
+    if (needed)
+        return shorten(eliminator, needed);
     erase_dead_write(eliminator, write);
     return true;
 }
@@ -414,7 +417,9 @@ bool run_dse(Pass *pass)
     while (eliminator.writes.count) {
         Value write = vec_pop(&eliminator.writes);
         if (opcode_of(function, write) != OP_ERASED)
-            changed |= eliminate(&eliminator, write); }
-if (changed && !pass->is_in_standard_pipeline) remove_redundant_writes(pass, &eliminator.aliases);
-return changed;
+            changed |= eliminate(&eliminator, write);
+    }
+    if (changed && !pass->is_in_standard_pipeline)
+        remove_redundant_writes(pass, &eliminator.aliases);
+    return changed;
 }

@@ -283,10 +283,15 @@ static Value forward_to_call(Forwarder *forwarder, Value call, Access access)
     Function *function = forwarder->function;
     if (!can_reuse_call(function, call))
         return NO_VALUE;
-    uint32_t seen = 0; for (const Entry *entry = first_entry(forwarder, call_key(function, call)); entry; entry = older_entry(forwarder, entry, &seen)) {
+    uint32_t seen = 0;
+    for (const Entry *entry = first_entry(forwarder, call_key(function, call)); entry;
+         entry = older_entry(forwarder, entry, &seen)) {
         if (!is_same_instruction(function, entry->inst, call))
             continue;
-        if (entry->state != forwarder->memory.current && (access != ACCESS_READ || !is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state, forwarder->memory.current))) break;
+        if (entry->state != forwarder->memory.current &&
+            (access != ACCESS_READ || !is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state,
+                                                            forwarder->memory.current)))
+            break;
         merge_instruction_facts(function, entry->inst, call, false);
         return entry->inst;
     }
@@ -315,11 +320,13 @@ static void file_access(Forwarder *forwarder, Value access)
         file_wide_entry(forwarder, pointer, access);
 }
 
-static void file_call(Forwarder *forwarder, Value call, Access access) {
+static void file_call(Forwarder *forwarder, Value call, Access access)
+{
     const Function *function = forwarder->function;
     Intrinsic intrinsic = intrinsic_of(function, call);
-    if (access == ACCESS_READ || access == ACCESS_WRITE) file_under(forwarder, call_key(function, call), call);
-if (intrinsic == INTRINSIC_MEMSET || (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, 1)))) {
+    if (access == ACCESS_READ || access == ACCESS_WRITE)
+        file_under(forwarder, call_key(function, call), call);
+    if (intrinsic == INTRINSIC_MEMSET || (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, 1)))) {
         file_wide_entry(forwarder, operand(function, call, 0), call);
     } else if (intrinsic == INTRINSIC_INVARIANT_START && use_count(function, call) == 0) {
         file_under(forwarder,
@@ -356,17 +363,21 @@ Forwarding forward_through(Forwarder *forwarder, Value inst, Access access)
     Value replacement = NO_VALUE;
     if (access == ACCESS_READ && opcode == OP_LOAD)
         replacement = forward_to_load(forwarder, inst);
-    else if (access != ACCESS_READ_WRITE && access && opcode == OP_CALL) replacement = forward_to_call(forwarder, inst, access);
+    else if (access != ACCESS_READ_WRITE && access && opcode == OP_CALL)
+        replacement = forward_to_call(forwarder, inst, access);
     if (replacement)
         return (Forwarding){type_of(function, inst) == VOID_TYPE ? NO_VALUE : replacement, inst};
-    if (opcode != OP_CALL || !(only_marks_code(function, inst) || intrinsic_of(function, inst) == INTRINSIC_INVARIANT_START)) {
-if (opcode != OP_CALL || (access & ACCESS_READ) || may_unwind(function, inst)) forwarder->unread_store = NO_VALUE;
+    if (opcode != OP_CALL ||
+        !(only_marks_code(function, inst) || intrinsic_of(function, inst) == INTRINSIC_INVARIANT_START)) {
+        if (opcode != OP_CALL || (access & ACCESS_READ) || may_unwind(function, inst))
+            forwarder->unread_store = NO_VALUE;
         if (access & ACCESS_WRITE)
             add_memory_write(&forwarder->memory, inst);
     }
     if (opcode == OP_LOAD)
         file_access(forwarder, inst);
-    else if (opcode == OP_CALL) file_call(forwarder, inst, access);
+    else if (opcode == OP_CALL)
+        file_call(forwarder, inst, access);
     return (Forwarding){0};
 }
 

@@ -10,7 +10,13 @@
 #include "opt/rewrite.h"
 #include "opt/ssa_updater.h"
 
-enum { MAX_QUICK_STEPS = 400, MAX_THOROUGH_STEPS = 8000, STEPS_PER_QUERY = 4, STEPS_PER_BLOCK = 6, MAX_INSTS_ABOVE_TWIN = 16 };
+enum {
+    MAX_QUICK_STEPS = 400,
+    MAX_THOROUGH_STEPS = 8000,
+    STEPS_PER_QUERY = 4,
+    STEPS_PER_BLOCK = 6,
+    MAX_INSTS_ABOVE_TWIN = 16
+};
 
 typedef struct {
     BlockId block;
@@ -209,9 +215,11 @@ static Value find_twin(Search *search, BlockId join, Place missing)
     BlockId other = targets_of(function, end).items[targets_of(function, end).items[0] == join];
     uint32_t steps_left = work_limit(function->module, MAX_INSTS_ABOVE_TWIN);
     for_each_inst (inst, function, other) {
-        if (steps_left-- == 0 || !single_predecessor(function, other) || !always_continues(function, inst) || may_write_memory(function, inst))
+        if (steps_left-- == 0 || !single_predecessor(function, other) || !always_continues(function, inst) ||
+            may_write_memory(function, inst))
             break;
-        if (opcode_of(function, inst) == OP_LOAD && operand(function, inst, 0) == missing.pointer && is_same_operation(function, inst, search->load))
+        if (opcode_of(function, inst) == OP_LOAD && operand(function, inst, 0) == missing.pointer &&
+            is_same_operation(function, inst, search->load))
             return inst;
     }
     return NO_VALUE;
@@ -226,7 +234,8 @@ static bool can_add_load(const Search *search, BlockId join, Place missing)
         opcode_has(opcode_of(function, end), TRAIT_PAD))
         return false;
     /* A load on a split back edge would keep the loop from being rotated. */
-    if (!is_plain_jump(function, end)) if (!can_split_edge(function, missing.block, join) ||
+    if (!is_plain_jump(function, end))
+        if (!can_split_edge(function, missing.block, join) ||
             dominates(search->translator.tree, join, block_in_tree(function, search->translator.tree, missing.block)))
             return false;
     return is_sure_to_run(search, join) || is_safe_to_load_before(function, search->load, missing.pointer, 0, end);
@@ -237,8 +246,8 @@ static void add_load(Search *search, BlockId join, Place missing)
     Function *function = search->function;
     Value end = terminator_of(function, missing.block);
     bool is_speculative = !is_sure_to_run(search, join);
-Value twin = find_twin(search, join, missing);
-if (!twin && !is_plain_jump(function, end))
+    Value twin = find_twin(search, join, missing);
+    if (!twin && !is_plain_jump(function, end))
         missing.block = split_edge(function, missing.block, span_find(targets_of(function, end), join));
     Value pointer = materialize_translation(&search->translator, missing.pointer, missing.block);
     Builder builder = plain_builder(function, terminator_of(function, missing.block));
@@ -249,8 +258,10 @@ if (!twin && !is_plain_jump(function, end))
     set_attachment(function, copy, ATTACH_ACCESS_GROUP, NO_METADATA);
     set_attachment(function, copy, ATTACH_ALIAS_SCOPE, NO_METADATA); /* Its scopes may be declared below the join. */
     set_attachment(function, copy, ATTACH_NOALIAS, NO_METADATA);
-    if (twin) merge_instruction_facts(function, copy, twin, true);
-if (is_speculative) prepare_to_speculate(function, copy);
+    if (twin)
+        merge_instruction_facts(function, copy, twin, true);
+    if (is_speculative)
+        prepare_to_speculate(function, copy);
     vec_push(search->pass->scratch, &search->findings, (Finding){missing.block, {FROM_LOAD, copy, 0}});
 }
 

@@ -43,7 +43,8 @@ static void list_pointers_and_calls(Evaluator *evaluator)
             if (opcode_of(function, inst) != OP_LOAD && opcode_of(function, inst) != OP_STORE)
                 continue;
             Pointer pointer = {.location = accessed_location(function, inst), .type = accessed_type(function, inst)};
-            if ((*map_slot(scratch, &seen, key_pair(pointer.location.pointer, pointer.type)))++ || evaluator->pointers.count == limit)
+            if ((*map_slot(scratch, &seen, key_pair(pointer.location.pointer, pointer.type)))++ ||
+                evaluator->pointers.count == limit)
                 continue;
             size_t start = names.length;
             print_value(namer, pointer.location.pointer);
@@ -108,7 +109,8 @@ bool run_alias_evaluator(Pass *pass)
     };
     list_pointers_and_calls(&evaluator);
     put_format(pass->report, "Function: " TEXT_FORMAT ": %u pointers, %u call sites\n",
-               TEXT_ARGUMENT(global_name(pass->module, pass->function->global)), evaluator.pointers.count, evaluator.calls.count);
+               TEXT_ARGUMENT(global_name(pass->module, pass->function->global)), evaluator.pointers.count,
+               evaluator.calls.count);
     for_each (later, &evaluator.pointers)
         for (const Pointer *earlier = evaluator.pointers.items; earlier != later; earlier++)
             evaluate_pair(&evaluator, later, earlier);
@@ -174,7 +176,8 @@ bool run_print_memory_ssa(Pass *pass)
     Printer *printer = printer_new(pass->module, function, pass->report, pass->scratch);
     AliasAnalysis aliases = start_alias_analysis(function, pass->scratch, pass->analyses);
     MemorySsa memory = compute_memory_ssa(&aliases, get_dominators(pass->analyses), MAX_WALK);
-    put_format(pass->report, "MemorySSA for function: " TEXT_FORMAT "\n", TEXT_ARGUMENT(global_name(pass->module, function->global)));
+    put_format(pass->report, "MemorySSA for function: " TEXT_FORMAT "\n",
+               TEXT_ARGUMENT(global_name(pass->module, function->global)));
     for_each_block (block, function) {
         print_block_name(printer, block);
         put_string(pass->report, ":\n");

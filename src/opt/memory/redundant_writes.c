@@ -49,8 +49,9 @@ static bool clear_by_calloc(MemorySsa *memory, Value allocation, Value inst, con
 {
     Function *function = memory->aliases->function;
     BlockId block = block_of(function, inst);
-    if (fill->target != allocation || opcode_of(function, allocation) != OP_CALL || library_call(function, allocation) != LIB_MALLOC ||
-        operand(function, allocation, 0) != fill->length || !is_zero(function->module, fill->byte) || forbids_speculative_loads(function) ||
+    if (fill->target != allocation || opcode_of(function, allocation) != OP_CALL ||
+        library_call(function, allocation) != LIB_MALLOC || operand(function, allocation, 0) != fill->length ||
+        !is_zero(function->module, fill->byte) || forbids_speculative_loads(function) ||
         has_function_attribute(function->module, function->global, ATTR_SANITIZE_MEMORY) ||
         text_is(global_name(function->module, function->global), "calloc") ||
         (block != block_of(function, allocation) && block != block_on_success(function, allocation)))
@@ -59,7 +60,8 @@ static bool clear_by_calloc(MemorySsa *memory, Value allocation, Value inst, con
     if (!calloc || type_at(function->module, calloc->value_type)->result != type_of(function, allocation))
         return false;
     Builder builder = plain_builder(function, allocation);
-    Value cleared = build_call(&builder, calloc, IDS(int_constant(function->module, type_of(function, fill->length), 1), fill->length));
+    Value cleared = build_call(&builder, calloc,
+                               IDS(int_constant(function->module, type_of(function, fill->length), 1), fill->length));
     replace_memory_write(memory, allocation, cleared);
     replace_and_erase(function, allocation, cleared);
     return true;

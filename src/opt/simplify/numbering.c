@@ -1,5 +1,6 @@
 /* Value numbering. The table holds one instruction for each computation. Entries are never removed: one that no longer
  * dominates is overwritten, and one whose instruction has changed or gone fails the comparison. */
+#include "ir/match.h"
 #include "opt/rewrite.h"
 #include "opt/simplify/rule_table.h"
 #include "opt/simplify/simplifier.h"
@@ -13,6 +14,38 @@ static bool may_commute(const Function *function, Value value)
            (opcode == OP_CALL && is_commutative_intrinsic(intrinsic_of(function, value)));
 }
 
+/* A select with its condition spelled out, in the one form that all its spellings share. */
+typedef struct {
+    Value left, right, if_true, if_false;
+    uint32_t predicate;
+} SelectForm;
+
+static SelectForm select_form(const Function *function, Value select)
+{
+    Value condition = operand(function, select, 0), negated = not_operand(function, condition);
+    bool is_negated = negated && is_never_undef_or_poison(anywhere_in(function), operand(function, condition, 1));
+    SelectForm form = {is_negated ? negated : condition, NO_VALUE, operand(function, select, 1 + is_negated),
+                       operand(function, select, 2 - is_negated), PREDICATE_END};
+    condition = form.left;
+    if (!is_compare_opcode(opcode_of(function, condition)) || inst_at(function, condition)->flags)
+        return form;
+    Predicate predicate = inst_at(function, condition)->predicate;
+    bool is_swapped = operand(function, condition, 0) > operand(function, condition, 1);
+    form.left = operand(function, condition, is_swapped);
+    form.right = operand(function, condition, !is_swapped);
+    predicate = is_swapped ? swapped_predicate(predicate) : predicate;
+    if (form.if_true > form.if_false) {
+        SWAP(form.if_true, form.if_false);
+        predicate = inverse_predicate(predicate);
+    }
+    /* A minimum or a maximum may take either of two equal integers. */
+    if (predicate > ICMP_NE && form.if_true == form.left && form.if_false == form.right &&
+        integer_width(function->module, type_of(function, select)))
+        predicate |= 1;
+    form.predicate = predicate;
+    return form;
+}
+
 static uint32_t hash_of(const Function *function, Value value)
 {
     const Inst *inst = inst_at(function, value);
@@ -23,6 +56,11 @@ static uint32_t hash_of(const Function *function, Value value)
         for (uint32_t i = 0; i < inst->operand_count; i++)
             hash += hash_mix(inst->block, key_pair(operands[i], operands[i + inst->phi_capacity]));
         return (uint32_t)hash_mix(0, hash);
+    }
+    if (inst->opcode == OP_SELECT) {
+        SelectForm form = select_form(function, value);
+        return (uint32_t)hash_mix(hash_mix(form.predicate, key_pair(form.left, form.right)),
+                                  key_pair(form.if_true, form.if_false));
     }
     if (may_commute(function, value)) {
         bool is_swapped = operands[0] > operands[1];
@@ -65,6 +103,10 @@ static bool computes_the_same(const Function *function, Value a, Value b)
         return false;
     if (opcode_of(function, a) == OP_PHI)
         return is_same_phi(function, a, b);
+    if (opcode_of(function, a) == OP_SELECT) {
+        SelectForm first = select_form(function, a), second = select_form(function, b);
+        return memcmp(&first, &second, sizeof first) == 0;
+    }
     return is_same_instruction(function, a, b) || is_commuted_copy(function, a, b);
 }
 

@@ -192,11 +192,31 @@ static void remove_dead_edges(Simplifier *simplifier)
 
 /* ---- The walk ---- */
 
+/* A constrained operation whose rounding is fixed, and whose exceptions need not all be raised. */
+static bool ignores_float_environment(const Function *function, Value call)
+{
+    const Module *module = function->module;
+    if (intrinsic_of(function, call) < INTRINSIC_EXPERIMENTAL_CONSTRAINED_ACOS ||
+        intrinsic_of(function, call) > INTRINSIC_EXPERIMENTAL_CONSTRAINED_UITOFP)
+        return false;
+    IdSpan arguments = call_arguments(function, call);
+    for_each (argument, &arguments) {
+        Text mode = is_constant_kind(module, *argument, CONSTANT_METADATA)
+                        ? metadata_text(module, constant_at(module, *argument)->detail)
+                        : TEXT("");
+        if (text_is(mode, "round.dynamic") || text_is(mode, "fpexcept.strict"))
+            return false;
+    }
+    return true;
+}
+
 static bool has_value_number(const Function *function, Value inst)
 {
     Opcode opcode = opcode_of(function, inst);
     if (opcode != OP_CALL)
         return (opcode_has(opcode, TRAIT_PURE) && opcode != OP_AS_METADATA) || opcode == OP_PHI;
+    if (ignores_float_environment(function, inst))
+        return true;
     TypeId type = type_of(function, inst);
     return type != VOID_TYPE && type != TOKEN_TYPE && call_effects(function, inst) == NO_EFFECTS &&
            inst_at(function, inst)->tail_kind != TAIL_MUST &&
@@ -308,7 +328,8 @@ static void walk_block(Simplifier *simplifier, BlockId block)
             visit(simplifier, inst);
         if (simplifier->pending.count)
             empty_worklist(simplifier);
-        if (simplifier->features & SWEEP_CONDITIONS && intrinsic_of(function, inst) == INTRINSIC_ASSUME)
+        if (simplifier->features & SWEEP_CONDITIONS && (intrinsic_of(function, inst) == INTRINSIC_ASSUME ||
+                                                        intrinsic_of(function, inst) == INTRINSIC_EXPERIMENTAL_GUARD))
             add_assumption(&simplifier->facts, operand(function, inst, 0), inst);
     }
 }

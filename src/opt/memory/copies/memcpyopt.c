@@ -130,7 +130,7 @@ static bool remove_whole_copy(CopyOptimizer *optimizer, const Copy *copy, Value 
     if (!(is_only_write && redirect_call_to_target(optimizer, copy, last_write)) && !merge_stack_slots(optimizer, copy))
         return false;
     replace_memory_write(&optimizer->memory, copy->write, DROPPED_WRITE);
-erase_with_dead_operands(optimizer->function, optimizer->pass->scratch, copy->write);
+    erase_with_dead_operands(optimizer->function, optimizer->pass->scratch, copy->write);
     return true;
 }
 
@@ -154,7 +154,8 @@ static bool optimize_copy(CopyOptimizer *optimizer, Value inst, const BlockWrite
     Function *function = optimizer->function;
     MemoryLocation source = argument_location(function, inst, BLOCK_SOURCE);
     StateId state = last_write_to(optimizer, source, inst);
-    if (write->source == write->target || source.size == 0 || is_undef_or_poison(optimizer->module, write->length) || is_undefined_after(optimizer, state, source)) {
+    if (write->source == write->target || source.size == 0 || is_undef_or_poison(optimizer->module, write->length) ||
+        is_undefined_after(optimizer, state, source)) {
         erase_write(optimizer, inst);
         return true;
     }

@@ -7,7 +7,7 @@
 #include "opt/memory/safe_loads.h"
 #include "opt/memory/sroa/sroa.h"
 
-enum { MAX_INSTS_BEFORE_LOAD = 64, MAX_SPECULATED_ENTRIES = 256 };
+enum { MAX_INSTS_BEFORE_LOAD = 64, MAX_SPECULATED_ENTRIES = 256, MAX_SELECT_DEPTH = 2 };
 
 static uint32_t first_choice(const Function *function, Value merge)
 {
@@ -26,7 +26,8 @@ static bool fold_trivial_merge(Splitter *splitter, Value merge)
 {
     Function *function = splitter->function;
     IdSpan choices = operands_of(function, merge);
-    if (opcode_of(function, merge) == OP_SELECT && (choices.items[0] == TRUE_VALUE || choices.items[0] == FALSE_VALUE || choices.items[1] == choices.items[2])) {
+    if (opcode_of(function, merge) == OP_SELECT &&
+        (choices.items[0] == TRUE_VALUE || choices.items[0] == FALSE_VALUE || choices.items[1] == choices.items[2])) {
         Value chosen = choices.items[choices.items[0] == TRUE_VALUE ? 1 : 2];
         if (chosen != merge)
             replace_merge(splitter, merge, chosen);
@@ -61,9 +62,10 @@ static void drop_unused_entries(Splitter *splitter)
     Function *function = splitter->function;
     for_each (use, &splitter->unused_entries) {
         set_use(function, *use, poison_constant(splitter->module, type_of(function, function->operands[*use])));
-        }
-for_each (pointer, &splitter->unused_pointers)
-if ( opcode_of(function, *pointer) != OP_ERASED) replace_merge(splitter, *pointer, poison_constant(splitter->module, type_of(function, *pointer)));
+    }
+    for_each (pointer, &splitter->unused_pointers)
+        if (opcode_of(function, *pointer) != OP_ERASED)
+            replace_merge(splitter, *pointer, poison_constant(splitter->module, type_of(function, *pointer)));
 }
 
 /* ---- A choice of indices becomes a choice of addresses ---- */
@@ -134,48 +136,62 @@ static uint32_t list_accesses(Splitter *splitter, Value merge)
     return pointer_count;
 }
 
-/* A copy of the access, through one of the merge's choices, at the builder's place. */
-static Value repeat_access(Splitter *splitter, Address access, Value choice, bool is_speculative)
+static bool can_load_within(const Splitter *splitter, Address load, Value choice, Value place, uint32_t depth)
 {
-    Function *function = splitter->function;
-    Inst shape = *inst_at(function, access.pointer);
-    if (shape.opcode == OP_LOAD && is_undef_or_poison(splitter->module, choice))
-        return poison_constant(splitter->module, shape.type);
-    Builder builder = splitter->builder;
-    builder.simplify = NULL;
-    Value pointer = build_byte_offset(is_constant(choice) ? &splitter->builder : &builder, 0, choice, access.offset);
-    Value copy = shape.opcode == OP_LOAD
-                     ? build_load(&builder, shape.type, pointer, shape.alignment)
-                     : build_store(&builder, operand(function, access.pointer, 0), pointer, shape.alignment);
-    if (!is_speculative)
-        inherit_access_facts(function, copy, access.pointer, true);
-    revisit_alloca(splitter, choice);
-    return copy;
+    const Function *function = splitter->function;
+    if (is_undef_or_poison(splitter->module, choice) ||
+        is_safe_to_load_before(function, load.pointer, choice, load.offset, place))
+        return true;
+    return depth && opcode_of(function, choice) == OP_SELECT &&
+           can_load_within(splitter, load, operand(function, choice, 1), place, depth - 1) &&
+           can_load_within(splitter, load, operand(function, choice, 2), place, depth - 1);
 }
 
 static bool can_load_before(const Splitter *splitter, Address load, Value choice, Value place)
 {
-    const Function *function = splitter->function;
-    if (opcode_of(function, load.pointer) != OP_LOAD)
-        return false;
-    return is_undef_or_poison(splitter->module, choice) ||
-           is_safe_to_load_before(function, load.pointer, choice, load.offset, place);
+    return opcode_of(splitter->function, load.pointer) == OP_LOAD &&
+           can_load_within(splitter, load, choice, place, MAX_SELECT_DEPTH);
 }
 
-static bool can_speculate_select(const Splitter *splitter, Value select, Address access)
+/* A copy of the access, through one of the merge's choices, at the builder's place. */
+static Value repeat_access(Splitter *splitter, Address access, Value choice)
 {
-    return can_load_before(splitter, access, operand(splitter->function, select, 1), access.pointer) &&
-           can_load_before(splitter, access, operand(splitter->function, select, 2), access.pointer);
+    Function *function = splitter->function;
+    Inst shape = *inst_at(function, access.pointer);
+    Builder plain = splitter->builder;
+    plain.simplify = NULL;
+    Value pointer = build_byte_offset(is_constant(choice) ? &splitter->builder : &plain, 0, choice, access.offset);
+    revisit_alloca(splitter, choice);
+    return shape.opcode == OP_LOAD
+               ? build_load(&plain, shape.type, pointer, shape.alignment)
+               : build_store(&plain, operand(function, access.pointer, 0), pointer, shape.alignment);
+}
+
+/* Whether it is a select both of whose addresses can be loaded from at `place`. */
+static bool can_speculate_select(const Splitter *splitter, Value select, Address load, Value place)
+{
+    return opcode_of(splitter->function, select) == OP_SELECT &&
+           can_load_before(splitter, load, operand(splitter->function, select, 1), place) &&
+           can_load_before(splitter, load, operand(splitter->function, select, 2), place);
+}
+
+/* Loads from a choice at the builder's place, taking apart the selects that can be. */
+static Value speculate_load(Splitter *splitter, Address load, Value choice, uint32_t depth)
+{
+    Function *function = splitter->function;
+    if (is_undef_or_poison(splitter->module, choice))
+        return poison_constant(splitter->module, type_of(function, load.pointer));
+    if (!depth || !can_speculate_select(splitter, choice, load, splitter->builder.before))
+        return repeat_access(splitter, load, choice);
+    Value if_true = speculate_load(splitter, load, operand(function, choice, 1), depth - 1);
+    Value if_false = speculate_load(splitter, load, operand(function, choice, 2), depth - 1);
+    return build_select(&splitter->builder, operand(function, choice, 0), if_true, if_false);
 }
 
 static void speculate_select(Splitter *splitter, Value select, Address load)
 {
-    Function *function = splitter->function;
     position_before(&splitter->builder, load.pointer);
-    Value if_true = repeat_access(splitter, load, operand(function, select, 1), true);
-    Value if_false = repeat_access(splitter, load, operand(function, select, 2), true);
-    replace_and_erase(function, load.pointer,
-                      build_select(&splitter->builder, operand(function, select, 0), if_true, if_false));
+    replace_and_erase(splitter->function, load.pointer, speculate_load(splitter, load, select, MAX_SELECT_DEPTH + 1));
 }
 
 /* The access is undefined if the condition is poison, so a branch on it is no worse. Undef needs a freeze. */
@@ -194,7 +210,8 @@ static void branch_on_select(Splitter *splitter, Value select, Address access)
     for (uint32_t i = 0; i < 2; i++) {
         arms[i] = add_block(function, i ? arms[0] : head, derived_name(module, name, i ? ".else" : ".then"));
         position_at_end(builder, arms[i]);
-        results[i] = repeat_access(splitter, access, operand(function, select, 1 + i), false);
+        results[i] = repeat_access(splitter, access, operand(function, select, 1 + i));
+        inherit_access_facts(function, results[i], access.pointer, true);
         build_jump(builder, tail);
     }
     erase_inst(function, terminator_of(function, head));
@@ -242,8 +259,9 @@ static void speculate_phi(Splitter *splitter, Value phi, Address load)
         BlockId from = phi_blocks(function, phi).items[i];
         uint32_t earlier = phi_index(function, merged, from, 0);
         position_before(&splitter->builder, terminator_of(function, from));
-        Value entry = earlier != NOT_FOUND ? operand(function, merged, earlier)
-                                           : repeat_access(splitter, load, operand(function, phi, i), true);
+        Value entry = earlier != NOT_FOUND
+                          ? operand(function, merged, earlier)
+                          : speculate_load(splitter, load, operand(function, phi, i), MAX_SELECT_DEPTH);
         add_phi_entry(function, merged, entry, from);
     }
     replace_and_erase(function, load.pointer, merged);
@@ -259,14 +277,14 @@ static bool access_each_choice(Splitter *splitter, Value merge)
     for (uint32_t i = first; i < splitter->web.count; i++) {
         Address access = splitter->web.items[i];
         if (is_phi ? !can_speculate_phi(splitter, merge, access)
-                   : !splitter->may_change_cfg && !can_speculate_select(splitter, merge, access))
+                   : !splitter->may_change_cfg && !can_speculate_select(splitter, merge, access, access.pointer))
             return false;
     }
     for (uint32_t i = first; i < splitter->web.count; i++) {
         Address access = splitter->web.items[i];
         if (is_phi)
             speculate_phi(splitter, merge, access);
-        else if (!splitter->may_change_cfg || can_speculate_select(splitter, merge, access))
+        else if (!splitter->may_change_cfg || can_speculate_select(splitter, merge, access, access.pointer))
             speculate_select(splitter, merge, access);
         else
             branch_on_select(splitter, merge, access);
@@ -279,15 +297,16 @@ static bool access_each_choice(Splitter *splitter, Value merge)
 bool remove_merges(Splitter *splitter)
 {
     Function *function = splitter->function;
-    if (splitter->unused_entries.count || splitter->unused_pointers.count ||  splitter->chosen_addresses.count) {
+    if (splitter->unused_entries.count || splitter->unused_pointers.count || splitter->chosen_addresses.count) {
         drop_unused_entries(splitter);
         for_each (gep, &splitter->chosen_addresses)
             unfold_chosen_address(splitter, *gep);
         return true;
     }
     /* What an edit does to the uses of the other merges is not known, so the slices are listed again in between. */
-if (fold_trivial_merges(splitter)) return true;
-bool changed = false;
+    if (fold_trivial_merges(splitter))
+        return true;
+    bool changed = false;
     for_each (merge, &splitter->merges)
         changed |= is_merge(function, *merge) && access_each_choice(splitter, *merge);
     return changed;

@@ -160,7 +160,8 @@ static bool is_better_type(Module *module, TypeId type, TypeId other)
 {
     int advantage = preference_for(module, type) - preference_for(module, other);
     /* Wide lanes can be made narrower later, if a part calls for it. */
-    return advantage ? advantage > 0 : type_bits(module, scalar_type(module, type)) > type_bits(module, scalar_type(module, other));
+    return advantage ? advantage > 0
+                     : type_bits(module, scalar_type(module, type)) > type_bits(module, scalar_type(module, other));
 }
 
 static void note_slice(Module *module, Partition *partition, const Slice *slice)
@@ -168,7 +169,8 @@ static void note_slice(Module *module, Partition *partition, const Slice *slice)
     uint64_t begin = max_unsigned(slice->begin, partition->begin), end = min_unsigned(slice->end, partition->end);
     partition->part_edges |= (begin - partition->begin) | (end - partition->begin);
     partition->is_reshaped |= slice->kind == SLICE_FILL || end - begin != partition->end - partition->begin;
-if (slice->kind == SLICE_PINNED) { partition->is_pinned = true;
+    if (slice->kind == SLICE_PINNED) {
+        partition->is_pinned = true;
         partition->alignment = (Alignment)max_unsigned(partition->alignment, slice->alignment);
     } else if (!is_access(slice) || end - begin != store_size(module, slice->type)) {
         partition->has_raw_bytes = true;
@@ -183,7 +185,7 @@ if (slice->kind == SLICE_PINNED) { partition->is_pinned = true;
         }
         partition->has_raw_bytes |= partition->whole_type != NO_TYPE;
         partition->is_reshaped |= partition->whole_type != NO_TYPE;
-if (is_better_type(module, slice->type, partition->whole_type))
+        if (is_better_type(module, slice->type, partition->whole_type))
             partition->whole_type = slice->type;
     }
 }
@@ -211,7 +213,9 @@ static TypeId register_type(const Splitter *splitter, const Partition *partition
     if (!partition->has_raw_bytes)
         return type;
     bool is_only_copied = !partition->is_reshaped && !partition->has_integer_piece;
-if (partition->has_opaque_type) return is_only_copied && !is_aggregate_type(module, type) && type_bits(module, type) == 8 * size ? type : NO_TYPE;
+    if (partition->has_opaque_type)
+        return is_only_copied && !is_aggregate_type(module, type) && type_bits(module, type) == 8 * size ? type
+                                                                                                         : NO_TYPE;
     if (!type)
         type =
             type_of_bytes(module, inst_at(splitter->function, splitter->alloca)->element_type, partition->begin, size);

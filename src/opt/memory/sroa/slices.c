@@ -142,11 +142,13 @@ static bool visit_merge(Splitter *splitter, Value merge, uint32_t index, int64_t
                 return false;
     }
     if (reach.end == 0) {
-for_each (address, &splitter->web) vec_push(splitter->pass->scratch, &splitter->unused_pointers, address->pointer);
-return true;
-}
-if (offset < 0) return false;
-if (is_outside(splitter, offset)) {
+        for_each (address, &splitter->web)
+            vec_push(splitter->pass->scratch, &splitter->unused_pointers, address->pointer);
+        return true;
+    }
+    if (offset < 0)
+        return false;
+    if (is_outside(splitter, offset)) {
         /* Nothing may be accessed by this way, so any pointer will do. */
         vec_push(splitter->pass->scratch, &splitter->unused_entries, inst_at(function, merge)->first_operand + index);
         return true;
@@ -225,8 +227,9 @@ static void pin_inner_copy(Splitter *splitter, Slice *slice)
     if (!is_call(function, slice->user))
         return;
     const Address *other = find_address(splitter, operand(function, slice->user, !slice->operand));
-    if (other && is_outside(splitter, other->offset) && slice->kind != SLICE_PINNED) return; /* The copy is useless. */
-if (other && (uint64_t)other->offset == slice->begin && slice->kind != SLICE_PINNED)
+    if (other && is_outside(splitter, other->offset) && slice->kind != SLICE_PINNED)
+        return; /* The copy is useless. */
+    if (other && (uint64_t)other->offset == slice->begin && slice->kind != SLICE_PINNED)
         vec_push(splitter->pass->scratch, &splitter->useless, slice->user);
     else if (other)
         slice->kind = SLICE_PINNED;

@@ -34,16 +34,17 @@ static bool has_slice(const Splitter *splitter, SliceKind kind)
 /* Lists the slices, once all that stands in their way has been removed. */
 static bool prepare_slices(Splitter *splitter)
 {
-for (uint32_t i = 0; i < MAX_SLICINGS; i++) {
-if (!find_slices(splitter)) {
-if (!fold_trivial_merges(splitter)) return false;
-} else if (splitter->is_read_elsewhere) {
-return !splitter->chosen_addresses.count;
-} else if (!split_aggregate_accesses(splitter) && !remove_merges(splitter)) {
-return !(splitter->is_laundered && has_slice(splitter, SLICE_PINNED));
-}
-splitter->changed = true;
-}
+    for (uint32_t i = 0; i < MAX_SLICINGS; i++) {
+        if (!find_slices(splitter)) {
+            if (!fold_trivial_merges(splitter))
+                return false;
+        } else if (splitter->is_read_elsewhere) {
+            return !splitter->chosen_addresses.count;
+        } else if (!split_aggregate_accesses(splitter) && !remove_merges(splitter)) {
+            return !(splitter->is_laundered && has_slice(splitter, SLICE_PINNED));
+        }
+        splitter->changed = true;
+    }
     return false;
 }
 

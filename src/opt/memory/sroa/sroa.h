@@ -32,8 +32,8 @@ typedef struct {
     uint64_t begin, end;
     bool is_read, is_loaded, is_written, is_pinned;
     bool has_raw_bytes; /* It is not always accessed whole and at one type, so every bit counts. */
-    bool is_reshaped; /* More than that: it is filled, accessed in part, or at two types. */
-bool has_opaque_type, has_integer_piece;
+    bool is_reshaped;   /* More than that: it is filled, accessed in part, or at two types. */
+    bool has_opaque_type, has_integer_piece;
     TypeId whole_type;   /* The best of the types at which it is accessed exactly. */
     TypeId part_type;    /* The smallest of those at which a part of it is. */
     uint64_t part_edges; /* The offsets of all the ends of those parts, or-ed together. */
@@ -94,8 +94,8 @@ typedef struct {
     IdVec useless;              /* Assumes, and accesses that are empty or out of bounds. */
     IdVec aggregates;           /* Loads and stores to be split by member. */
     IdVec merges;               /* Phis and selects of its address. */
-    IdVec unused_pointers; /* Merges, and what they lead to, through which nothing is accessed. */
-IdVec unused_entries;       /* Uses by merges of an address outside the alloca. */
+    IdVec unused_pointers;      /* Merges, and what they lead to, through which nothing is accessed. */
+    IdVec unused_entries;       /* Uses by merges of an address outside the alloca. */
     Addresses chosen_addresses; /* Getelementptrs whose index is a choice of constants, and their bases' offsets. */
     Addresses web;
     Map phi_addresses;
