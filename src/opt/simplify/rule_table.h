@@ -122,8 +122,6 @@ static inline bool is_commutative_intrinsic(Intrinsic intrinsic)
     case INTRINSIC_UADD_WITH_OVERFLOW:
     case INTRINSIC_SMUL_WITH_OVERFLOW:
     case INTRINSIC_UMUL_WITH_OVERFLOW:
-    case INTRINSIC_FMA:
-    case INTRINSIC_FMULADD:
     case INTRINSIC_SMUL_FIX:
     case INTRINSIC_UMUL_FIX:
     case INTRINSIC_SMUL_FIX_SAT:
