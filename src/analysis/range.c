@@ -11,16 +11,16 @@ typedef struct {
 /* Stands for any product too large to matter. */
 #define HUGE_BOUND ((Int128)1 << 126)
 
-static Bounds bounds_of(Range range, bool is_signed)
+static inline __attribute__((always_inline)) Bounds bounds_of(Range range, bool is_signed)
 {
     if (is_signed)
         return (Bounds){range_signed_min(range), range_signed_max(range)};
     return (Bounds){range_unsigned_min(range), range_unsigned_max(range)};
 }
 
-static Bounds bounds_of_type(uint32_t width, bool is_signed)
+static inline Bounds bounds_of_type(uint32_t width, bool is_signed)
 {
-    return bounds_of(range_full(width), is_signed);
+    return is_signed ? (Bounds){(int64_t)~low_bits(width - 1), low_bits(width - 1)} : (Bounds){0, low_bits(width)};
 }
 
 static Int128 lesser(Int128 a, Int128 b)
@@ -107,7 +107,9 @@ Range range_union(Range a, Range b)
 
 Range range_intersection(Range a, Range b)
 {
-    if (range_includes(a, b))
+    if (range_is_full(b))
+        return a;
+    if (range_is_full(a) || range_includes(a, b))
         return b;
     if (range_includes(b, a))
         return a;
@@ -424,17 +426,32 @@ Range range_intrinsic(Intrinsic intrinsic, Range a, Range b, uint32_t width)
 
 /* ---- Comparisons ---- */
 
+/* Flipping the sign bit turns the signed order into the unsigned one. */
+static uint64_t order_bias(Predicate predicate, uint32_t width)
+{
+    return is_signed_predicate(predicate) ? UINT64_C(1) << (width - 1) : 0;
+}
+
+static Range biased(Range range, uint64_t bias)
+{
+    uint64_t first = range.first ^ bias, last = range.last ^ bias;
+    return first <= last ? (Range){first, last, range.width, false} : range_full(range.width);
+}
+
 Range range_allowed_by(Predicate predicate, Range other)
 {
+    uint32_t width = other.width;
     if (other.is_empty || predicate == ICMP_EQ)
         return other;
     if (predicate == ICMP_NE)
-        return range_is_single(other) ? range_complement(other) : range_full(other.width);
-    bool is_signed = is_signed_predicate(predicate), is_strict = !is_true_when_equal(predicate);
-    Bounds type = bounds_of_type(other.width, is_signed), bounds = bounds_of(other, is_signed);
+        return range_is_single(other) ? range_from_to(width, other.last + 1, other.first - 1) : range_full(width);
+    uint64_t bias = order_bias(predicate, width), is_strict = !is_true_when_equal(predicate), most = low_bits(width);
+    other = biased(other, bias);
     if (unsigned_predicate(predicate) >= ICMP_ULT)
-        return wrapped(other.width, (Bounds){type.low, bounds.high - is_strict});
-    return wrapped(other.width, (Bounds){bounds.low + is_strict, type.high});
+        return other.last < is_strict ? range_empty(width)
+                                      : range_from_to(width, bias, (other.last - is_strict) ^ bias);
+    return most - other.first < is_strict ? range_empty(width)
+                                          : range_from_to(width, (other.first + is_strict) ^ bias, most ^ bias);
 }
 
 Range range_satisfying(Predicate predicate, Range other)
@@ -444,9 +461,20 @@ Range range_satisfying(Predicate predicate, Range other)
 
 Truth range_compare(Predicate predicate, Range a, Range b)
 {
-    if (!range_overlaps(a, range_allowed_by(predicate, b)))
+    if (a.is_empty || b.is_empty)
         return KNOWN_FALSE;
-    return range_overlaps(a, range_allowed_by(inverse_predicate(predicate), b)) ? UNDECIDED : KNOWN_TRUE;
+    if (is_equality_predicate(predicate)) {
+        if (!range_overlaps(a, b))
+            return truth_from(predicate == ICMP_NE);
+        return a.first == a.last && b.first == b.last ? truth_from(predicate == ICMP_EQ) : UNDECIDED;
+    }
+    if (unsigned_predicate(predicate) < ICMP_ULT)
+        SWAP(a, b);
+    a = biased(a, order_bias(predicate, a.width));
+    b = biased(b, order_bias(predicate, a.width));
+    if (is_true_when_equal(predicate))
+        return a.last <= b.first ? KNOWN_TRUE : a.first > b.last ? KNOWN_FALSE : UNDECIDED;
+    return a.last < b.first ? KNOWN_TRUE : a.first >= b.last ? KNOWN_FALSE : UNDECIDED;
 }
 
 RangeTest range_test(Range range)

@@ -13,18 +13,24 @@ static uint32_t width_of(const Function *function, Value value)
 
 static bool is_pointer(const Function *function, Value value)
 {
-    return is_pointer_type(function->module, type_of(function, value));
+    TypeId type = type_of(function, value);
+    return type == PTR_TYPE || (type > PTR_TYPE && is_pointer_type(function->module, type));
 }
 
 Range inherent_range(const Function *function, Value value)
 {
+    if (opcode_of(function, value) == OP_LOAD && !attachments_of(function, value))
+        return range_full(width_of(function, value));
     if (!is_pointer(function, value))
         return declared_range(function, value);
-    if (is_constant(value) && is_zero(function->module, value))
+    if (is_constant_kind(function->module, value, CONSTANT_ZERO))
         return range_single(1, 0);
     if (is_poison(function->module, value))
         return range_empty(1);
-    return is_known_non_zero(anywhere_in(function), value) ? range_single(1, 1) : range_full(1);
+    bool is_non_null = opcode_of(function, value) == OP_LOAD
+                           ? attachment_of(function, value, ATTACH_NONNULL) != NO_METADATA
+                           : is_known_non_zero(anywhere_in(function), value);
+    return is_non_null ? range_single(1, 1) : range_full(1);
 }
 
 Value constant_in_range(Module *module, TypeId type, Range range)
@@ -396,6 +402,24 @@ static Range range_without_overflow(CheckedOperation operation, Range constant)
                             constant);
     return constant.first ? range_binary(is_signed ? OP_SDIV : OP_UDIV, 0, range_full(width), constant)
                           : range_full(width);
+}
+
+/* One step is enough for what programs write. */
+static bool is_near(const Function *function, Value a, Value b)
+{
+    if (is_constant(a) || is_constant(b))
+        return false;
+    Value below_a = invertible_operand(function, a), below_b = invertible_operand(function, b);
+    return a == b || a == below_b || (below_a && (below_a == b || below_a == below_b));
+}
+
+bool may_bear_on(const Function *function, Value condition, Value left, Value right)
+{
+    if (opcode_of(function, condition) != OP_ICMP)
+        return opcode_of(function, condition) != OP_FCMP;
+    Value first = operand(function, condition, 0), second = operand(function, condition, 1);
+    return is_near(function, first, left) || is_near(function, first, right) || is_near(function, second, left) ||
+           is_near(function, second, right);
 }
 
 static Range range_from_logic(RangeSource *source, Value value, Value condition, bool holds, Value user, uint32_t depth)

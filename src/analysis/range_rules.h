@@ -52,7 +52,10 @@ bool follows_operands(const Function *function, Value value);
 bool is_simple_function_of(const Function *function, Value derived, Value value);
 Range range_before(const Function *function, Value value, Value derived, Range range);
 
-/* Adds the values of which those two can tell something, as many as fit. */
+/* A quick test of whether a condition could say anything of a comparison of these two. */
+bool may_bear_on(const Function *function, Value condition, Value left, Value right);
+
+/* Adds the values of which a condition can tell something, as many as fit. */
 enum { MOST_TESTED_VALUES = 16 };
 typedef struct {
     Value items[MOST_TESTED_VALUES];

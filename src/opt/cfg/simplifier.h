@@ -28,6 +28,7 @@ typedef struct {
 
     Vec(BlockState) blocks;
     IdVec queue;
+ IdVec returns, resumes;
     uint32_t epoch;
     uint64_t budget;
 } CfgSimplifier;
@@ -75,10 +76,10 @@ Value look_up_phi(CfgSimplifier *cfg, Map *index, Value phi, BlockId from);
 Value common_refinement(const Module *module, Value a, Value b); /* One value that can stand for both, if any. */
 bool simplify_phis(CfgSimplifier *cfg, BlockId block);
 bool bypass_empty_block(CfgSimplifier *cfg, BlockId block);
-bool merge_exits(CfgSimplifier *cfg, Opcode opcode);
+bool merge_exits(CfgSimplifier *cfg, IdSpan terminators);
 
 /* undefined.c */
-bool cut_at_undefined_behaviour(CfgSimplifier *cfg, BlockId block);
+bool cut_at_undefined_behaviour(CfgSimplifier *cfg);
 bool remove_edges_into_undefined_behaviour(CfgSimplifier *cfg, BlockId block);
 bool simplify_unreachable(CfgSimplifier *cfg, BlockId block);
 

@@ -52,9 +52,9 @@ bool can_edit_edges_into(CfgSimplifier *cfg, BlockId block)
 bool can_edit_edges_from(CfgSimplifier *cfg, BlockId block)
 {
     IdSpan successors = successors_of(cfg->function, block);
-    if (!can_spend(cfg, successors.count))
-        return false;
-    cfg->epoch++;
+    if (successors.count - 1 < 2)
+        return can_edit_edges_into(cfg, successors.items[0]) && can_edit_edges_into(cfg, successors.items[successors.count - 1]);
+    if (!can_spend(cfg, successors.count)) return false; cfg->epoch++;
     for_each (successor, &successors)
         if (mark_block(cfg, *successor) && !can_edit_edges_into(cfg, *successor))
             return false;
@@ -141,14 +141,23 @@ static bool simplify_jump(CfgSimplifier *cfg, BlockId block)
     }
 }
 
+/* Most branches have nothing to gain, and the shape of the graph around them shows it at once. */
 static bool simplify_branch(CfgSimplifier *cfg, BlockId block)
 {
+    const Function *function = cfg->function;
     if (fold_known_branch(cfg, block))
         return true;
-    return cfg->options.merges_branches &&
-           (thread_known_predecessors(cfg, block) || merge_into_earlier_branch(cfg, block) ||
-            absorb_later_comparisons(cfg, block) || switch_on_compared_value(cfg, block) ||
-            hoist_common_code(cfg, block) || speculate_arms(cfg, block) || merge_mirrored_branches(cfg, block));
+    if (!cfg->options.merges_branches)
+        return false;
+    Value branch = block_at(function, block)->last;
+    Opcode condition = opcode_of(function, operand(function, branch, 0));
+    const Block *left = block_at(function, targets_of(function, branch).items[0]), *right = block_at(function, targets_of(function, branch).items[1]);
+    bool is_join = predecessors_of(function, block).count > 1, has_two_arms = left->predecessor_count == 1 && right->predecessor_count == 1;
+    bool has_shared_target = !has_two_arms, may_have_arm = left->predecessor_count == 1 || right->predecessor_count == 1;
+    bool is_logic = condition == OP_AND || condition == OP_OR || condition == OP_SELECT, are_arms_bare = left->first == left->last && right->first == right->last;
+    return (is_join && thread_known_predecessors(cfg, block)) || (has_shared_target && merge_into_earlier_branch(cfg, block)) ||
+           (condition == OP_ICMP && absorb_later_comparisons(cfg, block)) || (is_logic && switch_on_compared_value(cfg, block)) ||
+           (has_two_arms && hoist_common_code(cfg, block)) || (may_have_arm && speculate_arms(cfg, block)) || (are_arms_bare && merge_mirrored_branches(cfg, block));
 }
 
 static bool simplify_switch(CfgSimplifier *cfg, BlockId block)
@@ -200,7 +209,7 @@ static bool simplify_entry(CfgSimplifier *cfg, BlockId block)
     if (has_phis(function, block) && can_edit_edges_into(cfg, block) &&
         (simplify_phis(cfg, block) || (!cfg->options.only_tidies && remove_edges_into_undefined_behaviour(cfg, block))))
         return true;
-    if (edge_count == 1 && jump_target(function, single_predecessor(function, block)))
+    if (edge_count == 1 && jump_target(function, single_predecessor(function, block)) && !block_at(function, block)->address_label)
         revisit_block(cfg, single_predecessor(function, block));
     return edge_count > 1 && cfg->options.sinks && can_edit_edges_into(cfg, block) &&
            (sink_common_code(cfg, block) || merge_invokes(cfg, block));
@@ -249,9 +258,11 @@ static bool start_round(CfgSimplifier *cfg)
     for_each (block, &order) {
         cfg->blocks.items[*block].is_queued = true;
         cfg->queue.items[cfg->queue.count++] = *block;
-        IdSpan successors = successors_of(function, *block);
-        for_each (successor, &successors)
-            cfg->blocks.items[*successor].is_loop_header |= cfg->blocks.items[*successor].is_queued;
+        Value terminator = block_at(function, *block)->last;
+        Opcode opcode = opcode_of(function, terminator);
+        if (opcode == OP_RET || opcode == OP_RESUME)
+            vec_push(cfg->scratch, opcode == OP_RET ? &cfg->returns : &cfg->resumes, terminator);
+        IdSpan successors = targets_of(function, terminator); for_each (successor, &successors) cfg->blocks.items[*successor].is_loop_header |= cfg->blocks.items[*successor].is_queued;
     }
     return changed;
 }
@@ -278,7 +289,7 @@ static bool simplify_blocks(CfgSimplifier *cfg)
 {
     Function *function = cfg->function;
     bool changed = start_round(cfg);
-    changed |= merge_exits(cfg, OP_RET) | merge_exits(cfg, OP_RESUME);
+    changed |= merge_exits(cfg, SPAN_OF(&cfg->returns)) | merge_exits(cfg, SPAN_OF(&cfg->resumes));
     for (uint32_t round = 1;; round++) {
         uint32_t version = function->cfg_version;
         bool round_changed = drain_queue(cfg);
@@ -286,8 +297,7 @@ static bool simplify_blocks(CfgSimplifier *cfg)
         /* The queue sees all that matters to real code. What is left takes another look at every block. */
         if (!round_changed || cfg->pass->is_in_standard_pipeline || round == MOST_ROUNDS)
             return (version != function->cfg_version && remove_unreachable_blocks(function, cfg->scratch)) || changed;
-        for_each_block (block, function)
-            cut_at_undefined_behaviour(cfg, block);
+        cut_at_undefined_behaviour(cfg);
         start_round(cfg);
     }
 }
@@ -320,9 +330,7 @@ bool run_simplify_cfg(Pass *pass)
 {
     Function *function = pass->function;
     CfgSimplifier cfg = start_simplifier(pass);
-    bool changed = false;
-    for_each_block (block, function)
-        changed |= cut_at_undefined_behaviour(&cfg, block);
+    bool changed = cut_at_undefined_behaviour(&cfg);
     if (function->entry == function->last_block)
         return simplify_terminator(&cfg, function->entry) || changed;
     cfg.options = read_options(pass);

@@ -6,21 +6,6 @@
 
 enum { MOST_STEPS_TO_USE = 12 };
 
-static bool is_undefined_call(const Function *function, Value call)
-{
-    Value callee = callee_of(function, call);
-    if (intrinsic_of(function, call) == INTRINSIC_ASSUME)
-        return operand(function, call, 0) == FALSE_VALUE ||
-               is_undef_or_poison(function->module, operand(function, call, 0));
-    return is_invalid_address(function, callee);
-}
-
-static bool never_returns(const Function *function, Value call)
-{
-    return call_has(function, call, FUNCTION_PLACE, ATTR_NORETURN) ||
-           (intrinsic_of(function, call) == INTRINSIC_EXPERIMENTAL_GUARD && operand(function, call, 0) == FALSE_VALUE);
-}
-
 static bool cut_at(CfgSimplifier *cfg, Value inst)
 {
     if (opcode_of(cfg->function, inst) == OP_UNREACHABLE || !can_edit_edges_from(cfg, block_of(cfg->function, inst)))
@@ -29,23 +14,37 @@ static bool cut_at(CfgSimplifier *cfg, Value inst)
     return true;
 }
 
-bool cut_at_undefined_behaviour(CfgSimplifier *cfg, BlockId block)
+/* The call itself if it is undefined, what follows it if it never returns, and otherwise NO_VALUE. */
+static Value end_of_execution(const Function *function, Value call)
+{
+    const Module *module = function->module;
+    const Global *callee = as_global(module, callee_of(function, call));
+    Intrinsic intrinsic = callee ? callee->intrinsic : NOT_INTRINSIC;
+    if (!callee && is_invalid_address(function, callee_of(function, call)))
+        return call;
+    if (intrinsic == INTRINSIC_ASSUME)
+        return operand(function, call, 0) == FALSE_VALUE || is_undef_or_poison(module, operand(function, call, 0)) ? call : NO_VALUE;
+    if (intrinsic == INTRINSIC_LIFETIME_START || intrinsic == INTRINSIC_LIFETIME_END || inst_at(function, call)->tail_kind == TAIL_MUST)
+        return NO_VALUE;
+    bool never_returns = intrinsic == INTRINSIC_EXPERIMENTAL_GUARD ? operand(function, call, 0) == FALSE_VALUE : call_has(function, call, FUNCTION_PLACE, ATTR_NORETURN);
+    return never_returns ? inst_at(function, call)->next : NO_VALUE;
+}
+
+bool cut_at_undefined_behaviour(CfgSimplifier *cfg)
 {
     Function *function = cfg->function;
-    for_each_inst (inst, function, block) {
-        const Inst *described = inst_at(function, inst);
-        if (described->opcode == OP_STORE) {
-            Value address = operand(function, inst, 1);
-            if (is_constant(address) && !(described->flags & FLAG_VOLATILE) && is_invalid_address(function, address))
-                return cut_at(cfg, inst);
-        } else if (described->opcode == OP_CALL || described->opcode == OP_INVOKE) {
-            if (is_undefined_call(function, inst))
-                return cut_at(cfg, inst);
-            if (described->opcode == OP_CALL && described->tail_kind != TAIL_MUST && never_returns(function, inst))
-                return cut_at(cfg, next_inst(function, inst));
-        }
+    bool changed = false;
+    /* By id, which is quicker than following the lists. */
+    for (Value inst = function->argument_count + 1; inst < function->value_count; inst++) {
+        const Inst *described = &function->insts[inst];
+        Value end = NO_VALUE;
+        if (described->opcode == OP_STORE && is_constant(operand(function, inst, 1)))
+            end = !(described->flags & FLAG_VOLATILE) && is_invalid_address(function, operand(function, inst, 1)) ? inst : NO_VALUE;
+        else if (described->opcode == OP_CALL || described->opcode == OP_INVOKE)
+            end = end_of_execution(function, inst);
+        changed |= end && described->block && cut_at(cfg, end);
     }
-    return false;
+    return changed;
 }
 
 /* ---- Edges that are never taken ---- */

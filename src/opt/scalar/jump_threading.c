@@ -25,7 +25,7 @@ enum {
     WIDEST_BLOCK = 512,
     MOST_ATTEMPTS = 16,
     MOST_ROUNDS = 8,
-    MOST_ROUNDS_IN_PIPELINE = 2,
+    MOST_ROUNDS_IN_PIPELINE = 1,
 };
 
 typedef struct {
@@ -76,7 +76,7 @@ static Truth comparison_on_edge(Way *way, Predicate predicate, Value left, Value
     Value terminator = terminator_of(function, way->from), condition = branch_condition(function, terminator);
     IdSpan targets = targets_of(function, terminator);
     Truth truth = UNDECIDED;
-    if (condition && targets.items[0] != targets.items[1])
+    if (condition && targets.items[0] != targets.items[1] && may_bear_on(function, condition, left, right))
         truth = implied_comparison(anywhere_in(function), condition, targets.items[0] == first_block(way), predicate,
                                    left, right);
     return truth != UNDECIDED || is_constant(left)
@@ -289,6 +289,9 @@ static bool thread_predecessors(JumpThreader *threader, BlockId block)
     IdSpan predecessors = predecessors_of(function, block);
     uint32_t limit = threader->most_copied + (opcode_of(function, terminator) == OP_BR ? 0 : SWITCH_BONUS);
     bool may_copy = predecessors.count > 1 && can_copy(threader, block, limit), all_agree = true;
+    /* A branch that all edges settle alike is the business of the passes that follow. */
+    if (!may_copy && threader->pass->is_in_standard_pipeline && !has_phis(function, block))
+        return false;
     BlockId targets[WIDEST_BLOCK];
     for (uint32_t i = 0; i < predecessors.count; i++) {
         targets[i] = target_on_way(threader, predecessors.items[i], NO_BLOCK, block);
@@ -448,6 +451,13 @@ static void spread_known_subject(JumpThreader *threader, Value subject, Value co
     }
 }
 
+static bool is_guarded(const JumpThreader *threader, Value subject)
+{
+    const GuardIndex *guards = &threader->ranges.guards;
+    return has_guards(guards, subject) || (opcode_of(threader->function, subject) == OP_ICMP &&
+                                           has_guards(guards, operand(threader->function, subject, 0)));
+}
+
 /* By the conditions that dominate it. */
 static bool fold_settled_branch(JumpThreader *threader, BlockId block)
 {
@@ -465,7 +475,8 @@ static bool fold_settled_branch(JumpThreader *threader, BlockId block)
                      : NO_BLOCK;
         return target && fold_branch(threader, block, target);
     }
-    if (!range_width(function->module, type_of(function, subject)))
+    if (!range_width(function->module, type_of(function, subject)) ||
+        (threader->pass->is_in_standard_pipeline && !is_guarded(threader, subject)))
         return false;
     Range range = range_for_folding(&threader->ranges, subject, terminator, NO_BLOCK);
     if (!(target = target_in_range(function, terminator, range)))
@@ -524,8 +535,7 @@ bool run_jump_threading(Pass *pass)
                                               size_priority(pass) == 2 ? MOST_COPIED_FOR_SIZE : MOST_COPIED),
         .budget = 256 + function->inst_count,
     };
-    bool changed =
-        pass->is_in_standard_pipeline ? remove_unreachable_blocks(function, pass->scratch) : tidy_blocks(pass);
+    bool changed = !pass->is_in_standard_pipeline && tidy_blocks(pass);
     for (uint32_t rounds = pass->is_in_standard_pipeline ? MOST_ROUNDS_IN_PIPELINE : MOST_ROUNDS;
          rounds > 0 && thread_round(&threader); rounds--) {
         tidy_blocks(pass);

@@ -39,7 +39,7 @@ static bool apply_to_instruction(Pass *pass, SolvedRanges *ranges, Value inst)
     IdSpan unused;
     if (constant && !(is_call(function, inst) && find_bundle(function, inst, BUNDLE_CLANG_ARC_ATTACHEDCALL, &unused)))
         return replace_known_value(pass, inst, constant);
-    return refine_by_ranges(pass, &ranges->source, inst);
+    return !ranges->state->solver->is_quick && refine_by_ranges(pass, &ranges->source, inst);
 }
 
 static bool remove_untaken_edges(Pass *pass, FunctionState *state, BlockId block)
@@ -92,7 +92,9 @@ bool apply_solution(Pass *pass, FunctionState *state)
     for_each_block (block, function)
         if (state->blocks[block].is_reached)
             for_each_inst (inst, function, block)
-                changed |= apply_to_instruction(pass, &ranges, inst);
+                if (!state->solver->is_quick || inst >= state->value_count ||
+                    (state->cells[inst].kind != CELL_ANYTHING && inst_at(function, inst)->type != VOID_TYPE))
+                    changed |= apply_to_instruction(pass, &ranges, inst);
     for_each_block (block, function)
         if (block < block_count)
             has_dead_code |= !state->blocks[block].is_reached || remove_untaken_edges(pass, state, block);

@@ -14,7 +14,10 @@ static Range source_range_at(RangeSource *source, Value value, Value user);
 Solver start_solver(const Pass *pass)
 {
     uint32_t most = pass->is_in_standard_pipeline ? MOST_WIDENINGS_IN_PIPELINE : MOST_WIDENINGS;
-    return (Solver){.module = pass->module, .arena = pass->scratch, .most_widenings = work_limit(pass->module, most)};
+    return (Solver){.module = pass->module,
+                    .arena = pass->scratch,
+                    .is_quick = pass->is_in_standard_pipeline,
+                    .most_widenings = work_limit(pass->module, most)};
 }
 
 FunctionState *add_function(Solver *solver, Function *function, bool uses_guards)
@@ -101,7 +104,7 @@ static Cell narrowed(FunctionState *state, Cell cell, TypeId type, Range range)
 static void receive(FunctionState *state, Value local, uint32_t part, Cell cell)
 {
     TypeId type = type_of(state->function, local);
-    if (cell.kind > CELL_CONSTANT && ranged_width(state->function->module, type))
+    if (cell.kind > CELL_CONSTANT && !state->solver->is_quick && ranged_width(state->function->module, type))
         cell = narrowed(state, cell, type, inherent_range(state->function, local));
     join_part(state, local, part, cell);
 }
@@ -346,14 +349,15 @@ static void evaluate_operation(FunctionState *state, Value inst)
         are_constant = constants[i] != NO_VALUE;
         state->saw_undef |= cell.may_be_undef;
     }
-    Value folded = are_constant                 ? fold_constants(state, inst, (IdSpan){constants, operands.count})
-                   : ranged_width(module, type) ? NO_VALUE
-                                                : absorbing_operand(state, inst);
+    Value folded = are_constant ? fold_constants(state, inst, (IdSpan){constants, operands.count})
+                                : absorbing_operand(state, inst);
     CheckedOperation checked;
     for (uint32_t part = count_parts(module, type); part-- > 0;) {
         Cell cell = ANYTHING;
         if (folded) {
             cell = read_part(state, folded, part);
+        } else if (state->solver->is_quick && opcode_of(function, inst) != OP_ICMP) {
+            cell = ANYTHING;
         } else if (ranged_width(module, type) && opcode_of(function, inst) != OP_FREEZE) {
             Range range = range_of_instruction(&state->source, inst);
             cell = range_cell(module, type, range, state->saw_undef);
@@ -470,6 +474,22 @@ static void evaluate_call(FunctionState *state, Value call, bool is_first_visit)
         give_up(state, call);
 }
 
+/* The common case, kept short. On a first visit no user has to be told. */
+static inline bool is_plainly_anything(FunctionState *state, Value value)
+{
+    const Function *function = state->function;
+    const Inst *inst = inst_at(function, value);
+    if (inst->type > PTR_TYPE ||
+        (inst->opcode != OP_LOAD && (inst->opcode < OP_ADD || inst->opcode > OP_GEP || inst->opcode == OP_SELECT ||
+                                     inst->opcode == OP_AND || inst->opcode == OP_OR)))
+        return false;
+    const Value *operands = function->operands + inst->first_operand;
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        if (is_local(operands[i]) && state->cells[operands[i]].kind == CELL_ANYTHING)
+            return true;
+    return false;
+}
+
 static void evaluate(FunctionState *state, Value inst, bool is_first_visit)
 {
     Function *function = state->function;
@@ -517,7 +537,8 @@ static void tell_users(FunctionState *state, Value value)
     Function *function = state->function;
     for_each_use (use, function, value) {
         Value user = user_of(function, use);
-        if (!state->blocks[block_of(function, user)].is_visited)
+        if (!state->blocks[block_of(function, user)].is_visited ||
+            (state->cells[user].kind == CELL_ANYTHING && !is_call(function, user)))
             continue;
         state->evaluated = user;
         if (opcode_of(function, user) == OP_PHI)
@@ -541,8 +562,12 @@ void run_solver(Solver *solver)
         } else if (next_block < solver->new_blocks.count) {
             Site site = solver->new_blocks.items[next_block++];
             site.state->blocks[site.id].is_visited = true;
-            for_each_inst (inst, site.state->function, site.id)
-                evaluate(site.state, site.state->first_visited = inst, true);
+            for_each_inst (inst, site.state->function, site.id) {
+                if (solver->is_quick && is_plainly_anything(site.state, inst))
+                    site.state->cells[inst].kind = CELL_ANYTHING;
+                else
+                    evaluate(site.state, site.state->first_visited = inst, true);
+            }
             site.state->first_visited = NO_VALUE;
         } else if (solver->joins.count) {
             Site site = vec_pop(&solver->joins);

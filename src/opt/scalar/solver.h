@@ -50,6 +50,7 @@ struct Solver {
     Module *module;
     Arena *arena;
     GlobalState *globals; /* By serial. NULL in a solver for one function. */
+    bool is_quick;        /* Ranges come only from constants that meet, and serve only comparisons. */
     uint32_t most_widenings;
     Sites changed_values, new_blocks, joins;
 };
