@@ -219,13 +219,17 @@ static bool is_tied_to_call(const Function *function, Value exit)
                                                     intrinsic_of(function, call) == INTRINSIC_EXPERIMENTAL_DEOPTIMIZE);
 }
 
-bool merge_exits(CfgSimplifier *cfg, IdSpan terminators) {
- if (terminators.count < 2) return false;
+bool merge_exits(CfgSimplifier *cfg, IdSpan terminators)
+{
+    if (terminators.count < 2)
+        return false;
     Function *function = cfg->function;
     IdVec exits = {0};
     TypeId type = NO_TYPE;
     Opcode opcode = opcode_of(function, terminators.items[0]);
-for (uint32_t i = 0; i < terminators.count; i++) { Value exit = terminators.items[i]; if (is_tied_to_call(function, exit))
+    for (uint32_t i = 0; i < terminators.count; i++) {
+        Value exit = terminators.items[i];
+        if (is_tied_to_call(function, exit))
             continue;
         TypeId given =
             inst_at(function, exit)->operand_count ? type_of(function, operand(function, exit, 0)) : VOID_TYPE;

@@ -1,5 +1,5 @@
 /* Branches whose outcome is known, on all edges or on some, and pairs of branches that can be one. */
-#include "analysis/effects.h"
+
 #include "analysis/known_bits.h"
 #include "analysis/range_rules.h"
 #include "ir/branch_weights.h"
@@ -9,17 +9,20 @@
 enum { MOST_EARLIER_BRANCHES = 2, MOST_COPIED_COST = 10, MOST_PREDECESSORS = 8, MOST_SELECTS = 2, MOST_MOVED = 6 };
 
 /* From the branches on the only way to the block. */
-static Truth implied_on_the_way(const CfgSimplifier *cfg, BlockId block, Value condition) {
- const Function *function = cfg->function;
+static Truth implied_on_the_way(const CfgSimplifier *cfg, BlockId block, Value condition)
+{
+    const Function *function = cfg->function;
     for (uint32_t steps = work_limit(function->module, MOST_EARLIER_BRANCHES); steps > 0; steps--) {
         BlockId from = single_predecessor(function, block);
         if (!from)
             break;
         Value earlier = branch_condition(function, terminator_of(function, from));
         /* In a pipeline the simplifier draws the harder conclusions. */
- bool is_related = cfg->pass->is_in_standard_pipeline ? earlier == condition : earlier && (opcode_of(function, condition) != OP_ICMP ||
-                                      may_bear_on(function, earlier, operand(function, condition, 0),
-                                                  operand(function, condition, 1)));
+        bool is_related = cfg->pass->is_in_standard_pipeline
+                              ? earlier == condition
+                              : earlier && (opcode_of(function, condition) != OP_ICMP ||
+                                            may_bear_on(function, earlier, operand(function, condition, 0),
+                                                        operand(function, condition, 1)));
         Truth truth = is_related ? implied_condition(anywhere_in(function), earlier,
                                                      successors_of(function, from).items[0] == block, condition)
                                  : UNDECIDED;
@@ -39,7 +42,8 @@ bool fold_known_branch(CfgSimplifier *cfg, BlockId block)
         set_terminator(function, cfg->scratch, block, OP_UNREACHABLE, NO_IDS, NO_IDS);
         return true;
     }
-    BlockId target = is_constant(subject) ? target_for(function, terminator, subject) : NO_BLOCK; if (!target && opcode_of(function, terminator) == OP_BR) {
+    BlockId target = is_constant(subject) ? target_for(function, terminator, subject) : NO_BLOCK;
+    if (!target && opcode_of(function, terminator) == OP_BR) {
         IdSpan targets = targets_of(function, terminator);
         Truth truth = targets.items[0] == targets.items[1] ? KNOWN_TRUE : implied_on_the_way(cfg, block, subject);
         target = truth == UNDECIDED ? NO_BLOCK : targets.items[truth == KNOWN_FALSE];
@@ -174,7 +178,7 @@ static uint32_t bonus_cost(const Function *function, BlockId block)
     Value branch = terminator_of(function, block), condition = branch_condition(function, branch);
     uint32_t cost = 0, count = 0;
     for (Value inst = block_at(function, block)->first; inst != branch; inst = next_inst(function, inst)) {
-        if (++count > MOST_MOVED || !is_speculatable(function, inst))
+        if (++count > MOST_MOVED || !can_run_early(function, inst))
             return CANNOT_COPY;
         cost += speculation_cost(function, inst) - (inst == condition && speculation_cost(function, inst));
     }

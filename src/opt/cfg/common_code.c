@@ -62,15 +62,17 @@ static bool is_same_or_commuted(const Function *function, Value a, Value b)
 static bool have_same_targets(const Function *function, Value a, Value b)
 {
     IdSpan left = targets_of(function, a), right = targets_of(function, b);
-    return left.count == right.count && (left.count == 0 || left.items[0] == right.items[0]) && memcmp(left.items, right.items, left.count * sizeof *left.items) == 0;
+    return left.count == right.count && (left.count == 0 || left.items[0] == right.items[0]) &&
+           memcmp(left.items, right.items, left.count * sizeof *left.items) == 0;
 }
 
 /* Whether two blocks do the same, instruction by instruction. */
 static bool are_twins(CfgSimplifier *cfg, BlockId left, BlockId right)
 {
     Function *function = cfg->function;
-    if (!have_same_targets(function, block_at(function, left)->last, block_at(function, right)->last)) return false;
- Value lefts[MOST_COMPARED], rights[MOST_COMPARED];
+    if (!have_same_targets(function, block_at(function, left)->last, block_at(function, right)->last))
+        return false;
+    Value lefts[MOST_COMPARED], rights[MOST_COMPARED];
     Value a = block_at(function, left)->first, b = block_at(function, right)->first;
     for (uint32_t count = 0; count < work_limit(cfg->module, MOST_COMPARED); count++) {
         if (opcode_of(function, a) != opcode_of(function, b) || !can_merge_instruction(function, a) ||

@@ -28,7 +28,7 @@ typedef struct {
 
     Vec(BlockState) blocks;
     IdVec queue;
- IdVec returns, resumes;
+    IdVec returns, resumes;
     uint32_t epoch;
     uint64_t budget;
 } CfgSimplifier;
@@ -100,6 +100,7 @@ bool merge_into_earlier_branch(CfgSimplifier *cfg, BlockId block);
 bool merge_mirrored_branches(CfgSimplifier *cfg, BlockId block);
 
 /* speculate.c */
+bool can_run_early(const Function *function, Value inst); /* Together with all before it in its block. */
 uint32_t speculation_cost(const Function *function, Value inst);
 bool speculate_arms(CfgSimplifier *cfg, BlockId block);
 

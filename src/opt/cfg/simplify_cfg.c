@@ -53,8 +53,11 @@ bool can_edit_edges_from(CfgSimplifier *cfg, BlockId block)
 {
     IdSpan successors = successors_of(cfg->function, block);
     if (successors.count - 1 < 2)
-        return can_edit_edges_into(cfg, successors.items[0]) && can_edit_edges_into(cfg, successors.items[successors.count - 1]);
-    if (!can_spend(cfg, successors.count)) return false; cfg->epoch++;
+        return can_edit_edges_into(cfg, successors.items[0]) &&
+               can_edit_edges_into(cfg, successors.items[successors.count - 1]);
+    if (!can_spend(cfg, successors.count))
+        return false;
+    cfg->epoch++;
     for_each (successor, &successors)
         if (mark_block(cfg, *successor) && !can_edit_edges_into(cfg, *successor))
             return false;
@@ -151,13 +154,19 @@ static bool simplify_branch(CfgSimplifier *cfg, BlockId block)
         return false;
     Value branch = block_at(function, block)->last;
     Opcode condition = opcode_of(function, operand(function, branch, 0));
-    const Block *left = block_at(function, targets_of(function, branch).items[0]), *right = block_at(function, targets_of(function, branch).items[1]);
-    bool is_join = predecessors_of(function, block).count > 1, has_two_arms = left->predecessor_count == 1 && right->predecessor_count == 1;
-    bool has_shared_target = !has_two_arms, may_have_arm = left->predecessor_count == 1 || right->predecessor_count == 1;
-    bool is_logic = condition == OP_AND || condition == OP_OR || condition == OP_SELECT, are_arms_bare = left->first == left->last && right->first == right->last;
-    return (is_join && thread_known_predecessors(cfg, block)) || (has_shared_target && merge_into_earlier_branch(cfg, block)) ||
-           (condition == OP_ICMP && absorb_later_comparisons(cfg, block)) || (is_logic && switch_on_compared_value(cfg, block)) ||
-           (has_two_arms && hoist_common_code(cfg, block)) || (may_have_arm && speculate_arms(cfg, block)) || (are_arms_bare && merge_mirrored_branches(cfg, block));
+    const Block *left = block_at(function, targets_of(function, branch).items[0]),
+                *right = block_at(function, targets_of(function, branch).items[1]);
+    bool is_join = predecessors_of(function, block).count > 1,
+         has_two_arms = left->predecessor_count == 1 && right->predecessor_count == 1;
+    bool has_shared_target = !has_two_arms,
+         may_have_arm = left->predecessor_count == 1 || right->predecessor_count == 1;
+    bool is_logic = condition == OP_AND || condition == OP_OR || condition == OP_SELECT,
+         are_arms_bare = left->first == left->last && right->first == right->last;
+    return (is_join && thread_known_predecessors(cfg, block)) ||
+           (has_shared_target && merge_into_earlier_branch(cfg, block)) ||
+           (condition == OP_ICMP && absorb_later_comparisons(cfg, block)) ||
+           (is_logic && switch_on_compared_value(cfg, block)) || (has_two_arms && hoist_common_code(cfg, block)) ||
+           (may_have_arm && speculate_arms(cfg, block)) || (are_arms_bare && merge_mirrored_branches(cfg, block));
 }
 
 static bool simplify_switch(CfgSimplifier *cfg, BlockId block)
@@ -209,7 +218,8 @@ static bool simplify_entry(CfgSimplifier *cfg, BlockId block)
     if (has_phis(function, block) && can_edit_edges_into(cfg, block) &&
         (simplify_phis(cfg, block) || (!cfg->options.only_tidies && remove_edges_into_undefined_behaviour(cfg, block))))
         return true;
-    if (edge_count == 1 && jump_target(function, single_predecessor(function, block)) && !block_at(function, block)->address_label)
+    if (edge_count == 1 && jump_target(function, single_predecessor(function, block)) &&
+        !block_at(function, block)->address_label)
         revisit_block(cfg, single_predecessor(function, block));
     return edge_count > 1 && cfg->options.sinks && can_edit_edges_into(cfg, block) &&
            (sink_common_code(cfg, block) || merge_invokes(cfg, block));
@@ -262,7 +272,9 @@ static bool start_round(CfgSimplifier *cfg)
         Opcode opcode = opcode_of(function, terminator);
         if (opcode == OP_RET || opcode == OP_RESUME)
             vec_push(cfg->scratch, opcode == OP_RET ? &cfg->returns : &cfg->resumes, terminator);
-        IdSpan successors = targets_of(function, terminator); for_each (successor, &successors) cfg->blocks.items[*successor].is_loop_header |= cfg->blocks.items[*successor].is_queued;
+        IdSpan successors = targets_of(function, terminator);
+        for_each (successor, &successors)
+            cfg->blocks.items[*successor].is_loop_header |= cfg->blocks.items[*successor].is_queued;
     }
     return changed;
 }

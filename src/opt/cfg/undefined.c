@@ -23,10 +23,15 @@ static Value end_of_execution(const Function *function, Value call)
     if (!callee && is_invalid_address(function, callee_of(function, call)))
         return call;
     if (intrinsic == INTRINSIC_ASSUME)
-        return operand(function, call, 0) == FALSE_VALUE || is_undef_or_poison(module, operand(function, call, 0)) ? call : NO_VALUE;
-    if (intrinsic == INTRINSIC_LIFETIME_START || intrinsic == INTRINSIC_LIFETIME_END || inst_at(function, call)->tail_kind == TAIL_MUST)
+        return operand(function, call, 0) == FALSE_VALUE || is_undef_or_poison(module, operand(function, call, 0))
+                   ? call
+                   : NO_VALUE;
+    if (intrinsic == INTRINSIC_LIFETIME_START || intrinsic == INTRINSIC_LIFETIME_END ||
+        inst_at(function, call)->tail_kind == TAIL_MUST)
         return NO_VALUE;
-    bool never_returns = intrinsic == INTRINSIC_EXPERIMENTAL_GUARD ? operand(function, call, 0) == FALSE_VALUE : call_has(function, call, FUNCTION_PLACE, ATTR_NORETURN);
+    bool never_returns = intrinsic == INTRINSIC_EXPERIMENTAL_GUARD
+                             ? operand(function, call, 0) == FALSE_VALUE
+                             : call_has(function, call, FUNCTION_PLACE, ATTR_NORETURN);
     return never_returns ? inst_at(function, call)->next : NO_VALUE;
 }
 
@@ -39,7 +44,9 @@ bool cut_at_undefined_behaviour(CfgSimplifier *cfg)
         const Inst *described = &function->insts[inst];
         Value end = NO_VALUE;
         if (described->opcode == OP_STORE && is_constant(operand(function, inst, 1)))
-            end = !(described->flags & FLAG_VOLATILE) && is_invalid_address(function, operand(function, inst, 1)) ? inst : NO_VALUE;
+            end = !(described->flags & FLAG_VOLATILE) && is_invalid_address(function, operand(function, inst, 1))
+                      ? inst
+                      : NO_VALUE;
         else if (described->opcode == OP_CALL || described->opcode == OP_INVOKE)
             end = end_of_execution(function, inst);
         changed |= end && described->block && cut_at(cfg, end);

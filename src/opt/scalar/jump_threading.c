@@ -105,7 +105,9 @@ static Value loaded_value(const Way *way, Value load)
         if (block != way->block && (opcode == OP_LOAD || opcode == OP_STORE) &&
             accessed_pointer(function, inst) == address && is_simple_access(inst_at(function, inst))) {
             Value value = opcode == OP_LOAD ? inst : operand(function, inst, 0);
-            return type_of(function, value) == type_of(function, load) ? value : NO_VALUE;
+            /* Metadata can make the earlier load poison where this one is not. */
+            bool may_differ = opcode == OP_LOAD && !attachment_of(function, inst, ATTACH_NOUNDEF) &&  (attachment_of(function, inst, ATTACH_RANGE) || attachment_of(function, inst, ATTACH_NONNULL));
+            return !may_differ && type_of(function, value) == type_of(function, load) ? value : NO_VALUE;
         }
         if (may_write_memory(function, inst))
             break;

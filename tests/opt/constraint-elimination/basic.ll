@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes=constraint-elimination %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes=constraint-elimination %s | FileCheck %s
 
 declare void @use(...)
 

@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes=correlated-propagation %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes=correlated-propagation %s | FileCheck %s
 
 declare void @use(...)
 

@@ -1,5 +1,5 @@
-; RUN: hone opt -S -verify-each -passes=adce %s | FileCheck %s --check-prefixes=CHECK,ADCE
-; RUN: hone opt -S -verify-each -passes=dce %s | FileCheck %s --check-prefixes=CHECK,DCE
+; RUN: hone opt -S -verify-each --validate -passes=adce %s | FileCheck %s --check-prefixes=CHECK,ADCE
+; RUN: hone opt -S -verify-each --validate -passes=dce %s | FileCheck %s --check-prefixes=CHECK,DCE
 
 ; CHECK-LABEL: @unused(
 ; CHECK-NEXT:    load volatile

@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes=jump-threading %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes=jump-threading %s | FileCheck %s
 
 declare i32 @get()
 declare void @effect(i32)
@@ -123,6 +123,25 @@ inside:
   call void @effect(i32 3)
   %tiny = icmp ult i32 %x, 5
   br i1 %tiny, label %yes, label %no
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
+
+; If memory holds 2 the first load is poison, but the second is 2.
+; CHECK-LABEL: @earlier_load_may_be_poison(
+; CHECK:         br i1 %is_two
+define i32 @earlier_load_may_be_poison(i1 %c, ptr %p) {
+entry:
+  %first = load i32, ptr %p, !range !{i32 0, i32 2}
+  br i1 %c, label %a, label %join
+a:
+  br label %join
+join:
+  %second = load i32, ptr %p
+  %is_two = icmp eq i32 %second, 2
+  br i1 %is_two, label %yes, label %no
 yes:
   ret i32 1
 no:

@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes=sccp %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes=sccp %s | FileCheck %s
 
 ; Only the optimistic view sees that the edge which would change %x is never taken.
 ; CHECK-LABEL: @stays_constant(

@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes=ipsccp %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes=ipsccp %s | FileCheck %s
 
 @mode = internal global i32 4
 @shared = internal global i32 4

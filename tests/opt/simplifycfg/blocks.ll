@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes=simplifycfg %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes=simplifycfg %s | FileCheck %s
 
 declare void @effect(i32)
 

@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes=simplifycfg %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes=simplifycfg %s | FileCheck %s
 
 declare void @effect(i32)
 
@@ -59,6 +59,21 @@ a:
 join:
   %r = phi i32 [ %v, %a ], [ 0, %entry ]
   ret i32 %r
+}
+
+; %q is dereferenceable only where the branch is taken.
+; CHECK-LABEL: @address_moves_too(
+; CHECK:         br i1 %c
+define i8 @address_moves_too(i1 %c, ptr align 8 dereferenceable(8) %p) {
+entry:
+  br i1 %c, label %a, label %join
+a:
+  %q = load ptr, ptr %p, !dereferenceable !{i64 1}
+  %v = load i8, ptr %q
+  br label %join
+join:
+  %r = phi i8 [ %v, %a ], [ 0, %entry ]
+  ret i8 %r
 }
 
 ; CHECK-LABEL: @store_again(

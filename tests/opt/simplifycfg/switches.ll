@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes='simplifycfg<switch-to-lookup;switch-range-to-icmp>' %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes='simplifycfg<switch-to-lookup;switch-range-to-icmp>' %s | FileCheck %s
 
 target triple = "x86_64-unknown-linux-gnu"
 

@@ -1,4 +1,4 @@
-; RUN: hone opt -S -verify-each -passes='simplifycfg<sink-common-insts>' %s | FileCheck %s
+; RUN: hone opt -S -verify-each --validate -passes='simplifycfg<sink-common-insts>' %s | FileCheck %s
 
 declare void @effect(i32)
 declare void @quiet() nounwind
