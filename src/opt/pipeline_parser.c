@@ -30,7 +30,7 @@ static const struct {
 static const char analysis_names[] =
     "aa all assumptions basic-aa block-freq branch-prob cycles da demanded-bits domfrontier domtree globals-aa "
     "iv-users lazy-value-info lcg loops memdep memoryssa no-op-loop no-op-function no-op-module opt-remark-emit "
-    "phi-values "
+    "phi-values verify "
     "postdomtree profile-summary scalar-evolution scoped-noalias-aa target-ir targetlibinfo tbaa access-info";
 
 typedef struct {

@@ -61,7 +61,11 @@ static Source source_in_access(AliasAnalysis *aliases, Value access, TypeId type
     if (whole == type && member.offset == 0)
         return source;
     bool fits = member.offset + store_size(module, type) <= store_size(module, whole);
-    return fits && holds_any_bytes(module, whole) && is_reinterpretable(module, type) ? source : no_source;
+    /* Lanes that share bytes cannot be read apart, so poison in one would spread. */
+    bool is_separable =
+        type_bits(module, scalar_type(module, whole)) % 8 == 0 || store_size(module, type) == store_size(module, whole);
+    return fits && is_separable && holds_any_bytes(module, whole) && is_reinterpretable(module, type) ? source
+                                                                                                      : no_source;
 }
 
 static Source source_in_block_write(AliasAnalysis *aliases, const BlockWrite *write, TypeId type, Value pointer)

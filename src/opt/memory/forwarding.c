@@ -261,7 +261,7 @@ static bool overwrites(const Function *function, Value store, Value earlier)
            accessed_type(function, store) == accessed_type(function, earlier);
 }
 
-/* ---- Calls that only read, or only write: a second one does nothing new ---- */
+/* ---- Calls that only read ---- */
 
 static uint64_t call_key(const Function *function, Value call)
 {
@@ -274,11 +274,11 @@ static bool can_reuse_call(const Function *function, Value call)
     return type != TOKEN_TYPE && inst_at(function, call)->tail_kind != TAIL_MUST &&
            !call_has(function, call, FUNCTION_PLACE, ATTR_CONVERGENT) &&
            !call_has(function, call, FUNCTION_PLACE, ATTR_STRICTFP) &&
-           !call_has(function, call, RESULT_PLACE, ATTR_NOALIAS) && !only_marks_code(function, call) &&
+           !call_has(function, call, RESULT_PLACE, ATTR_NOALIAS) &&
            !has_function_attribute(function->module, function->global, ATTR_PRESPLITCOROUTINE);
 }
 
-static Value forward_to_call(Forwarder *forwarder, Value call, Access access)
+static Value forward_to_call(Forwarder *forwarder, Value call)
 {
     Function *function = forwarder->function;
     if (!can_reuse_call(function, call))
@@ -288,9 +288,7 @@ static Value forward_to_call(Forwarder *forwarder, Value call, Access access)
          entry = older_entry(forwarder, entry, &seen)) {
         if (!is_same_instruction(function, entry->inst, call))
             continue;
-        if (entry->state != forwarder->memory.current &&
-            (access != ACCESS_READ || !is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state,
-                                                            forwarder->memory.current)))
+        if (!is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state, forwarder->memory.current))
             break;
         merge_instruction_facts(function, entry->inst, call, false);
         return entry->inst;
@@ -324,7 +322,7 @@ static void file_call(Forwarder *forwarder, Value call, Access access)
 {
     const Function *function = forwarder->function;
     Intrinsic intrinsic = intrinsic_of(function, call);
-    if (access == ACCESS_READ || access == ACCESS_WRITE)
+    if (access == ACCESS_READ)
         file_under(forwarder, call_key(function, call), call);
     if (intrinsic == INTRINSIC_MEMSET || (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, 1)))) {
         file_wide_entry(forwarder, operand(function, call, 0), call);
@@ -363,8 +361,8 @@ Forwarding forward_through(Forwarder *forwarder, Value inst, Access access)
     Value replacement = NO_VALUE;
     if (access == ACCESS_READ && opcode == OP_LOAD)
         replacement = forward_to_load(forwarder, inst);
-    else if (access != ACCESS_READ_WRITE && access && opcode == OP_CALL)
-        replacement = forward_to_call(forwarder, inst, access);
+    else if (access == ACCESS_READ && opcode == OP_CALL)
+        replacement = forward_to_call(forwarder, inst);
     if (replacement)
         return (Forwarding){type_of(function, inst) == VOID_TYPE ? NO_VALUE : replacement, inst};
     if (opcode != OP_CALL ||

@@ -125,6 +125,15 @@ Value build_read_bytes(Builder *builder, Value value, uint64_t offset, TypeId ty
     Lanes lanes;
     if (find_lanes(module, whole, offset, size, &lanes))
         return reinterpret(builder, read_lanes(builder, value, lanes), type);
+    if (find_lanes(module, whole, 0, whole_size, &lanes)) {
+        /* Poison in a lane that is not read must not get in. */
+        uint64_t lane_size = whole_size / lanes.total, begin = offset - offset % lane_size;
+        whole_size = (offset + size + lane_size - 1) / lane_size * lane_size - begin;
+        find_lanes(module, whole, begin, whole_size, &lanes);
+        if (lanes.count < lanes.total)
+            value = read_lanes(builder, value, lanes);
+        offset -= begin;
+    }
     value = build_shift(builder, OP_LSHR, as_integer(builder, value), shift_of_part(module, whole_size, offset, size));
     TypeId narrow = is_integer_type(module, type) ? type : integer_of_bytes(module, size);
     return reinterpret(builder, build_cast(builder, OP_TRUNC, value, narrow), type);

@@ -64,7 +64,7 @@ static uint32_t hash_of(const Function *function, Value value)
     }
     if (may_commute(function, value)) {
         bool is_swapped = operands[0] > operands[1];
-        if (is_compare_opcode(inst->opcode))
+        if (is_compare_opcode(inst->opcode) && operands[0] != operands[1])
             hash += (is_swapped ? swapped_predicate(inst->predicate) : inst->predicate) << 8;
         hash = hash_mix(hash_mix(0, hash), key_pair(operands[is_swapped], operands[!is_swapped]));
         first = 2;
