@@ -103,7 +103,7 @@ static void decode_lane(Machine *machine, Bytes bytes, const LaneShape *lane, Ce
         /* A narrow integer is unspecified unless it was stored as one. */
         uint64_t top = byte_index(machine, lane, lane->width - 1);
         if (lane->width % 8 && !lane->is_packed && (bytes.values[top] & ~bytes.undef[top]) >> lane->width % 8)
-            write_lane(cells, arbitrary_lane(machine, lane->width));
+            write_lane(cells, poison_lane(machine, lane->width));
         else if (!is_pointer || !is_pointer_type(machine->module, lane->type))
             blur_addresses(machine, bytes, lane, cells);
     }

@@ -148,6 +148,12 @@ static Object *find_callee(Machine *machine, Call *call)
         machine_stop(machine, STOP_UNDEFINED, "a call and its callee differ in calling convention");
     if (callee->value_type != signature->type && machine->mode != MODE_PROGRAM)
         machine_stop(machine, STOP_UNSUPPORTED, "a call and its callee differ in type");
+    for (AttributePlace i = 0;
+         machine->mode != MODE_PROGRAM && i < (AttributePlace)type_members(machine->module, callee->value_type).count;
+         i++)
+        if (list_has(machine->module, callee->attributes, i, ATTR_BYVAL) !=
+            list_has(machine->module, call->site_attributes, i, ATTR_BYVAL))
+            machine_stop(machine, STOP_UNSUPPORTED, "a call and its callee differ in `byval`");
     return object;
 }
 
@@ -181,6 +187,9 @@ const Step *perform_call(Machine *machine, Value inst)
     spend_fuel(machine, CALL_COST);
     Call call = gather_call(machine, inst);
     Object *object = find_callee(machine, &call);
+    const Inst *described = inst_at(machine->frame->code->function, inst);
+    if (described->opcode == OP_CALL && described->tail_kind == TAIL_MUST && machine->frame->variadic_arguments.origin)
+        machine_stop(machine, STOP_UNSUPPORTED, "forwarding variable arguments is not modelled");
     if (runs_own_body(machine, call.callee))
         return enter(machine, &call, object);
 

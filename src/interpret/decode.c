@@ -128,14 +128,13 @@ static bool emit_offsets(Decoder *decoder, Step step)
     TypeId type = gep->element_type;
     for (uint32_t i = 1; i < gep->operand_count; i++) {
         uint64_t index = 1;
-        bool is_member = match_int(module, operand(decoder->function, step.inst, i), &index) && i > 1 &&
-                         type_kind(module, type) == TYPE_STRUCT;
-        TypeId selected = i > 1 ? element_type(module, type, index) : type;
+        match_int(module, operand(decoder->function, step.inst, i), &index);
+        IndexStep meaning = index_step(module, type, i, index);
         step.kind = STEP_OFFSET;
-        step.stride = is_member ? element_offset(module, type, index) : allocation_size(module, selected);
-        step.second = is_member ? decoder->one : operand_slot(decoder, step.inst, i);
-        step.width = is_member ? 64 : operand_width(decoder, step.inst, i);
-        type = selected;
+        step.stride = meaning.stride;
+        step.second = meaning.is_member ? decoder->one : operand_slot(decoder, step.inst, i);
+        step.width = meaning.is_member ? 64 : operand_width(decoder, step.inst, i);
+        type = meaning.selected;
         if (index == 0)
             continue;
         emit(decoder, step);

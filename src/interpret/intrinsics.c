@@ -111,10 +111,24 @@ static void mask_pointers(Machine *machine, const Call *call)
     }
 }
 
+static void load_relative(Machine *machine, const Call *call)
+{
+    Cell table = *call->arguments[0].cells;
+    Cell entry = pointer_plus(table, (uint64_t)wide_signed64(lane_of(machine, call->arguments[1], 0).bits));
+    Datum distance = new_datum(machine, I32_TYPE);
+    require_defined(machine, call->arguments[1], "an offset");
+    load_datum(machine, &entry, 0, distance);
+    *call->result.cells =
+        (Cell){.bits = table.bits + (uint64_t)sign_extend(defined_word(machine, distance, "an offset"), 32)};
+}
+
 static bool call_memory_intrinsic(Machine *machine, const Call *call)
 {
     const Datum *arguments = call->arguments;
     Intrinsic intrinsic = call->callee->intrinsic;
+    /* A volatile copy may be made in any pieces, so its accesses cannot be compared. */
+    if (call->argument_count == 4 && arguments[3].type == I1_TYPE && arguments[3].cells->bits)
+        note_latitude(machine, machine->mode);
     switch (intrinsic) {
     case INTRINSIC_MEMCPY:
     case INTRINSIC_MEMCPY_INLINE:
@@ -148,6 +162,7 @@ static bool call_memory_intrinsic(Machine *machine, const Call *call)
         pop_stack(machine, (uint32_t)min_unsigned(max_unsigned(arguments[0].cells->bits, machine->frame->stack_height),
                                                   UINT32_MAX));
         break;
+    case INTRINSIC_LOAD_RELATIVE: load_relative(machine, call); break;
     case INTRINSIC_PTRMASK: mask_pointers(machine, call); break;
     case INTRINSIC_VA_START: start_variadic_list(machine, arguments[0].cells); break;
     case INTRINSIC_VA_COPY:

@@ -280,7 +280,7 @@ Object *check_access(Machine *machine, const Cell *pointer, uint64_t size, Align
     if (machine->mode == MODE_PROGRAM)
         return object;
     if (!object->is_constant && (access & ~permitted_access(machine, pointer)))
-        machine_stop(machine, STOP_UNDEFINED, "%s that an attribute of the function or of a parameter forbids", verb);
+        machine_stop(machine, STOP_UNDEFINED, "%s that an attribute or a `tail` marker forbids", verb);
     spend_fuel(machine, 1 + size / 16);
     machine->host->note_access(machine, pointer, size, access);
     return object;

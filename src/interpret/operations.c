@@ -20,7 +20,8 @@ void offset_pointer(Machine *machine, Cell *pointer, TypeId pointer_type, Lane i
     uint64_t address = (pointer->bits & ~low_bits(width)) | wide_low64(sum);
     bool is_unsure = pointer->undef || (stride && !wide_is_zero(index.undef));
 
-    bool wraps_signed = !wide_fits_signed(index.bits, width) || wide_smul_overflows(count, size) ||
+    bool wraps_signed = !wide_fits_signed(index.bits, width) ||
+                        (stride > low_bits(width - 1) && !wide_is_zero(count)) || wide_smul_overflows(count, size) ||
                         wide_is_negative(offset) != wide_ult(sum, base);
     bool wraps_unsigned =
         !wide_fits_unsigned(index.bits, width) || wide_umul_overflows(count, size) || wide_ult(sum, base);
@@ -43,13 +44,11 @@ static void compute_address(Machine *machine, const Inst *shape, const Datum *op
         TypeId type = shape->element_type;
         for (uint32_t i = 1; i < count; i++) {
             Lane index = lane_of(machine, operands[i], lane);
-            bool is_member = i > 1 && type_kind(module, type) == TYPE_STRUCT;
-            TypeId selected = i > 1 ? element_type(module, type, wide_low64(index.bits)) : type;
-            uint64_t stride =
-                is_member ? element_offset(module, type, wide_low64(index.bits)) : allocation_size(module, selected);
-            offset_pointer(machine, &pointer, result.type,
-                           is_member ? defined_lane(machine, wide_inline(32, 1)) : index, stride, shape->flags);
-            type = selected;
+            IndexStep step = index_step(module, type, i, wide_low64(index.bits));
+            if (step.is_member)
+                index = defined_lane(machine, wide_inline(32, 1));
+            offset_pointer(machine, &pointer, result.type, index, step.stride, shape->flags);
+            type = step.selected;
         }
         result.cells[lane] = pointer;
     }

@@ -21,7 +21,7 @@ static void add_lanes(Machine *machine, Shape *shape, TypeId type, uint64_t offs
     TypeKind kind = type_kind(module, type);
     bool has_elements = kind >= TYPE_VECTOR && kind <= TYPE_STRUCT;
     uint64_t count = has_elements ? element_count(module, type) : 1;
-    if (kind < TYPE_HALF || kind > TYPE_STRUCT)
+    if (kind < TYPE_HALF || type_kind(module, scalar_type(module, type)) > TYPE_STRUCT)
         return;
     uint64_t width = is_aggregate_type(module, type) ? 1 : type_bits(module, scalar_type(module, type));
     if (count > CELL_LIMIT ||
@@ -153,7 +153,8 @@ void require_defined(Machine *machine, Datum datum, const char *what)
 uint64_t defined_word(Machine *machine, Datum datum, const char *what)
 {
     require_defined(machine, datum, what);
-    return datum.cells->bits;
+for (uint32_t i = 1; i < shape_of(machine, datum.type)->cell_count; i++) if (datum.cells[i].bits) return UINT64_MAX;
+return datum.cells->bits;
 }
 
 void set_word(Machine *machine, Datum datum, int64_t number)

@@ -70,7 +70,7 @@ void set_lane(Machine *machine, Datum datum, uint32_t index, Lane lane);
 /* Stops at undefined behaviour, naming `what`, if any bit is undef or poison. */
 void require_defined(Machine *machine, Datum datum, const char *what);
 
-/* The low bits of a scalar that must be defined. */
+/* A scalar that must be defined, or UINT64_MAX if it is larger. */
 uint64_t defined_word(Machine *machine, Datum datum, const char *what);
 
 /* Truncated to the scalar's width. */

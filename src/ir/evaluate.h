@@ -47,6 +47,23 @@ static inline unsigned excluded_classes(Flags flags)
 /* For a vector reduction, fills in the opcode and the intrinsic that combine two lanes. */
 bool find_reduction_step(Intrinsic reduction, LaneOperation *step);
 
+/* What one index of a getelementptr does. */
+typedef struct {
+    TypeId selected;
+    bool is_member; /* Of a struct: the step is `stride` itself, not that times the index. */
+    uint64_t stride;
+} IndexStep;
+
+/* `place` counts the operands, so the first index is 1. `index` matters only in a struct. */
+static inline IndexStep index_step(Module *module, TypeId indexed, uint32_t place, uint64_t index)
+{
+    TypeId selected = place > 1 ? element_type(module, indexed, index) : indexed;
+    if (place > 1 && type_kind(module, indexed) == TYPE_STRUCT)
+        return (IndexStep){selected, true, element_offset(module, indexed, index)};
+    bool is_lane = place > 1 && is_vector_type(module, indexed);
+    return (IndexStep){selected, false, is_lane ? store_size(module, selected) : allocation_size(module, selected)};
+}
+
 /* Where a lane starts among the bits of its vector, as a bitcast or a store sees them. */
 static inline uint64_t lane_position(const Module *module, uint64_t lane, uint64_t lane_count, uint32_t width)
 {

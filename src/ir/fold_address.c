@@ -47,15 +47,11 @@ static bool add_indices(Module *module, ConstantAddress *address, TypeId type, I
         int64_t index = 0;
         if (!match_signed_int(module, operands.items[i], &index) && !is_undef_or_poison(module, operands.items[i]))
             return false;
-        bool is_member = i > 1 && type_kind(module, type) == TYPE_STRUCT;
-        TypeId selected = i > 1 ? element_type(module, type, (uint64_t)index) : type;
-        if (index && !has_fixed_size(module, is_member ? type : selected))
+        IndexStep step = index_step(module, type, i, (uint64_t)index);
+        if (index && !has_fixed_size(module, step.is_member ? type : step.selected))
             return false;
-        if (index && is_member)
-            add_offset(address, 1, element_offset(module, type, (uint64_t)index), index_bits);
-        else if (index)
-            add_offset(address, index, allocation_size(module, selected), index_bits);
-        type = selected;
+        add_offset(address, step.is_member ? 1 : index, step.stride, index_bits);
+        type = step.selected;
     }
     return true;
 }

@@ -129,8 +129,15 @@ static void put_conversion(Formatter *formatter)
     }
 }
 
+static void require_all_defined(Machine *machine, const Call *call)
+{
+    for (uint32_t i = 0; i < call->argument_count; i++)
+        require_defined(machine, call->arguments[i], "an argument of a library function");
+}
+
 static void run_printf(Machine *machine, const Call *call, int variant)
 {
+    require_all_defined(machine, call);
     uint32_t format_index = !!(variant & (HAS_STREAM | HAS_BUFFER)) + !!(variant & HAS_LIMIT);
     Formatter formatter = {machine,
                            call,
@@ -159,14 +166,15 @@ static void run_printf(Machine *machine, const Call *call, int variant)
     store_text(machine, pointer_argument(machine, call, 0), buffer_text(&formatter.text));
 }
 
-static const Cell *last_argument_as_stream(const Call *call, int variant)
+static const Cell *last_argument_as_stream(Machine *machine, const Call *call, int variant)
 {
+    require_all_defined(machine, call);
     return variant & HAS_STREAM ? call->arguments[call->argument_count - 1].cells : NULL;
 }
 
 static void run_puts(Machine *machine, const Call *call, int variant)
 {
-    machine->host->print(machine, last_argument_as_stream(call, variant),
+    machine->host->print(machine, last_argument_as_stream(machine, call, variant),
                          load_string(machine, pointer_argument(machine, call, 0), UINT64_MAX));
     if (variant & ADDS_NEWLINE)
         machine->host->print(machine, NULL, TEXT("\n"));
@@ -176,7 +184,7 @@ static void run_puts(Machine *machine, const Call *call, int variant)
 static void run_putchar(Machine *machine, const Call *call, int variant)
 {
     char character = (char)unsigned_argument(machine, call, 0);
-    machine->host->print(machine, last_argument_as_stream(call, variant), (Text){&character, 1});
+    machine->host->print(machine, last_argument_as_stream(machine, call, variant), (Text){&character, 1});
     set_word(machine, call->result, (uint8_t)character);
 }
 
@@ -187,7 +195,7 @@ static void run_fwrite(Machine *machine, const Call *call, int variant)
     Buffer text = {.arena = &machine->scratch};
     while (text.length < size)
         put_char(&text, (char)load_byte(machine, pointer_argument(machine, call, 0), text.length));
-    machine->host->print(machine, last_argument_as_stream(call, variant), buffer_text(&text));
+    machine->host->print(machine, last_argument_as_stream(machine, call, variant), buffer_text(&text));
     set_word(machine, call->result, size ? (int64_t)count : 0);
 }
 

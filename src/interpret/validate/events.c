@@ -257,7 +257,9 @@ static void overwrite_regions(Side *side, const Event *event)
         Object *object = object_of(machine, pointer);
         if (!object->is_live || object->is_constant || !claim_bounds(object, pointer->bits, region->size))
             continue;
-        fill_inputs(object_bytes(machine, object, pointer->bits, region->size), region->size,
+if (object->kind == OBJECT_STACK && !(permitted_access(machine, pointer) & ACCESS_WRITE))
+machine_stop(machine, STOP_UNDEFINED, "a callee writes to an alloca, which an attribute or a `tail` marker forbids");
+fill_inputs(object_bytes(machine, object, pointer->bits, region->size), region->size,
                     (uint32_t)hash_mix(side->event_count, region->handle));
     }
 }
@@ -369,6 +371,11 @@ static void call_quietly(Side *side, const Call *call, uint64_t key, bool is_und
     bool is_exact = hash_arguments(machine, call, &key);
     if (!is_understood || (!is_exact && use_count(machine->frame->code->function, call->inst)))
         note_latitude(machine, key);
+/* Another optimizer than hone may use what it knows of the result and still keep the call. */
+const Change *change = side->trial->change;
+if (!is_understood && change->before.module != change->after.module && lane_count(machine, call->result) && use_count(machine->frame->code->function, call->inst))
+note_latitude(machine, side->index);
+side->has_guessed |= !is_understood;
     if (site_has(machine, call, RESULT_PLACE, ATTR_NOALIAS) && is_pointer_type(machine->module, call->result.type))
         *call->result.cells = allocate_on_heap(machine, UNKNOWN_ALLOCATION_SIZE, 0, CONTENT_ZERO);
     else
@@ -382,7 +389,7 @@ static bool is_quiet(const Machine *machine, const Call *call)
                           site_has(machine, call, FUNCTION_PLACE, ATTR_NOUNWIND);
     if (always_returns)
         writes &= ~(effects_on(MEMORY_ARGUMENT, ACCESS_WRITE) | effects_on(MEMORY_ERRNO, ACCESS_WRITE));
-    return !writes || !(machine->frame->effects & WRITES_ANYTHING);
+    return !writes || !(site_effects(machine, call) & READS_ANYTHING) || !(machine->frame->effects & WRITES_ANYTHING);
 }
 
 /* Attributes change, so the optimized function follows what the original made of the same callee. */
@@ -398,9 +405,17 @@ static bool counts_as_event(Side *side, const Call *call, uint64_t key)
 
 /* ---- Callees that an optimizer may know better ---- */
 
+static uint64_t promised_size(Machine *machine, const Call *call)
+{
+if (!site_has(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE)) return UNKNOWN_ALLOCATION_SIZE;
+uint64_t places = site_attribute(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE, 0);
+uint64_t count = (uint32_t)places == UINT32_MAX ? 1 : unsigned_argument(machine, call, (uint32_t)places);
+return array_bytes(count, unsigned_argument(machine, call, (uint32_t)(places >> 32)));
+}
+
 static bool call_allocator(Machine *machine, const Call *call)
 {
-    uint64_t kind = site_attribute(machine, call, FUNCTION_PLACE, ATTR_ALLOCKIND, 0), size = UNKNOWN_ALLOCATION_SIZE;
+    uint64_t kind = site_attribute(machine, call, FUNCTION_PLACE, ATTR_ALLOCKIND, 0);
     uint64_t alignment = site_attribute(machine, call, RESULT_PLACE, ATTR_ALIGN, 0);
     if (kind & ALLOC_RESIZE)
         machine_stop(machine, STOP_UNSUPPORTED, "a custom realloc is not modelled");
@@ -414,13 +429,9 @@ static bool call_allocator(Machine *machine, const Call *call)
         set_word(machine, call->result, 0);
         return kind & ALLOC_FREE;
     }
-    if (site_has(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE)) {
-        uint64_t places = site_attribute(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE, 0);
-        size = array_bytes(unsigned_argument(machine, call, (uint32_t)(places >> 32)),
-                           (uint32_t)places == UINT32_MAX ? 1 : unsigned_argument(machine, call, (uint32_t)places));
-    }
+    
     *call->result.cells =
-        allocate_on_heap(machine, size, alignment, kind & ALLOC_UNINITIALIZED ? CONTENT_UNDEF : CONTENT_ZERO);
+        allocate_on_heap(machine, promised_size(machine, call), alignment, kind & ALLOC_UNINITIALIZED ? CONTENT_UNDEF : CONTENT_ZERO);
     return true;
 }
 
@@ -456,7 +467,9 @@ void call_outside(Machine *machine, Call *call)
     else
         call_quietly(side, call, key, is_understood);
     for (uint32_t i = 0; i < call->argument_count && !machine->transfer; i++)
-        if (site_has(machine, call, (AttributePlace)i, ATTR_RETURNED) &&
-            shape_of(machine, call->arguments[i].type)->cell_count == shape_of(machine, call->result.type)->cell_count)
-            copy_datum(machine, call->result.cells, call->arguments[i]);
+        if (site_has(machine, call, (AttributePlace)i, ATTR_RETURNED))
+compute_operation(machine, &(Inst){.opcode = OP_BITCAST}, &call->arguments[i], 1, call->result);
+if (!machine->transfer && site_has(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE) && is_pointer_type(machine->module, call->result.type) && call->result.cells->bits &&
+ !claim_bounds(object_of(machine, call->result.cells), call->result.cells->bits, promised_size(machine, call)))
+machine_stop(machine, STOP_UNSUPPORTED, "an allocation is too large");
 }

@@ -336,6 +336,7 @@ static void choose_bytes(Side *side, Bytes bytes, uint64_t size, TypeId type)
 {
     Trial *trial = side->trial;
     Machine *machine = &side->machine;
+    machine->fuel -= min_signed(machine->fuel, (int64_t)size);
     Datum value = choose_datum(side, type, 0, false);
     /* Strings should end soon. */
     if (type == I8_TYPE && below(trial, 8) == 0)

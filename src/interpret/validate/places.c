@@ -59,9 +59,11 @@ static uint64_t global_key(Side *side, const Global *global, uint64_t size)
     const Change *change = side->trial->change;
     Text name = global_name(side->machine.module, global);
     bool is_one_module = change->before.module == change->after.module;
-    uint64_t key = name.length
-                       ? hash_bytes(name.bytes, name.length, 0)
-                       : hash_mix(global->serial, has_local_linkage(global) && !is_one_module ? side->index : 0);
+    side->trial->has_unpaired_global |= global->kind == GLOBAL_IFUNC && change->scope == SCOPE_MODULE;
+    side->trial->has_unpaired_global |=
+        !name.length && !is_one_module && !(has_local_linkage(global) && global->is_constant);
+    uint64_t key = name.length ? hash_bytes(name.bytes, name.length, 0)
+                               : hash_mix(global->serial, is_one_module ? 0 : side->index);
     return (has_local_linkage(global) ? hash_mix(key, size) : key) | 1;
 }
 

@@ -9,7 +9,7 @@ enum {
     SEARCH_FACTOR = 4,      /* How many times more runs are tried while few have counted. */
     ENOUGH_SHARE = 4,       /* One in this many of the runs asked for is not few. */
     FUEL_PER_RUN = 3000,    /* In steps, on top of the function's size. */
-    LONG_RUN_FUEL = 600000, /* For one run of a function that no shorter run finishes. */
+    LONG_RUN_FUEL = 150000, /* For one run of a function that no shorter run finishes. */
     BUDGET_PER_RUN = 1500,  /* On average, after which the function has had its share. */
     SLOWDOWN_LIMIT = 16,    /* How many times longer the optimized function may run before it is taken to hang. */
 };
@@ -48,6 +48,7 @@ static Stop run_side(Side *side, int64_t fuel)
     side->handles = (__typeof__(side->handles)){0};
     side->output = (Buffer){.arena = &side->trial->run_arena};
     side->event_count = 0;
+    side->has_guessed = false;
     machine->random.state = side->trial->seed;
     Stop stop = machine_run(machine, call_subject, fuel);
     if (stop == STOP_UNWOUND)
@@ -100,17 +101,17 @@ static RunOutcome run_both(Trial *trial, int64_t fuel)
             return RUN_SAYS_NOTHING;
     }
     int64_t allowed =
-        (fuel - before->machine.fuel + (int64_t)after->function->body->inst_count) * SLOWDOWN_LIMIT + LONG_RUN_FUEL / 8;
+        (fuel - before->machine.fuel + (int64_t)after->function->body->inst_count) * SLOWDOWN_LIMIT + LONG_RUN_FUEL / 2;
     Stop second = run_side(after, allowed);
     if (second == STOP_UNSUPPORTED)
         return say_nothing(trial, second, "", after->machine.reason);
 
     const Event *reached = &trial->events.items[min_unsigned(after->event_count, trial->events.count - 1)];
-    if (reached->latitude && reached->latitude != after->machine.latitude)
+    if ((reached->latitude || after->has_guessed) && reached->latitude != after->machine.latitude)
         return say_nothing(trial, second, "", "it depends on fast-math flags or on a function that has no exact model");
     if (second <= STOP_EXITED)
         return first == STOP_UNSUPPORTED ? RUN_SAYS_NOTHING : RUN_COUNTS;
-    if (trial->is_ambiguous)
+    if (trial->is_ambiguous || trial->has_unpaired_global)
         return say_nothing(trial, second, "", "it depends on what the whole module does");
     if (may_break_alias_promise(trial))
         return say_nothing(trial, second, "", "every run may break a promise about aliasing");

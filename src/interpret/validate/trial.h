@@ -72,6 +72,7 @@ typedef struct {
     Vec(Handle) handles;
     Buffer output;
     uint32_t event_count;
+bool has_guessed; /* At what a function without a model does. */
     Datum result;
 } Side;
 
@@ -109,7 +110,7 @@ typedef struct Trial {
     uint64_t next_address;
     Vec(Wide) integers; /* The constants that the functions mention. */
     Vec(Real) reals;    /* As fp128. */
-    bool makes_pointers_from_integers;
+    bool makes_pointers_from_integers, has_unpaired_global;
     int64_t budget;
     char excuse[256]; /* Why a run did not count. */
     Arena run_arena;
