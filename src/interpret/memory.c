@@ -299,7 +299,9 @@ void load_datum(Machine *machine, const Cell *pointer, Alignment alignment, Datu
     Object *object = object_of(machine, pointer);
     /* Loads may be speculated past lifetime markers, so they give poison and no worse. */
     bool is_dormant = object->kind == OBJECT_STACK && !object->is_live && machine->mode != MODE_PROGRAM;
-    if (is_dormant && !pointer->undef && claim_bounds(object, pointer->bits, size))
+    /* So do those that are speculated into a function that promises only to write. */
+bool is_unreadable = machine->mode == MODE_CONCRETE && !object->is_constant && permitted_access(machine, pointer) == ACCESS_WRITE;
+if ((is_dormant || is_unreadable) && !pointer->undef && claim_bounds(object, pointer->bits, size))
         set_poison(machine, result);
     else if (size)
         decode_datum(machine, access_bytes(machine, pointer, size, alignment, ACCESS_READ), result);

@@ -371,9 +371,10 @@ static void call_quietly(Side *side, const Call *call, uint64_t key, bool is_und
     bool is_exact = hash_arguments(machine, call, &key);
     if (!is_understood || (!is_exact && use_count(machine->frame->code->function, call->inst)))
         note_latitude(machine, key);
-/* Another optimizer than hone may use what it knows of the result and still keep the call. */
+/* An optimizer may use what it knows of the result and still keep the call. hone knows nothing of a target's intrinsics. */
 const Change *change = side->trial->change;
-if (!is_understood && change->before.module != change->after.module && lane_count(machine, call->result) && use_count(machine->frame->code->function, call->inst))
+bool is_opaque = change->before.module == change->after.module && !is_understood && call->callee->intrinsic == INTRINSIC_UNKNOWN;
+if (!is_understood && !is_opaque && lane_count(machine, call->result) && use_count(machine->frame->code->function, call->inst))
 note_latitude(machine, side->index);
 side->has_guessed |= !is_understood;
     if (site_has(machine, call, RESULT_PLACE, ATTR_NOALIAS) && is_pointer_type(machine->module, call->result.type))
