@@ -4,6 +4,8 @@
 #include "ir/storage.h"
 #include <stdlib.h>
 
+enum { SPARE_ROOM = 128 }; /* In values. Giving back less would cost more in regrowing than it saves. */
+
 typedef struct {
     Function *function;
     Arena *scratch;
@@ -114,6 +116,7 @@ static void compact_side_table(const Compaction *compaction, uint32_t *table)
     for (Value value = 0; value < compaction->value_count; value++)
         moved[value] = table[compaction->old_values[value]];
     memcpy(table, moved, compaction->value_count * sizeof *moved);
+    memset(table + compaction->value_count, 0, (compaction->function->value_count - compaction->value_count) * sizeof *moved);
 }
 
 static Value recorded_value(const Compaction *compaction, Value value)
@@ -178,9 +181,11 @@ void compact_with_arguments(Function *function, IdSpan arguments, Arena *scratch
     compact_side_table(&compaction, function->first_records);
     function->value_count = compaction.value_count;
 
-    resize_values(function, function->value_count);
-    resize_operands(function, function->operand_count);
-    resize_blocks(function, function->block_count);
+    if (function->value_capacity > 2 * function->value_count + SPARE_ROOM || !function->use_counts) {
+        resize_values(function, function->value_count + function->value_count / 2);
+        resize_operands(function, function->operand_count + function->operand_count / 2);
+        resize_blocks(function, function->block_count + function->block_count / 2);
+    }
     finish_reading(function);
     arena_release(scratch, start);
 }

@@ -94,6 +94,8 @@ void set_use(Function *function, Use use, Value value)
     uncount_use(function, use);
     function->operands[use] = value;
     count_use(function, use);
+    if (function->use_links)
+        function->insts[user_of(function, use)].is_settled = false;
 }
 
 void replace_all_uses(Function *function, Value local, Value replacement)
@@ -143,6 +145,7 @@ static inline void store_operands(Function *function, Inst *inst, IdSpan operand
     for (uint32_t i = 0; i < blocks.count; i++)
         slots[blocks_at + i] = blocks.items[i];
     inst->first_operand = first;
+    inst->is_settled = false;
     inst->operand_count = operands.count;
 }
 
@@ -398,7 +401,8 @@ static void list_predecessors(Function *function)
             function->blocks[*successor].predecessor_capacity++;
         edge_count += successors.count;
     }
-    resize_predecessors(function, edge_count);
+    if (edge_count > function->predecessor_capacity || !function->predecessors)
+        resize_predecessors(function, edge_count);
     function->predecessor_count = 0;
     for (BlockId block = 1; block < function->block_count; block++) {
         function->blocks[block].first_predecessor = function->predecessor_count;

@@ -46,6 +46,7 @@ void set_use(Function *function, Use use, Value value);
 static inline void set_operand(Function *function, Value inst, uint32_t index, Value value)
 {
     assert(index < inst_at(function, inst)->operand_count);
+    inst_at(function, inst)->is_settled = false;
     set_use(function, inst_at(function, inst)->first_operand + index, value);
 }
 

@@ -26,7 +26,8 @@ typedef struct {
     };
     /* In Function.operands. After a terminator's operands come the count of its successors, then those. A phi's blocks
      * start phi_capacity slots after its values. */
-    Use first_operand;
+    Use first_operand : 31;
+    bool is_settled : 1; /* A hint: the simplifier has found nothing in it, and its operands are the same since. */
     uint32_t operand_count;
     BlockId block; /* NO_BLOCK for an argument, and for an instruction that is not placed. */
     Value previous, next;

@@ -179,6 +179,25 @@ static Value place_copy(Cloner *cloner, Value original, IdSpan operands, IdSpan 
     return copy;
 }
 
+typedef enum { NO_NEWS, NEW_VALUE, NEW_CONSTANT } OperandNews;
+
+/* Whether the copy's operands tell more than the original's did. A load tells no more than an argument. */
+static OperandNews operand_news(const Cloner *cloner, Value original, Value copy)
+{
+    IdSpan before = operands_of(cloner->from, original), after = operands_of(cloner->to, copy);
+    OperandNews news = cloner->from == cloner->to ? NEW_VALUE : NO_NEWS;
+    for (uint32_t i = 0; i < before.count; i++) {
+        if (is_constant(before.items[i]))
+            continue;
+        if (is_constant(after.items[i]))
+            return NEW_CONSTANT;
+        Opcode opcode = opcode_of(cloner->to, after.items[i]);
+        if (opcode != opcode_of(cloner->from, before.items[i]) && opcode != OP_LOAD)
+            news = NEW_VALUE;
+    }
+    return news;
+}
+
 Value clone_inst(Cloner *cloner, Value original, BlockId block, Value before)
 {
     const Function *from = cloner->from;
@@ -189,8 +208,10 @@ Value clone_inst(Cloner *cloner, Value original, BlockId block, Value before)
     Value copy = place_copy(cloner, original,
                             mapped_span(cloner, &cloner->operands, operands_of(from, original), &cloner->values),
                             mapped_span(cloner, &cloner->targets, blocks, &cloner->blocks), block, before);
-    bool may_simplify =
-        cloner->simplify && (opcode_has(opcode, TRAIT_PURE) || opcode == OP_LOAD || intrinsic_of(from, original));
+    OperandNews news = operand_news(cloner, original, copy);
+    inst_at(cloner->to, copy)->is_settled = news == NO_NEWS && inst_at(from, original)->is_settled;
+    bool may_simplify = cloner->simplify && (from == cloner->to || news == NEW_CONSTANT) &&
+                        (opcode_has(opcode, TRAIT_PURE) || opcode == OP_LOAD || intrinsic_of(from, original));
     Value simpler = may_simplify ? cloner->simplify(cloner->simplify_state, copy) : NO_VALUE;
     if (simpler)
         erase_inst(cloner->to, copy);

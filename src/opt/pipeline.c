@@ -20,7 +20,7 @@ static const Entry entries[] = {
     /* Inline, callees first, and clean each function up before its callers look at it. */
     {"inline", 0, ALWAYS},
     {"sroa", 1, IF_CHANGED},
-    {"simplify", 1, IF_CHANGED},
+    {"simplify<only-new>", 1, IF_CHANGED},
     {"simplifycfg<switch-range-to-icmp>", 1, IF_CHANGED},
     {"function-attrs", 1, ALWAYS},
 
@@ -35,13 +35,13 @@ static const Entry entries[] = {
     {"sccp", 1, ALWAYS},
     {"jump-threading", 2, ALWAYS},
     {"correlated-propagation", 2, ALWAYS},
-    {"simplify", 1, ALWAYS},
+    {"simplify<only-new;compares>", 1, ALWAYS},
     {"dse", 2, ALWAYS},
     {"adce", 1, ALWAYS},
     {"simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;"
      "hoist-common-insts;sink-common-insts>",
      1, ALWAYS},
-    {"simplify", 1, IF_LAST_CHANGED},
+    {"simplify<only-new>", 1, IF_LAST_CHANGED},
 
     {"globaldce", 1, ALWAYS},
     {"constmerge", 2, ALWAYS},

@@ -19,6 +19,8 @@ typedef enum {
     SWEEP_MEMORY = 1 << 4,     /* Forwards stores and loads to later loads. */
     SWEEP_EVERYTHING = (1 << 5) - 1,
     SWEEP_ALL_LOADS = 1 << 5, /* With SWEEP_MEMORY: also from parts of wider accesses and from fresh objects. */
+    SWEEP_ONLY_NEW = 1 << 10, /* Rewrites only near what changed since an earlier sweep... */
+    SWEEP_COMPARES = 1 << 11, /* ...and comparisons, which other branches may now dominate. */
 } SweepFeatures;
 
 /* One walk over the function, which revisits only what a change touches. Returns whether anything changed. */

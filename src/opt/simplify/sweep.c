@@ -9,7 +9,7 @@
 #include "opt/rewrite.h"
 #include "opt/simplify/simplifier.h"
 
-enum { VISITED = 1, PENDING = 2 };
+enum { VISITED = 1, PENDING = 2, IS_NEW = 4 };
 enum { STARTING_FUEL = 1024, FUEL_PER_INSTRUCTION = 32 };
 
 static uint8_t *mark_of(Simplifier *simplifier, Value value)
@@ -26,7 +26,7 @@ bool was_visited(const Simplifier *simplifier, Value inst)
 
 void revisit(Simplifier *simplifier, Value value)
 {
-    if (value >= simplifier->marks.count || simplifier->marks.items[value] != VISITED)
+    if (value >= simplifier->marks.count || (simplifier->marks.items[value] & ~IS_NEW) != VISITED)
         return;
     simplifier->marks.items[value] |= PENDING;
     vec_push(simplifier->arena, &simplifier->pending, value);
@@ -254,6 +254,23 @@ static void queue_born(Simplifier *simplifier)
     }
 }
 
+/* Most code comes before the simplifier many times, as it is inlined level by level, and only its edges are new. */
+static bool can_skip(Simplifier *simplifier, Value inst)
+{
+    const Function *function = simplifier->function;
+    if (!(simplifier->features & SWEEP_ONLY_NEW) || opcode_of(function, inst) == OP_PHI)
+        return false;
+    if (!inst_at(function, inst)->is_settled) {
+        simplifier->marks.items[inst] |= opcode_has(opcode_of(function, inst), TRAIT_PURE) ? IS_NEW : 0;
+        return false;
+    }
+    IdSpan operands = operands_of(function, inst);
+    for_each (used, &operands)
+        if (*used < simplifier->marks.count && simplifier->marks.items[*used] & IS_NEW)
+            return false;
+    return !(simplifier->facts.stack.count && opcode_of(function, inst) == OP_ICMP && simplifier->features & SWEEP_COMPARES);
+}
+
 static void visit(Simplifier *simplifier, Value inst)
 {
     Function *function = simplifier->function;
@@ -263,7 +280,8 @@ static void visit(Simplifier *simplifier, Value inst)
     }
     position_before(&simplifier->builder, inst);
     simplifier->facts.place = inst;
-    Value simpler = simplify_inst(simplifier, inst);
+    Value simpler = can_skip(simplifier, inst) ? NO_VALUE : simplify_inst(simplifier, inst);
+    inst_at(function, inst)->is_settled = !simpler;
     if (opcode_of(function, inst) == OP_ERASED) {
         simplifier->changed = true;
     } else if (!simpler) {
@@ -284,6 +302,7 @@ static void empty_worklist(Simplifier *simplifier)
     while (simplifier->pending.count) {
         Value inst = vec_pop(&simplifier->pending);
         simplifier->marks.items[inst] = VISITED;
+        inst_at(function, inst)->is_settled = false;
         if (opcode_of(function, inst) == OP_ERASED)
             continue;
         simplifier->fuel -= 1 + inst_at(function, inst)->operand_count / 8;
@@ -402,5 +421,6 @@ bool run_early_cse(Pass *pass)
 
 bool run_simplify(Pass *pass)
 {
-    return sweep_function(pass, SWEEP_EVERYTHING);
+    return sweep_function(pass, SWEEP_EVERYTHING | (pass_setting(pass, "only-new", false) ? SWEEP_ONLY_NEW : 0) |
+                                    (pass_setting(pass, "compares", false) ? SWEEP_COMPARES : 0));
 }
