@@ -7,41 +7,54 @@ typedef struct {
     unsigned condition;
 } Entry;
 
+#define SIMPLIFY "simplify<only-new>"
+#define SIMPLIFY_CFG "simplifycfg<switch-range-to-icmp>"
+#define LAST_SIMPLIFY_CFG                                                                                       \
+    "simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;" \
+    "hoist-common-insts;sink-common-insts>"
+
 static const Entry entries[] = {
-    /* Turn the front end's output into SSA values, so that the module passes and the inliner see true sizes. */
+    /* Turn the front end's output into SSA values, so that the inliner sees true sizes. */
     {"inferattrs", 1, ALWAYS},
     {"lower-expect", 1, ALWAYS},
     {"sroa", 1, ALWAYS},
     {"simplify", 1, ALWAYS},
-    {"simplifycfg<switch-range-to-icmp>", 1, ALWAYS},
+    {SIMPLIFY_CFG, 1, ALWAYS},
     {"globalopt", 1, ALWAYS},
-    {"ipsccp", 2, ALWAYS},
 
     /* Inline, callees first, and clean each function up before its callers look at it. */
     {"inline", 0, ALWAYS},
     {"sroa", 1, IF_CHANGED},
-    {"simplify<only-new>", 1, IF_CHANGED},
-    {"simplifycfg<switch-range-to-icmp>", 1, IF_CHANGED},
+    {SIMPLIFY, 1, IF_CHANGED},
+    {SIMPLIFY_CFG, 1, IF_CHANGED},
     {"function-attrs", 1, ALWAYS},
 
     {"elim-avail-extern", 1, ALWAYS},
     {"globaldce", 1, ALWAYS},
     {"globalopt", 2, ALWAYS},
+    {"ipsccp", 1, ALWAYS},
     {"argpromotion", 3, ALWAYS},
     {"deadargelim", 2, ALWAYS},
 
     /* All the rest, on each survivor while it is in cache. */
     {"lower-constant-intrinsics", 0, ALWAYS},
-    {"sccp", 1, ALWAYS},
+    {"memcpyopt", 1, ALWAYS},
+    {"sroa", 1, IF_LAST_CHANGED},
     {"jump-threading", 2, ALWAYS},
+    {"loop-rotate", 1, IF_LOOPS},
+    {"licm", 1, IF_LOOPS},
+    {"simple-loop-unswitch", 1, IF_LOOPS},
     {"correlated-propagation", 2, ALWAYS},
     {"simplify<only-new;compares>", 1, ALWAYS},
+    {"load-pre", 2, ALWAYS},
+    {SIMPLIFY_CFG, 1, IF_LOOPS},
+    {"loop-idiom", 1, IF_LOOPS},
+    {"indvars", 1, IF_LOOPS},
+    {"loop-deletion", 1, IF_LOOPS},
     {"dse", 2, ALWAYS},
     {"adce", 1, ALWAYS},
-    {"simplifycfg<switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;forward-switch-cond;no-keep-loops;"
-     "hoist-common-insts;sink-common-insts>",
-     1, ALWAYS},
-    {"simplify<only-new>", 1, IF_LAST_CHANGED},
+    {LAST_SIMPLIFY_CFG, 1, ALWAYS},
+    {SIMPLIFY, 1, IF_CHANGED},
 
     {"globaldce", 1, ALWAYS},
     {"constmerge", 2, ALWAYS},

@@ -2,6 +2,8 @@
 
 References list_own_references(Pass *pass)
 {
+    if (pass->function->is_edited) /* Now, or the ids in the list would soon be stale. */
+        compact_function(pass->function, pass->scratch);
     References found = list_references(pass->module, pass->function->global, pass->scratch);
     found.items = arena_copy(pass->results, found.items, found.count * sizeof *found.items);
     return found;
