@@ -131,7 +131,10 @@ Scev *scev_address(Evolution *evolution, Scev *pointer);
 /* Extends, truncates or does nothing. With `facts`, the result is simpler, but right only where they hold. */
 Scev *scev_resize(Evolution *evolution, const Fact *facts, Scev *a, uint32_t width, bool is_signed);
 
-/* The expression in one iteration of the loop, counted from 0. NULL if an opaque part varies in the loop. */
+Scev *scev_replace(Evolution *evolution, Scev *whole, const Scev *part, Scev *replacement);
+
+/* The expression in one iteration of the loop, counted from 0. NULL if an opaque part varies in the loop. Beware that a
+ * step that is poison spoils the result even for iteration 0, unless that is a constant. */
 Scev *scev_at_iteration(Evolution *evolution, Scev *a, LoopId loop, Scev *iteration);
 
 /* ---- Looking at expressions. These say no to NULL. ---- */

@@ -218,11 +218,29 @@ Alignment known_alignment(const Function *function, Value pointer)
     return alignment_at_offset(base_alignment(function, split.base), (uint64_t)split.offset);
 }
 
+/* Memory can be there to read, and the function still have promised not to read it. */
+static bool is_barred_from_reading(const Function *function, Value object)
+{
+    const Module *module = function->module;
+    AttributeListId attributes = function->global->attributes;
+    MemoryEffects effects = (MemoryEffects)attribute_value(module, attributes_at(module, attributes, FUNCTION_PLACE),
+                                                           ATTR_MEMORY, ANY_EFFECTS);
+    const Global *global = as_global(module, object);
+    if (global)
+        return !global->is_constant && !(access_to(effects, MEMORY_OTHER) & ACCESS_READ);
+    AttributeSetId own =
+        is_argument(function, object) ? attributes_at(module, attributes, (AttributePlace)argument_index(object)) : 0;
+    return own && !set_has(module, own, ATTR_BYVAL) &&
+           (set_has(module, own, ATTR_WRITEONLY) || set_has(module, own, ATTR_READNONE) ||
+            !(access_to(effects, MEMORY_ARGUMENT) & ACCESS_READ));
+}
+
 bool is_safe_to_load(const Function *function, Value pointer, TypeId type, Alignment alignment)
 {
     uint64_t size = size_if_fixed(function->module, type);
     return size != 0 && dereferenceable_bytes(function, pointer) >= size &&
-           known_alignment(function, pointer) >= alignment;
+           known_alignment(function, pointer) >= alignment &&
+           !is_barred_from_reading(function, underlying_object(function, pointer));
 }
 
 bool is_invalid_address(const Function *function, Value pointer)

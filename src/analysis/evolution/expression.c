@@ -475,6 +475,19 @@ static Scev *recurrence_at(Evolution *evolution, Scev *recurrence, Scev *iterati
     return sum;
 }
 
+static Scev *with_operands(Evolution *evolution, const Scev *a, Scev *const *operands)
+{
+    switch (a->kind) {
+    case SCEV_TRUNC:
+    case SCEV_ZEXT:
+    case SCEV_SEXT: return scev_resize(evolution, NULL, operands[0], a->width, a->kind == SCEV_SEXT);
+    case SCEV_ADDRESS: return scev_address(evolution, operands[0]);
+    case SCEV_UDIV: return scev_udiv(evolution, operands[0], operands[1]);
+    case SCEV_RECURRENCE: return scev_recurrence(evolution, operands[0], operands[1], a->loop);
+    default: return scev_combine(evolution, a->kind, operands, a->operand_count);
+    }
+}
+
 Scev *scev_at_iteration(Evolution *evolution, Scev *a, LoopId loop, Scev *iteration)
 {
     if (scev_is_invariant(evolution, a, loop))
@@ -483,18 +496,20 @@ Scev *scev_at_iteration(Evolution *evolution, Scev *a, LoopId loop, Scev *iterat
         return NULL;
     if (a->kind == SCEV_RECURRENCE)
         return a->loop == loop ? recurrence_at(evolution, a, iteration) : NULL;
-
     Scev *operands[MAX_SCEV_OPERANDS] = {0};
     for (uint32_t i = 0; i < a->operand_count; i++)
         operands[i] = scev_at_iteration(evolution, a->operands[i], loop, iteration);
-    switch (a->kind) {
-    case SCEV_TRUNC:
-    case SCEV_ZEXT:
-    case SCEV_SEXT: return scev_resize(evolution, NULL, operands[0], a->width, a->kind == SCEV_SEXT);
-    case SCEV_ADDRESS: return scev_address(evolution, operands[0]);
-    case SCEV_UDIV: return scev_udiv(evolution, operands[0], operands[1]);
-    default: return scev_combine(evolution, a->kind, operands, a->operand_count);
-    }
+    return with_operands(evolution, a, operands);
+}
+
+Scev *scev_replace(Evolution *evolution, Scev *whole, const Scev *part, Scev *replacement)
+{
+    if (!whole || whole == part || !scev_contains(whole, part))
+        return whole == part ? replacement : whole;
+    Scev *operands[MAX_SCEV_OPERANDS] = {0};
+    for (uint32_t i = 0; i < whole->operand_count; i++)
+        operands[i] = scev_replace(evolution, whole->operands[i], part, replacement);
+    return with_operands(evolution, whole, operands);
 }
 
 /* ---- Parts ---- */

@@ -85,7 +85,9 @@ static bool proves_by_fact(Proof *proof, Goal goal, const Fact *fact)
         return false;
 
     bool is_signed = is_signed_predicate(fact->predicate);
-    if (is_signed != goal.is_signed && !range_is_non_negative(range_in(proof, is_signed ? less : more)))
+    /* The two orders agree on numbers of one sign. */
+    if (is_signed != goal.is_signed && !range_is_non_negative(range_in(proof, is_signed ? less : more)) &&
+        !range_is_negative(range_in(proof, is_signed ? more : less)))
         return false;
     uint32_t width = goal.low->width;
     if (less->width < width && (goal.low->kind == SCEV_RECURRENCE || goal.high->kind == SCEV_RECURRENCE)) {

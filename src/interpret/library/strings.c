@@ -68,6 +68,21 @@ static void run_strlen(Machine *machine, const Call *call, int variant)
                  .length);
 }
 
+static void run_wcslen(Machine *machine, const Call *call, int variant)
+{
+    (void)variant;
+    uint64_t size = 4, length = 0;
+    metadata_int(machine->module, module_flag(machine->module, TEXT("wchar_size")), &size);
+    for (;; length++) {
+        uint8_t bits = 0;
+        for (uint64_t i = 0; i < size; i++)
+            bits |= load_byte(machine, pointer_argument(machine, call, 0), length * size + i);
+        if (!bits)
+            break;
+    }
+    set_word(machine, call->result, (int64_t)length);
+}
+
 static void run_memchr(Machine *machine, const Call *call, int variant)
 {
     Cell start = pointer_argument(machine, call, 0), found = {0};
@@ -156,6 +171,7 @@ const Model string_models[] = {
     {"strncat", "p:ppi", run_strcpy, APPENDS | IS_LIMITED},
     {"strlen", "i:p", run_strlen, 0},
     {"strnlen", "i:pi", run_strlen, IS_LIMITED},
+    {"wcslen", "i:p", run_wcslen, 0},
     {"memchr", "p:pii", run_memchr, IS_LIMITED},
     {"memrchr", "p:pii", run_memchr, IS_LIMITED | FROM_THE_END},
     {"strchr", "p:pi", run_memchr, STOPS_AT_NUL},

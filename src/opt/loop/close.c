@@ -3,7 +3,7 @@
 #include "opt/loop/forms.h"
 #include "opt/loop/loop_pass.h"
 
-enum { MAX_EXITS_TRIED = 8 };
+enum { MAX_EXITS_TRIED = 8, BASE_REWRITES = 1 << 20, REWRITES_PER_INST = 8 };
 
 typedef struct {
     Function *function;
@@ -129,6 +129,8 @@ bool close_loops(Pass *pass)
     SsaUpdater updater = {.function = function, .scratch = pass->scratch};
     Closer closer = function_closer(pass, &updater);
     const IdVec *exits = NULL;
+    /* A use is rewritten once for each loop that it is outside of, which in a very deep nest is too much. */
+    int64_t rewrites_left = BASE_REWRITES + (int64_t)REWRITES_PER_INST * function->inst_count;
     for_each (block, &closer.forest->loops[NO_LOOP].blocks) {
         if (loop_of(closer.forest, *block) == NO_LOOP)
             continue;
@@ -136,8 +138,9 @@ bool close_loops(Pass *pass)
             /* A phi in an exit block may itself be used after the loop that it is in. */
             for (Value value = inst; value; value = closer.new_phis.count ? vec_pop(&closer.new_phis) : NO_VALUE) {
                 LoopId loop = loop_of(closer.forest, block_of(function, value));
-                if (loop == NO_LOOP || !list_escaping_uses(&closer, loop, value))
+                if (loop == NO_LOOP || rewrites_left < 0 || !list_escaping_uses(&closer, loop, value))
                     continue;
+                rewrites_left -= closer.uses.count;
                 exits = exits ? exits : list_exit_blocks(function, closer.forest, pass->scratch);
                 close_value(&closer, loop, SPAN_OF(&exits[loop]), value);
             }

@@ -4,6 +4,7 @@
  * Replaced instructions are left standing with no uses, so that the evolution stays right. */
 #include "ir/match.h"
 #include "opt/loop/indvars.h"
+#include "opt/rewrite.h"
 
 enum { MAX_COUNTER_USERS = 512 };
 
@@ -225,8 +226,17 @@ static bool replace_by_equal(LoopVisit *loop, Value inst, Scev *scev)
     }
     Value twin = scev->origin;
     if (scev->kind == SCEV_OPAQUE || twin == inst || opcode_of(function, inst) == OP_PHI ||
-        use_count(function, twin) == 0 || !can_stand_for(loop, twin, scev, inst))
+        use_count(function, twin) == 0)
         return false;
+    if (is_defined_in_loop(loop, twin) && is_same_instruction(function, twin, inst) &&
+        inst_at(function, twin)->flags == inst_at(function, inst)->flags) {
+        if (is_available_at(function, loop->dominators, inst, twin))
+            SWAP(inst, twin);
+        if (opcode_of(function, inst) == OP_CALL || !is_available_at(function, loop->dominators, twin, inst))
+            return false;
+    } else if (!can_stand_for(loop, twin, scev, inst)) {
+        return false;
+    }
     replace_all_uses(function, inst, twin);
     return true;
 }

@@ -67,6 +67,10 @@ static void break_backedge(LoopVisit *loop)
     }
     for_each_phi (phi, function, loop->header)
         replace_and_erase(function, phi, operand(function, phi, 0));
+    for_each (block, &loop->exit_blocks)
+        if (single_predecessor(function, *block))
+            for_each_phi (phi, function, *block)
+                replace_and_erase(function, phi, operand(function, phi, 0));
 }
 
 static bool has_plain_exit(const LoopVisit *loop)

@@ -54,6 +54,22 @@ static Scev *exit_value(LoopVisit *loop, Value value, BlockId exiting)
     return value_in_iteration(evolution, loop->id, value, iteration);
 }
 
+/* A step that is never taken may be poison, but the closed form multiplies by it all the same. Freezes the opaque parts
+ * of `part` in `last`, but for those that the first value or the count depends on anyway. */
+static Scev *with_safe_steps(LoopVisit *loop, Scev *last, Scev *part, const Scev *first, const Scev *count)
+{
+    if (!last || !count || (first && scev_contains(first, part)) || scev_contains(count, part))
+        return last;
+    for (uint32_t i = 0; i < part->operand_count; i++)
+        last = with_safe_steps(loop, last, part->operands[i], first, count);
+    if (!last || part->kind != SCEV_OPAQUE || !scev_contains(last, part) ||
+        is_never_poison(anywhere_in(loop->function), part->value))
+        return last;
+    Builder builder = plain_builder(loop->function, preheader_end(loop));
+    return scev_replace(loop->evolution, last, part,
+                        scev_opaque(loop->evolution, freeze_if_needed(&builder, part->value)));
+}
+
 static Value closed_form(LoopVisit *loop, Value value, BlockId exiting, Value before, uint32_t budget)
 {
     Scev *last = exit_value(loop, value, exiting);
@@ -65,7 +81,10 @@ static Value closed_form(LoopVisit *loop, Value value, BlockId exiting, Value be
     uint32_t cost = expansion_cost(loop, last, before);
     if (cost > budget || (cost > 0 && is_needed_inside(loop, value)))
         return NO_VALUE;
-    return expand_scev(loop, last, before);
+    Scev *first = scev_at_iteration(loop->evolution, evolution_of(loop->evolution, value), loop->id,
+                                    scev_constant(loop->evolution, 1, 0));
+    last = with_safe_steps(loop, last, last, first, iteration_of_exit(loop, exiting));
+    return expansion_cost(loop, last, before) == NOT_EXPANDABLE ? NO_VALUE : expand_scev(loop, last, before);
 }
 
 static bool has_closed_form(LoopVisit *loop, Value value)
@@ -81,12 +100,15 @@ static bool rewrite_exit_phi(LoopVisit *loop, Value phi, uint32_t budget)
     for (uint32_t i = 0; i < inst_at(function, phi)->operand_count; i++) {
         Value value = operand(function, phi, i);
         BlockId from = phi_blocks(function, phi).items[i];
-        if (!is_defined_in_loop(loop, value) || !is_in_loop(loop, from))
+        if (!is_in_loop(loop, from))
             continue;
         Value after = inst_at(function, phi)->operand_count == 1
                           ? first_insertion_point(function, block_of(function, phi))
                           : NO_VALUE;
-        Value last = closed_form(loop, value, from, after ? after : preheader_end(loop), budget);
+        Value last = is_defined_in_loop(loop, value)
+                         ? closed_form(loop, value, from, after ? after : preheader_end(loop), budget)
+                     : after ? value
+                             : NO_VALUE;
         if (!last)
             continue;
         changed = true;
@@ -118,7 +140,7 @@ bool rewrite_exit_values(LoopVisit *loop)
             changed |= has_form && close_instruction(loop, inst);
         }
     }
-    if (!has_candidate)
+    if (!has_candidate && loop->pass->is_in_standard_pipeline)
         return false;
     bool will_die = all_have_forms && loop->exit_blocks.count == 1 && has_no_effects(loop);
     for_each (exit, &loop->exit_blocks)
@@ -156,34 +178,48 @@ static bool gives_nothing_to(LoopVisit *loop, const ExitBranch *exit)
     return true;
 }
 
+/* Whether this exit's count is the loop's, at the end of the preheader; or NO_VALUE if that costs too much. */
+static Value build_is_first_exit(LoopVisit *loop, Scev *count, bool is_negated)
+{
+    Scev *total = backedge_count(loop->evolution, loop->id);
+    Scev *own = count->width <= total->width ? scev_resize(loop->evolution, NULL, count, total->width, false) : NULL;
+    Value end = preheader_end(loop);
+    if (expansion_cost(loop, own, end) == NOT_EXPANDABLE ||
+        expansion_cost(loop, total, end) > CHEAP_EXPANSION * loop->exiting.count)
+        return NO_VALUE;
+    Builder builder = pass_builder(loop->pass, end);
+    Value own_count = expand_scev(loop, own, end);
+    return build_compare(&builder, is_negated ? ICMP_NE : ICMP_EQ, own_count, expand_scev(loop, total, end));
+}
+
 /* If the loop leaves no trace, an exit that it is bound to take, and that needs none of its values, can be taken in the
  * first iteration. The test no longer varies then, and unswitching takes it out. Bounds checks are such exits. */
-static bool predict_exits(LoopVisit *loop, const ExitCounts *counts)
+bool predict_exits(LoopVisit *loop)
 {
     Evolution *evolution = loop->evolution;
-    Scev *total = backedge_count(evolution, loop->id);
-    Value end = preheader_end(loop);
-    if (!pass_setting(loop->pass, "-indvars-predicate-loops", 1) || counts->count < 2 ||
-        counts->count > MAX_COMPARED_EXITS || counts->count != loop->exiting.count ||
-        expansion_cost(loop, total, end) > CHEAP_EXPANSION * counts->count || !has_no_effects(loop) ||
-        !iterations_complete(evolution, loop->id))
+    const ExitCounts *counts = exit_counts(evolution, loop->id);
+    if (!counts->bound || counts->max == 0 || counts->count > MAX_COMPARED_EXITS ||
+        (counts->count == 1 && loop->pass->is_in_standard_pipeline) || !has_no_effects(loop) ||
+        !backedge_count(evolution, loop->id) || !iterations_complete(evolution, loop->id) ||
+        !pass_setting(loop->pass, "-indvars-predicate-loops", 1))
         return false;
     bool changed = close_loop(loop);
-    for_each (count, counts) {
+    for (uint32_t i = 0; i < counts->count; i++) {
+        const ExitCount *count = &counts->items[i];
         ExitBranch exit;
-        if (!count->exact || count->exiting == loop->latch || loop_of(loop->forest, count->exiting) != loop->id ||
-            !match_exit_branch(loop, count->exiting, &exit) || !gives_nothing_to(loop, &exit))
+        if (loop_of(loop->forest, count->exiting) != loop->id || !match_exit_branch(loop, count->exiting, &exit) ||
+            !gives_nothing_to(loop, &exit))
             break;
-        Scev *own = scev_resize(evolution, NULL, count->exact, total->width, false);
-        if (count->exact->width > total->width || expansion_cost(loop, own, end) == NOT_EXPANDABLE)
+        bool is_last = i + 1 == counts->count;
+        Value condition = is_last ? (exit.leaves_if ? TRUE_VALUE : FALSE_VALUE)
+                                  : build_is_first_exit(loop, count->exact, !exit.leaves_if);
+        if (!condition)
             break;
-        Builder builder = pass_builder(loop->pass, end);
-        Value own_count = expand_scev(loop, own, end);
-        set_condition(
-            loop, &exit,
-            build_compare(&builder, exit.leaves_if ? ICMP_EQ : ICMP_NE, own_count, expand_scev(loop, total, end)));
+        set_condition(loop, &exit, condition);
         changed = true;
     }
+    if (changed)
+        forget_evolution(evolution);
     return changed;
 }
 
@@ -216,10 +252,7 @@ bool fold_exit_tests(LoopVisit *loop)
         changed |= start_with_first_values(loop);
     if (changed)
         forget_evolution(loop->evolution);
-    if (!predict_exits(loop, exit_counts(loop->evolution, loop->id)))
-        return changed;
-    forget_evolution(loop->evolution);
-    return true;
+    return changed;
 }
 
 /* ---- One counter for the test ---- */
@@ -293,7 +326,7 @@ static bool is_already_canonical(LoopVisit *loop, const ExitBranch *exit)
 }
 
 /* The present limit is best, since its flags would keep the expander from it. */
-static Value limit_for(LoopVisit *loop, const ExitBranch *exit, Scev *limit)
+static Value limit_for(LoopVisit *loop, const ExitBranch *exit, Scev *limit, uint32_t budget)
 {
     const Function *function = loop->function;
     for (uint32_t i = 0; i < 2 && opcode_of(function, exit->condition) == OP_ICMP; i++) {
@@ -301,7 +334,7 @@ static Value limit_for(LoopVisit *loop, const ExitBranch *exit, Scev *limit)
         if (!is_defined_in_loop(loop, side) && evolution_in(loop->evolution, side, loop->header) == limit)
             return side;
     }
-    bool is_cheap = expansion_cost(loop, limit, preheader_end(loop)) <= CHEAP_EXPANSION;
+    bool is_cheap = expansion_cost(loop, limit, preheader_end(loop)) <= budget;
     return is_cheap ? expand_scev(loop, limit, preheader_end(loop)) : NO_VALUE;
 }
 
@@ -317,7 +350,9 @@ static bool replace_exit_test(LoopVisit *loop, const ExitCount *count, const Exi
     Value tested = tests_next ? next : phi;
     Scev *counter = evolution_of(evolution, tested);
     Scev *iteration = scev_resize(evolution, facts_in(evolution, loop->header), count->exact, counter->width, false);
-    Value limit = limit_for(loop, exit, scev_at_iteration(evolution, counter, loop->id, iteration));
+    /* New code pays only if it makes something in the loop needless. */
+    uint32_t budget = is_tested(loop, exit, tested) ? 0 : CHEAP_EXPANSION;
+    Value limit = limit_for(loop, exit, scev_at_iteration(evolution, counter, loop->id, iteration), budget);
     if (!limit)
         return false;
 

@@ -6,7 +6,8 @@
  * function with loops it also removes unreachable blocks. */
 bool simplify_loops(Pass *pass);
 
-/* Makes each use outside a loop of a value from inside go through a phi in an exit block (LCSSA). */
+/* Makes each use outside a loop of a value from inside go through a phi in an exit block (LCSSA). It gives up on
+ * nests thousands deep. Nothing relies on it: a pass that needs a loop closed closes that loop itself. */
 bool close_loops(Pass *pass);
 
 /* An instruction that is used outside its loop in any other way; or NO_VALUE. */

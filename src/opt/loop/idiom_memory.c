@@ -5,6 +5,7 @@
 #include "analysis/alias.h"
 #include "analysis/effects.h"
 #include "analysis/library.h"
+#include "ir/block_write.h"
 #include "opt/loop/idiom.h"
 #include "opt/memory/available.h"
 
@@ -62,11 +63,6 @@ static bool describe_store(LoopVisit *loop, Value store, Piece *piece)
     return true;
 }
 
-static Alignment argument_alignment(const Function *function, Value call, AttributePlace place)
-{
-    return alignment_from_bytes(call_attribute(function, call, place, ATTR_ALIGN, 1));
-}
-
 static bool describe_call(LoopVisit *loop, Value call, Piece *piece)
 {
     Function *function = loop->function;
@@ -74,7 +70,7 @@ static bool describe_call(LoopVisit *loop, Value call, Piece *piece)
     if ((intrinsic != INTRINSIC_MEMSET && intrinsic != INTRINSIC_MEMCPY) || operand(function, call, 3) != FALSE_VALUE)
         return false;
     *piece = (Piece){call, .to = moving_address(loop, operand(function, call, 0), call),
-                     .to_alignment = argument_alignment(function, call, 0)};
+                     .to_alignment = block_write_alignment(function, call, BLOCK_TARGET)};
     if (!piece->to)
         return false;
     Scev *size = evolution_in(loop->evolution, operand(function, call, 2), block_of(function, call));
@@ -84,7 +80,7 @@ static bool describe_call(LoopVisit *loop, Value call, Piece *piece)
     } else {
         piece->reader = call;
         piece->from = moving_address(loop, operand(function, call, 1), call);
-        piece->from_alignment = argument_alignment(function, call, 1);
+        piece->from_alignment = block_write_alignment(function, call, BLOCK_SOURCE);
     }
     return scev_is_invariant(loop->evolution, piece->size, loop->id) && !is_defined_in_loop(loop, piece->byte);
 }
@@ -227,13 +223,6 @@ static Intrinsic intrinsic_for(LoopVisit *loop, const Run *run)
 
 /* ---- Rewriting ---- */
 
-static void set_argument_alignment(Function *function, Value call, AttributePlace place, Alignment alignment)
-{
-    AttributeListId attributes = signature_of(function, call)->attributes;
-    set_call_attributes(function, call,
-                        list_with(function->module, attributes, place, ATTR_ALIGN, alignment_bytes(alignment)));
-}
-
 static void erase_run(LoopVisit *loop, const Run *run)
 {
     Function *function = loop->function;
@@ -270,11 +259,8 @@ static bool replace_run(LoopVisit *loop, const Run *run, Scev *count)
     Value source = first->byte ? first->byte : expand_scev(loop, from, end);
     Builder builder = plain_builder(function, end);
     builder.location = location_of(function, first->writer);
-    Value call = build_intrinsic(&builder, intrinsic, VOID_TYPE,
-                                 IDS(destination, source, expand_scev(loop, size, end), FALSE_VALUE));
-    set_argument_alignment(function, call, 0, first->to_alignment);
-    if (!first->byte)
-        set_argument_alignment(function, call, 1, first->from_alignment);
+    build_block_write(&builder, intrinsic, destination, first->to_alignment, source, first->from_alignment,
+                      expand_scev(loop, size, end));
     remark(loop->pass, REMARK_DONE, first->writer, "turned a loop's stores into one %s",
            first->byte                     ? "memset"
            : intrinsic == INTRINSIC_MEMCPY ? "memcpy"

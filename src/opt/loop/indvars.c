@@ -79,6 +79,7 @@ static LoopChange simplify_counters(LoopVisit *loop)
     }
     changed |= merge_counters(loop);
     changed |= rewrite_exit_values(loop);
+    changed |= predict_exits(loop);
     if (changed)
         erase_dead_loop_code(loop);
     changed |= !pass_setting(loop->pass, "-disable-lftr", 0) && replace_exit_tests(loop);

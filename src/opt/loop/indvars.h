@@ -8,6 +8,7 @@ bool simplify_counter_users(LoopVisit *loop);
 bool widen_counters(LoopVisit *loop);
 bool rewrite_exit_values(LoopVisit *loop);
 bool fold_exit_tests(LoopVisit *loop);
+bool predict_exits(LoopVisit *loop);
 bool replace_exit_tests(LoopVisit *loop);
 
 /* Which of nuw and nsw hold for an add, sub, mul or shl of its first two operands, where the instruction stands. */

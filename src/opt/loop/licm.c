@@ -272,15 +272,14 @@ static LoopChange move_invariants(LoopVisit *loop)
 {
     Motion motion = {.loop = loop, .aliases = loop->state};
     list_accesses(&motion);
-    bool changed = hoist_all(&motion);
+    bool changed = sink_all(&motion);
+    changed |= hoist_all(&motion);
     if (promote_memory(&motion)) {
         changed = true;
-        forget_evolution(loop->evolution);
         motion = (Motion){.loop = loop, .aliases = loop->state};
         list_accesses(&motion);
         hoist_all(&motion);
     }
-    changed |= sink_all(&motion);
     return changed ? LOOP_EDITED : LOOP_UNCHANGED;
 }
 

@@ -14,7 +14,7 @@ static Value only_value_of(const Function *function, Value phi)
             return NO_VALUE;
         common = *value == phi ? common : *value;
     }
-    return is_instruction(function, common) ? NO_VALUE : common;
+    return is_instruction(function, common) && values.count < 2 ? NO_VALUE : common;
 }
 
 bool fold_instructions(Pass *pass, IdSpan blocks)
@@ -46,9 +46,10 @@ bool fold_known_branches(Function *function, IdSpan blocks)
         if (opcode_of(function, terminator) != OP_SWITCH && !branch_condition(function, terminator))
             continue;
         Value condition = operand(function, terminator, 0);
-        if (!is_constant_kind(function->module, condition, CONSTANT_INT))
+        BlockId target = taken_target(function, terminator, condition);
+        if (!target)
             continue;
-        fold_to_jump(function, *block, taken_target(function, terminator, condition));
+        fold_to_jump(function, *block, target);
         changed = true;
     }
     return changed;

@@ -15,7 +15,10 @@ bool find_invariant_parts(LoopVisit *loop, Value condition, InvariantParts *part
 {
     const Function *function = loop->function;
     Value pending[MAX_CONDITION_PARTS + 1] = {condition}, left, right;
-    *parts = (InvariantParts){.opcode = match_logic(function, condition, &left, &right)};
+    while (opcode_of(function, pending[0]) == OP_SELECT && operand(function, pending[0], 1) == TRUE_VALUE &&
+           operand(function, pending[0], 2) == FALSE_VALUE && is_defined_in_loop(loop, pending[0]))
+        pending[0] = operand(function, pending[0], 0);
+    *parts = (InvariantParts){.opcode = match_logic(function, pending[0], &left, &right)};
     for (uint32_t i = 0, count = 1; i < count && parts->opcode != OP_ERASED; i++) {
         if (is_constant(pending[i]))
             continue;
@@ -24,9 +27,6 @@ bool find_invariant_parts(LoopVisit *loop, Value condition, InvariantParts *part
         } else if (count < MAX_CONDITION_PARTS && match_logic(function, pending[i], &left, &right) == parts->opcode) {
             pending[count++] = left;
             pending[count++] = right;
-        } else if (opcode_of(function, pending[i]) == OP_SELECT && count < MAX_CONDITION_PARTS &&
-                   operand(function, pending[i], 1) == TRUE_VALUE && operand(function, pending[i], 2) == FALSE_VALUE) {
-            pending[count++] = operand(function, pending[i], 0);
         }
     }
     return parts->leaves.count != 0;
@@ -194,9 +194,7 @@ static BlockId sure_successor(const Function *function, BlockId block)
         return NO_BLOCK;
     if (inst_at(function, terminator)->operand_count == 0)
         return single_successor(function, block);
-    Value condition = operand(function, terminator, 0);
-    return is_constant_kind(function->module, condition, CONSTANT_INT) ? taken_target(function, terminator, condition)
-                                                                       : NO_BLOCK;
+    return taken_target(function, terminator, operand(function, terminator, 0));
 }
 
 /* Returns whether an edge changed. */
@@ -217,8 +215,6 @@ static bool hoist_exits(Hoister *hoister)
         if (!block || block == loop->header || loop_of(loop->forest, block) != loop->id)
             break;
     }
-    if (hoisted)
-        fold_instructions(loop->pass, loop->blocks);
     return hoisted != 0;
 }
 

@@ -84,7 +84,16 @@ static Scev *evolution_at(const Widener *widener, Value value, Value user)
 static Range range_at(const Widener *widener, Value value, Value user)
 {
     Evolution *evolution = widener->loop->evolution;
-    return scev_range(evolution, facts_before(evolution, user), evolution_at(widener, value, user));
+    const Function *function = widener->function;
+    const Fact *facts = facts_before(evolution, user);
+    Range range = scev_range(evolution, facts, evolution_at(widener, value, user));
+    const Inst *inst = inst_at(function, value);
+    if (!is_widenable_operation(inst))
+        return range;
+    Range left = scev_range(evolution, facts, evolution_at(widener, operand(function, value, 0), user));
+    Range right = scev_range(evolution, facts, evolution_at(widener, operand(function, value, 1), user));
+    Range by_flags = range_intersection(range, range_binary(inst->opcode, inst->flags, left, right));
+    return by_flags.is_empty ? range : by_flags;
 }
 
 static bool extends_as(const Widener *widener, Twin twin, bool is_signed, Value user)
