@@ -65,6 +65,17 @@ typedef enum { HONE_TEXT, HONE_BITCODE } hone_format;
 HONE_API hone_status hone_write(hone_module *module, hone_format format, hone_write_function *write, void *state);
 HONE_API void hone_module_free(hone_module *module);
 
+/* ---- Linking ---- */
+
+enum {
+    HONE_LINK_INTERNALIZE = 1, /* Give internal linkage to what comes from modules after the first, except `main`. */
+    HONE_LINK_ONLY_NEEDED = 2  /* From modules after the first, take only what is used. */
+};
+
+/* Makes one new module out of several, which stay as they are. A conflict between them is HONE_BAD_INPUT. */
+HONE_API hone_status hone_link(hone_context *context, hone_module *const *modules, uint32_t count, unsigned flags,
+                               hone_module **linked);
+
 /* ---- Optimizing ---- */
 
 /* A flag that some pass reads, such as "unroll-count". */

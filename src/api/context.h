@@ -25,3 +25,8 @@ typedef struct {
 
 /* Runs the body of an API call. If that fails, it leaves the message in the context. */
 hone_status guarded(hone_context *context, const Source *source, void (*work)(void *), void *state);
+
+/* For a call that makes a module. The first stores the handle before anything can fail; the second frees it if the call
+ * did fail. */
+Module *create_module(hone_context *context, hone_module **handle);
+hone_status deliver_module(hone_status status, hone_module *handle, hone_module **result);

@@ -127,14 +127,27 @@ static void verify_input(const Reading *reading)
         refuse_invalid(reading, error.message[0] ? &error : &remaining);
 }
 
+Module *create_module(hone_context *context, hone_module **handle)
+{
+    *handle = heap_resize(NULL, 1, sizeof **handle);
+    **handle = (hone_module){.context = context};
+    module_create(&(*handle)->module);
+    return (*handle)->module;
+}
+
+hone_status deliver_module(hone_status status, hone_module *handle, hone_module **result)
+{
+    if (status != HONE_OK)
+        hone_module_free(handle);
+    *result = status == HONE_OK ? handle : NULL;
+    return status;
+}
+
 static void read_module(void *state)
 {
     Reading *reading = state;
     hone_context *context = reading->context;
-    reading->handle = heap_resize(NULL, 1, sizeof *reading->handle);
-    *reading->handle = (hone_module){.context = context};
-    module_create(&reading->handle->module);
-    Module *module = reading->handle->module;
+    Module *module = create_module(context, &reading->handle);
     module->identifier = module->source_filename = module_keep_text(module, reading->source.name);
 
     Text bytes = reading->source.text;
@@ -157,10 +170,7 @@ hone_status hone_read(hone_context *context, const char *name, const void *bytes
 {
     Reading reading = {.context = context, .source = {text_from(name), {size ? bytes : "", size}}, .flags = flags};
     hone_status status = guarded(context, &reading.source, read_module, &reading);
-    if (status != HONE_OK)
-        hone_module_free(reading.handle);
-    *module = status == HONE_OK ? reading.handle : NULL;
-    return status;
+    return deliver_module(status, reading.handle, module);
 }
 
 typedef struct {

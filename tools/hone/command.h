@@ -8,6 +8,7 @@ enum { EXIT_BAD_INPUT = 1, EXIT_REFUTED = 2, EXIT_UNDEFINED_BEHAVIOUR = 3 };
 int opt_command(int count, char **arguments);
 int run_command(int count, char **arguments);
 int validate_command(int count, char **arguments);
+int link_command(int count, char **arguments);
 
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

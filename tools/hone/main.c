@@ -15,6 +15,7 @@ static const struct {
     {"opt", opt_command, "Optimize a module, or convert between text and bitcode"},
     {"run", run_command, "Run a program in the interpreter"},
     {"validate", validate_command, "Test that one module refines another"},
+    {"link", link_command, "Join modules into one"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
