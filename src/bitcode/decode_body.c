@@ -32,19 +32,36 @@ static MetadataId take_optional_node(const Decoder *decoder, Record *record)
     return reference ? numbered_node(decoder, reference - 1) : NO_METADATA;
 }
 
-static MetadataId decode_location(Decoder *decoder, Record *record)
+static void make_waiting_locations(BodyStage *stage)
 {
-    uint64_t numbers[LOCATION_NUMBER_COUNT];
-    MetadataId operands[LOCATION_OPERAND_COUNT];
-    numbers[LOCATION_LINE] = (uint32_t)take_field(record);
-    numbers[LOCATION_COLUMN] = (uint16_t)take_field(record);
-    operands[LOCATION_SCOPE] = numbered_node(decoder, take_field(record) - 1);
-    operands[LOCATION_INLINED_AT] = take_optional_node(decoder, record);
-    numbers[LOCATION_IS_IMPLICIT] = take_optional(record) != 0;
-    numbers[LOCATION_ATOM_GROUP] = take_optional(record);
-    numbers[LOCATION_ATOM_RANK] = (uint8_t)take_optional(record);
-    return make_node(decoder->module,
-                     (NodeParts){MD_LOCATION, false, {operands, COUNT_OF(operands)}, numbers, COUNT_OF(numbers)});
+    MetadataId made[INTERN_BATCH];
+    make_locations(stage->function->module, stage->locations, stage->location_count, made);
+    for_each (use, &stage->location_uses)
+        set_location(stage->function, use->inst, made[use->index]);
+    stage->location_count = stage->location_uses.count = 0;
+}
+
+static void decode_location(Decoder *decoder, Record *record)
+{
+    BodyStage *stage = decoder->stage;
+    if (stage->location_count == INTERN_BATCH)
+        make_waiting_locations(stage);
+    LocationParts *parts = &stage->locations[stage->location_count++];
+    parts->numbers[LOCATION_LINE] = (uint32_t)take_field(record);
+    parts->numbers[LOCATION_COLUMN] = (uint16_t)take_field(record);
+    parts->operands[LOCATION_SCOPE] = numbered_node(decoder, take_field(record) - 1);
+    parts->operands[LOCATION_INLINED_AT] = take_optional_node(decoder, record);
+    parts->numbers[LOCATION_IS_IMPLICIT] = take_optional(record) != 0;
+    parts->numbers[LOCATION_ATOM_GROUP] = take_optional(record);
+    parts->numbers[LOCATION_ATOM_RANK] = (uint8_t)take_optional(record);
+}
+
+static void use_last_location(Decoder *decoder)
+{
+    BodyStage *stage = decoder->stage;
+    if (stage->location_count)
+        vec_push(decoder->arena, &stage->location_uses,
+                 (LocationUse){last_instruction(stage), stage->location_count - 1});
 }
 
 /* A single value is kept in `*single`. */
@@ -116,6 +133,22 @@ static void decode_names(Decoder *decoder, BitCursor cursor)
     }
 }
 
+static AttachmentsId take_instruction_attachments(Decoder *decoder, Record *record)
+{
+    RecentAttachment key = {0}, *recent = &key;
+    if (fields_left(record) == 2 && record->fields[2] < decoder->metadata.count) {
+        key = (RecentAttachment){.kind = record->fields[1], .node = decoder->metadata.items[record->fields[2]]};
+        recent = &decoder->stage->recent[key.node % RECENT_ATTACHMENTS];
+        if (recent->kind == key.kind && recent->node == key.node)
+            return recent->list;
+    }
+    key.list = take_attachments(decoder, record);
+    if (find_attachment(decoder->module, key.list, ATTACH_DBG))
+        damaged("a location is given as an attachment");
+    *recent = key;
+    return key.list;
+}
+
 /* The function's own have pairs of fields. An instruction's have its index first. */
 static void decode_attachments(Decoder *decoder, BitCursor cursor)
 {
@@ -129,10 +162,7 @@ static void decode_attachments(Decoder *decoder, BitCursor cursor)
             continue;
         }
         Value inst = stage->instructions.items[take_below(record, stage->instructions.count, "an instruction")];
-        AttachmentsId list = take_attachments(decoder, record);
-        if (find_attachment(decoder->module, list, ATTACH_DBG))
-            damaged("a location is given as an attachment");
-        set_attachments(stage->function, inst, list);
+        set_attachments(stage->function, inst, take_instruction_attachments(decoder, record));
     }
 }
 
@@ -155,8 +185,8 @@ static inline void decode_body_record(Decoder *decoder, Record *record, const Bi
 {
     BodyStage *stage = decoder->stage;
     switch (record->code) {
-    case FN_LOCATION: stage->last_location = decode_location(decoder, record); __attribute__((fallthrough));
-    case FN_SAME_LOCATION: set_location(stage->function, last_instruction(stage), stage->last_location); break;
+    case FN_LOCATION: decode_location(decoder, record); __attribute__((fallthrough));
+    case FN_SAME_LOCATION: use_last_location(decoder); break;
     case FN_DEBUG_VALUE ... FN_DEBUG_DECLARE_VALUE: decode_debug_record(decoder, record); break;
     case FN_BLOCK_COUNT: declare_blocks(stage->function, record, cursor); break;
     case FN_BLOCK_ADDRESS_USERS: break;
@@ -188,6 +218,7 @@ static void finish_body(const Decoder *decoder, Function *function)
 {
     if (!function->entry || decoder->stage->block != function->block_count)
         damaged("a block has no terminator");
+    make_waiting_locations(decoder->stage);
     resolve_forward_references(decoder, function->operands, function->operand_count);
     resolve_forward_references(decoder, function->record_values, function->record_value_count);
     for (RecordId record = 1; record < function->record_count; record++)
@@ -202,7 +233,7 @@ static void decode_body(Decoder *decoder, EncodedBody body)
     BodyStage *stage = decoder->stage;
     Function *function = stage->function = create_body(decoder->module, body.function);
     stage->block = 1;
-    stage->last = stage->last_location = stage->instructions.count = 0;
+    stage->last = stage->instructions.count = 0;
     for (uint32_t i = 0; i < function->argument_count; i++)
         define_value(decoder, argument_at(i), type_of(function, argument_at(i)));
     for (Found found; (found = next_entry(&decoder->bits, &body.cursor)) != FOUND_END;) {

@@ -42,17 +42,33 @@ typedef struct {
     AttributeSetId set;
 } AttributeGroup;
 
+typedef struct {
+    Value inst;
+    uint32_t index; /* In BodyStage.locations. */
+} LocationUse;
+
+/* Nearly all instructions with attachments have just one, out of a few. */
+enum { RECENT_ATTACHMENTS = 256 };
+typedef struct {
+    uint64_t kind;
+    MetadataId node;
+    AttachmentsId list;
+} RecentAttachment;
+
 /* What is known of the body being read, and room to gather one instruction. */
 typedef struct {
     Function *function;
     BlockId block; /* Where the next instruction goes. */
     Value last;
-    MetadataId last_location;
+    LocationParts locations[INTERN_BATCH]; /* Read, and not yet made. */
+    uint32_t location_count;
+    Vec(LocationUse) location_uses;
     IdVec instructions; /* In the file's order, which has no OP_AS_METADATA. */
     IdVec operands, blocks;
     Vec(Bundle) bundles; /* For the next call. */
     IdVec bundle_operands;
-    Map signatures; /* Of calls without bundles. It lasts from one body to the next. */
+    Map signatures; /* Of calls without bundles. This and the next last from one body to another. */
+    RecentAttachment recent[RECENT_ATTACHMENTS];
 } BodyStage;
 
 typedef struct {

@@ -1,25 +1,6 @@
 /* Writes the record of one instruction. decode_instruction.c reads it back. */
 #include "bitcode/body_encoder.h"
 
-const RecordForm body_forms[] = {
-    [LOAD_FORM] = FORM(FN_LOAD, SMALL, SMALL, FIXED(3), LITERAL(0)),
-    [STORE_FORM] = FORM(FN_STORE, SMALL, SMALL, FIXED(3), LITERAL(0)),
-    [GEP_FORM] = FORM(FN_GEP, FIXED(3), SMALL, ARRAY_OF(SMALL)),
-    [CALL_FORM] = FORM(FN_CALL, SMALL, SMALL, SMALL, ARRAY_OF(SMALL)),
-    [JUMP_FORM] = FORM(FN_BR, SMALL),
-    [BRANCH_FORM] = FORM(FN_BR, SMALL, SMALL, SMALL),
-    [BINARY_FORM] = FORM(FN_BINARY, SMALL, SMALL, FIXED(4)),
-    [FLAGGED_BINARY_FORM] = FORM(FN_BINARY, SMALL, SMALL, FIXED(4), SMALL),
-    [CAST_FORM] = FORM(FN_CAST, SMALL, SMALL, FIXED(4)),
-    [FLAGGED_CAST_FORM] = FORM(FN_CAST, SMALL, SMALL, FIXED(4), SMALL),
-    [COMPARE_FORM] = FORM(FN_COMPARE, SMALL, SMALL, FIXED(6)),
-    [PHI_FORM] = FORM(FN_PHI, SMALL, ARRAY_OF(SMALL)),
-    [ALLOCA_FORM] = FORM(FN_ALLOCA, SMALL, SMALL, SMALL, FIXED(7)),
-    [LOCATION_FORM] = FORM(FN_LOCATION, SMALL, SMALL, SMALL, SMALL, LITERAL(0), LITERAL(0), LITERAL(0)),
-    [SAME_LOCATION_FORM] = FORM(FN_SAME_LOCATION),
-    [DEBUG_VALUE_FORM] = FORM(FN_DEBUG_SIMPLE_VALUE, SMALL, SMALL, SMALL, SMALL),
-};
-
 static inline void add(BodyEncoder *body, uint64_t field)
 {
     add_field(&body->encoder->bits, field);
@@ -30,9 +11,18 @@ static inline void emit(BodyEncoder *body, uint32_t code)
     emit_record(&body->encoder->bits, code);
 }
 
-static inline void emit_as(BodyEncoder *body, BodyForm form)
+static inline __attribute__((always_inline)) void emit_as(BodyEncoder *body, BodyForm form)
 {
     emit_in_form(&body->encoder->bits, body_forms, form);
+}
+
+static inline __attribute__((always_inline)) void emit_either(BodyEncoder *body, bool is_long, BodyForm long_form,
+                                                              BodyForm short_form)
+{
+    if (is_long)
+        emit_as(body, long_form);
+    else
+        emit_as(body, short_form);
 }
 
 static inline uint32_t value_number(const BodyEncoder *body, Value value)
@@ -157,7 +147,8 @@ static void add_atomicity(BodyEncoder *body, const Inst *inst)
     ADD_FIELDS(body->encoder, inst->ordering, number_in(&body->encoder->numbering->sync_scopes, inst->sync_scope));
 }
 
-static inline void finish_access(BodyEncoder *body, const Inst *inst, BodyForm form, uint32_t atomic_code)
+static inline __attribute__((always_inline)) void finish_access(BodyEncoder *body, const Inst *inst, BodyForm form,
+                                                                uint32_t atomic_code)
 {
     add(body, inst->alignment);
     add(body, !!(inst->flags & FLAG_VOLATILE));
@@ -325,19 +316,19 @@ void encode_instruction(BodyEncoder *body, Value value)
         add_blocks(body, targets_of(body->function, value).items, 1 + inst->operand_count);
         if (inst->operand_count)
             add_value(body, operands[0]);
-        emit_as(body, inst->operand_count ? BRANCH_FORM : JUMP_FORM);
+        emit_either(body, inst->operand_count, BRANCH_FORM, JUMP_FORM);
         break;
     case OP_ADD ... OP_FREM:
         add_typed_value(body, operands[0]);
         add_value(body, operands[1]);
         add(body, binary_to_bitcode(inst->opcode));
-        emit_as(body, add_flags(body, inst) ? FLAGGED_BINARY_FORM : BINARY_FORM);
+        emit_either(body, add_flags(body, inst), FLAGGED_BINARY_FORM, BINARY_FORM);
         break;
     case OP_TRUNC ... OP_PTRTOADDR:
         add_typed_value(body, operands[0]);
         add_type(body->encoder, inst->type);
         add(body, inst->opcode - OP_TRUNC);
-        emit_as(body, add_flags(body, inst) ? FLAGGED_CAST_FORM : CAST_FORM);
+        emit_either(body, add_flags(body, inst), FLAGGED_CAST_FORM, CAST_FORM);
         break;
     case OP_ICMP:
     case OP_FCMP:

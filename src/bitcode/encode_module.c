@@ -132,7 +132,7 @@ static void encode_declarations(ModuleEncoder *state)
     encode_text(bits, MODULE_ASSEMBLY, module->inline_assembly);
     encode_text(bits, MODULE_SOURCE_FILENAME, module->source_filename);
     for (uint32_t i = 0; i < encoder->numbering->global_count; i++)
-        encode_global(state, as_global(module, CONSTANT_TAG | encoder->numbering->values.order.items[i]));
+        encode_global(state, numbered_global(encoder->numbering, i));
     encode_constants(encoder);
     encode_tags_and_scopes(encoder);
 }

@@ -35,8 +35,10 @@ static inline void add_string(Encoder *encoder, StringId string)
 
 static inline void add_fields(Encoder *encoder, const uint64_t *fields, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        add_field(&encoder->bits, fields[i]);
+    BitWriter *bits = &encoder->bits;
+    vec_reserve(bits->buffer.arena, &bits->fields, bits->fields.count + count);
+    copy_bytes(bits->fields.items + bits->fields.count, fields, count * sizeof *fields);
+    bits->fields.count += (uint32_t)count;
 }
 
 #define ADD_FIELDS(encoder, ...) \

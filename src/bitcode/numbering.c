@@ -281,7 +281,6 @@ static void list_global_parts(Walk *walk, const Global *global)
     IdSpan constants = IDS(global->initializer, global->personality, global->prefix, global->prologue);
     for_each (constant, &constants)
         list_constant(walk, *constant);
-    list_attachments(walk, global->attachments);
 }
 
 /* Instructions count backwards to their operands, so the constants that were met first, the common ones, go last. */
@@ -326,9 +325,13 @@ void number_module(Numbering *numbering)
     add_to_listing(arena, &numbering->sync_scopes, 0);
 
     list_globals(&walk);
-    for_each (global, &module->globals)
-        if ((*global)->body)
-            list_function(&walk, (*global)->body);
+    /* LLVM prints attachments in the order of their kinds' numbers, which this keeps as they were in text. */
+    for (uint32_t i = 0; i < numbering->global_count; i++) {
+        const Global *global = numbered_global(numbering, i);
+        list_attachments(&walk, global->attachments);
+        if (global->body)
+            list_function(&walk, global->body);
+    }
     for_each (global, &module->globals)
         list_global_parts(&walk, *global);
     for_each (named, &module->named_metadata)

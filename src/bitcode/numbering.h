@@ -17,11 +17,11 @@ typedef struct {
     Listing values;                        /* Globals, then constants. By id without CONSTANT_TAG. */
     uint32_t global_count, string_count;   /* They come first among the values, and among the metadata. */
     Listing attachment_kinds, bundle_tags; /* Of strings. */
-    Listing sync_scopes;
-    Map labelled_blocks; /* From a function's address and a label to the block. */
+    Listing sync_scopes;                   /* "singlethread" and the system scope come first. */
+    Map labelled_blocks;                   /* From a function's address and a label to the block. */
 } Numbering;
 
-/* The system scope is number 1, and number 0 is "singlethread". */
+/* Takes a zeroed Numbering that has its module and its arena. */
 void number_module(Numbering *numbering);
 
 /* Returns whether it is new. */
@@ -42,6 +42,11 @@ static inline uint32_t number_in(const Listing *listing, uint32_t id)
 static inline uint32_t constant_number(const Numbering *numbering, Value constant)
 {
     return number_in(&numbering->values, constant & ~CONSTANT_TAG);
+}
+
+static inline const Global *numbered_global(const Numbering *numbering, uint32_t number)
+{
+    return as_global(numbering->module, CONSTANT_TAG | numbering->values.order.items[number]);
 }
 
 /* What is written in a constant's place, where bitcode has no record for it. */

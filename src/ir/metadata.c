@@ -77,6 +77,21 @@ MetadataId make_node(Module *module, NodeParts parts)
     return store_node(module, parts, NO_METADATA);
 }
 
+void make_locations(Module *module, const LocationParts *parts, uint32_t count, MetadataId *locations)
+{
+    static const Metadata node = {MD_LOCATION, .operand_count = LOCATION_OPERAND_COUNT,
+                                  .number_count = LOCATION_NUMBER_COUNT};
+    char heads[INTERN_BATCH][sizeof node + sizeof parts->numbers];
+    InternKey keys[INTERN_BATCH];
+    for (uint32_t i = 0; i < count; i++) {
+        memcpy(heads[i], &node, sizeof node);
+        memcpy(heads[i] + sizeof node, parts[i].numbers, sizeof parts->numbers);
+        keys[i] = (InternKey){heads[i], sizeof heads[i], parts[i].operands, sizeof parts->operands};
+    }
+    if (count)
+        intern_batch(&module->metadata, keys, count, locations);
+}
+
 MetadataId tuple_metadata(Module *module, IdSpan operands)
 {
     return make_node(module, (NodeParts){.kind = MD_TUPLE, .operands = operands});

@@ -105,6 +105,14 @@ MetadataId constant_metadata(Module *module, Value constant);
 MetadataId tuple_metadata(Module *module, IdSpan operands);
 MetadataId make_node(Module *module, NodeParts parts); /* Interned, unless it is distinct. */
 
+/* The same as make_node for up to INTERN_BATCH locations, and faster. */
+typedef struct {
+    uint64_t numbers[LOCATION_NUMBER_COUNT];
+    MetadataId operands[LOCATION_OPERAND_COUNT];
+} LocationParts;
+
+void make_locations(Module *module, const LocationParts *parts, uint32_t count, MetadataId *locations);
+
 /* For forward references and cycles: an id now, and its contents later. make_node never returns such a node. */
 MetadataId reserve_metadata(Module *module);
 void define_node(Module *module, MetadataId reserved, NodeParts parts);

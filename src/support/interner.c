@@ -104,22 +104,44 @@ uint32_t interner_find(const Interner *interner, InternKey key)
     return find_hashed(interner, key, hash_key(key));
 }
 
+static uint32_t intern_locked(Interner *interner, InternKey key, uint32_t hash)
+{
+    uint32_t id = find_hashed(interner, key, hash);
+    if (id)
+        return id;
+    if (!interner->slots || 3 * (uint64_t)interner->hashed_count > 2 * interner->slots->mask)
+        grow_slots(interner);
+    id = append_locked(interner, key);
+    place(interner->slots, (uint64_t)hash << 32 | id);
+    interner->hashed_count++;
+    return id;
+}
+
 uint32_t intern(Interner *interner, InternKey key)
 {
     uint32_t hash = hash_key(key), id = find_hashed(interner, key, hash);
     if (id)
         return id;
     lock_acquire(&interner->lock);
-    id = find_hashed(interner, key, hash);
-    if (!id) {
-        if (!interner->slots || 3 * (uint64_t)interner->hashed_count > 2 * interner->slots->mask)
-            grow_slots(interner);
-        id = append_locked(interner, key);
-        place(interner->slots, (uint64_t)hash << 32 | id);
-        interner->hashed_count++;
-    }
+    id = intern_locked(interner, key, hash);
     lock_release(&interner->lock);
     return id;
+}
+
+void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uint32_t *ids)
+{
+    assert(count <= INTERN_BATCH);
+    uint32_t hashes[INTERN_BATCH];
+    const InternSlots *slots = __atomic_load_n(&interner->slots, __ATOMIC_ACQUIRE);
+    for (uint32_t i = 0; i < count; i++) {
+        hashes[i] = hash_key(keys[i]);
+        if (slots)
+            __builtin_prefetch(&slots->entries[hashes[i] & slots->mask], 1);
+    }
+    lock_acquire(&interner->lock);
+    for (uint32_t i = 0; i < count; i++)
+        ids[i] = intern_locked(interner, keys[i], hashes[i]);
+    lock_release(&interner->lock);
 }
 
 uint32_t interner_append(Interner *interner, InternKey key)

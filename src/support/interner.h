@@ -34,6 +34,10 @@ void interner_free(Interner *interner);
 uint32_t intern(Interner *interner, InternKey key);
 uint32_t interner_find(const Interner *interner, InternKey key); /* 0 if absent. */
 
+/* Many at once. In a large table each search misses the cache, and here those misses overlap. */
+enum { INTERN_BATCH = 32 };
+void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uint32_t *ids);
+
 /* A new item that equals no other. */
 uint32_t interner_append(Interner *interner, InternKey key);
 
