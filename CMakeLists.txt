@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(hone C)
 
-set(HONE_VARIANT release CACHE STRING "release, dev, sanitize, sanitize-threads or fuzz")
+set(HONE_VARIANT release CACHE STRING "release, training, dev, sanitize, sanitize-threads or fuzz")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
@@ -10,13 +10,20 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror)
 add_link_options(LINKER:--as-needed)
 
+# Whatever only an assertion reads is unused without them; the other variants report the real cases.
+set(without_assertions -O2 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
+
 if(HONE_VARIANT STREQUAL "release")
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
-    # Whatever only an assertion reads is unused here; the other variants report the real cases.
-    add_compile_options(-O2 -g -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
+    # The profile, which tools/training/train leaves beside the objects, is optional. It misleads some warnings.
+    add_compile_options(${without_assertions} -g1 -fprofile-use -fprofile-partial-training -Wno-missing-profile
+                        -Wno-error=coverage-mismatch -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-array-bounds)
+elseif(HONE_VARIANT STREQUAL "training")
+    add_compile_options(${without_assertions} -w -fprofile-generate -fprofile-update=single)
+    add_link_options(-fprofile-generate)
 elseif(HONE_VARIANT STREQUAL "dev")
     add_compile_options(-O2 -g1)
-    add_link_options(-fuse-ld=gold LINKER:--warn-unresolved-symbols)
+    add_link_options(-fuse-ld=gold)
 elseif(HONE_VARIANT STREQUAL "sanitize")
     set(sanitizers address,undefined)
 elseif(HONE_VARIANT STREQUAL "sanitize-threads")
@@ -40,7 +47,7 @@ endif()
 file(RELATIVE_PATH build_folder ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 add_compile_options(-fdebug-prefix-map=${PROJECT_BINARY_DIR}=${build_folder})
 find_program(CCACHE ccache)
-if(CCACHE)
+if(CCACHE AND NOT HONE_VARIANT MATCHES "release|training") # A profile is matched by the full paths of its sources.
     set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 

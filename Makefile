@@ -27,8 +27,12 @@ endef
 .PHONY: all dev demo test sanitize sanitize-threads fuzz bench lint format clean
 .NOTPARALLEL:
 
+# The release build is guided by a profile of hone at work, which makes it about a quarter faster.
 all:
-	$(call build,build,release,all)
+	@tools/install-packages clang-22 g++
+	$(call build,build/training,training,--quiet hone)
+	@tools/training/train build/training build
+	$(call build,build,release,--quiet all)
 
 dev:
 	$(call build,build/dev,dev,--quiet all)

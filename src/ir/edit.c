@@ -165,6 +165,7 @@ static inline Value allocate_inst(Function *function, Inst shape, IdSpan operand
 
 Value new_inst(Function *function, Inst shape, IdSpan operands, IdSpan blocks)
 {
+    function->is_edited = true;
     Value inst = allocate_inst(function, shape, operands, blocks);
     count_operands(function, inst);
     return inst;
