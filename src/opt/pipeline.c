@@ -16,8 +16,8 @@ typedef struct {
 static const Entry entries[] = {
     /* Turn the front end's output into SSA values, so that the inliner sees true sizes. */
     {"inferattrs", 1, ALWAYS},
-    {"lower-expect", 1, ALWAYS},
     {"sroa", 1, ALWAYS},
+    {"lower-expect", 1, ALWAYS},
     {"simplify", 1, ALWAYS},
     {SIMPLIFY_CFG, 1, ALWAYS},
     {"globalopt", 1, ALWAYS},
