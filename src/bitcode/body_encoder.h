@@ -51,4 +51,4 @@ typedef struct {
     uint32_t next_metadata;
 } BodyEncoder;
 
-void encode_instruction(BodyEncoder *body, Value inst);
+void encode_instruction(BodyEncoder *body, Value value);

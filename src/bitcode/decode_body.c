@@ -92,7 +92,7 @@ static void take_assignment(Decoder *decoder, Record *record, DebugRecord *debug
 static void decode_debug_record(Decoder *decoder, Record *record)
 {
     DebugRecord debug = {.kind = RECORD_VALUE, .location = numbered_node(decoder, take_field(record))};
-    for (RecordKind kind = 0; kind < COUNT_OF(debug_record_codes); kind++)
+    for (size_t kind = 0; kind < COUNT_OF(debug_record_codes); kind++)
         if (debug_record_codes[kind] == record->code)
             debug.kind = kind;
     debug.variable = numbered_node(decoder, take_field(record));

@@ -2,9 +2,9 @@
 #include "bitcode/decoder.h"
 
 typedef struct {
-    Constant head;
     uint32_t number;
     uint32_t first_operand; /* In ConstantBlock.operands: value numbers, and then the values. */
+    Constant head;
 } WaitingConstant;
 
 typedef struct {
@@ -302,7 +302,7 @@ void decode_constants(Decoder *decoder, BitCursor cursor)
             define_value(decoder, leaf, type);
             continue;
         }
-        WaitingConstant waiting = {{.type = type}, decoder->values.count, block.operands.count};
+        WaitingConstant waiting = {decoder->values.count, block.operands.count, {.type = type}};
         waiting.head.kind = decode_composite(&block, record, &waiting.head);
         waiting.head.operand_count = block.operands.count - waiting.first_operand;
         define_value(decoder, block.waiting.count, NO_TYPE);

@@ -142,7 +142,7 @@ static void check_fields(const MetadataBlock *block, const NodeSchema *schema, u
 
 static MetadataKind kind_of_code(uint32_t code)
 {
-    for (MetadataKind kind = MD_LOCATION; kind < MD_KIND_COUNT; kind++)
+    for (unsigned kind = MD_LOCATION; kind < MD_KIND_COUNT; kind++)
         if (node_layouts[kind].code == code)
             return kind;
     damaged("metadata has the unknown code %u", code);

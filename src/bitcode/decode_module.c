@@ -52,7 +52,7 @@ static Comdat *take_comdat(Decoder *decoder, Record *record)
 static Linkage take_linkage(Record *record)
 {
     uint64_t code = take_field(record);
-    for (Linkage linkage = 0; linkage < LINKAGE_COUNT; linkage++)
+    for (unsigned linkage = 0; linkage < LINKAGE_COUNT; linkage++)
         if (linkage_codes[linkage] == code)
             return linkage;
     damaged("a global has an unknown linkage");

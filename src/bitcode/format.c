@@ -43,7 +43,7 @@ Opcode binary_from_bitcode(uint64_t encoded, bool is_float)
 {
     if (!is_float)
         return encoded <= OP_XOR - OP_ADD ? OP_ADD + encoded : OP_ERASED;
-    for (Opcode opcode = OP_FADD; opcode <= OP_FREM; opcode++)
+    for (unsigned opcode = OP_FADD; opcode <= OP_FREM; opcode++)
         if (binary_to_bitcode(opcode) == encoded)
             return opcode;
     return OP_ERASED;

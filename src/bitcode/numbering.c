@@ -259,7 +259,7 @@ static void list_function(Walk *walk, const Function *function)
 static void list_globals(Walk *walk)
 {
     Numbering *numbering = walk->numbering;
-    for (GlobalKind kind = GLOBAL_VARIABLE; kind <= GLOBAL_IFUNC; kind++)
+    for (unsigned kind = GLOBAL_VARIABLE; kind <= GLOBAL_IFUNC; kind++)
         for_each (global, &walk->module->globals)
             if ((*global)->kind == kind)
                 add_to_listing(walk->arena, &numbering->values, (*global)->value & ~CONSTANT_TAG);

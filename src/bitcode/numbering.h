@@ -50,7 +50,7 @@ static inline const Global *numbered_global(const Numbering *numbering, uint32_t
 }
 
 /* What is written in a constant's place, where bitcode has no record for it. */
-Value encodable_constant(const Numbering *numbering, Value constant);
+Value encodable_constant(const Numbering *numbering, Value value);
 
 /* What a debug record's constant value is as metadata. */
-MetadataId value_as_metadata(Module *module, Value constant);
+MetadataId value_as_metadata(Module *module, Value value);

@@ -37,6 +37,20 @@ static bool is_element_kept(Origin part, Value element)
     return !key || (is_chosen(part.input, key) && !is_declaration(key));
 }
 
+/* Only an aggregate's elements are sure to be constants that the input already has, and only they can have keys. */
+static void append_elements(Origin part, IdVec *elements)
+{
+    Linker *linker = part.input->linker;
+    const Constant *array = constant_at(part.input->module, part.global->initializer);
+    for (uint64_t i = 0; i < element_count(part.input->module, array->type); i++) {
+        if (array->kind != CONSTANT_AGGREGATE)
+            vec_push(linker->scratch, elements,
+                     constant_element(linker->module, import_value(part.input, part.global->initializer), i));
+        else if (is_element_kept(part, array->operands[i]))
+            vec_push(linker->scratch, elements, import_value(part.input, array->operands[i]));
+    }
+}
+
 static TypeId element_type_of(Origin part)
 {
     return import_type(part.input, type_at(part.input->module, part.global->value_type)->element);
@@ -54,11 +68,8 @@ static void define_appended(Linker *linker, const LinkSymbol *symbol, Global *co
             link_conflict(
                 part->input, "@" TEXT_FORMAT " cannot be appended to the different kind of array in " TEXT_FORMAT,
                 TEXT_ARGUMENT(global_name(from, global)), TEXT_ARGUMENT(symbol->chosen.input->module->identifier));
-        for (uint64_t i = 0; global->initializer && i < element_count(from, global->value_type); i++) {
-            Value item = constant_element(from, global->initializer, i);
-            if (is_element_kept(*part, item))
-                vec_push(linker->scratch, &elements, import_value(part->input, item));
-        }
+        if (global->initializer)
+            append_elements(*part, &elements);
     }
     copy->value_type = array_type(linker->module, element, elements.count);
     copy->initializer = aggregate_constant(linker->module, copy->value_type, SPAN_OF(&elements));

@@ -82,7 +82,7 @@ Global *import_global(LinkInput *input, Global *global);
 StringId import_string(LinkInput *input, StringId string);
 TypeId import_type(LinkInput *input, TypeId type);
 Value import_value(LinkInput *input, Value value);
-AttributeListId import_attributes(LinkInput *input, AttributeListId list);
+AttributeListId import_attributes(LinkInput *input, AttributeListId id);
 MetadataId import_metadata(LinkInput *input, MetadataId metadata);
 AttachmentsId import_attachments(LinkInput *input, AttachmentsId list);
 void import_body(LinkInput *input, const Function *body, Global *owner);
