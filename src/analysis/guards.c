@@ -1,6 +1,7 @@
 /* Guards are gathered in the dominator tree's preorder and sorted by value, which keeps that order. A query is then a
  * binary search for the last guard before the place, and a climb to those that dominate it. */
 #include "analysis/guards.h"
+#include "support/bitset.h"
 
 enum { MOST_CLIMBED = 32, WIDEST_SWITCH = 128 };
 
@@ -46,17 +47,28 @@ static bool precedes_in_tree(const DominatorTree *tree, BlockId a, BlockId b)
     return tree->nodes[a].enter <= tree->nodes[b].enter;
 }
 
+static BitSet find_blocks_with_assumptions(const Function *function, Arena *arena)
+{
+    BitSet blocks = bitset_new(arena, function->block_count);
+    for (Value inst = function->argument_count + 1; inst < function->value_count; inst++)
+        if (function->insts[inst].opcode == OP_CALL && function->insts[inst].type == VOID_TYPE &&
+            is_assumption(function, inst))
+            bitset_add(&blocks, function->insts[inst].block);
+    return blocks;
+}
+
 GuardIndex index_guards(Function *function, const DominatorTree *dominators, Arena *arena)
 {
+    BitSet assuming = find_blocks_with_assumptions(function, arena);
     Sightings sightings = {0};
     for_each (block, &dominators->preorder) {
         Value terminator = deciding_terminator(function, *block);
         if (terminator)
             add_sightings(function, arena, &sightings, terminator, *block);
-        for_each_inst (inst, function, *block)
-            if (inst_at(function, inst)->operand_count >= 2 && inst_at(function, inst)->type == VOID_TYPE &&
-                is_assumption(function, inst))
-                add_sightings(function, arena, &sightings, inst, *block);
+        if (bitset_contains(&assuming, *block))
+            for_each_inst (inst, function, *block)
+                if (is_assumption(function, inst))
+                    add_sightings(function, arena, &sightings, inst, *block);
     }
 
     GuardIndex index = {.function = function,

@@ -6,7 +6,8 @@
 
 enum {
     DEEPEST = 12,
-    WIDEST_PHI = 64,
+    MOST_REDONE = 1,
+WIDEST_PHI = 64,
     WIDEST_JOIN = 4,
     MOST_EDGES_SEARCHED = 12,
     MOST_STEPS_TO_JOIN = 3,
@@ -23,7 +24,7 @@ ValueRanges start_value_ranges(Function *function, const DominatorTree *dominato
     ValueRanges ranges = {.source = {function, source_range_at, false},
                           .guards = index_guards(function, dominators, arena),
                           .arena = arena,
-                          .hindsight_depth = 1};
+                          .most_depth = work_limit(function->module, DEEPEST)};
     vec_cover(arena, &ranges.definitions, function->value_count);
     return ranges;
 }
@@ -98,7 +99,7 @@ Range defined_range(ValueRanges *ranges, Value value)
         return inherent_range(function, value);
     if (is_argument(function, value))
         return ranges->definitions.items[value] = inherent_range(function, value);
-    return ranges->depth < work_limit(function->module, DEEPEST) ? update_range(ranges, value)
+    return ranges->depth < ranges->most_depth ? update_range(ranges, value)
                                                                  : anything(function, value);
 }
 
@@ -172,7 +173,7 @@ static Range range_in_hindsight(RangeSource *source, Value value, Value user)
 Range range_for_folding(ValueRanges *ranges, Value value, Value user, BlockId to)
 {
     Hindsight hindsight = {
-        {ranges->source.function, range_in_hindsight, true}, ranges, user, to, ranges->hindsight_depth};
+        {ranges->source.function, range_in_hindsight, true}, ranges, user, to, MOST_REDONE};
     return range_in_hindsight(&hindsight.source, value, user);
 }
 

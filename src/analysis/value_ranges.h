@@ -9,7 +9,7 @@ typedef struct {
     Arena *arena;
     Vec(Range) definitions; /* By value. A width of 0 means not yet known. */
     uint32_t depth;
-    uint32_t hindsight_depth; /* How many operations range_for_folding works out again. It starts as 1. */
+    uint32_t most_depth; /* Of definitions that one question works out. A user in a hurry may lower it. */
 } ValueRanges;
 
 ValueRanges start_value_ranges(Function *function, const DominatorTree *dominators, Arena *arena);

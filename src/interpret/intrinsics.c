@@ -1,5 +1,6 @@
 /* Calls to intrinsics. */
 #include "interpret/machine.h"
+#include "ir/fold.h"
 
 static Datum element_datum(Machine *machine, Datum vector, uint32_t index)
 {
@@ -214,6 +215,13 @@ bool call_intrinsic(Machine *machine, Call *call)
     case INTRINSIC_SSA_COPY:
     case INTRINSIC_STRIP_INVARIANT_GROUP:
     case INTRINSIC_THREADLOCAL_ADDRESS: copy_datum(machine, call->result.cells, arguments[0]); return true;
+    case INTRINSIC_EXPERIMENTAL_CONSTRAINED_FCMP:
+    case INTRINSIC_EXPERIMENTAL_CONSTRAINED_FCMPS:
+        operation = (LaneOperation){.opcode = OP_FCMP,
+                                    .predicate = constrained_predicate(
+                                        machine->module, operand(machine->frame->code->function, call->inst, 2))};
+        compute_lanewise(machine, operation, arguments, 2, call->result);
+        return true;
     case INTRINSIC_IS_CONSTANT: answer_freely(machine, call->result, false); return true;
     case INTRINSIC_OBJECTSIZE: answer_freely(machine, call->result, arguments[1].cells->bits ? 0 : -1); return true;
     case INTRINSIC_ALLOW_RUNTIME_CHECK:

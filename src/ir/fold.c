@@ -249,20 +249,26 @@ bool may_flush_subnormals(const Function *function)
     return false;
 }
 
+Predicate constrained_predicate(const Module *module, Value name)
+{
+    Text keyword = is_constant_kind(module, name, CONSTANT_METADATA)
+                       ? metadata_text(module, constant_at(module, name)->detail)
+                       : TEXT("");
+    Predicate predicate = FCMP_UNE;
+    while (predicate != FCMP_FALSE && !text_is(keyword, predicate_keywords[predicate]))
+        predicate--;
+    return predicate;
+}
+
 /* A comparison of numbers, as opposed to NaNs, raises no exception and does not round. */
 static Value fold_constrained_comparison(const Folder *folder, TypeId type, IdSpan operands)
 {
-    Module *module = folder->module;
     Inst shape = {.opcode = OP_FCMP, .predicate = FCMP_ORD, .type = type};
     IdSpan compared = {operands.items, 2};
-    if (!is_constant_kind(module, operands.items[2], CONSTANT_METADATA) ||
-        fold_operation_with(folder, &shape, compared) != TRUE_VALUE)
+    if (fold_operation_with(folder, &shape, compared) != TRUE_VALUE)
         return NO_VALUE;
-    Text keyword = metadata_text(module, constant_at(module, operands.items[2])->detail);
-    for (shape.predicate = FCMP_OEQ; shape.predicate < FCMP_TRUE; shape.predicate++)
-        if (text_is(keyword, predicate_keywords[shape.predicate]))
-            return fold_operation_with(folder, &shape, compared);
-    return NO_VALUE;
+    shape.predicate = constrained_predicate(folder->module, operands.items[2]);
+    return fold_operation_with(folder, &shape, compared);
 }
 
 Value fold_instruction(const Function *function, Arena *scratch, Value inst, IdSpan operands)

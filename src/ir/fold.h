@@ -30,3 +30,6 @@ ConstantAddress split_constant_address(Module *module, Value pointer);
 
 /* Whether the function's attributes let subnormal numbers be taken for zero. */
 bool may_flush_subnormals(const Function *function);
+
+/* The predicate that the metadata argument of a constrained comparison names. */
+Predicate constrained_predicate(const Module *module, Value name);

@@ -129,6 +129,14 @@ static Value condition_from(const Function *function, Value condition, BlockId b
     return condition;
 }
 
+/* Such a loop header goes away. To thread any other would give its loop a second entry. */
+static bool is_known_on_both_edges(const Function *function, BlockId block)
+{
+    Value condition = branch_condition(function, terminator_of(function, block));
+    return block_of(function, condition) == block && inst_at(function, condition)->operand_count == 2 &&
+           is_constant(operand(function, condition, 0)) && is_constant(operand(function, condition, 1));
+}
+
 bool thread_known_predecessors(CfgSimplifier *cfg, BlockId block)
 {
     Function *function = cfg->function;
@@ -137,7 +145,8 @@ bool thread_known_predecessors(CfgSimplifier *cfg, BlockId block)
     bool may_be_known = block_of(function, condition) == block
                             ? opcode_of(function, condition) == OP_PHI
                             : is_local(condition) && use_count(function, condition) > 1;
-    if (!may_be_known || predecessors.count < 2 || block_state(cfg, block)->is_loop_header ||
+    if (!may_be_known || predecessors.count < 2 ||
+        (block_state(cfg, block)->is_loop_header && !is_known_on_both_edges(function, block)) ||
         !can_spend(cfg, (uint64_t)predecessors.count * predecessors.count / 8))
         return false;
 

@@ -224,7 +224,10 @@ bool can_vary_operand(const Function *function, Value inst, uint32_t index)
     case OP_STORE:
         return value != accessed_pointer(function, inst) ||
                opcode_of(function, underlying_object(function, value)) != OP_ALLOCA;
-    case OP_GEP: return index == 0 ? opcode_of(function, value) != OP_ALLOCA : is_local(value);
+    case OP_GEP:
+        return index == 0 ? opcode_of(function, value) != OP_ALLOCA
+                          : is_local(value) ||
+                                (index == 1 && opcode_of(function, underlying_object(function, inst)) != OP_ALLOCA);
     case OP_SHUFFLEVECTOR:
     case OP_INSERTVALUE:
     case OP_INSERTELEMENT: return index < 2;
@@ -260,9 +263,11 @@ static uint32_t count_new_phis(CfgSimplifier *cfg, IdSpan row, uint32_t depth)
         Value *feeders = arena_array(cfg->scratch, row.count, sizeof *feeders);
         bool follows = depth < MOST_SINK_DEPTH;
         for (uint32_t i = 0; i < row.count; i++) {
-            if (!can_vary_operand(function, row.items[i], index))
-                return CANNOT_COPY;
             feeders[i] = operand(function, row.items[i], index);
+            /* A constant offset is free in an access of its own block. */
+            if (!can_vary_operand(function, row.items[i], index) ||
+                (depth > 0 && opcode_of(function, first) == OP_GEP && is_constant(feeders[i])))
+                return CANNOT_COPY;
             follows &= has_one_use(function, feeders[i]) && feeders[i] == previous_inst(function, row.items[i]);
         }
         count += follows && count_new_phis(cfg, (IdSpan){feeders, row.count}, depth + 1) <= 1 ? 0 : 1;

@@ -22,7 +22,9 @@ bool can_run_early(const Function *function, Value inst)
     if (!is_speculatable(function, inst))
         return false;
     /* An address that moves too loses the metadata or attribute that made it dereferenceable. */
-    return opcode_of(function, inst) != OP_LOAD || block_of(function, strip_constant_offsets(function, operand(function, inst, 0)).base) != block_of(function, inst);
+    return opcode_of(function, inst) != OP_LOAD ||
+           block_of(function, strip_constant_offsets(function, operand(function, inst, 0)).base) !=
+               block_of(function, inst);
 }
 
 uint32_t speculation_cost(const Function *function, Value inst)
@@ -130,7 +132,8 @@ static bool measure_arm(CfgSimplifier *cfg, Diamond *diamond, BlockId arm)
         }
         if (intrinsic_of(function, inst) == INTRINSIC_ASSUME)
             continue;
-        if (!can_run_early(function, inst)) return false;
+        if (!can_run_early(function, inst))
+            return false;
         diamond->cost += speculation_cost(function, inst);
     }
     return true;

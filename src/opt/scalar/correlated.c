@@ -53,7 +53,7 @@ static Range range_at_use(RangeSource *source, Value value, Value user)
 static Value constant_on_edge(Propagator *propagator, Value value, BlockId from, BlockId to)
 {
     Function *function = propagator->function;
-    if (!width_of(function, value))
+    if (!width_of(function, value) || (!has_guards(&propagator->ranges.guards, value) && jump_target(function, from)))
         return NO_VALUE;
     Range range = range_at(&propagator->ranges, value, terminator_of(function, from));
     range = range_intersection(range, range_from_edge(&propagator->ranges.source, value, from, to));
@@ -292,7 +292,9 @@ static bool propagate_into(Propagator *propagator, Value inst)
         return replace_known_value(propagator->pass, inst, known);
     if (opcode == OP_ICMP)
         known = decide_comparison(propagator, inst);
-    else if (range_width(function->module, type_of(function, inst)) || (opcode == OP_PHI && width_of(function, inst)))
+    else if (propagator->pass->is_in_standard_pipeline
+                 ? opcode == OP_PHI && range_width(function->module, type_of(function, inst))
+                 : width_of(function, inst))
         known = constant_in_range(function->module, type_of(function, inst), update_range(&propagator->ranges, inst));
     if (!known && !propagator->pass->is_in_standard_pipeline && follows_operands(function, inst) && opcode != OP_ICMP &&
         width_of(function, inst))

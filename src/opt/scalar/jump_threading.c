@@ -25,7 +25,7 @@ enum {
     WIDEST_BLOCK = 512,
     MOST_ATTEMPTS = 16,
     MOST_ROUNDS = 8,
-    MOST_ROUNDS_IN_PIPELINE = 1,
+    QUICK_RANGE_DEPTH = 3,
 };
 
 typedef struct {
@@ -106,7 +106,9 @@ static Value loaded_value(const Way *way, Value load)
             accessed_pointer(function, inst) == address && is_simple_access(inst_at(function, inst))) {
             Value value = opcode == OP_LOAD ? inst : operand(function, inst, 0);
             /* Metadata can make the earlier load poison where this one is not. */
-            bool may_differ = opcode == OP_LOAD && !attachment_of(function, inst, ATTACH_NOUNDEF) &&  (attachment_of(function, inst, ATTACH_RANGE) || attachment_of(function, inst, ATTACH_NONNULL));
+            bool may_differ =
+                opcode == OP_LOAD && !attachment_of(function, inst, ATTACH_NOUNDEF) &&
+                (attachment_of(function, inst, ATTACH_RANGE) || attachment_of(function, inst, ATTACH_NONNULL));
             return !may_differ && type_of(function, value) == type_of(function, load) ? value : NO_VALUE;
         }
         if (may_write_memory(function, inst))
@@ -284,6 +286,15 @@ static bool fold_branch(JumpThreader *threader, BlockId block, BlockId target)
     return true;
 }
 
+/* The phi that the branch tests, alone or against a constant. */
+static Value tested_phi(const Function *function, BlockId block)
+{
+    Value value = branch_subject(function, terminator_of(function, block));
+    if (is_compare_opcode(opcode_of(function, value)) && is_constant(operand(function, value, 1)))
+        value = operand(function, value, 0);
+    return opcode_of(function, value) == OP_PHI && block_of(function, value) == block ? value : NO_VALUE;
+}
+
 static bool thread_predecessors(JumpThreader *threader, BlockId block)
 {
     Function *function = threader->function;
@@ -292,7 +303,7 @@ static bool thread_predecessors(JumpThreader *threader, BlockId block)
     uint32_t limit = threader->most_copied + (opcode_of(function, terminator) == OP_BR ? 0 : SWITCH_BONUS);
     bool may_copy = predecessors.count > 1 && can_copy(threader, block, limit), all_agree = true;
     /* A branch that all edges settle alike is the business of the passes that follow. */
-    if (!may_copy && threader->pass->is_in_standard_pipeline && !has_phis(function, block))
+    if (!may_copy && threader->pass->is_in_standard_pipeline && !tested_phi(function, block))
         return false;
     BlockId targets[WIDEST_BLOCK];
     for (uint32_t i = 0; i < predecessors.count; i++) {
@@ -355,15 +366,6 @@ static bool thread_through_two_blocks(JumpThreader *threader, BlockId block)
         }
     }
     return false;
-}
-
-/* The phi that the branch tests, alone or against a constant. */
-static Value tested_phi(const Function *function, BlockId block)
-{
-    Value value = branch_subject(function, terminator_of(function, block));
-    if (is_compare_opcode(opcode_of(function, value)) && is_constant(operand(function, value, 1)))
-        value = operand(function, value, 0);
-    return opcode_of(function, value) == OP_PHI && block_of(function, value) == block ? value : NO_VALUE;
 }
 
 static BlockId target_for_entry(JumpThreader *threader, BlockId block, Value phi, Value value)
@@ -443,21 +445,12 @@ static void spread_known_subject(JumpThreader *threader, Value subject, Value co
     uint32_t steps = work_limit(function->module, MOST_EXPRESSION_STEPS);
     for (Value inst = previous_inst(function, terminator_of(function, block));
          inst != subject && steps-- > 0 && always_continues(function, inst); inst = previous_inst(function, inst)) {
-        /* The passes that follow in a pipeline have a use for the assumption. */
-        if (intrinsic_of(function, inst) == INTRINSIC_ASSUME && threader->pass->is_in_standard_pipeline)
-            break;
+        
         for (uint32_t index; (index = span_find(operands_of(function, inst), subject)) != NOT_FOUND;)
             set_operand(function, inst, index, constant);
         if (intrinsic_of(function, inst) == INTRINSIC_ASSUME && is_trivially_dead(function, inst))
             erase_inst(function, inst);
     }
-}
-
-static bool is_guarded(const JumpThreader *threader, Value subject)
-{
-    const GuardIndex *guards = &threader->ranges.guards;
-    return has_guards(guards, subject) || (opcode_of(threader->function, subject) == OP_ICMP &&
-                                           has_guards(guards, operand(threader->function, subject, 0)));
 }
 
 /* By the conditions that dominate it. */
@@ -477,9 +470,8 @@ static bool fold_settled_branch(JumpThreader *threader, BlockId block)
                      : NO_BLOCK;
         return target && fold_branch(threader, block, target);
     }
-    if (!range_width(function->module, type_of(function, subject)) ||
-        (threader->pass->is_in_standard_pipeline && !is_guarded(threader, subject)))
-        return false;
+    /* In a pipeline, correlated-propagation comes next. */
+if (threader->pass->is_in_standard_pipeline || !range_width(function->module, type_of(function, subject))) return false;
     Range range = range_for_folding(&threader->ranges, subject, terminator, NO_BLOCK);
     if (!(target = target_in_range(function, terminator, range)))
         return false;
@@ -510,6 +502,8 @@ static bool thread_round(JumpThreader *threader)
     Function *function = threader->function;
     const DominatorTree *dominators = get_dominators(threader->pass->analyses);
     threader->ranges = start_value_ranges(function, dominators, threader->pass->scratch);
+    if (threader->pass->is_in_standard_pipeline)
+        threader->ranges.most_depth = QUICK_RANGE_DEPTH;
     threader->headers = bitset_new(threader->pass->scratch, function->block_count);
     for_each (block, &dominators->order) {
         IdSpan successors = successors_of(function, *block);
@@ -537,9 +531,14 @@ bool run_jump_threading(Pass *pass)
                                               size_priority(pass) == 2 ? MOST_COPIED_FOR_SIZE : MOST_COPIED),
         .budget = 256 + function->inst_count,
     };
-    bool changed = !pass->is_in_standard_pipeline && tidy_blocks(pass);
-    for (uint32_t rounds = pass->is_in_standard_pipeline ? MOST_ROUNDS_IN_PIPELINE : MOST_ROUNDS;
-         rounds > 0 && thread_round(&threader); rounds--) {
+    if (pass->is_in_standard_pipeline) {
+        if (!thread_round(&threader))
+            return false;
+        remove_unreachable_blocks(function, pass->scratch);
+        return true;
+    }
+    bool changed = tidy_blocks(pass);
+    for (uint32_t rounds = MOST_ROUNDS; rounds > 0 && thread_round(&threader); rounds--) {
         tidy_blocks(pass);
         changed = true;
     }

@@ -159,6 +159,23 @@ out:
   ret void
 }
 
+; CHECK-LABEL: @runs_once(
+; CHECK-NEXT:  entry:
+; CHECK-NEXT:    call void @effect
+; CHECK-NEXT:    ret void
+define void @runs_once() {
+entry:
+  br label %header
+header:
+  %first = phi i1 [ true, %entry ], [ false, %body ]
+  br i1 %first, label %body, label %out
+body:
+  call void @effect(i32 1)
+  br label %header
+out:
+  ret void
+}
+
 ; CHECK-LABEL: @mirrored(
 ; CHECK:         [[DIFFER:%.+]] = xor i1 %a, %b
 ; CHECK-NEXT:    br i1 [[DIFFER]], label %y, label %x
