@@ -135,6 +135,7 @@ typedef struct {
     size_t argument_count;
     hone_write_function *write_output, *write_errors; /* For stdout and stderr. NULL drops the text. */
     void *output_state, *errors_state;
+    bool allow_misaligned; /* Let loads and stores be less aligned than they claim, as x86 mostly does. */
 } hone_interpret_options;
 
 /* Runs main in the interpreter, with models of the common library functions. At undefined behaviour it stops, and the

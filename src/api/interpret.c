@@ -21,7 +21,8 @@ hone_status hone_interpret(hone_module *module, const hone_interpret_options *op
                             {options->arguments,
                              (uint32_t)options->argument_count,
                              {options->write_output, options->output_state},
-                             {options->write_errors, options->errors_state}},
+                             {options->write_errors, options->errors_state},
+                             options->allow_misaligned},
                             0};
     hone_status status = guarded(module->context, NULL, interpret, &request);
     *exit_status = request.status;

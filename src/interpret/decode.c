@@ -155,7 +155,7 @@ static uint8_t access_kind(const Decoder *decoder, Step *step, StepKind one_byte
         decoder->module->layout.is_big_endian ||
         attachments_only(decoder->module, attachments_of(decoder->function, step->inst), promises))
         return STEP_GENERAL;
-    step->alignment_mask = (uint32_t)(alignment_bytes(inst->alignment) - 1);
+    step->alignment_mask = decoder->machine->allows_misalignment ? 0 : (uint32_t)(alignment_bytes(inst->alignment) - 1);
     return (uint8_t)(one_byte + floor_log2(width / 8));
 }
 

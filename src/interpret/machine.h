@@ -72,7 +72,8 @@ struct Machine {
     Mode mode;
     const Host *host;
     void *host_state;
-    GlobalVec stand_ins;     /* By serial: earlier copies of globals, to be used in their place. */
+    GlobalVec stand_ins; /* By serial: earlier copies of globals, to be used in their place. */
+    bool allows_misalignment;
     bool has_opaque_callees; /* Other functions are called as if they were only declared. */
 
     Arena arena;     /* For what outlasts a run. */

@@ -272,7 +272,7 @@ Object *check_access(Machine *machine, const Cell *pointer, uint64_t size, Align
         stop_out_of_bounds(machine, object, pointer->bits, size, verb);
     if (!object->is_live)
         machine_stop(machine, STOP_UNDEFINED, "%s of an object outside its lifetime", verb);
-    if (pointer->bits % alignment_bytes(alignment))
+    if ((pointer->bits & (alignment_bytes(alignment) - 1)) && !machine->allows_misalignment)
         machine_stop(machine, STOP_UNDEFINED, "%s that is not aligned to %" PRIu64 " bytes", verb,
                      alignment_bytes(alignment));
     if (object->is_constant && (access & ACCESS_WRITE))
@@ -300,8 +300,9 @@ void load_datum(Machine *machine, const Cell *pointer, Alignment alignment, Datu
     /* Loads may be speculated past lifetime markers, so they give poison and no worse. */
     bool is_dormant = object->kind == OBJECT_STACK && !object->is_live && machine->mode != MODE_PROGRAM;
     /* So do those that are speculated into a function that promises only to write. */
-bool is_unreadable = machine->mode == MODE_CONCRETE && !object->is_constant && permitted_access(machine, pointer) == ACCESS_WRITE;
-if ((is_dormant || is_unreadable) && !pointer->undef && claim_bounds(object, pointer->bits, size))
+    bool is_unreadable =
+        machine->mode == MODE_CONCRETE && !object->is_constant && permitted_access(machine, pointer) == ACCESS_WRITE;
+    if ((is_dormant || is_unreadable) && !pointer->undef && claim_bounds(object, pointer->bits, size))
         set_poison(machine, result);
     else if (size)
         decode_datum(machine, access_bytes(machine, pointer, size, alignment, ACCESS_READ), result);

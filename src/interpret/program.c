@@ -111,6 +111,7 @@ int interpret_program(Module *module, const ProgramOptions *options)
     Runtime runtime = {.options = options};
     Machine machine;
     machine_init(&machine, module, MODE_PROGRAM, &PROGRAM_HOST, &runtime);
+    machine.allows_misalignment = options->allows_misalignment;
     Failure failure;
     bool succeeded = attempt(run_and_report, &machine, &failure);
     machine_free(&machine);

@@ -7,6 +7,7 @@ typedef struct {
     const char *const *arguments; /* argv, with the program's name first. */
     uint32_t argument_count;
     Sink output, error_output;
+    bool allows_misalignment;
 } ProgramOptions;
 
 /* Returns the exit status. Fails with FAILURE_UNDEFINED at undefined behaviour, and with FAILURE_INPUT if the program

@@ -11,9 +11,11 @@ static bool write_errors(void *state, const char *bytes, size_t size)
 
 int run_command(int count, char **arguments)
 {
-    const char *interpret = NULL;
+    const char *interpret = NULL, *allow_misaligned = NULL;
     const Flag flags[] = {
-        {"interpret", NULL, "Run it in the interpreter, which stops at undefined behaviour", &interpret}};
+        {"interpret", NULL, "Run it in the interpreter, which stops at undefined behaviour", &interpret},
+        {"allow-misaligned", NULL, "Let loads and stores be less aligned than they claim", &allow_misaligned},
+    };
     CommandLine command = {
         .usage = "Usage: hone run --interpret FILE [ARGUMENTS]\n\nRuns the module's main, and exits with its status, "
                  "or with 3 at undefined behaviour.",
@@ -28,7 +30,8 @@ int run_command(int count, char **arguments)
     hone_context *context = open_context(0);
     hone_module *module = read_module(context, arguments[0], 0);
     hone_interpret_options options = {
-        (const char *const *)arguments, (size_t)operand_count, write_to_stream, write_errors, stdout, stderr};
+        (const char *const *)arguments, (size_t)operand_count, write_to_stream, write_errors, stdout, stderr,
+        switch_value(allow_misaligned)};
     int exit_status;
     hone_status status = hone_interpret(module, &options, &exit_status);
     fflush(stdout);
