@@ -67,3 +67,10 @@ References list_references(const Module *module, const Global *global, Arena *ar
         collect_body(&collector, global->body);
     return collector.found;
 }
+
+References list_constant_references(const Module *module, Value constant, Arena *arena)
+{
+    Collector collector = {.module = module, .arena = arena};
+    collect_constant(&collector, constant);
+    return collector.found;
+}

@@ -14,7 +14,6 @@ typedef struct {
     uint32_t vector_count;
     uint32_t indirect_call_count; /* Just after inlining into it. If clean-up lowers that, its turn is repeated. */
     bool has_dynamic_alloca, has_alias_scopes, is_recursive, may_loop, passes_vectors;
-    bool is_forced; /* It is `alwaysinline`. */
 } InlineSummary;
 
 void run_callees_first(Pass *pass, FunctionJob *job, void *state);

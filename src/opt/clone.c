@@ -210,7 +210,8 @@ Value clone_inst(Cloner *cloner, Value original, BlockId block, Value before)
                             mapped_span(cloner, &cloner->targets, blocks, &cloner->blocks), block, before);
     OperandNews news = operand_news(cloner, original, copy);
     inst_at(cloner->to, copy)->is_settled = news == NO_NEWS && inst_at(from, original)->is_settled;
-    bool may_simplify = cloner->simplify && (from == cloner->to || news == NEW_CONSTANT) &&
+    bool may_simplify = cloner->simplify &&
+                        (from == cloner->to || news == NEW_CONSTANT || !inst_at(from, original)->is_settled) &&
                         (opcode_has(opcode, TRAIT_PURE) || opcode == OP_LOAD || intrinsic_of(from, original));
     Value simpler = may_simplify ? cloner->simplify(cloner->simplify_state, copy) : NO_VALUE;
     if (simpler)

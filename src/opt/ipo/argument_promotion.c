@@ -25,15 +25,33 @@ static LoadedPart *part_at(const Promotion *promotion, int64_t offset)
     return NULL;
 }
 
+/* How a vector is passed depends on each side's target features. */
+static bool shares_target_with_callers(const Promotion *promotion)
+{
+    static const char *const keys[] = {"target-cpu", "target-features", "min-legal-vector-width",
+                                       "prefer-vector-width"};
+    const Module *module = promotion->pass->module;
+    AttributeSetId own = attributes_at(module, promotion->function->global->attributes, FUNCTION_PLACE);
+    for_each (caller, &promotion->callers) {
+        AttributeSetId theirs = attributes_at(module, caller->owner->attributes, FUNCTION_PLACE);
+        for (size_t i = 0; i < COUNT_OF(keys) && theirs != own; i++)
+            if (!text_equal(string_attribute(module, own, text_from(keys[i])),
+                            string_attribute(module, theirs, text_from(keys[i]))))
+                return false;
+    }
+    return true;
+}
+
 static bool add_load(Promotion *promotion, Value load)
 {
     Module *module = promotion->pass->module;
     const Inst *inst = inst_at(promotion->function, load);
     PointerOffset address = strip_constant_offsets(promotion->function, operand(promotion->function, load, 0));
     if (!is_simple_access(inst) || address.base != argument_at(promotion->index) ||
-        !has_fixed_size(module, inst->type) || is_vector_type(module, inst->type) ||
-        is_aggregate_type(module, inst->type))
-        return false; /* How those last two are passed depends on each side's target features. */
+        !has_fixed_size(module, inst->type) ||
+        ((is_vector_type(module, inst->type) || is_aggregate_type(module, inst->type)) &&
+         !shares_target_with_callers(promotion)))
+        return false;
     vec_push(promotion->pass->scratch, &promotion->loads, load);
     const LoadedPart *same = part_at(promotion, address.offset);
     if (same)

@@ -12,10 +12,25 @@ typedef struct {
     IdVec derived; /* From the current mention. */
 } Tracer;
 
+/* Looks through casts, and through the step from a thread-local variable to this thread's copy. */
+static PointerOffset variable_offset(const Function *function, Value pointer)
+{
+    PointerOffset address = strip_constant_offsets(function, pointer);
+    Value object = underlying_object(function, address.base);
+    const Constant *cast = is_constant(address.base) ? constant_at(function->module, address.base) : NULL;
+    bool is_same_place = cast ? cast->opcode == OP_ADDRSPACECAST && cast->operands[0] == object
+                              : (opcode_of(function, address.base) == OP_ADDRSPACECAST ||
+                                 intrinsic_of(function, address.base) == INTRINSIC_THREADLOCAL_ADDRESS) &&
+                                    operand(function, address.base, 0) == object;
+    if (is_same_place)
+        address.base = object;
+    return address;
+}
+
 static void add_access(Tracer *tracer, Value inst, Value pointer, Access access, TypeId type)
 {
     Module *module = tracer->pass->module;
-    PointerOffset address = strip_constant_offsets(tracer->function, pointer);
+    PointerOffset address = variable_offset(tracer->function, pointer);
     bool is_own = underlying_object(tracer->function, pointer) == tracer->variable->value;
     VariableAccess found = {
         tracer->function, inst, access, INT64_MIN, INT64_MAX, false, is_own && type && access == ACCESS_WRITE};
@@ -77,14 +92,6 @@ static bool trace_use(Tracer *tracer, Value user, uint32_t index)
     }
 }
 
-static bool is_address_in(const Function *function, Value value, const Global *variable)
-{
-    GepView gep;
-    while (is_constant(value) && match_gep(function, value, &gep))
-        value = gep.operands.items[0];
-    return value == variable->value;
-}
-
 static bool trace_mention(Tracer *tracer, const Mention *mention)
 {
     Function *function = tracer->function = mention->owner->body;
@@ -94,7 +101,8 @@ static bool trace_mention(Tracer *tracer, const Mention *mention)
     if (opcode_of(function, reference.inst) == OP_ERASED)
         return true;
     tracer->derived.count = 0;
-    if (!is_address_in(function, operand(function, reference.inst, reference.operand_index), tracer->variable) ||
+    if (underlying_object(function, operand(function, reference.inst, reference.operand_index)) !=
+            tracer->variable->value ||
         !trace_use(tracer, reference.inst, reference.operand_index))
         return false;
     for (uint32_t next = 0; next < tracer->derived.count; next++)
@@ -112,4 +120,12 @@ bool find_variable_uses(Pass *pass, const Global *variable, Mentions mentions, V
         if (!trace_mention(&tracer, mention))
             return false;
     return true;
+}
+
+bool is_same_on_all_threads(const Function *function, Value constant)
+{
+    const Constant *base = constant_at(function->module, strip_constant_offsets(function, constant).base);
+    if (base->kind == CONSTANT_GLOBAL)
+        return !base->global->thread_local_mode && base->global->dll_storage != DLL_IMPORT;
+    return base->operand_count == 0;
 }

@@ -19,3 +19,6 @@ typedef struct {
 
 /* Returns false if the address escapes, or an access is volatile or atomic. */
 bool find_variable_uses(Pass *pass, const Global *variable, Mentions mentions, VariableUses *uses);
+
+/* Whether the constant is plain data or an address that the loader can compute, as an initializer must be. */
+bool is_same_on_all_threads(const Function *function, Value constant);

@@ -10,19 +10,24 @@
 #include "opt/ipo/static_constructors.h"
 #include "opt/rewrite.h"
 
-enum { MOST_ACCESSES_TO_PAIR = 200, MOST_ROUNDS = 4 };
+enum { MOST_ACCESSES_TO_PAIR = 200, MOST_ROUNDS = 6 };
 
 static bool is_live(const VariableAccess *access)
 {
     return opcode_of(access->function, access->inst) != OP_ERASED;
 }
 
-static bool overlaps_any(const Pass *pass, const VariableUses *uses, const VariableAccess *access, Access kind)
+static bool overlap(const VariableAccess *a, const VariableAccess *b)
+{
+    return a->begin < b->end && b->begin < a->end;
+}
+
+static bool is_read_back(const Pass *pass, const VariableUses *uses, const VariableAccess *access)
 {
     if (uses->accesses.count > work_limit(pass->module, MOST_ACCESSES_TO_PAIR))
-        return uses->all_access & kind;
+        return uses->all_access & ACCESS_READ;
     for_each (other, &uses->accesses)
-        if ((other->access & kind) && other->begin < access->end && access->begin < other->end && is_live(other))
+        if ((other->access & ACCESS_READ) && overlap(other, access) && is_live(other))
             return true;
     return false;
 }
@@ -47,22 +52,62 @@ static Value initial_value(Pass *pass, const Global *variable, const VariableAcc
     return fold_load_from_initializer(pass->module, pass->scratch, variable->initializer, access->begin, type);
 }
 
-/* If every store writes what is there from the start, the variable never changes. */
-static bool only_restores_initial_values(Pass *pass, const Global *variable, const VariableUses *uses)
+/* Whether the store leaves its bytes as they were at the start, or as they are. */
+static bool changes_nothing(Pass *pass, const Global *variable, const VariableAccess *access)
 {
-    for_each (access, &uses->accesses) {
-        if (!(access->access & ACCESS_WRITE) || !is_live(access))
-            continue;
-        const Function *function = access->function;
-        if (opcode_of(function, access->inst) != OP_STORE || !access->is_removable)
-            return false;
-        Value stored = operand(function, access->inst, 0);
-        bool is_own_value = opcode_of(function, stored) == OP_LOAD &&
-                            operand(function, stored, 0) == operand(function, access->inst, 1) && access->is_exact;
-        if (!is_own_value && stored != initial_value(pass, variable, access, type_of(function, stored)))
+    const Function *function = access->function;
+    if (opcode_of(function, access->inst) != OP_STORE || !access->is_removable)
+        return false;
+    Value stored = operand(function, access->inst, 0);
+    if (is_constant(stored))
+        return stored == initial_value(pass, variable, access, type_of(function, stored));
+    return access->is_exact && opcode_of(function, stored) == OP_LOAD &&
+           operand(function, stored, 0) == operand(function, access->inst, 1);
+}
+
+/* Whether a null pointer here would be undefined behaviour at each use. */
+static bool is_only_dereferenced(Function *function, Value pointer)
+{
+    if (!is_pointer_type(function->module, type_of(function, pointer)) ||
+        null_is_valid(function, type_of(function, pointer)))
+        return false;
+    for_each_use (use, function, pointer) {
+        Value user = user_of(function, use);
+        Opcode opcode = opcode_of(function, user);
+        bool is_last_operand = operand_index(function, use) + 1 == inst_at(function, user)->operand_count;
+        if (!is_last_operand || !(is_call_opcode(opcode) || ((opcode == OP_LOAD || opcode == OP_STORE) &&
+                                                             is_simple_access(inst_at(function, user)))))
             return false;
     }
     return true;
+}
+
+/* The one constant that a load can find, other than undef, or a null that it could not survive; or NO_VALUE. */
+static Value only_value_loaded(Pass *pass, const Global *variable, const VariableUses *uses, const VariableAccess *load)
+{
+    Module *module = pass->module;
+    TypeId type = type_of(load->function, load->inst);
+    Value initial = initial_value(pass, variable, load, type), stored = NO_VALUE;
+    if (!initial || variable->is_constant)
+        return initial;
+    if (uses->accesses.count > work_limit(module, MOST_ACCESSES_TO_PAIR))
+        return NO_VALUE;
+    for_each (store, &uses->accesses) {
+        if (!(store->access & ACCESS_WRITE) || !overlap(store, load) || !is_live(store) ||
+            changes_nothing(pass, variable, store))
+            continue;
+        Value value = store->is_exact ? operand(store->function, store->inst, 0) : NO_VALUE;
+        if (!is_constant(value) || !load->is_exact || store->begin != load->begin ||
+            constant_at(module, value)->type != type || (stored && stored != value) ||
+            !is_same_on_all_threads(store->function, value))
+            return NO_VALUE;
+        stored = value;
+    }
+    if (!stored)
+        return initial;
+    bool is_initial_unseen = is_undef_or_poison(module, initial) ||
+                             (is_zero(module, initial) && is_only_dereferenced(load->function, load->inst));
+    return is_initial_unseen && !is_poison(module, stored) ? stored : NO_VALUE;
 }
 
 /* A leak checker counts memory as reachable if a global points to it, though the program never looks again. */
@@ -73,42 +118,52 @@ static bool may_hold_heap_pointer(const VariableAccess *access)
         return false;
     Value stored = operand(function, access->inst, 0);
     return is_local(stored) && is_pointer_type(function->module, type_of(function, stored)) &&
+           opcode_of(function, underlying_object(function, stored)) != OP_ALLOCA &&
            !(has_one_use(function, stored) && is_removable_allocation(function, stored));
 }
 
-static bool fold_unchanged_loads(Pass *pass, const Global *variable, const VariableUses *uses,
-                                 bool is_constant_variable)
+/* Returns whether it erased the load. A global that the value names gains a mention that its list lacks, so it is left
+ * for the next round. */
+static bool fold_load_of(Pass *pass, const Global *variable, const VariableUses *uses, const VariableAccess *load,
+                         BitSet *stale)
 {
-    bool changed = false;
-    for_each (access, &uses->accesses) {
-        if (opcode_of(access->function, access->inst) != OP_LOAD ||
-            (!is_constant_variable && overlaps_any(pass, uses, access, ACCESS_WRITE)))
-            continue;
-        Value value = initial_value(pass, variable, access, type_of(access->function, access->inst));
+    if (use_count(load->function, load->inst) != 0) {
+        Value value = variable->is_externally_initialized ? NO_VALUE : only_value_loaded(pass, variable, uses, load);
         if (!value)
-            continue;
-        replace_all_uses(access->function, access->inst, value);
-        erase_access(pass, access);
-        changed = true;
+            return false;
+        replace_all_uses(load->function, load->inst, value);
+        References named = list_constant_references(pass->module, value, pass->scratch);
+        for_each (reference, &named)
+            bitset_add(stale, reference->target->serial);
     }
-    return changed;
+    erase_access(pass, load);
+    return true;
 }
 
-static bool optimize_variable(Pass *pass, Global *variable, Mentions mentions)
+static bool never_changes(Pass *pass, const Global *variable, const VariableUses *uses)
+{
+    for_each (access, &uses->accesses)
+        if ((access->access & ACCESS_WRITE) && is_live(access) && !changes_nothing(pass, variable, access))
+            return false;
+    return !variable->is_externally_initialized;
+}
+
+static bool optimize_variable(Pass *pass, Global *variable, Mentions mentions, BitSet *stale)
 {
     VariableUses uses;
-    if (!has_local_linkage(variable) || !has_definitive_initializer(pass->module, variable) ||
+    if (bitset_contains(stale, variable->serial) || !has_local_linkage(variable) || !variable->initializer ||
         (variable->section && !variable->is_constant) || !find_variable_uses(pass, variable, mentions, &uses))
         return false;
     if (!uses.is_compared && !variable->section)
         variable->unnamed_address = ADDRESS_UNNAMED;
-    bool never_changes = only_restores_initial_values(pass, variable, &uses);
-    bool changed = never_changes && !variable->is_constant;
-    variable->is_constant |= never_changes;
-    changed |= fold_unchanged_loads(pass, variable, &uses, never_changes);
+    bool changed = !variable->is_constant && never_changes(pass, variable, &uses);
+    variable->is_constant |= changed;
+    for_each (access, &uses.accesses)
+        if (opcode_of(access->function, access->inst) == OP_LOAD)
+            changed |= fold_load_of(pass, variable, &uses, access, stale);
     for_each (access, &uses.accesses) {
         if (access->is_removable && is_live(access) &&
-            (never_changes || (!may_hold_heap_pointer(access) && !overlaps_any(pass, &uses, access, ACCESS_READ)))) {
+            (variable->is_constant || (!may_hold_heap_pointer(access) && !is_read_back(pass, &uses, access)))) {
             erase_access(pass, access);
             changed = true;
         }
@@ -173,11 +228,11 @@ static bool drop_empty_exit_handlers(Pass *pass, Mentions registrations)
     return changed;
 }
 
-/* A folded load may mention a global anew, but then an initializer mentions it too, and it has escaped already. */
 static bool optimize_once(Pass *pass)
 {
     Module *module = pass->module;
     const Mentions *mentions = list_all_mentions(pass);
+    BitSet stale = bitset_new(pass->scratch, module->all_globals.count);
     bool changed = false;
     for_each (global, &module->globals)
         if ((*global)->kind == GLOBAL_FUNCTION)
@@ -185,15 +240,15 @@ static bool optimize_once(Pass *pass)
     for_each (entry, &module->globals) {
         Global *global = *entry;
         if (global->kind == GLOBAL_VARIABLE)
-            changed |= optimize_variable(pass, global, mentions[global->serial]);
+            changed |= optimize_variable(pass, global, mentions[global->serial], &stale);
         else if (global->kind == GLOBAL_FUNCTION && library_function_of(module, global) == LIB_CXA_ATEXIT)
             changed |= drop_empty_exit_handlers(pass, mentions[global->serial]);
     }
     return changed;
 }
 
-/* Also from constants that are not local, or whose address escapes. */
-static bool fold_constant_loads(Pass *pass, void *state)
+/* Loads from constants, and whatever folding has left with only constant operands. */
+static bool fold_constants(Pass *pass, void *state)
 {
     (void)state;
     Function *function = pass->function;
@@ -202,9 +257,12 @@ static bool fold_constant_loads(Pass *pass, void *state)
         return false;
     for_each_block (block, function) {
         for_each_inst (inst, function, block) {
-            bool is_candidate = opcode_of(function, inst) == OP_LOAD && is_constant(operand(function, inst, 0));
-            Value value =
-                is_candidate ? fold_instruction(function, pass->scratch, inst, operands_of(function, inst)) : NO_VALUE;
+            IdSpan operands = operands_of(function, inst);
+            bool is_candidate =
+                opcode_of(function, inst) == OP_LOAD || opcode_has(opcode_of(function, inst), TRAIT_PURE);
+            for_each (used, &operands)
+                is_candidate &= is_constant(*used);
+            Value value = is_candidate ? fold_instruction(function, pass->scratch, inst, operands) : NO_VALUE;
             if (value)
                 replace_and_erase(function, inst, value);
             changed |= value != NO_VALUE;
@@ -217,13 +275,15 @@ bool run_global_opt(Pass *pass)
 {
     bool changed = resolve_aliases(pass);
     changed |= evaluate_static_constructors(pass);
-    changed |= optimize_once(pass);
-    if (pass->is_in_standard_pipeline) /* The sweeps that follow fold loads, and there is another globalopt. */
-        return changed;
-    GlobalVec functions = defined_functions(pass->module, pass->scratch);
+    if (pass->is_in_standard_pipeline) /* There the sweeps that follow fold, and globaldce removes. */
+        return optimize_once(pass) || changed;
     for (uint32_t round = 0; round < MOST_ROUNDS; round++) {
-        bool has_folded = run_on_functions(pass, functions.items, functions.count, fold_constant_loads, NULL);
-        if (!optimize_once(pass) && !has_folded)
+        bool has_progressed = run_global_dce(pass);
+        sweep_erased_globals(pass->module);
+        has_progressed |= optimize_once(pass);
+        GlobalVec functions = defined_functions(pass->module, pass->scratch);
+        has_progressed |= run_on_functions(pass, functions.items, functions.count, fold_constants, NULL);
+        if (!has_progressed)
             break;
         changed = true;
     }

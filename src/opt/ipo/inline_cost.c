@@ -109,9 +109,7 @@ static void summarize_instruction(const Function *function, Value inst, InlineSu
 
 void summarize_for_inlining(const Function *function, InlineSummary *summary)
 {
-    *summary =
-        (InlineSummary){.copied = summary->copied,
-                        .is_forced = has_function_attribute(function->module, function->global, ATTR_ALWAYSINLINE)};
+    *summary = (InlineSummary){.copied = summary->copied};
     for (Value inst = function->argument_count + 1; inst < function->value_count; inst++)
         summarize_instruction(function, inst, summary);
     for_each_block (block, function)

@@ -130,7 +130,7 @@ static bool have_same_strings(const Module *module, AttributeSetId a, AttributeS
 }
 
 static const char *target_obstacle(const Module *module, AttributeSetId outer, AttributeSetId inner,
-                                   const InlineSummary *summary)
+                                   const InlineSummary *summary, bool is_forced)
 {
     if (have_same_strings(module, outer, inner))
         return NULL;
@@ -142,7 +142,7 @@ static const char *target_obstacle(const Module *module, AttributeSetId outer, A
         if (!(is_same_processor || processor.length == 0 || text_is(processor, "x86-64")) ||
             !has_all_features(own_features, features))
             return "it needs target features that the caller lacks";
-        if (summary->passes_vectors && !summary->is_forced)
+        if (summary->passes_vectors && !is_forced)
             return "its calls would pass vectors in other registers";
     }
     return shares_strings(module, inner, outer, true) && shares_strings(module, outer, inner, false)
@@ -150,7 +150,7 @@ static const char *target_obstacle(const Module *module, AttributeSetId outer, A
                : "its attributes conflict with the caller's";
 }
 
-const char *body_obstacle(const Function *caller, const Global *callee, const InlineSummary *summary)
+const char *body_obstacle(const Function *caller, const Global *callee, const InlineSummary *summary, bool is_forced)
 {
     static const AttributeKind must_match[] = {
         ATTR_SANITIZE_ADDRESS,   ATTR_SANITIZE_THREAD, ATTR_SANITIZE_MEMORY,
@@ -169,13 +169,13 @@ const char *body_obstacle(const Function *caller, const Global *callee, const In
         (set_has(module, inner, ATTR_NULL_POINTER_IS_VALID) && !set_has(module, outer, ATTR_NULL_POINTER_IS_VALID)))
         return "its attributes conflict with the caller's";
     /* The caller loses `mustprogress` only when its wave ends, and until then a pass could delete an endless loop. */
-    if (summary->may_loop && !summary->is_forced && set_has(module, outer, ATTR_MUSTPROGRESS) &&
+    if (summary->may_loop && !is_forced && set_has(module, outer, ATTR_MUSTPROGRESS) &&
         !set_has(module, inner, ATTR_MUSTPROGRESS) && !set_has(module, inner, ATTR_WILLRETURN))
         return "it may loop forever, which the caller must not";
-    for (size_t i = 0; i < COUNT_OF(must_match) && !summary->is_forced; i++)
+    for (size_t i = 0; i < COUNT_OF(must_match) && !is_forced; i++)
         if (set_has(module, inner, must_match[i]) != set_has(module, outer, must_match[i]))
             return "it is instrumented differently";
-    return target_obstacle(module, outer, inner, summary);
+    return target_obstacle(module, outer, inner, summary, is_forced);
 }
 
 /* ---- Attributes that merge ---- */

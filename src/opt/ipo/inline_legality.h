@@ -7,7 +7,7 @@ const char *instruction_obstacle(const Function *function, Value inst);
 
 /* The first needs no finished body. */
 const char *call_obstacle(const Function *caller, Value call, const Global *callee);
-const char *body_obstacle(const Function *caller, const Global *callee, const InlineSummary *summary);
+const char *body_obstacle(const Function *caller, const Global *callee, const InlineSummary *summary, bool is_forced);
 
 /* The caller takes on the callee's hardening, and keeps only the promises that both make. */
 void merge_callee_attributes(Pass *pass, const Global *callee);

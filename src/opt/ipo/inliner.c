@@ -108,7 +108,7 @@ static const Function *decide(const Inliner *inliner, Site site)
     const char *obstacle = call_obstacle(pass->function, site.call, callee);
     const Function *body = obstacle ? NULL : finished_body(pass, callee);
     if (!obstacle)
-        obstacle = body ? body_obstacle(pass->function, callee, inline_summary(pass, callee))
+        obstacle = body ? body_obstacle(pass->function, callee, inline_summary(pass, callee), is_forced)
                         : "it is part of a cycle of calls";
     if (!obstacle && !is_forced)
         obstacle = cost_obstacle(inliner, site, body);

@@ -5,6 +5,7 @@
 #include "analysis/pointers.h"
 #include "ir/cfg.h"
 #include "ir/fold.h"
+#include "opt/ipo/global_accesses.h"
 
 enum { MOST_STEPS = 2000, LARGEST_REBUILT_AGGREGATE = 1024, MOST_OPERANDS = 8 };
 enum { ENTRY_PRIORITY, ENTRY_FUNCTION };
@@ -43,16 +44,6 @@ static Value with_member(Pass *pass, Value whole, uint64_t offset, Value member)
     return elements[index] ? aggregate_constant(module, type, (IdSpan){elements, count}) : NO_VALUE;
 }
 
-/* Whether the loader can compute it: no thread's address, and no arithmetic but an offset. */
-static bool can_initialize(const Evaluation *evaluation, Value value)
-{
-    const Module *module = evaluation->pass->module;
-    const Constant *base = constant_at(module, strip_constant_offsets(evaluation->function, value).base);
-    if (base->kind == CONSTANT_GLOBAL)
-        return !base->global->thread_local_mode && base->global->dll_storage != DLL_IMPORT;
-    return base->operand_count == 0;
-}
-
 static bool evaluate_access(Evaluation *evaluation, Value inst)
 {
     Pass *pass = evaluation->pass;
@@ -70,7 +61,7 @@ static bool evaluate_access(Evaluation *evaluation, Value inst)
                                                                       address.offset, type_of(function, inst)));
 
     Value stored = value_now(evaluation, operand(function, inst, 0));
-    contents = variable->is_constant || !can_initialize(evaluation, stored)
+    contents = variable->is_constant || !is_same_on_all_threads(function, stored)
                    ? NO_VALUE
                    : with_member(pass, contents, (uint64_t)address.offset, stored);
     if (!known)
