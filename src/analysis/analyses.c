@@ -5,6 +5,7 @@ void analyses_start(Analyses *analyses, Function *function)
     analyses->function = function;
     analyses->dominators_slot.is_computed = analyses->post_dominators_slot.is_computed = false;
     analyses->loops_slot.is_computed = false;
+    analyses->simplified_cfg_version = UINT32_MAX;
 }
 
 void analyses_free(Analyses *analyses)

@@ -14,6 +14,7 @@ typedef struct {
     CacheSlot dominators_slot, post_dominators_slot, loops_slot;
     DominatorTree dominators, post_dominators;
     LoopForest loops;
+    uint32_t simplified_cfg_version; /* At which the loops were last in simplified form. */
     Arena loop_arena; /* For what a loop pass learns of the loop that it is visiting. */
 } Analyses;
 

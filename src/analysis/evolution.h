@@ -58,6 +58,7 @@ struct Scev {
     /* The rest is private. */
     uint32_t id, same_hash;
     uint32_t rank; /* The latest place in the dominator tree's preorder at which any part is defined. */
+    uint32_t core; /* A hash that is the same for expressions that differ by a constant. */
     NoWrap no_wrap;
     bool has_inferred_no_wrap;
     Range range, guarded_range;
@@ -68,11 +69,12 @@ struct Scev {
 
 typedef struct LoopEvolution LoopEvolution;
 
-/* Fill in the first five fields and zero the rest. Call forget_evolution after changing or erasing any value that it
- * may have seen. Adding instructions needs nothing. */
+/* Call forget_evolution after changing what any value that it may have seen computes. Adding instructions, or replacing
+ * one by an equal value, needs nothing, though an opaque part may then be an erased instruction. */
 typedef struct {
     Function *function;
-    Arena *arena;
+    Arena *arena;  /* For expressions. It may be emptied after forget_evolution. */
+    Arena *tables; /* For the lists and maps, which last. */
     const DominatorTree *dominators;
     const LoopForest *forest;
     const BitSet *stale_loops; /* Optional: loops whose blocks have changed since the forest was made. */
@@ -81,8 +83,12 @@ typedef struct {
     Vec(const Fact *) fact_lists;
     Vec(LoopEvolution *) loops;
     Map by_hash, by_value, facts_by_block, by_loop;
+    Scev *recent_constants[32];
     uint32_t depth;
+    bool may_have_assumes;
 } Evolution;
+
+Evolution start_evolution(Function *function, Arena *arena, const DominatorTree *dominators, const LoopForest *forest);
 
 void forget_evolution(Evolution *evolution);
 
@@ -182,6 +188,11 @@ static inline bool is_affine_in(const Scev *scev, LoopId loop)
 static inline bool scev_is_invariant(const Evolution *evolution, const Scev *scev, LoopId loop)
 {
     return scev && scev->rank < evolution->dominators->nodes[evolution->forest->loops[loop].header].enter;
+}
+
+static inline bool is_erased_value(const Evolution *evolution, const Scev *opaque)
+{
+    return is_local(opaque->value) && opcode_of(evolution->function, opaque->value) == OP_ERASED;
 }
 
 /* Whether `to` - `from` is a constant, and if so its signed value. It makes no new expression. */

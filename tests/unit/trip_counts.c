@@ -106,7 +106,7 @@ static bool check_loop(Trial *trial, Arena *arena)
     Function *function = trial->function->body;
     DominatorTree dominators = compute_dominators(function, arena);
     LoopForest forest = compute_loops(function, &dominators, arena);
-    Evolution evolution = {function, arena, &dominators, .forest = &forest};
+    Evolution evolution = start_evolution(function, arena, &dominators, &forest);
     Value counter = block_at(function, forest.loops[1].header)->first;
     ExitCount exit = exit_counts(&evolution, 1)->items[0];
     Scev *last = exit.exact ? value_in_iteration(&evolution, 1, counter, exit.exact) : NULL;

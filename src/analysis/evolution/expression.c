@@ -9,8 +9,18 @@ enum {
     MAX_PRODUCT_ORDER = 4, /* Products of recurrences grow exponentially when chained. */
 };
 
+Evolution start_evolution(Function *function, Arena *arena, const DominatorTree *dominators, const LoopForest *forest)
+{
+    const Module *module = function->module;
+    bool may_have_assumes =
+        find_string(module, TEXT("llvm.assume")) || find_string(module, TEXT("llvm.experimental.guard"));
+    return (Evolution){function, arena, arena, dominators, forest, .may_have_assumes = may_have_assumes};
+}
+
 void forget_evolution(Evolution *evolution)
 {
+    if (evolution->nodes.count != 0)
+        memset(evolution->recent_constants, 0, sizeof evolution->recent_constants);
     evolution->nodes.count = evolution->fact_lists.count = evolution->loops.count = 0;
     map_clear(&evolution->by_hash);
     map_clear(&evolution->by_value);
@@ -42,9 +52,22 @@ static uint32_t rank_of_block(const Evolution *evolution, BlockId block)
     return block && is_reachable(evolution->dominators, block) ? evolution->dominators->nodes[block].enter : 0;
 }
 
+static uint32_t core_of(const Scev *node)
+{
+    if (node->kind == SCEV_RECURRENCE)
+        return (uint32_t)hash_mix(key_pair(scev_start(node)->core, node->loop), scev_step(node)->id);
+    if (node->kind != SCEV_ADD)
+        return node->kind == SCEV_CONSTANT ? 0 : (uint32_t)hash_mix(0, node->id);
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < node->operand_count; i++)
+        sum += node->operands[i]->core;
+    return sum;
+}
+
 static void describe_new_node(Evolution *evolution, Scev *node)
 {
     const Function *function = evolution->function;
+    node->core = core_of(node);
     if (node->kind == SCEV_OPAQUE) {
         TypeId type = type_of(function, node->value);
         node->pointer = is_pointer_type(function->module, type) ? type : NO_TYPE;
@@ -83,7 +106,7 @@ Scev *intern_scev(Evolution *evolution, ScevKind kind, uint32_t width, uint64_t 
     if (size > MAX_SCEV_SIZE || count > MAX_SCEV_OPERANDS)
         return NULL;
 
-    uint32_t *first = map_slot(evolution->arena, &evolution->by_hash, hash | 1);
+    uint32_t *first = map_slot(evolution->tables, &evolution->by_hash, hash | 1);
     for (uint32_t id = *first; id;) {
         Scev *node = evolution->nodes.items[id - 1];
         if (node->kind == kind && node->width == width && node->bits == payload && has_operands(node, operands, count))
@@ -103,13 +126,17 @@ Scev *intern_scev(Evolution *evolution, ScevKind kind, uint32_t width, uint64_t 
         node->operands[i] = operands[i];
     describe_new_node(evolution, node);
     *first = node->id;
-    vec_push(evolution->arena, &evolution->nodes, node);
+    vec_push(evolution->tables, &evolution->nodes, node);
     return node;
 }
 
 Scev *scev_constant(Evolution *evolution, uint32_t width, uint64_t bits)
 {
-    return intern_scev(evolution, SCEV_CONSTANT, width, bits & low_bits(width), NULL, 0);
+    bits &= low_bits(width);
+    Scev **recent = &evolution->recent_constants[(bits + width / 8 * 5) % COUNT_OF(evolution->recent_constants)];
+    if (!*recent || (*recent)->bits != bits || (*recent)->width != width)
+        *recent = intern_scev(evolution, SCEV_CONSTANT, width, bits, NULL, 0);
+    return *recent;
 }
 
 Scev *scev_opaque(Evolution *evolution, Value value)
@@ -227,7 +254,7 @@ static bool have_same_rest(Split a, Split b)
 
 bool scev_constant_difference(const Scev *from, const Scev *to, int64_t *difference)
 {
-    if (!from || !to || from->width != to->width || from->rank != to->rank)
+    if (!from || !to || from->core != to->core || from->width != to->width)
         return false;
     while (from->kind == SCEV_RECURRENCE && is_recurrence_of(to, from->loop) && scev_step(from) == scev_step(to)) {
         from = scev_start(from);

@@ -80,7 +80,8 @@ static const Fact *with_assumptions(Evolution *evolution, const Fact *facts, Val
 {
     const Function *function = evolution->function;
     BlockId block = block_of(function, inst);
-    for (uint32_t i = 0; i < MAX_ASSUME_SCAN && (inst = previous_inst(function, inst)); i++) {
+    for (uint32_t i = 0; evolution->may_have_assumes && i < MAX_ASSUME_SCAN && (inst = previous_inst(function, inst));
+         i++) {
         Intrinsic intrinsic = intrinsic_of(function, inst);
         if (intrinsic == INTRINSIC_ASSUME || intrinsic == INTRINSIC_EXPERIMENTAL_GUARD)
             facts = with_condition(evolution, facts, operand(function, inst, 0), true, block, 0);
@@ -154,8 +155,8 @@ static bool is_entered_only_from(Evolution *evolution, BlockId block, BlockId fr
 
 static void remember_facts(Evolution *evolution, BlockId block, const Fact *facts)
 {
-    vec_push(evolution->arena, &evolution->fact_lists, facts);
-    map_put(evolution->arena, &evolution->facts_by_block, block, evolution->fact_lists.count);
+    vec_push(evolution->tables, &evolution->fact_lists, facts);
+    map_put(evolution->tables, &evolution->facts_by_block, block, evolution->fact_lists.count);
 }
 
 const Fact *facts_in(Evolution *evolution, BlockId block)

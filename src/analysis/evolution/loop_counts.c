@@ -24,8 +24,8 @@ LoopEvolution *loop_evolution(Evolution *evolution, LoopId id)
                                 .latch = predecessors.items[!is_latch_first],
                                 .counts.max = NO_MAX_COUNT};
     }
-    vec_push(evolution->arena, &evolution->loops, loop);
-    map_put(evolution->arena, &evolution->by_loop, id, evolution->loops.count);
+    vec_push(evolution->tables, &evolution->loops, loop);
+    map_put(evolution->tables, &evolution->by_loop, id, evolution->loops.count);
     return loop;
 }
 

@@ -81,7 +81,10 @@ static bool proves_by_fact(Proof *proof, Goal goal, const Fact *fact)
     }
     if (fact->predicate == ICMP_EQ)
         return proves_by_ordering(proof, goal, less, more, false) || proves_by_ordering(proof, goal, more, less, false);
-    if (less->rank != goal.low->rank && more->rank != goal.high->rank)
+    bool is_narrower =
+        less->width < goal.low->width && (goal.low->kind == SCEV_RECURRENCE || goal.high->kind == SCEV_RECURRENCE);
+    if (is_narrower ? less->rank != goal.low->rank && more->rank != goal.high->rank
+                    : (!less->core || less->core != goal.low->core) && (!more->core || more->core != goal.high->core))
         return false;
 
     bool is_signed = is_signed_predicate(fact->predicate);
@@ -90,7 +93,7 @@ static bool proves_by_fact(Proof *proof, Goal goal, const Fact *fact)
         !range_is_negative(range_in(proof, is_signed ? more : less)))
         return false;
     uint32_t width = goal.low->width;
-    if (less->width < width && (goal.low->kind == SCEV_RECURRENCE || goal.high->kind == SCEV_RECURRENCE)) {
+    if (is_narrower) {
         less = scev_resize(proof->evolution, NULL, less, width, is_signed);
         more = scev_resize(proof->evolution, NULL, more, width, is_signed);
     }

@@ -130,7 +130,7 @@ static Range recurrence_range(Evolution *evolution, Scev *recurrence)
 static Range opaque_range(const Evolution *evolution, const Scev *opaque)
 {
     const Function *function = evolution->function;
-    if (opaque->pointer)
+    if (opaque->pointer || is_erased_value(evolution, opaque))
         return range_full(opaque->width);
     Range range = declared_range(function, opaque->value);
     Opcode opcode = opcode_of(function, opaque->value);
@@ -181,7 +181,7 @@ static Range narrowed_by(Evolution *evolution, Range range, const Scev *scev, Pr
                          Scev *other)
 {
     int64_t offset;
-    if (side->rank != scev->rank || !scev_constant_difference(side, scev, &offset))
+    if (!scev_constant_difference(side, scev, &offset))
         return range;
     Range allowed = range_allowed_by(predicate, scev_range(evolution, NULL, other));
     return range_intersection(range, range_binary(OP_ADD, 0, allowed, range_single(scev->width, (uint64_t)offset)));
@@ -190,9 +190,12 @@ static Range narrowed_by(Evolution *evolution, Range range, const Scev *scev, Pr
 Range range_by_facts(Evolution *evolution, const Fact *facts, const Scev *scev, Range range)
 {
     /* An inequality helps only at the end of a range, so those go last. */
-    for (int is_late = 0; is_late <= 1; is_late++) {
+    for (int is_late = 0, has_late = 0; is_late <= has_late; is_late++) {
         for (const Fact *fact = facts; fact; fact = fact->next) {
-            if ((fact->predicate == ICMP_NE) != is_late || fact->left->width != scev->width)
+            if (fact->left->core != scev->core && fact->right->core != scev->core)
+                continue;
+            has_late |= fact->predicate == ICMP_NE;
+            if ((fact->predicate == ICMP_NE) != is_late)
                 continue;
             range = narrowed_by(evolution, range, scev, fact->predicate, fact->left, fact->right);
             range = narrowed_by(evolution, range, scev, swapped_predicate(fact->predicate), fact->right, fact->left);
@@ -230,7 +233,10 @@ uint32_t scev_trailing_zeros(Evolution *evolution, Scev *scev)
     uint32_t zeros = scev->kind == SCEV_MUL ? 0 : scev->width;
     switch (scev->kind) {
     case SCEV_CONSTANT: return scev->bits ? (uint32_t)__builtin_ctzll(scev->bits) : scev->width;
-    case SCEV_OPAQUE: return known_trailing_zeros(known_bits(anywhere_in(evolution->function), scev->value));
+    case SCEV_OPAQUE:
+        return is_erased_value(evolution, scev)
+                   ? 0
+                   : known_trailing_zeros(known_bits(anywhere_in(evolution->function), scev->value));
     case SCEV_UDIV: return 0;
     default:
         for (uint32_t i = 0; i < scev->operand_count; i++) {

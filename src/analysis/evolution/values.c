@@ -25,7 +25,7 @@ static Scev *remembered(const Evolution *evolution, uint64_t key)
 static Scev *remember(Evolution *evolution, uint64_t key, Scev *scev)
 {
     if (scev)
-        map_put(evolution->arena, &evolution->by_value, key, scev->id);
+        map_put(evolution->tables, &evolution->by_value, key, scev->id);
     return scev;
 }
 
@@ -537,14 +537,14 @@ static Scev *constant_evolution(Evolution *evolution, Value constant, uint32_t w
 Scev *evolution_of(Evolution *evolution, Value value)
 {
     const Function *function = evolution->function;
+    Scev *result = is_local(value) ? remembered(evolution, value) : NULL;
+    if (result)
+        return result;
     uint32_t width = evolution_width(function->module, type_of(function, value));
     if (!width)
         return NULL;
     if (is_constant(value))
         return constant_evolution(evolution, value, width);
-    Scev *result = remembered(evolution, value);
-    if (result)
-        return result;
 
     if (is_reachable(evolution->dominators, block_of(function, value)) && enter_evolution(evolution)) {
         result = instruction_evolution(evolution, value, width);

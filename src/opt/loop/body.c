@@ -179,8 +179,6 @@ bool erase_dead_loop_code(LoopVisit *loop)
             erased |= erase_dead_cycle(loop, phi);
         changed |= erased;
     }
-    if (changed)
-        forget_evolution(loop->evolution);
     return changed;
 }
 

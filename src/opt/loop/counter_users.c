@@ -241,6 +241,25 @@ static bool replace_by_equal(LoopVisit *loop, Value inst, Scev *scev)
     return true;
 }
 
+/* In a pipeline flags are for widening, and for what later passes ask about a counter itself. */
+static bool has_use_for_flags(LoopVisit *loop, Value inst)
+{
+    Function *function = loop->function;
+    if (!loop->pass->is_in_standard_pipeline)
+        return true;
+    for_each_use (use, function, inst) {
+        Value user = user_of(function, use);
+        Opcode opcode = opcode_of(function, user);
+        Flags wanted = opcode == OP_SEXT   ? FLAG_NSW
+                       : opcode == OP_ZEXT ? (inst_at(function, user)->flags ? WRAP_FLAGS : FLAG_NUW)
+                                           : 0;
+        if ((wanted && !(inst_at(function, inst)->flags & wanted)) ||
+            (opcode == OP_PHI && block_of(function, user) == loop->header))
+            return true;
+    }
+    return false;
+}
+
 static bool simplify_user(LoopVisit *loop, Value inst)
 {
     switch (opcode_of(loop->function, inst)) {
@@ -248,7 +267,7 @@ static bool simplify_user(LoopVisit *loop, Value inst)
     case OP_ADD:
     case OP_SUB:
     case OP_MUL:
-    case OP_SHL: return strengthen(loop, inst);
+    case OP_SHL: return has_use_for_flags(loop, inst) && strengthen(loop, inst);
     case OP_UDIV:
     case OP_SDIV:
     case OP_UREM:
@@ -265,12 +284,29 @@ static void add_users(LoopVisit *loop, Value value, IdVec *pending, Map *seen)
         Value user = user_of(function, use);
         Opcode opcode = opcode_of(function, user);
         bool may_simplify = opcode_has(opcode, TRAIT_PURE) || opcode == OP_PHI || intrinsic_of(function, user);
-        /* Addresses matter here only if they count, and then a phi or a test uses them. */
-        bool is_plain_address =
-            opcode == OP_GEP && loop->pass->is_in_standard_pipeline && opcode_of(function, value) != OP_PHI;
-        if (may_simplify && !is_plain_address && is_defined_in_loop(loop, user) &&
+        bool is_indexed = opcode == OP_GEP && operand(function, user, 0) != value;
+        if (may_simplify && !(is_indexed && loop->pass->is_in_standard_pipeline) && is_defined_in_loop(loop, user) &&
             pending->count < work_limit(loop->module, MAX_COUNTER_USERS) && !(*map_slot(loop->arena, seen, user))++)
             vec_push(loop->arena, pending, user);
+    }
+}
+
+/* A guess that makes no expression. */
+static bool seems_to_have_closed_form(const Function *function, Value inst)
+{
+    switch (opcode_of(function, inst)) {
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_SHL:
+    case OP_OR:
+    case OP_TRUNC:
+    case OP_ZEXT:
+    case OP_SEXT:
+    case OP_GEP:
+    case OP_EXTRACTVALUE: return true;
+    case OP_CALL: return is_aggregate_type(function->module, type_of(function, inst));
+    default: return false;
     }
 }
 
@@ -284,12 +320,14 @@ bool simplify_counter_users(LoopVisit *loop)
         vec_push(loop->arena, &pending, phi);
     }
     bool changed = false;
-    for (uint32_t i = 0; i < pending.count; i++) {
+    for (uint32_t i = 0, phi_count = pending.count; i < pending.count; i++) {
         Value inst = pending.items[i];
         if (use_count(function, inst) == 0)
             continue;
-        Scev *scev = opcode_of(function, inst) == OP_ICMP ? NULL : evolution_of(loop->evolution, inst);
-        if (scev && scev->kind != SCEV_OPAQUE)
+        bool is_worth_asking =
+            i < phi_count || (!loop->pass->is_in_standard_pipeline && opcode_of(function, inst) != OP_ICMP);
+        Scev *scev = is_worth_asking ? evolution_of(loop->evolution, inst) : NULL;
+        if (scev ? scev->kind != SCEV_OPAQUE : seems_to_have_closed_form(function, inst))
             add_users(loop, inst, &pending, &seen);
         changed |= (scev && replace_by_equal(loop, inst, scev)) || simplify_user(loop, inst);
     }

@@ -73,6 +73,28 @@ static void break_backedge(LoopVisit *loop)
                 replace_and_erase(function, phi, operand(function, phi, 0));
 }
 
+/* In a pipeline, indvars has counted the loop and left a constant to show for it. */
+static bool never_repeats(LoopVisit *loop)
+{
+    bool is_worth_counting = !loop->pass->is_in_standard_pipeline;
+    for_each (exiting, &loop->exiting)
+        is_worth_counting |= is_constant(branch_condition(loop->function, terminator_of(loop->function, *exiting)));
+    return is_worth_counting && exit_counts(loop->evolution, loop->id)->max == 0;
+}
+
+/* Spares most loops the rest. */
+static bool hands_on_a_counter(LoopVisit *loop)
+{
+    for_each_phi (phi, loop->function, loop->header) {
+        Value next = value_on_backedge(loop, phi);
+        if (is_used_after_loop(loop, phi) ||
+            (is_defined_in_loop(loop, next) && span_contains(operands_of(loop->function, next), phi) &&
+             is_used_after_loop(loop, next)))
+            return true;
+    }
+    return false;
+}
+
 static bool has_plain_exit(const LoopVisit *loop)
 {
     return loop->exit_blocks.count == 0 || (loop->exit_blocks.count == 1 && loop->has_dedicated_exits &&
@@ -86,14 +108,14 @@ static LoopChange delete_if_dead(LoopVisit *loop)
         delete_loop(loop, false);
         return LOOP_RESHAPED;
     }
-    if (has_plain_exit(loop) && has_no_effects(loop) && always_ends(loop)) {
+    if (has_plain_exit(loop) && has_no_effects(loop) && !hands_on_a_counter(loop) && always_ends(loop)) {
         changed = close_loop(loop);
         if (loop->exit_blocks.count == 0 || has_invariant_results(loop, loop->exit_blocks.items[0], &changed)) {
             delete_loop(loop, true);
             return LOOP_RESHAPED;
         }
     }
-    if (exit_counts(loop->evolution, loop->id)->max == 0 && can_split_edge(loop->function, loop->latch, loop->header)) {
+    if (never_repeats(loop) && can_split_edge(loop->function, loop->latch, loop->header)) {
         break_backedge(loop);
         return LOOP_RESHAPED;
     }

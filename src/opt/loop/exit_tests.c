@@ -3,12 +3,14 @@
 #include "analysis/effects.h"
 #include "analysis/known_bits.h"
 #include "opt/loop/indvars.h"
+#include "opt/rewrite.h"
 
 enum { MAX_USERS_FOLLOWED = 16, MAX_COUNTERS_TRIED = 16, MAX_COMPARED_EXITS = 16, COST_OF_A_DEAD_LOOP = 48 };
 
 static void set_condition(LoopVisit *loop, const ExitBranch *exit, Value condition)
 {
     set_operand(loop->function, exit->branch, 0, condition);
+    erase_if_dead(loop->function, loop->arena, exit->condition);
 }
 
 /* ---- Values after the loop ---- */
@@ -62,7 +64,7 @@ static Scev *with_safe_steps(LoopVisit *loop, Scev *last, Scev *part, const Scev
         return last;
     for (uint32_t i = 0; i < part->operand_count; i++)
         last = with_safe_steps(loop, last, part->operands[i], first, count);
-    if (!last || part->kind != SCEV_OPAQUE || !scev_contains(last, part) ||
+    if (!last || part->kind != SCEV_OPAQUE || !scev_contains(last, part) || is_erased_value(loop->evolution, part) ||
         is_never_poison(anywhere_in(loop->function), part->value))
         return last;
     Builder builder = plain_builder(loop->function, preheader_end(loop));
@@ -90,7 +92,9 @@ static Value closed_form(LoopVisit *loop, Value value, BlockId exiting, Value be
 static bool has_closed_form(LoopVisit *loop, Value value)
 {
     Scev *scev = evolution_of(loop->evolution, value);
-    return (scev && scev->kind != SCEV_OPAQUE) || scev_is(exit_counts(loop->evolution, loop->id)->bound, SCEV_CONSTANT);
+    return (scev && scev->kind != SCEV_OPAQUE) ||
+           (scev_is(exit_counts(loop->evolution, loop->id)->bound, SCEV_CONSTANT) &&
+            !loop->pass->is_in_standard_pipeline);
 }
 
 static bool rewrite_exit_phi(LoopVisit *loop, Value phi, uint32_t budget)
@@ -131,6 +135,10 @@ bool rewrite_exit_values(LoopVisit *loop)
         return false;
     bool changed = false, has_candidate = false, all_have_forms = true;
     for_each (block, &loop->blocks) {
+        /* What an inner loop hands on, and what not every iteration computes, has no closed form worth having. */
+        if (loop->pass->is_in_standard_pipeline &&
+            (loop_of(loop->forest, *block) != loop->id || !dominates_latch(loop, *block)))
+            continue;
         for_each_inst (inst, function, *block) {
             if (!is_used_after_loop(loop, inst))
                 continue;

@@ -152,6 +152,8 @@ static uint64_t own_cost(LoopVisit *loop, const Scev *scev, Value before)
 /* A part that appears twice is built once. */
 static uint64_t cost_of(LoopVisit *loop, Scev *scev, Value before, IdVec *priced)
 {
+    if (scev->kind == SCEV_OPAQUE && is_erased_value(loop->evolution, scev))
+        return NOT_EXPANDABLE;
     if (scev->operand_count == 0 || span_contains(SPAN_OF(priced), scev->id) || existing_value(loop, scev, before))
         return 0;
     vec_push(loop->arena, priced, scev->id);

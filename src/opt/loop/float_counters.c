@@ -88,7 +88,9 @@ bool make_float_counters_integers(LoopVisit *loop)
             type_of(function, phi) >= FLOAT_TYPE && type_of(function, phi) <= FP128_TYPE)
             changed |= make_integer(loop, phi, &exit);
     }
-    if (changed)
+    if (changed) {
         erase_dead_loop_code(loop);
+        forget_evolution(loop->evolution);
+    }
     return changed;
 }

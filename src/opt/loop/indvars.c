@@ -66,27 +66,42 @@ static bool merge_counters(LoopVisit *loop)
     return changed;
 }
 
+static bool has_counter(LoopVisit *loop)
+{
+    for_each_phi (phi, loop->function, loop->header)
+        if (is_recurrence_of(evolution_of(loop->evolution, phi), loop->id))
+            return true;
+    return false;
+}
+
 static LoopChange simplify_counters(LoopVisit *loop)
 {
     bool is_thorough = !loop->pass->is_in_standard_pipeline;
     bool changed = make_float_counters_integers(loop);
+    if (!is_thorough && !has_counter(loop))
+        return LOOP_UNCHANGED;
     changed |= simplify_counter_users(loop);
     changed |= fold_exit_tests(loop);
     if (pass_setting(loop->pass, "-indvars-widen-indvars", 1) && widen_counters(loop)) {
         changed = true;
-        if (is_thorough)
-            simplify_counter_users(loop);
-    }
-    changed |= merge_counters(loop);
-    changed |= rewrite_exit_values(loop);
-    changed |= predict_exits(loop);
-    if (changed)
         erase_dead_loop_code(loop);
+        if (is_thorough) {
+            forget_evolution(loop->evolution);
+            simplify_counter_users(loop);
+        }
+    }
+    bool leaves_dead_code = merge_counters(loop);
+    bool affects_others = rewrite_exit_values(loop);
+    affects_others |= predict_exits(loop);
+    if (leaves_dead_code || affects_others)
+        erase_dead_loop_code(loop);
+    changed |= leaves_dead_code || affects_others;
     changed |= !pass_setting(loop->pass, "-disable-lftr", 0) && replace_exit_tests(loop);
-    changed |= is_thorough && fold_instructions(loop->pass, loop->blocks);
-    if (changed || is_thorough)
+    if (is_thorough) {
+        changed |= fold_instructions(loop->pass, loop->blocks);
         changed |= erase_dead_loop_code(loop);
-    return changed ? LOOP_EDITED : LOOP_UNCHANGED;
+    }
+    return !changed ? LOOP_UNCHANGED : affects_others || is_thorough ? LOOP_EDITED : LOOP_REFINED;
 }
 
 bool run_indvars(Pass *pass)

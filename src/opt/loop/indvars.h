@@ -1,5 +1,5 @@
-/* The steps of indvars. Each returns whether it changed anything. None changes an edge or erases an instruction that
- * the evolution may have seen, unless it also forgets the evolution. */
+/* The steps of indvars. Each returns whether it changed anything. None changes an edge, and each leaves the
+ * evolution right. */
 #pragma once
 #include "opt/loop/expand.h"
 

@@ -3,13 +3,14 @@
 #include "opt/loop/forms.h"
 #include "support/failure.h"
 
-enum { MAX_ROUNDS = ALL_LOOPS + 2, MAX_EXITS_SEARCHED = 8 };
+enum { MAX_ROUNDS = ALL_LOOPS + 2, MAX_EXITS_SEARCHED = 8, MAX_VISITS_REMEMBERED = 32 };
 
 typedef struct {
     LoopVisit shared; /* What all visits have in common. */
     LoopChange (*visitor)(LoopVisit *loop);
     uint32_t max_height;
-    bool checks_analyses;
+    bool checks_analyses, goes_inward;
+    uint32_t visits_until_forgetting;
     Vec(bool) is_finished; /* By header. */
     BitSet stale;          /* By loop. */
     bool changed, needs_another_round;
@@ -114,9 +115,11 @@ static void mark_stale(Walk *walk, LoopId id)
 static void visit_loop(Walk *walk, LoopId id)
 {
     LoopVisit loop = walk->shared;
-    arena_reset(loop.arena);
-    Evolution evolution = {loop.function, loop.arena, loop.dominators, loop.forest, .stale_loops = &walk->stale};
-    loop.evolution = &evolution;
+    if (walk->visits_until_forgetting-- == 0) {
+        walk->visits_until_forgetting = MAX_VISITS_REMEMBERED;
+        forget_evolution(loop.evolution);
+        arena_reset(loop.arena);
+    }
     walk->is_finished.items[loop.forest->loops[id].header] = true;
     if (!describe_loop(&loop, id))
         return;
@@ -128,7 +131,9 @@ static void visit_loop(Walk *walk, LoopId id)
     LoopChange change = walk->visitor(&loop);
     assert(change >= LOOP_RESHAPED || loop.function->cfg_version == cfg_version);
     walk->changed |= change != LOOP_UNCHANGED;
-    if (change >= LOOP_RESHAPED) {
+    if (change >= LOOP_EDITED)
+        walk->visits_until_forgetting = 0;
+    if (change >= LOOP_RESHAPED && !walk->goes_inward) {
         mark_stale(walk, id);
         mark_headers(walk, id, first_new_block, change == LOOP_RESHAPED);
         walk->needs_another_round |= change == LOOP_REVISIT;
@@ -142,52 +147,76 @@ static LoopId first_leaf(const LoopForest *forest, LoopId id)
     return id;
 }
 
+/* By loop: how many levels of loops it is made of. */
+static const uint32_t *loop_heights(const LoopForest *forest, Arena *arena)
+{
+    uint32_t *heights = arena_zeroed(arena, forest->count, sizeof *heights);
+    for (LoopId id = forest->count; --id != NO_LOOP;) {
+        uint32_t *around = &heights[forest->loops[id].parent];
+        *around = (uint32_t)max_unsigned(*around, ++heights[id]);
+    }
+    return heights;
+}
+
+static LoopId next_loop(const Walk *walk, LoopId id)
+{
+    const LoopForest *forest = walk->shared.forest;
+    if (walk->goes_inward)
+        return id + 1 < forest->count ? id + 1 : NO_LOOP;
+    if (id == NO_LOOP)
+        return first_leaf(forest, NO_LOOP);
+    const Loop *loop = &forest->loops[id];
+    return loop->next_sibling ? first_leaf(forest, loop->next_sibling) : loop->parent;
+}
+
 static void run_round(Walk *walk)
 {
     Pass *pass = walk->shared.pass;
-    const LoopForest *forest = walk->shared.forest = get_loops(pass->analyses);
-    walk->shared.dominators = get_dominators(pass->analyses);
+    Evolution *evolution = walk->shared.evolution;
+    const LoopForest *forest = evolution->forest = walk->shared.forest = get_loops(pass->analyses);
+    evolution->dominators = walk->shared.dominators = get_dominators(pass->analyses);
     walk->stale = bitset_new(pass->scratch, forest->count);
     walk->needs_another_round = false;
+    walk->visits_until_forgetting = 0;
     vec_cover(pass->scratch, &walk->is_finished, pass->function->block_count);
 
-    uint32_t *levels_inside = arena_zeroed(pass->scratch, forest->count, sizeof *levels_inside);
-    for (LoopId id = first_leaf(forest, NO_LOOP); id != NO_LOOP;) {
-        const Loop *loop = &forest->loops[id];
-        uint32_t height = levels_inside[id] + 1;
-        levels_inside[loop->parent] = (uint32_t)max_unsigned(levels_inside[loop->parent], height);
-        if (!walk->is_finished.items[loop->header]) {
-            /* Reshaping may have taken a level away. */
-            if (bitset_contains(&walk->stale, id))
-                walk->needs_another_round |= walk->max_height > INNERMOST_LOOPS && height <= walk->max_height;
-            else if (height <= walk->max_height)
-                visit_loop(walk, id);
-        }
-        id = loop->next_sibling ? first_leaf(forest, loop->next_sibling) : loop->parent;
+    const uint32_t *heights = loop_heights(forest, pass->scratch);
+    for (LoopId id = next_loop(walk, NO_LOOP); id != NO_LOOP; id = next_loop(walk, id)) {
+        if (walk->is_finished.items[forest->loops[id].header] || heights[id] > walk->max_height)
+            continue;
+        if (bitset_contains(&walk->stale, id))
+            walk->needs_another_round = true;
+        else
+            visit_loop(walk, id);
     }
 }
 
-bool visit_loops(Pass *pass, uint32_t max_height, LoopChange (*visitor)(LoopVisit *loop), void *state)
+static bool walk_loops(Pass *pass, Walk walk, void *state)
 {
     Function *function = pass->function;
     if (get_loops(pass->analyses)->count == 1)
         return false;
     Cloner cloner = {.to = function, .from = function, .scratch = pass->scratch};
     SsaUpdater updater = {.function = function, .scratch = pass->scratch};
-    Walk walk = {
-        .shared = {pass, pass->module, function, state, &pass->analyses->loop_arena, .cloner = &cloner,
-                   .updater = &updater},
-        .visitor = visitor,
-        .max_height = max_height,
-        .checks_analyses = pass_setting(pass, "-verify-dom-info", 0) || pass_setting(pass, "-verify-loop-info", 0),
-        .needs_another_round = true,
-    };
-    uint32_t cfg_version = 0;
-    for (uint32_t round = 0; walk.needs_another_round && round <= work_limit(pass->module, MAX_ROUNDS); round++) {
+    Evolution evolution = start_evolution(function, pass->scratch, NULL, NULL);
+    evolution.arena = &pass->analyses->loop_arena;
+    evolution.stale_loops = &walk.stale;
+    walk.shared = (LoopVisit){pass,
+                              pass->module,
+                              function,
+                              state,
+                              evolution.arena,
+                              .evolution = &evolution,
+                              .cloner = &cloner,
+                              .updater = &updater};
+    walk.checks_analyses = pass_setting(pass, "-verify-dom-info", 0) || pass_setting(pass, "-verify-loop-info", 0);
+
+    uint32_t cfg_version, rounds_left = work_limit(pass->module, MAX_ROUNDS);
+    do {
         walk.changed |= simplify_loops(pass);
         cfg_version = function->cfg_version;
         run_round(&walk);
-    }
+    } while (walk.needs_another_round && rounds_left-- > 0);
 
     if (function->cfg_version != cfg_version)
         remove_unreached_blocks(pass);
@@ -198,4 +227,14 @@ bool visit_loops(Pass *pass, uint32_t max_height, LoopChange (*visitor)(LoopVisi
             fail_check(pass, "a value leaves its loop without a phi");
     }
     return walk.changed;
+}
+
+bool visit_loops(Pass *pass, uint32_t max_height, LoopChange (*visitor)(LoopVisit *loop), void *state)
+{
+    return walk_loops(pass, (Walk){.visitor = visitor, .max_height = max_height}, state);
+}
+
+bool visit_loops_inward(Pass *pass, LoopChange (*visitor)(LoopVisit *loop))
+{
+    return walk_loops(pass, (Walk){.visitor = visitor, .max_height = ALL_LOOPS, .goes_inward = true}, NULL);
 }

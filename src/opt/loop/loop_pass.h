@@ -23,10 +23,10 @@ typedef struct {
     Module *module;
     Function *function;
     void *state;  /* The pass's own. */
-    Arena *arena; /* Emptied after each visit. Do not release it, or pass->scratch, across a call that takes a visit. */
+    Arena *arena; /* Lasts for the visit. Do not release it, or pass->scratch, across a call that takes a visit. */
     const DominatorTree *dominators;
     const LoopForest *forest;
-    Evolution *evolution; /* Empty when the visit starts. */
+    Evolution *evolution; /* Forgotten after each visit that edits or reshapes. */
     Cloner *cloner;       /* Within the function. Reset it before use. */
     SsaUpdater *updater;
 
@@ -40,6 +40,7 @@ typedef struct {
 
 typedef enum {
     LOOP_UNCHANGED,
+    LOOP_REFINED,  /* Instructions changed, but the evolution is still right. */
     LOOP_EDITED,   /* Instructions changed, but no edge. */
     LOOP_RESHAPED, /* Edges changed. Neither the loop nor any that was made from it is visited again. */
     LOOP_REVISIT,  /* Edges changed, and the next round visits them all, inner loops too. Rounds are limited. */
@@ -51,6 +52,10 @@ enum { INNERMOST_LOOPS = 1, ALL_LOOPS = 10 };
 /* Simplifies the loops, then visits those that could be simplified. Outside the standard pipelines it leaves them all
  * simplified and closed. Returns whether anything changed. */
 bool visit_loops(Pass *pass, uint32_t max_height, LoopChange (*visitor)(LoopVisit *loop), void *state);
+
+/* The same in one round, outer loops first, for a visitor that leaves the blocks of inner loops as they are and has no
+ * use for the evolution. */
+bool visit_loops_inward(Pass *pass, LoopChange (*visitor)(LoopVisit *loop));
 
 /* ---- The visited loop. Blocks made since the round began count as outside it. ---- */
 
@@ -117,7 +122,7 @@ bool match_exit_branch(const LoopVisit *loop, BlockId block, ExitBranch *exit);
 #define NOT_DUPLICABLE UINT32_MAX
 uint32_t size_to_duplicate(const Function *function, IdSpan blocks);
 
-/* Erases the loop's instructions that nothing needs, cycles of phis too. It forgets the evolution if there were any. */
+/* Erases the loop's instructions that nothing needs, cycles of phis too. */
 bool erase_dead_loop_code(LoopVisit *loop);
 
 /* Replaces instructions by values that exist already, and erases those. Returns whether there were any. */

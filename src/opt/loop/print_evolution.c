@@ -149,7 +149,7 @@ bool run_print_scalar_evolution(Pass *pass)
 {
     Function *function = pass->function;
     const LoopForest *forest = get_loops(pass->analyses);
-    Evolution evolution = {function, pass->scratch, get_dominators(pass->analyses), .forest = forest};
+    Evolution evolution = start_evolution(function, pass->scratch, get_dominators(pass->analyses), forest);
     Report report = {&evolution, printer_new(pass->module, function, pass->report, pass->scratch), pass->report};
     Text name = global_name(pass->module, function->global);
 

@@ -7,7 +7,7 @@
 #include "opt/loop/licm.h"
 #include "opt/rewrite.h"
 
-enum { MAX_EXIT_STORES = 32 };
+enum { MAX_EXIT_STORES = 32, MAX_CANDIDATES = 128 };
 
 typedef struct {
     Value pointer;
@@ -41,46 +41,63 @@ static void add_member(Motion *motion, Place *place, Value inst)
     vec_push(motion->loop->arena, &place->members, inst);
     place->has_load |= opcode_of(function, inst) == OP_LOAD;
     place->alignment = (Alignment)min_unsigned(place->alignment, inst_at(function, inst)->alignment);
-    if (place->type_tag && place->type_tag != type_tag_of(function, inst))
-        place->type_tag = 0;
 }
 
-static bool is_member(Motion *motion, const Place *place, MemoryLocation location, Value inst)
+/* An access through another pointer to the same address, whose type tag the place already allows for. */
+static bool is_same_place(Motion *motion, const Place *place, MemoryLocation location, Value inst)
 {
     const Function *function = motion->loop->function;
-    if (!is_candidate(motion->loop, inst) || accessed_type(function, inst) != place->type)
+    if (!is_candidate(motion->loop, inst) || accessed_type(function, inst) != place->type ||
+        (place->type_tag && place->type_tag != type_tag_of(function, inst)))
         return false;
-    return accessed_pointer(function, inst) == place->pointer ||
-           (may_ask_aliases(motion) &&
-            alias(motion->aliases, location, accessed_location(function, inst)) == MUST_ALIAS);
+    return alias(motion->aliases, location, accessed_location(function, inst)) == MUST_ALIAS;
 }
 
-/* False if anything else may write there. */
-static bool gather_place(Motion *motion, Place *place, Value store)
+/* Asks about the writers or about the rest, and notes those that are members. False if the place cannot be promoted. */
+static bool check_others(Motion *motion, Place *place, MemoryLocation location, IdSpan accesses, Map *members)
+{
+    const Function *function = motion->loop->function;
+    for_each (inst, &accesses) {
+        if (!is_live_access(motion->loop, *inst) || map_get(members, *inst) ||
+            (accesses.items != motion->writers.items &&
+             (opcode_of(function, *inst) == OP_STORE || place->has_other_reader)))
+            continue;
+        Access access = may_ask_aliases(motion) ? access_to_location(motion->aliases, *inst, location) : ACCESS_WRITE;
+        if (access && is_same_place(motion, place, location, *inst)) {
+            map_put(motion->loop->arena, members, *inst, true);
+        } else if (access & ACCESS_WRITE) {
+            return false;
+        } else {
+            place->has_other_reader |= access != NO_ACCESS;
+        }
+    }
+    return true;
+}
+
+/* False if anything else may write there. `candidates` are the accesses at invariant addresses. */
+static bool gather_place(Motion *motion, IdSpan candidates, Place *place, Value store)
 {
     LoopVisit *loop = motion->loop;
     const Function *function = loop->function;
     *place = (Place){accessed_pointer(function, store), accessed_type(function, store),
                      inst_at(function, store)->alignment, .type_tag = type_tag_of(function, store)};
-    MemoryLocation location = accessed_location(function, store);
-    location.tags = 0;
-    for_each (inst, &motion->accesses)
-        if (is_live_access(loop, *inst) && is_member(motion, place, location, *inst))
-            add_member(motion, place, *inst);
-
-    location.tags = place->type_tag;
-    uint32_t next_member = 0;
-    for_each (inst, &motion->accesses) {
-        if (next_member < place->members.count && place->members.items[next_member] == *inst) {
-            next_member++;
-        } else if (is_live_access(loop, *inst)) {
-            Access access =
-                may_ask_aliases(motion) ? access_to_location(motion->aliases, *inst, location) : ACCESS_WRITE;
-            place->has_other_reader |= access & ACCESS_READ;
-            if ((access & ACCESS_WRITE) || (place->has_other_reader && !place->has_load))
-                return false;
-        }
+    Map members = {0};
+    for_each (inst, &candidates) {
+        if (opcode_of(function, *inst) == OP_ERASED || accessed_pointer(function, *inst) != place->pointer ||
+            accessed_type(function, *inst) != place->type)
+            continue;
+        map_put(loop->arena, &members, *inst, true);
+        if (place->type_tag != type_tag_of(function, *inst))
+            place->type_tag = 0;
     }
+    MemoryLocation location = accessed_location(function, store);
+    location.tags = place->type_tag;
+    if (!check_others(motion, place, location, SPAN_OF(&motion->writers), &members) ||
+        !check_others(motion, place, location, SPAN_OF(&motion->accesses), &members))
+        return false;
+    for_each (inst, &motion->accesses)
+        if (map_get(&members, *inst))
+            add_member(motion, place, *inst);
     return true;
 }
 
@@ -178,11 +195,12 @@ static void promote(LoopVisit *loop, const Place *place, Value initial, bool mov
     erase_if_dead(function, loop->arena, initial);
 }
 
-static bool try_to_promote(Motion *motion, Value store)
+static bool try_to_promote(Motion *motion, IdSpan candidates, Value store)
 {
     LoopVisit *loop = motion->loop;
     Place place;
-    if (!has_fixed_size(loop->module, accessed_type(loop->function, store)) || !gather_place(motion, &place, store))
+    if (!has_fixed_size(loop->module, accessed_type(loop->function, store)) ||
+        !gather_place(motion, candidates, &place, store))
         return false;
     bool can_load = can_load_before_loop(motion, &place), moves_stores = can_store_at_exits(motion, &place);
     if (place.has_load ? !can_load : !moves_stores)
@@ -216,22 +234,22 @@ static bool is_swifterror(const Function *function, Value pointer)
 bool promote_memory(Motion *motion)
 {
     LoopVisit *loop = motion->loop;
-    if (has_function_attribute(loop->module, loop->function->global, ATTR_PRESPLITCOROUTINE))
+    if (motion->writers.count == 0 ||
+        has_function_attribute(loop->module, loop->function->global, ATTR_PRESPLITCOROUTINE))
         return false;
+    IdVec candidates = {0};
+    for_each (inst, &motion->accesses)
+        if (is_candidate(loop, *inst) && is_defined_in_loop(loop, *inst) &&
+            candidates.count < work_limit(loop->module, MAX_CANDIDATES))
+            vec_push(loop->arena, &candidates, *inst);
     Map tried = {0};
     bool changed = false;
-    for_each (store, &motion->writers) {
-        if (opcode_of(loop->function, *store) != OP_STORE || !is_candidate(loop, *store))
+    for_each (store, &candidates) {
+        if (opcode_of(loop->function, *store) != OP_STORE || motion->queries_left == 0)
             continue;
-        /* Even a search that asks nothing takes time. */
-        uint32_t toll = motion->accesses.count / 8;
-        if (motion->queries_left <= toll)
-            break;
         Value pointer = accessed_pointer(loop->function, *store);
-        if ((*map_slot(loop->arena, &tried, pointer))++ || is_swifterror(loop->function, pointer))
-            continue;
-        motion->queries_left -= toll;
-        changed |= try_to_promote(motion, *store);
+        if (!(*map_slot(loop->arena, &tried, pointer))++ && !is_swifterror(loop->function, pointer))
+            changed |= try_to_promote(motion, SPAN_OF(&candidates), *store);
     }
     return changed;
 }

@@ -158,6 +158,19 @@ static bool make_guard(LoopVisit *loop, const ExitBranch *exit)
     return can_skip;
 }
 
+static void split_exit_from_guard(LoopVisit *loop, BlockId exit)
+{
+    IdVec from = {0};
+    for_each (edge, &loop->exits) {
+        if (edge->to == exit && !can_split_edge(loop->function, edge->from, exit))
+            return;
+        if (edge->to == exit)
+            vec_push(loop->arena, &from, edge->from);
+    }
+    StringId name = derived_name(loop->module, block_at(loop->function, exit)->name, ".loopexit");
+    split_predecessors(loop->function, loop->arena, exit, SPAN_OF(&from), name);
+}
+
 static void restore_form(LoopVisit *loop, const ExitBranch *exit)
 {
     Function *function = loop->function;
@@ -165,6 +178,8 @@ static void restore_form(LoopVisit *loop, const ExitBranch *exit)
     block_at(function, preheader)->name = derived_name(loop->module, block_at(function, exit->inside)->name, ".lr.ph");
     if (predecessors_of(function, exit->outside).count == 2)
         split_edge(function, loop->header, !exit->leaves_if);
+    else
+        split_exit_from_guard(loop, exit->outside);
 }
 
 static void rotate(LoopVisit *loop, const ExitBranch *exit)
@@ -228,5 +243,5 @@ static LoopChange rotate_loop(LoopVisit *loop)
 
 bool run_loop_rotate(Pass *pass)
 {
-    return visit_loops(pass, ALL_LOOPS, rotate_loop, NULL);
+    return visit_loops_inward(pass, rotate_loop);
 }

@@ -221,7 +221,7 @@ static void simplify_header(Simplifier *simplifier, LoopId id)
 bool simplify_loops(Pass *pass)
 {
     Function *function = pass->function;
-    if (get_loops(pass->analyses)->count == 1)
+    if (pass->analyses->simplified_cfg_version == function->cfg_version || get_loops(pass->analyses)->count == 1)
         return false;
     uint32_t cfg_version = function->cfg_version;
     bool changed = remove_unreached_blocks(pass);
@@ -239,6 +239,7 @@ bool simplify_loops(Pass *pass)
             changed |= erase_invariant_phis(function, forest->loops[id].header);
         }
     }
+    pass->analyses->simplified_cfg_version = function->cfg_version;
     return changed || function->cfg_version != cfg_version;
 }
 

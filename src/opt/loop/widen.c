@@ -283,8 +283,6 @@ static void widen(LoopVisit *loop, Value phi, Scev *recurrence, bool is_signed)
     name_like(function, wide, phi, "indvars.iv");
     name_like(function, operand(function, wide, 1), phi, "indvars.iv.next");
     retire_narrow_values(&widener);
-    erase_dead_loop_code(loop);
-    forget_evolution(loop->evolution);
 }
 
 static bool try_to_widen(LoopVisit *loop, Value phi)
