@@ -7,7 +7,7 @@
 enum {
     DEEPEST = 12,
     MOST_REDONE = 1,
-WIDEST_PHI = 64,
+    WIDEST_PHI = 64,
     WIDEST_JOIN = 4,
     MOST_EDGES_SEARCHED = 12,
     MOST_STEPS_TO_JOIN = 3,
@@ -99,8 +99,7 @@ Range defined_range(ValueRanges *ranges, Value value)
         return inherent_range(function, value);
     if (is_argument(function, value))
         return ranges->definitions.items[value] = inherent_range(function, value);
-    return ranges->depth < ranges->most_depth ? update_range(ranges, value)
-                                                                 : anything(function, value);
+    return ranges->depth < ranges->most_depth ? update_range(ranges, value) : anything(function, value);
 }
 
 static Range apply_guards(ValueRanges *ranges, Range range, Value value, Value user)
@@ -172,8 +171,7 @@ static Range range_in_hindsight(RangeSource *source, Value value, Value user)
 
 Range range_for_folding(ValueRanges *ranges, Value value, Value user, BlockId to)
 {
-    Hindsight hindsight = {
-        {ranges->source.function, range_in_hindsight, true}, ranges, user, to, MOST_REDONE};
+    Hindsight hindsight = {{ranges->source.function, range_in_hindsight, true}, ranges, user, to, MOST_REDONE};
     return range_in_hindsight(&hindsight.source, value, user);
 }
 

@@ -1,4 +1,5 @@
 /* Blocks that need not be there: empty ones and repeated exits. And phis that need not be there. */
+#include "analysis/known_bits.h"
 #include "opt/cfg/simplifier.h"
 #include "opt/rewrite.h"
 
@@ -103,16 +104,15 @@ static bool list_target_phis(CfgSimplifier *cfg, Bypass *bypass)
     return other_uses == 0;
 }
 
-Value common_refinement(const Module *module, Value a, Value b)
-{
+Value common_refinement(const Function *function, Value a, Value b) {
+ const Module *module = function->module;
     if (a == b || is_poison(module, b))
         return a;
     if (is_poison(module, a))
         return b;
     if (is_constant_kind(module, a, CONSTANT_UNDEF))
         SWAP(a, b);
-    bool is_defined = is_constant(a) && constant_at(module, a)->kind <= CONSTANT_ZERO;
-    return is_defined && is_constant_kind(module, b, CONSTANT_UNDEF) ? a : NO_VALUE;
+    return is_constant_kind(module, b, CONSTANT_UNDEF) && is_never_poison(anywhere_in(function), a) ? a : NO_VALUE;
 }
 
 /* A block with edges to both must bring each phi one value. */
@@ -126,7 +126,7 @@ static bool can_bypass_from(CfgSimplifier *cfg, Bypass *bypass, BlockId from)
     if (!span_contains(successors, bypass->target))
         return true;
     for (uint32_t i = 0; i < bypass->phis.count; i++)
-        if (!common_refinement(cfg->module, phi_value_from(function, bypass->phis.items[i], from),
+        if (!common_refinement(function, phi_value_from(function, bypass->phis.items[i], from),
                                value_through(cfg, bypass, i, from)))
             return false;
     return true;
@@ -141,7 +141,7 @@ static void bypass_from(CfgSimplifier *cfg, Bypass *bypass, BlockId from)
         Value phi = bypass->phis.items[i], value = value_through(cfg, bypass, i, from);
         for (uint32_t entry = 0; had_edge && entry < inst_at(function, phi)->operand_count; entry++)
             if (phi_blocks(function, phi).items[entry] == from) {
-                value = common_refinement(cfg->module, operand(function, phi, entry), value);
+                value = common_refinement(function, operand(function, phi, entry), value);
                 set_operand(function, phi, entry, value);
             }
         for (uint32_t edge = 0; edge < edge_count; edge++)

@@ -8,6 +8,21 @@
 
 enum { MOST_EARLIER_BRANCHES = 2, MOST_COPIED_COST = 10, MOST_PREDECESSORS = 8, MOST_SELECTS = 2, MOST_MOVED = 6 };
 
+/* For a test of equality with a constant, in an arm of a switch on the same value. */
+static Truth implied_by_case(CfgSimplifier *cfg, BlockId block, Value test)
+{
+    const Function *function = cfg->function;
+    BlockId from = only_predecessor(function, block);
+    Value earlier = from ? terminator_of(function, from) : NO_VALUE;
+    if (opcode_of(function, earlier) != OP_SWITCH || opcode_of(function, test) != OP_ICMP || operand(function, test, 0) != operand(function, earlier, 0) ||
+        !is_equality_predicate(inst_at(function, test)->predicate) || !can_spend(cfg, targets_of(function, earlier).count))
+        return UNDECIDED;
+    BlockId target = target_for(function, earlier, operand(function, test, 1));
+    if (!target || (target == block && (!single_predecessor(function, block) || targets_of(function, earlier).items[0] == block)))
+        return UNDECIDED;
+    return truth_from((target == block) == (inst_at(function, test)->predicate == ICMP_EQ));
+}
+
 /* From the branches on the only way to the block. */
 static Truth implied_on_the_way(const CfgSimplifier *cfg, BlockId block, Value condition)
 {
@@ -46,6 +61,7 @@ bool fold_known_branch(CfgSimplifier *cfg, BlockId block)
     if (!target && opcode_of(function, terminator) == OP_BR) {
         IdSpan targets = targets_of(function, terminator);
         Truth truth = targets.items[0] == targets.items[1] ? KNOWN_TRUE : implied_on_the_way(cfg, block, subject);
+ if (truth == UNDECIDED) truth = implied_by_case(cfg, block, subject);
         target = truth == UNDECIDED ? NO_BLOCK : targets.items[truth == KNOWN_FALSE];
     }
     if (!target || !can_edit_edges_from(cfg, block))
@@ -244,6 +260,24 @@ static void run_early(CfgSimplifier *cfg, const BranchPair *pair)
     }
 }
 
+/* The condition that leads where the second branch's does. */
+static Value join_conditions(Function *function, const BranchPair *pair, Value second)
+{
+    Builder builder = plain_builder(function, terminator_of(function, pair->first));
+    Value first = branch_condition(function, builder.before);
+    uint32_t side = pair->first_side;
+    if (side != pair->second_side && first != second && is_compare_opcode(opcode_of(function, first)) && has_one_use(function, first)) {
+        inst_at(function, first)->predicate = inverse_predicate(inst_at(function, first)->predicate);
+        side = !side;
+    }
+    if (side == pair->second_side && implies_poison(anywhere_in(function), second, first))
+        return build_binary(&builder, side ? OP_AND : OP_OR, 0, first, second);
+    /* A select keeps the second condition's poison from the paths that did not test it. */
+    Value arms[2] = {second, second};
+    arms[side] = pair->second_side ? FALSE_VALUE : TRUE_VALUE;
+    return build_select(&builder, first, arms[0], arms[1]);
+}
+
 static void merge_branch_pair(CfgSimplifier *cfg, const BranchPair *pair)
 {
     Function *function = cfg->function;
@@ -262,17 +296,7 @@ static void merge_branch_pair(CfgSimplifier *cfg, const BranchPair *pair)
 
     double weights[2];
     merge_weights(cfg, pair, weights);
-    Builder builder = plain_builder(function, early);
-    Value first = branch_condition(function, early), second = cloned_value(cloner, branch_condition(function, late));
-    bool is_or = pair->second_side == 0, is_plain = implies_poison(anywhere_in(function), second, first);
-    if (pair->first_side != pair->second_side && first != second && is_compare_opcode(opcode_of(function, first)) &&
-        has_one_use(function, first))
-        inst_at(function, first)->predicate = inverse_predicate(inst_at(function, first)->predicate);
-    else if (pair->first_side != pair->second_side)
-        first = build_not(&builder, first);
-    /* A select keeps the second condition's poison from the paths that did not test it. */
-    Value both = is_plain ? build_binary(&builder, is_or ? OP_OR : OP_AND, 0, first, second)
-                          : build_select(&builder, first, is_or ? TRUE_VALUE : second, is_or ? second : FALSE_VALUE);
+    Value both = join_conditions(function, pair, cloned_value(cloner, branch_condition(function, late)));
     set_terminator(function, cfg->scratch, pair->first, OP_BR, IDS(with_name(cfg, both, "or.cond")),
                    successors_of(function, pair->second));
     if (weights[0] + weights[1] > 0)

@@ -178,20 +178,25 @@ bool hoist_common_code(CfgSimplifier *cfg, BlockId block)
     IdSpan arms = targets_of(function, branch);
     bool is_two_way = opcode_of(function, branch) == OP_BR;
 
-    for_each (arm, &arms)
-        if (*arm == block || !single_predecessor(function, *arm) || block_at(function, *arm)->address_label ||
-            has_phis(function, *arm))
-            return false;
-    /* Without the option, only where the branch goes too. */
-    for (uint32_t i = 1; i < arms.count && !cfg->options.hoists; i++)
-        if (!are_twins(cfg, arms.items[0], arms.items[i]))
-            return false;
     IdVec row = {0};
+    BlockId first = NO_BLOCK;
+    cfg->epoch++;
+    for_each (arm, &arms) {
+        if (is_unreachable_block(function, *arm) || !mark_block(cfg, *arm))
+            continue;
+        if (!only_predecessor(function, *arm) || block_at(function, *arm)->address_label || has_phis(function, *arm))
+            return false;
+        /* Without the option, only where the branch goes too. */
+        if (first && !cfg->options.hoists && !are_twins(cfg, first, *arm))
+            return false;
+        first = first ? first : *arm;
+    }
+    cfg->epoch++;
     for_each (arm, &arms)
-        if (!is_unreachable_block(function, *arm))
+        if (!is_unreachable_block(function, *arm) && mark_block(cfg, *arm))
             vec_push(cfg->scratch, &row, block_at(function, *arm)->first);
     bool changed = row.count > 1 && hoist_rows(cfg, branch, &row);
-    return (is_two_way && merge_bare_arms(cfg, block)) || changed;
+    return (is_two_way && row.count == 2 && merge_bare_arms(cfg, block)) || changed;
 }
 
 /* ---- Sinking ---- */

@@ -140,6 +140,27 @@ bool simplify_cleanup_return(CfgSimplifier *cfg, BlockId block)
     return true;
 }
 
+bool remove_repeated_handlers(CfgSimplifier *cfg, BlockId block)
+{
+    Function *function = cfg->function;
+    Value dispatch = terminator_of(function, block);
+    IdSpan targets = targets_of(function, dispatch);
+    uint32_t count = targets.count - ((inst_at(function, dispatch)->flags & FLAG_HAS_UNWIND_TARGET) != 0);
+    for (uint32_t later = 1; later < count && later < work_limit(cfg->module, MOST_CANDIDATES); later++)
+        for (uint32_t earlier = 0; earlier < later; earlier++) {
+            BlockId handler = targets.items[later];
+            if (!is_same_instruction(function, first_non_phi(function, targets.items[earlier]), first_non_phi(function, handler)))
+                continue;
+            BlockId *kept = (BlockId *)span_copy(cfg->scratch, targets).items;
+            memmove(kept + later, kept + later + 1, (targets.count - later - 1) * sizeof *kept);
+            remove_phi_edge(function, block, handler);
+            set_operands(function, dispatch, operands_of(function, dispatch), (IdSpan){kept, targets.count - 1});
+            revisit_block(cfg, handler);
+            return true;
+        }
+    return false;
+}
+
 /* The pad, if the block has only that and a jump. */
 static Value lone_landing_pad(const Function *function, BlockId block)
 {

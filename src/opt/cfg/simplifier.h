@@ -73,7 +73,7 @@ Value select_by_branch(CfgSimplifier *cfg, Value branch, Value if_true, Value if
 Value look_up_phi(CfgSimplifier *cfg, Map *index, Value phi, BlockId from);
 
 /* blocks.c */
-Value common_refinement(const Module *module, Value a, Value b); /* One value that can stand for both, if any. */
+Value common_refinement(const Function *function, Value a, Value b); /* One value that can stand for both, if any. */
 bool simplify_phis(CfgSimplifier *cfg, BlockId block);
 bool bypass_empty_block(CfgSimplifier *cfg, BlockId block);
 bool merge_exits(CfgSimplifier *cfg, IdSpan terminators);
@@ -88,6 +88,7 @@ void remove_unwind_edge(CfgSimplifier *cfg, BlockId block, bool never_unwinds); 
 bool simplify_invoke(CfgSimplifier *cfg, BlockId block);
 bool simplify_resume(CfgSimplifier *cfg, BlockId block);
 bool simplify_cleanup_return(CfgSimplifier *cfg, BlockId block);
+bool remove_repeated_handlers(CfgSimplifier *cfg, BlockId block);
 bool merge_landing_pads(CfgSimplifier *cfg, BlockId block);
 bool merge_invokes(CfgSimplifier *cfg, BlockId block);
 

@@ -99,8 +99,8 @@ Value select_by_branch(CfgSimplifier *cfg, Value branch, Value if_true, Value if
 {
     Function *function = cfg->function;
     Value condition = branch_condition(function, branch);
-    if (common_refinement(cfg->module, if_true, if_false))
-        return common_refinement(cfg->module, if_true, if_false);
+    if (common_refinement(function, if_true, if_false))
+        return common_refinement(function, if_true, if_false);
     if (if_true == TRUE_VALUE && if_false == FALSE_VALUE)
         return condition;
     Builder builder = plain_builder(function, branch);
@@ -197,7 +197,8 @@ static bool simplify_terminator(CfgSimplifier *cfg, BlockId block)
     case OP_UNREACHABLE: return simplify_unreachable(cfg, block);
     case OP_INVOKE: return simplify_invoke(cfg, block);
     case OP_RESUME: return simplify_resume(cfg, block);
-    case OP_CLEANUPRET: return simplify_cleanup_return(cfg, block);
+    case OP_CATCHSWITCH: return remove_repeated_handlers(cfg, block);
+ case OP_CLEANUPRET: return simplify_cleanup_return(cfg, block);
     default: return false;
     }
 }

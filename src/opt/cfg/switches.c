@@ -27,11 +27,8 @@ static Possible possible_values(CfgSimplifier *cfg, BlockId block, Value subject
         possible.range =
             range_intersection(possible.range, range_from_bits(width, possible.bits.zeros, possible.bits.ones));
     }
-    IdSpan predecessors = predecessors_of(function, block);
-    for_each (from, &predecessors)
-        if (*from != predecessors.items[0] || *from == block)
-            return possible;
-    Value earlier = predecessors.count ? terminator_of(function, predecessors.items[0]) : NO_VALUE;
+    BlockId from = only_predecessor(function, block);
+    Value earlier = from ? terminator_of(function, from) : NO_VALUE;
     if (earlier && cases_subject(function, earlier) == subject &&
         can_spend(cfg, 8 * targets_of(function, earlier).count)) {
         Cases cases = read_cases(function, cfg->scratch, earlier);
@@ -270,10 +267,35 @@ static bool switch_on_order_to_branch(CfgSimplifier *cfg, BlockId block, Value o
     return true;
 }
 
+/* All values from the bound of a umin up go where the bound goes, which makes that the default. */
+static bool switch_on_unclamped_value(CfgSimplifier *cfg, BlockId block, Value minimum)
+{
+    Function *function = cfg->function;
+    Value terminator = terminator_of(function, block);
+    uint64_t bound;
+    if (!is_unreachable_block(function, targets_of(function, terminator).items[0]) || !match_int(cfg->module, operand(function, minimum, 1), &bound))
+        return false;
+    Cases cases = read_cases(function, cfg->scratch, terminator);
+    uint32_t count = 0;
+    for_each (item, &cases.list) {
+        if (constant_at(cfg->module, item->constant)->bits < bound)
+            cases.list.items[count++] = *item;
+        else if (item->constant == operand(function, minimum, 1))
+            cases.otherwise = *item;
+    }
+    cases.list.count = count;
+    cases.subject = operand(function, minimum, 0);
+    replace_cases(cfg, block, &cases);
+    return true;
+}
+
 bool simplify_switch_subject(CfgSimplifier *cfg, BlockId block)
 {
     Value subject = operand(cfg->function, terminator_of(cfg->function, block), 0);
     Intrinsic intrinsic = intrinsic_of(cfg->function, subject);
-    return (intrinsic == INTRINSIC_SCMP || intrinsic == INTRINSIC_UCMP) && has_one_use(cfg->function, subject) &&
-           switch_on_order_to_branch(cfg, block, subject);
+    if (!has_one_use(cfg->function, subject))
+        return false;
+    if (intrinsic == INTRINSIC_UMIN)
+        return switch_on_unclamped_value(cfg, block, subject);
+    return (intrinsic == INTRINSIC_SCMP || intrinsic == INTRINSIC_UCMP) && switch_on_order_to_branch(cfg, block, subject);
 }

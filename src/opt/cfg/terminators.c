@@ -115,23 +115,25 @@ BlockId add_unreachable_block(Function *function, BlockId after)
 
 BlockId target_for(const Function *function, Value terminator, Value value)
 {
-    if (!is_constant(value))
+    if (opcode_of(function, terminator) != OP_INDIRECTBR)
+        return taken_target(function, terminator, value);
+    if (!is_constant_kind(function->module, value, CONSTANT_BLOCK_ADDRESS))
         return NO_BLOCK;
-    const Constant *constant = constant_at(function->module, value);
+    const Constant *address = constant_at(function->module, value);
     IdSpan targets = targets_of(function, terminator);
-    if (opcode_of(function, terminator) == OP_INDIRECTBR) {
-        if (constant->kind == CONSTANT_BLOCK_ADDRESS && constant->operands[0] == function->global->value)
-            for_each (target, &targets)
-                if (block_at(function, *target)->address_label == constant->detail)
-                    return *target;
-        return NO_BLOCK;
-    }
-    if (constant->kind != CONSTANT_INT)
-        return NO_BLOCK;
-    if (opcode_of(function, terminator) == OP_BR)
-        return targets.items[value == FALSE_VALUE];
-    IdSpan operands = operands_of(function, terminator);
-    return targets.items[(uint32_t)(span_find((IdSpan){operands.items + 1, operands.count - 1}, value) + 1)];
+    for_each (target, &targets)
+        if (address->operands[0] == function->global->value && block_at(function, *target)->address_label == address->detail)
+            return *target;
+    return NO_BLOCK;
+}
+
+BlockId only_predecessor(const Function *function, BlockId block)
+{
+    IdSpan predecessors = predecessors_of(function, block);
+    for_each (from, &predecessors)
+        if (*from != predecessors.items[0] || *from == block)
+            return NO_BLOCK;
+    return predecessors.count ? predecessors.items[0] : NO_BLOCK;
 }
 
 Value cases_subject(const Function *function, Value terminator)

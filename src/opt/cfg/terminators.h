@@ -36,6 +36,9 @@ static inline bool has_phis(const Function *function, BlockId block)
     return opcode_of(function, block_at(function, block)->first) == OP_PHI;
 }
 
+/* The other block that all edges in come from, however many they are; otherwise NO_BLOCK. */
+BlockId only_predecessor(const Function *function, BlockId block);
+
 /* The target of an unconditional `br`; otherwise NO_BLOCK. */
 static inline BlockId jump_target(const Function *function, BlockId block)
 {

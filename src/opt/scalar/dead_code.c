@@ -156,7 +156,8 @@ bool run_adce(Pass *pass)
             Opcode opcode = opcode_of(function, inst);
             if (opcode != OP_BR && opcode != OP_SWITCH) {
                 /* A call is seldom dead, and costly to ask about. */
-                bool is_presumed_live = opcode == OP_CALL && pass->is_in_standard_pipeline && !intrinsic_of(function, inst);
+                bool is_presumed_live =
+                    opcode == OP_CALL && pass->is_in_standard_pipeline && !intrinsic_of(function, inst);
                 if (is_presumed_live || (!opcode_has(opcode, TRAIT_PURE) && !is_removable(function, inst)))
                     mark_value(&marker, inst);
             } else if (inst_at(function, inst)->operand_count) {

@@ -445,7 +445,7 @@ static void spread_known_subject(JumpThreader *threader, Value subject, Value co
     uint32_t steps = work_limit(function->module, MOST_EXPRESSION_STEPS);
     for (Value inst = previous_inst(function, terminator_of(function, block));
          inst != subject && steps-- > 0 && always_continues(function, inst); inst = previous_inst(function, inst)) {
-        
+
         for (uint32_t index; (index = span_find(operands_of(function, inst), subject)) != NOT_FOUND;)
             set_operand(function, inst, index, constant);
         if (intrinsic_of(function, inst) == INTRINSIC_ASSUME && is_trivially_dead(function, inst))
@@ -471,7 +471,8 @@ static bool fold_settled_branch(JumpThreader *threader, BlockId block)
         return target && fold_branch(threader, block, target);
     }
     /* In a pipeline, correlated-propagation comes next. */
-if (threader->pass->is_in_standard_pipeline || !range_width(function->module, type_of(function, subject))) return false;
+    if (threader->pass->is_in_standard_pipeline || !range_width(function->module, type_of(function, subject)))
+        return false;
     Range range = range_for_folding(&threader->ranges, subject, terminator, NO_BLOCK);
     if (!(target = target_in_range(function, terminator, range)))
         return false;

@@ -84,6 +84,45 @@ out:
   ret void
 }
 
+; CHECK-LABEL: @clamped(
+; CHECK-NOT:     umin
+; CHECK:         switch i32 %x, label %rest [
+define void @clamped(i32 %x) {
+entry:
+  %tag = call i32 @llvm.umin.i32(i32 %x, i32 2)
+  switch i32 %tag, label %never [ i32 0, label %a
+                                  i32 1, label %out
+                                  i32 2, label %rest ]
+never:
+  unreachable
+a:
+  call void @effect(i32 1)
+  br label %out
+rest:
+  call void @effect(i32 2)
+  br label %out
+out:
+  ret void
+}
+
+; CHECK-LABEL: @tested_in_a_case(
+; CHECK-NOT:     @effect(i32 2)
+; CHECK:       }
+define void @tested_in_a_case(i32 %x) {
+entry:
+  switch i32 %x, label %out [ i32 1, label %a
+                              i32 5, label %a ]
+a:
+  call void @effect(i32 1)
+  %three = icmp eq i32 %x, 3
+  br i1 %three, label %b, label %out
+b:
+  call void @effect(i32 2)
+  br label %out
+out:
+  ret void
+}
+
 ; CHECK-LABEL: @two_results(
 ; CHECK-COUNT-2: select i1
 ; CHECK-NEXT:    ret i32

@@ -114,3 +114,24 @@ cleanup:
 out:
   ret void
 }
+
+; The second handler would catch only what the first has.
+; CHECK-LABEL: @repeated_handler(
+; CHECK:         catchswitch within none [label %first, label %other] unwind
+define void @repeated_handler() personality ptr @personality {
+entry:
+  invoke void @effect(i32 1) to label %out unwind label %dispatch
+dispatch:
+  %handlers = catchswitch within none [label %first, label %second, label %other] unwind to caller
+first:
+  %a = catchpad within %handlers [i32 1]
+  catchret from %a to label %out
+second:
+  %b = catchpad within %handlers [i32 1]
+  catchret from %b to label %out
+other:
+  %c = catchpad within %handlers [i32 2]
+  catchret from %c to label %out
+out:
+  ret void
+}
