@@ -45,6 +45,24 @@ typedef enum {
     MUST_ALIAS,    /* They start at the same address. */
 } AliasResult;
 
+enum {
+    OBJECT_IS_IDENTIFIED = 1 << 0,
+    OBJECT_IS_LOCAL = 1 << 1,
+    OBJECT_IS_ARGUMENT = 1 << 2,        /* Or older than the function in some other way. */
+    OBJECT_COMES_FROM_OUTSIDE = 1 << 3, /* Loaded, returned by a call or made of an integer. */
+    OBJECT_IS_MERGE = 1 << 4,           /* A phi or a select. */
+    OBJECT_IS_NOWHERE = 1 << 5,         /* Undef, or a null at which nothing lives. */
+    OBJECT_IS_CONSTANT = 1 << 6,        /* Nothing writes to it. */
+};
+
+typedef struct {
+    Value base; /* The pointer is `offset` bytes from it. */
+    Value object;
+    int64_t offset;
+    uint32_t base_index; /* A small number for the base, for tables. It is less than origins.count. */
+    uint32_t traits;     /* Of the object. */
+} PointerOrigin;
+
 /* Make one for a pass with start_alias_analysis. It remembers what it learns of objects, which stays true through any
  * edit that gives no object a new or an earlier capture. After such an edit, call forget_captures. */
 typedef struct {
@@ -53,6 +71,8 @@ typedef struct {
     Analyses *analyses; /* Optional. With it, an object counts as private until its first capture, by dominators. */
     bool crosses_iterations; /* The caller may set this: the two accesses may be in different turns of a loop. */
     uint32_t cfg_version;
+    Vec(PointerOrigin) origins;
+    IdVec origin_indices; /* By Value. */
     struct AliasTables *tables;
 } AliasAnalysis;
 
@@ -70,6 +90,9 @@ static inline bool may_alias(AliasAnalysis *analysis, MemoryLocation a, MemoryLo
 {
     return alias(analysis, a, b) != NO_ALIAS;
 }
+
+/* Whether the value may be computed more than once in one call of the function. */
+bool may_be_in_cycle(AliasAnalysis *analysis, Value value);
 
 /* Whether `pointer` is at a constant distance in bytes from `from`. */
 bool find_distance(AliasAnalysis *analysis, Value pointer, Value from, int64_t *distance);
@@ -90,7 +113,11 @@ bool may_modify_input_of(AliasAnalysis *analysis, Value writer, Value reader);
 bool is_constant_memory(AliasAnalysis *analysis, MemoryLocation location);
 
 /* Whether it is one of the intrinsics that count as writes only so that they stay in their place. */
-bool only_marks_code(const Function *function, Value inst);
+static inline bool only_marks_code(Intrinsic intrinsic)
+{
+    return intrinsic == INTRINSIC_ASSUME || intrinsic == INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL ||
+           intrinsic == INTRINSIC_SIDEEFFECT || intrinsic == INTRINSIC_PSEUDOPROBE;
+}
 
 /* ---- Objects, as underlying_object gives them ---- */
 
@@ -99,24 +126,21 @@ static inline bool argument_has(const Function *function, Value argument, Attrib
     return list_has(function->module, function->global->attributes, (AttributePlace)argument_index(argument), kind);
 }
 
-enum {
-    OBJECT_IS_IDENTIFIED = 1 << 0,
-    OBJECT_IS_LOCAL = 1 << 1,
-    OBJECT_IS_ARGUMENT = 1 << 2,        /* Or older than the function in some other way. */
-    OBJECT_COMES_FROM_OUTSIDE = 1 << 3, /* Loaded, returned by a call or made of an integer. */
-    OBJECT_IS_MERGE = 1 << 4,           /* A phi or a select. */
-    OBJECT_IS_NOWHERE = 1 << 5,         /* Undef, or a null at which nothing lives. */
-    OBJECT_IS_CONSTANT = 1 << 6,        /* Nothing writes to it. */
-};
+const PointerOrigin *find_origin(AliasAnalysis *analysis, Value pointer);
 
-typedef struct {
-    Value base; /* The pointer is `offset` bytes from it. */
-    Value object;
-    int64_t offset;
-    uint32_t traits; /* Of the object. */
-} PointerOrigin;
+static inline bool is_origin_stale(const Function *function, const PointerOrigin *origin)
+{
+    return (!is_constant(origin->base) && function->insts[origin->base].opcode == OP_ERASED) ||
+           (!is_constant(origin->object) && function->insts[origin->object].opcode == OP_ERASED);
+}
 
-PointerOrigin origin_of(AliasAnalysis *analysis, Value pointer);
+static inline PointerOrigin origin_of(AliasAnalysis *analysis, Value pointer)
+{
+    uint32_t index = pointer < analysis->origin_indices.count ? analysis->origin_indices.items[pointer] : 0;
+    if (index && !is_origin_stale(analysis->function, &analysis->origins.items[index]))
+        return analysis->origins.items[index];
+    return *find_origin(analysis, pointer);
+}
 
 /* The size of the whole object, if it is known. */
 bool object_size(const Function *function, Value object, uint64_t *size);

@@ -2,18 +2,6 @@
 #include "analysis/library.h"
 #include "analysis/pointers.h"
 
-Value accessed_pointer(const Function *function, Value inst)
-{
-    switch (opcode_of(function, inst)) {
-    case OP_STORE: return operand(function, inst, 1);
-    case OP_LOAD:
-    case OP_CMPXCHG:
-    case OP_ATOMICRMW:
-    case OP_VA_ARG: return operand(function, inst, 0);
-    default: return NO_VALUE;
-    }
-}
-
 static Access call_access(const Function *function, Value call)
 {
     MemoryEffects effects = call_effects(function, call);

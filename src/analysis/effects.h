@@ -15,7 +15,12 @@ static inline bool is_unordered(const Inst *inst)
 }
 
 /* The address of a load, store, cmpxchg, atomicrmw or va_arg; otherwise NO_VALUE. */
-Value accessed_pointer(const Function *function, Value inst);
+static inline Value accessed_pointer(const Function *function, Value inst)
+{
+    Opcode opcode = opcode_of(function, inst);
+    bool has_address = opcode >= OP_LOAD && opcode <= OP_VA_ARG && opcode != OP_FENCE;
+    return has_address ? operand(function, inst, opcode == OP_STORE) : NO_VALUE;
+}
 
 /* What a load gives or a store takes. */
 static inline TypeId accessed_type(const Function *function, Value access)

@@ -19,6 +19,11 @@ static AttributeSetId callee_attributes(const Function *function, Value call, At
     return callee ? attributes_at(function->module, callee->attributes, place) : 0;
 }
 
+static inline bool either_has(const Module *module, AttributeSetId a, AttributeSetId b, AttributeKind kind)
+{
+    return set_has(module, a, kind) || set_has(module, b, kind);
+}
+
 bool call_has(const Function *function, Value call, AttributePlace place, AttributeKind kind)
 {
     return set_has(function->module, site_attributes(function, call, place), kind) ||
@@ -117,17 +122,19 @@ Access call_operand_access(const Function *function, Value call, uint32_t index)
 {
     if (index >= call_arguments(function, call).count)
         return intrinsic_of(function, call) == INTRINSIC_ASSUME ? NO_ACCESS : ACCESS_READ_WRITE;
-    AttributePlace place = (AttributePlace)index;
-    if (call_has(function, call, place, ATTR_BYVAL)) /* The copy is made whatever the callee does. */
+    const Module *module = function->module;
+    AttributeSetId at_site = site_attributes(function, call, (AttributePlace)index),
+                   of_callee = callee_attributes(function, call, (AttributePlace)index);
+    if (either_has(module, at_site, of_callee, ATTR_BYVAL)) /* The copy is made whatever the callee does. */
         return ACCESS_READ;
     if (bundle_effects(function, call) != NO_EFFECTS)
         return ACCESS_READ_WRITE;
-    if (call_has(function, call, place, ATTR_READNONE))
+    if (either_has(module, at_site, of_callee, ATTR_READNONE))
         return NO_ACCESS;
     Access access = access_to(call_effects(function, call), MEMORY_ARGUMENT);
-    if (call_has(function, call, place, ATTR_READONLY))
+    if (either_has(module, at_site, of_callee, ATTR_READONLY))
         access &= ACCESS_READ;
-    if (call_has(function, call, place, ATTR_WRITEONLY))
+    if (either_has(module, at_site, of_callee, ATTR_WRITEONLY))
         access &= ACCESS_WRITE;
     return access;
 }

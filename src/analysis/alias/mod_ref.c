@@ -100,13 +100,6 @@ MemoryLocation argument_location(const Function *function, Value call, uint32_t 
     }
 }
 
-bool only_marks_code(const Function *function, Value inst)
-{
-    Intrinsic intrinsic = intrinsic_of(function, inst);
-    return intrinsic == INTRINSIC_ASSUME || intrinsic == INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL ||
-           intrinsic == INTRINSIC_SIDEEFFECT || intrinsic == INTRINSIC_PSEUDOPROBE;
-}
-
 static bool is_private_at(AliasAnalysis *analysis, PointerOrigin origin, Value inst)
 {
     return (origin.traits & OBJECT_IS_LOCAL) && !is_captured_before(analysis, origin.object, inst);
@@ -146,7 +139,7 @@ static Access call_access_to(AliasAnalysis *analysis, Value call, MemoryLocation
     PointerOrigin origin = origin_of(analysis, location.pointer);
     bool is_on_stack = opcode_of(function, origin.object) == OP_ALLOCA;
     Access most = ACCESS_READ_WRITE;
-    if (only_marks_code(function, call))
+    if (only_marks_code(intrinsic_of(function, call)))
         return NO_ACCESS;
     switch (intrinsic_of(function, call)) {
 
@@ -232,7 +225,7 @@ bool may_modify_input_of(AliasAnalysis *analysis, Value writer, Value reader)
         return access_to_location(analysis, reader, accessed_location(function, writer)) & ACCESS_READ;
     if (!is_call(function, writer))
         return may_read_memory(function, reader);
-    if (only_marks_code(function, writer) ||
+    if (only_marks_code(intrinsic_of(function, writer)) ||
         are_tags_disjoint(analysis, attachments_of(function, writer), attachments_of(function, reader)))
         return false;
     MemoryEffects of_arguments = effects_on(MEMORY_ARGUMENT, ACCESS_READ_WRITE);

@@ -5,11 +5,8 @@
 
 AliasTables *alias_tables(AliasAnalysis *analysis)
 {
-    if (UNLIKELY(!analysis->tables)) {
+    if (!analysis->tables)
         analysis->tables = arena_zeroed(analysis->arena, 1, sizeof(AliasTables));
-        vec_reserve(analysis->arena, &analysis->tables->origins, analysis->function->inst_count / 4);
-        vec_cover(analysis->arena, &analysis->tables->origins, 1);
-    }
     return analysis->tables;
 }
 
@@ -87,35 +84,41 @@ static uint32_t object_traits(const Function *function, Value object)
     }
 }
 
-static PointerOrigin find_origin(AliasAnalysis *analysis, Value pointer)
+/* The pointer's place in `origins`. What is there may be blank or stale. */
+static uint32_t index_of(AliasAnalysis *analysis, Value pointer)
+{
+    if (!analysis->origins.count) {
+        vec_reserve(analysis->arena, &analysis->origins, analysis->function->inst_count / 3);
+        vec_cover(analysis->arena, &analysis->origins, 1);
+    }
+    if (!is_constant(pointer) && pointer >= analysis->origin_indices.count)
+        vec_cover(analysis->arena, &analysis->origin_indices, analysis->function->value_count);
+    uint32_t *index = is_constant(pointer)
+                          ? map_slot(analysis->arena, &alias_tables(analysis)->constant_indices, pointer)
+                          : &analysis->origin_indices.items[pointer];
+    if (!*index) {
+        *index = analysis->origins.count;
+        vec_push(analysis->arena, &analysis->origins, (PointerOrigin){0});
+    }
+    return *index;
+}
+
+const PointerOrigin *find_origin(AliasAnalysis *analysis, Value pointer)
 {
     const Function *function = analysis->function;
+    uint32_t index = index_of(analysis, pointer);
+    if (!is_origin_stale(function, &analysis->origins.items[index]))
+        return &analysis->origins.items[index];
     PointerOffset split = strip_constant_offsets(function, pointer);
-    Value object = underlying_object(function, split.base);
-    return (PointerOrigin){split.base, object, split.offset, object_traits(function, object)};
-}
-
-static bool is_gone(const Function *function, Value value)
-{
-    return !is_constant(value) && opcode_of(function, value) == OP_ERASED;
-}
-
-PointerOrigin origin_of(AliasAnalysis *analysis, Value pointer)
-{
-    AliasTables *tables = alias_tables(analysis);
-    if (!is_constant(pointer) && pointer >= tables->local_indices.count)
-        vec_cover(analysis->arena, &tables->local_indices, analysis->function->value_count);
-    uint32_t *index = is_constant(pointer) ? map_slot(analysis->arena, &tables->constant_indices, pointer)
-                                           : &tables->local_indices.items[pointer];
-    if (!*index) {
-        *index = tables->origins.count;
-        vec_push(analysis->arena, &tables->origins, find_origin(analysis, pointer));
-        return vec_last(&tables->origins);
+    uint32_t base_index = split.base == pointer ? index : index_of(analysis, split.base);
+    PointerOrigin *base = &analysis->origins.items[base_index], *origin = &analysis->origins.items[index];
+    if (is_origin_stale(function, base)) {
+        Value object = underlying_object(function, split.base);
+        *base = (PointerOrigin){split.base, object, 0, base_index, object_traits(function, object)};
     }
-    PointerOrigin *origin = &tables->origins.items[*index];
-    if (UNLIKELY(is_gone(analysis->function, origin->base) || is_gone(analysis->function, origin->object)))
-        *origin = find_origin(analysis, pointer);
-    return *origin;
+    *origin = *base;
+    origin->offset = (int64_t)((uint64_t)origin->offset + (uint64_t)split.offset);
+    return origin;
 }
 
 bool may_be_in_cycle(AliasAnalysis *analysis, Value value)

@@ -10,13 +10,10 @@ typedef struct {
 } Capture;
 
 typedef struct AliasTables {
-    IdVec local_indices; /* By Value: an index into `origins`. */
-    Map constant_indices;
-    Vec(PointerOrigin) origins;
+    Map constant_indices; /* Into AliasAnalysis.origins. */
     Map capture_indices;
     Vec(Capture) captures;
-    Map tag_answers[2]; /* By crosses_iterations. */
-    Map loop_scopes;    /* Those that are declared anew in each turn of a loop. */
+    Map loop_scopes; /* Those that are declared anew in each turn of a loop. */
     bool has_loop_scopes;
 } AliasTables;
 
@@ -27,9 +24,6 @@ static inline bool can_use_analyses(const AliasAnalysis *analysis)
 {
     return analysis->analyses && analysis->cfg_version == analysis->function->cfg_version;
 }
-
-/* Whether the value may be computed more than once in one call of the function. */
-bool may_be_in_cycle(AliasAnalysis *analysis, Value value);
 
 bool is_captured_for_reading_only(AliasAnalysis *analysis, Value object);
 

@@ -84,12 +84,10 @@ static bool compare_as_part(const Module *module, TypeTag outer, TypeTag inner, 
     return false;
 }
 
-static bool are_types_disjoint(const Function *function, MetadataId node_a, MetadataId node_b)
+static bool are_types_disjoint(const Module *module, MetadataId node_a, MetadataId node_b)
 {
-    const Module *module = function->module;
     TypeTag a, b;
-    if (node_a == node_b || !read_tag(module, node_a, &a) || !read_tag(module, node_b, &b) ||
-        has_function_attribute(module, function->global, ATTR_SANITIZE_TYPE))
+    if (node_a == node_b || !read_tag(module, node_a, &a) || !read_tag(module, node_b, &b))
         return false;
     MetadataId common = common_ancestor(module, a.access, b.access);
     bool may_overlap;
@@ -106,7 +104,7 @@ static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId scope)
 {
     const Function *function = analysis->function;
     const Module *module = function->module;
-    AliasTables *tables = analysis->tables;
+    AliasTables *tables = alias_tables(analysis);
     if (tables->has_loop_scopes)
         return map_get(&tables->loop_scopes, scope);
     tables->has_loop_scopes = true;
@@ -145,19 +143,31 @@ static bool are_scopes_excluded(AliasAnalysis *analysis, AttachmentsId scoped, A
     return false;
 }
 
+static bool compare_tags(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b)
+{
+    const Module *module = analysis->function->module;
+    return are_types_disjoint(module, find_attachment(module, a, ATTACH_TBAA),
+                              find_attachment(module, b, ATTACH_TBAA)) ||
+           are_scopes_excluded(analysis, a, b) || are_scopes_excluded(analysis, b, a);
+}
+
+static bool recall_tags(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b)
+{
+    const Module *module = analysis->function->module;
+    bool depends_on_loops = analysis->crosses_iterations &&
+                            (find_attachment(module, a, ATTACH_NOALIAS) || find_attachment(module, b, ATTACH_NOALIAS));
+    if (!analysis->analyses || depends_on_loops)
+        return compare_tags(analysis, a, b);
+    uint64_t key = (a < b ? key_pair(a, b) : key_pair(b, a)) << 1;
+    uint64_t *answer = &analysis->analyses->tag_answers[hash_mix(0, key) % COUNT_OF(analysis->analyses->tag_answers)];
+    if ((*answer & ~UINT64_C(1)) != key)
+        *answer = key | compare_tags(analysis, a, b);
+    return *answer & 1;
+}
+
 bool are_tags_disjoint(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b)
 {
-    if (!a || !b)
-        return false;
-    enum { UNASKED, OVERLAPPING, DISJOINT };
-    const Module *module = analysis->function->module;
-    uint32_t *answer = map_slot(analysis->arena, &alias_tables(analysis)->tag_answers[analysis->crosses_iterations],
-                                a < b ? key_pair(a, b) : key_pair(b, a));
-    if (*answer == UNASKED) {
-        MetadataId type_a = find_attachment(module, a, ATTACH_TBAA), type_b = find_attachment(module, b, ATTACH_TBAA);
-        bool is_disjoint = are_types_disjoint(analysis->function, type_a, type_b) ||
-                           are_scopes_excluded(analysis, a, b) || are_scopes_excluded(analysis, b, a);
-        *answer = is_disjoint ? DISJOINT : OVERLAPPING;
-    }
-    return *answer == DISJOINT;
+    const Function *function = analysis->function;
+    return a && b && recall_tags(analysis, a, b) &&
+           !has_function_attribute(function->module, function->global, ATTR_SANITIZE_TYPE);
 }

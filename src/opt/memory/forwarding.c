@@ -1,34 +1,55 @@
-/* Accesses are filed by address. A load looks up the earlier ones at its own, and only then pays for alias analysis, to
- * see that nothing in between wrote there. So most loads cost one lookup. */
+/* Accesses are filed under the base of their address. A load looks through the recent ones for one that holds its
+ * bytes, and only then pays for alias analysis, to see that nothing in between wrote there. */
 #include "opt/memory/forwarding.h"
 #include "analysis/effects.h"
 #include "analysis/memory_ssa.h"
 #include "analysis/pointers.h"
+#include "ir/block_write.h"
 #include "opt/memory/available.h"
-
 #include "opt/memory/unused_objects.h"
 #include "opt/rewrite.h"
 
-enum { MAX_CANDIDATES = 8, MAX_QUICK_WALK = 32, MAX_THOROUGH_WALK = 128 };
+enum { MAX_ENTRIES_SEEN = 64, MAX_CALLS_COMPARED = 8, MAX_QUICK_WALK = 32, MAX_THOROUGH_WALK = 128 };
 
-/* In place of an offset in a key. */
-enum { ANY_OFFSET = 0x7ffffff1, CALLS_WITH_OPERAND, INVARIANT_GROUP, INVARIANT_START };
+enum {
+    IS_INVARIANT = 1 << 0, /* A load of what never changes. */
+    IS_IN_GROUP = 1 << 1,  /* All accesses with !invariant.group through one pointer see one value. */
+    FREEZES = 1 << 2,      /* llvm.invariant.start, with no end. */
+};
 
 typedef struct {
     Value inst;
-    StateId state; /* Just after it. */
+    StateId state;      /* Just after it. */
+    uint32_t scope_end; /* The last place in the preorder that it dominates. */
     uint32_t older;
+    int32_t offset; /* From the base. Only a hint, as is the size. */
+    uint32_t size : 29, traits : 3;
 } Entry;
+
+/* A load or store, at one address. */
+typedef struct {
+    Value inst, pointer;
+    PointerOrigin origin;
+    uint32_t size, traits;
+} Wanted;
 
 struct Forwarder {
     Function *function;
     Builder *builder;
-    bool is_thorough, converts_stores, narrows_loads;
-    bool has_wide_entries, has_invariant_starts;
+    ForwardingLevel level;
+    bool narrows_loads, has_traits;
+    uint32_t entry_limit;
     AliasAnalysis aliases;
     MemorySsa memory;
-    Map newest; /* From an address to an entry. */
+    const DominatorNode *place;
     Vec(Entry) entries;
+    IdVec newest;     /* By PointerOrigin.base_index. */
+    Map newest_calls; /* By first operand. */
+
+    /* Since the entries before this one, a call may have written to all that is not local. */
+    uint32_t barrier;
+    uint32_t *barriers; /* By block, at its end. */
+
     IdVec allocations;
     Value unread_store; /* The last in this block, if nothing can have seen it yet. */
     StateId unread_state;
@@ -36,187 +57,201 @@ struct Forwarder {
 
 Forwarder *start_forwarding(Pass *pass, Builder *builder, ForwardingLevel level)
 {
-    bool is_thorough = level == FORWARD_ALL;
+    Function *function = pass->function;
     Forwarder *forwarder = arena_alloc(pass->scratch, sizeof *forwarder);
     *forwarder = (Forwarder){
-        .function = pass->function,
+        .function = function,
         .builder = builder,
-        .is_thorough = is_thorough,
-        .converts_stores = level >= FORWARD_STORED_BYTES,
-        .narrows_loads = is_thorough && !pass->is_in_standard_pipeline,
-        .aliases = start_alias_analysis(pass->function, pass->scratch, pass->analyses),
+        .level = level,
+        .narrows_loads = level == FORWARD_ALL && !pass->is_in_standard_pipeline,
+        .entry_limit = work_limit(pass->module, MAX_ENTRIES_SEEN),
+        .aliases = start_alias_analysis(function, pass->scratch, pass->analyses),
+        .barriers = arena_zeroed(pass->scratch, function->block_count, sizeof(uint32_t)),
     };
-    uint32_t limit = is_thorough || !pass->is_in_standard_pipeline ? MAX_THOROUGH_WALK : MAX_QUICK_WALK;
+    uint32_t limit = pass->is_in_standard_pipeline ? MAX_QUICK_WALK : MAX_THOROUGH_WALK;
     forwarder->memory = start_memory_ssa(&forwarder->aliases, get_dominators(pass->analyses), limit);
-    vec_reserve(pass->scratch, &forwarder->entries, pass->function->inst_count / 2);
+    vec_reserve(pass->scratch, &forwarder->entries, function->inst_count / 2);
     vec_cover(pass->scratch, &forwarder->entries, 1);
     return forwarder;
 }
 
 void forward_into_block(Forwarder *forwarder, BlockId block)
 {
+    forwarder->barriers[forwarder->memory.block] = forwarder->barrier;
+    forwarder->barrier = 0;
+    IdSpan predecessors = predecessors_of(forwarder->function, block);
+    for_each (from, &predecessors)
+        forwarder->barrier = (uint32_t)max_unsigned(forwarder->barrier, forwarder->barriers[*from]);
     enter_memory_block(&forwarder->memory, block);
+    forwarder->place = &forwarder->memory.tree->nodes[block];
     forwarder->unread_store = NO_VALUE;
 }
 
 /* ---- The table ---- */
 
-static uint64_t address_key(Forwarder *forwarder, Value pointer)
+static uint32_t traits_of(const Function *function, Value access)
 {
-    PointerOrigin origin = origin_of(&forwarder->aliases, pointer);
-    return key_pair(origin.base, (uint32_t)origin.offset);
+    uint32_t traits = 0;
+    Attachments attachments = attachments_at(function->module, attachments_of(function, access));
+    for_each (attachment, &attachments) {
+        traits |=
+            attachment->kind == ATTACH_INVARIANT_LOAD && opcode_of(function, access) == OP_LOAD ? IS_INVARIANT : 0;
+        traits |= attachment->kind == ATTACH_INVARIANT_GROUP ? IS_IN_GROUP : 0;
+    }
+    return traits;
 }
 
-static void file_under(Forwarder *forwarder, uint64_t key, Value inst)
+static uint32_t size_hint(uint64_t size)
 {
-    uint32_t *newest = map_slot(forwarder->aliases.arena, &forwarder->newest, key);
-    vec_push(forwarder->aliases.arena, &forwarder->entries, (Entry){inst, forwarder->memory.current, *newest});
-    *newest = forwarder->entries.count - 1;
+    return (uint32_t)min_unsigned(size, low_bits(29));
+}
+
+static Wanted describe_access(Forwarder *forwarder, Value access, Value pointer)
+{
+    const Function *function = forwarder->function;
+    return (Wanted){access, pointer, origin_of(&forwarder->aliases, pointer),
+                    size_hint(store_size(function->module, accessed_type(function, access))),
+                    traits_of(function, access)};
+}
+
+static uint32_t *newest_at(Forwarder *forwarder, PointerOrigin origin)
+{
+    if (UNLIKELY(origin.base_index >= forwarder->newest.count))
+        vec_cover(forwarder->aliases.arena, &forwarder->newest, forwarder->aliases.origins.capacity);
+    return &forwarder->newest.items[origin.base_index];
+}
+
+static void file_entry(Forwarder *forwarder, uint32_t *newest, Entry entry)
+{
+    entry.state = forwarder->memory.current;
+    entry.scope_end = forwarder->place->leave;
+    entry.older = *newest;
+    *newest = forwarder->entries.count;
+    forwarder->has_traits |= entry.traits != 0;
+    vec_push(forwarder->aliases.arena, &forwarder->entries, entry);
+}
+
+static void file_access(Forwarder *forwarder, const Wanted *access)
+{
+    Entry entry = {
+        .inst = access->inst, .offset = (int32_t)access->origin.offset, .size = access->size, .traits = access->traits};
+    file_entry(forwarder, newest_at(forwarder, access->origin), entry);
 }
 
 /* The first entry from `*link` on that dominates the present place. The walk never comes back under one that does not,
  * so those are unlinked. */
-static const Entry *next_entry(Forwarder *forwarder, uint32_t *link)
+static inline Entry *dominating_entry(Forwarder *forwarder, uint32_t *link)
 {
-    const Function *function = forwarder->function;
-    for (; *link; *link = forwarder->entries.items[*link].older) {
-        const Entry *entry = &forwarder->entries.items[*link];
-        if (dominates(forwarder->memory.tree, block_of(function, entry->inst), forwarder->memory.block))
-            return entry;
-    }
-    return NULL;
+    Entry *entries = forwarder->entries.items;
+    while (*link && entries[*link].scope_end < forwarder->place->enter)
+        *link = entries[*link].older;
+    return *link ? &entries[*link] : NULL;
 }
 
-static const Entry *first_entry(Forwarder *forwarder, uint64_t key)
+static inline bool may_hold(const Entry *entry, const Wanted *wanted)
 {
-    Map *map = &forwarder->newest;
-    MapEntry *slot = map->count ? map_probe(map, key) : NULL;
-    if (!slot || !slot->value)
-        return NULL;
-    uint32_t link = slot->value;
-    const Entry *entry = next_entry(forwarder, &link);
-    slot->value = link;
-    return entry;
-}
-
-static const Entry *older_entry(Forwarder *forwarder, const Entry *entry, uint32_t *seen)
-{
-    if (++*seen >= work_limit(forwarder->function->module, MAX_CANDIDATES))
-        return NULL;
-    return next_entry(forwarder, &forwarder->entries.items[entry - forwarder->entries.items].older);
+    return (uint64_t)((uint32_t)wanted->origin.offset - (uint32_t)entry->offset) + wanted->size <= entry->size;
 }
 
 /* ---- Loads ---- */
 
-static bool is_invariant_load(const Function *function, Value inst)
+/* The state since which llvm.invariant.start has kept the bytes as they are; or else the present one. */
+static StateId frozen_since(Forwarder *forwarder, const Wanted *wanted, MemoryLocation location)
 {
-    return attachment_of(function, inst, ATTACH_INVARIANT_LOAD) && opcode_of(function, inst) == OP_LOAD;
-}
-
-/* The state since which the location cannot have changed, by llvm.invariant.start; or else the present one. */
-static StateId frozen_since(Forwarder *forwarder, MemoryLocation location)
-{
-    const Function *function = forwarder->function;
     StateId since = forwarder->memory.current;
-    if (!forwarder->has_invariant_starts)
-        return since;
-    uint32_t seen = 0;
-    uint64_t key = key_pair(origin_of(&forwarder->aliases, location.pointer).base, INVARIANT_START), size;
-    int64_t distance;
-    for (const Entry *entry = first_entry(forwarder, key); entry; entry = older_entry(forwarder, entry, &seen))
-        if (match_int(function->module, operand(function, entry->inst, 0), &size) &&
-            find_distance(&forwarder->aliases, location.pointer, operand(function, entry->inst, 1), &distance) &&
-            (uint64_t)distance < size && location.size <= size - (uint64_t)distance)
+    uint32_t *link = newest_at(forwarder, wanted->origin);
+    Entry *entry;
+    for (uint32_t left = forwarder->entry_limit; left && (entry = dominating_entry(forwarder, link)); left--) {
+        int64_t distance;
+        if ((entry->traits & FREEZES) && may_hold(entry, wanted) && has_known_size(location) &&
+            opcode_of(forwarder->function, entry->inst) == OP_CALL &&
+            find_distance(&forwarder->aliases, wanted->pointer, operand(forwarder->function, entry->inst, 1),
+                          &distance) &&
+            (uint64_t)distance < entry->size && location.size <= entry->size - (uint64_t)distance)
             since = entry->state;
+        link = &entry->older;
+    }
     return since;
 }
 
-static bool still_holds(Forwarder *forwarder, const Entry *entry, Value access, MemoryLocation location)
+static bool still_holds(Forwarder *forwarder, const Entry *entry, const Wanted *wanted)
 {
     const Function *function = forwarder->function;
-    if (entry->state == forwarder->memory.current || is_invariant_load(function, entry->inst) ||
-        is_invariant_load(function, access))
+    if (entry->state == forwarder->memory.current || ((entry->traits | wanted->traits) & IS_INVARIANT) ||
+        ((entry->traits & wanted->traits & IS_IN_GROUP) && accessed_pointer(function, entry->inst) == wanted->pointer))
         return true;
-    return is_unchanged_between(&forwarder->memory, (Reading){.location = location}, entry->state,
-                                frozen_since(forwarder, location));
+    MemoryLocation location = accessed_location(function, wanted->inst);
+    location.pointer = wanted->pointer;
+    /* A store may be there to change the type of the memory, so its tags count for nothing. */
+    if (opcode_of(function, wanted->inst) == OP_STORE)
+        location.tags = 0;
+    StateId until = forwarder->has_traits ? frozen_since(forwarder, wanted, location) : forwarder->memory.current;
+    return is_unchanged_between(&forwarder->memory, (Reading){.location = location}, entry->state, until);
 }
 
 static bool is_usable(const Forwarder *forwarder, Source source, Value access)
 {
-    const Function *function = forwarder->function;
-    if (!source.kind)
-        return false;
-    if (forwarder->is_thorough || is_free_source(function, source, access))
-        return true;
+    if (!source.kind || is_free_source(forwarder->function, source, access))
+        return source.kind;
     /* Reading a stored value at another type is cheap, and may leave the store dead. */
-    return source.kind == FROM_STORE && forwarder->converts_stores;
+    return source.kind == FROM_LOAD ? forwarder->narrows_loads : forwarder->level >= FORWARD_STORED_BYTES;
 }
 
-/* Accesses with !invariant.group through one pointer all see one value. */
-static uint64_t group_key(Forwarder *forwarder, Value access, Value pointer)
+static Source find_in_entries(Forwarder *forwarder, const Wanted *wanted)
 {
-    if (!attachment_of(forwarder->function, access, ATTACH_INVARIANT_GROUP))
-        return 0;
-    PointerOrigin origin = origin_of(&forwarder->aliases, pointer);
-    return key_pair(origin.offset == 0 ? origin.base : pointer, INVARIANT_GROUP);
-}
-
-static Source find_in_entries(Forwarder *forwarder, uint64_t key, Value access, MemoryLocation location)
-{
-    uint32_t seen = 0;
-    for (const Entry *entry = first_entry(forwarder, key); entry; entry = older_entry(forwarder, entry, &seen)) {
-        Source source = find_source(&forwarder->aliases, entry->inst, access, location.pointer);
-        if (!is_usable(forwarder, source, access))
+    const Function *function = forwarder->function;
+    bool outlives_calls =
+        (wanted->origin.traits & (OBJECT_IS_LOCAL | OBJECT_IS_CONSTANT)) || wanted->traits || forwarder->has_traits;
+    const Entry *oldest = forwarder->entries.items + (outlives_calls ? 0 : forwarder->barrier);
+    uint32_t *link = newest_at(forwarder, wanted->origin);
+    Entry *entry;
+    for (uint32_t left = forwarder->entry_limit; left && (entry = dominating_entry(forwarder, link)) && entry >= oldest;
+         left--) {
+        link = &entry->older;
+        if (!may_hold(entry, wanted) || (entry->traits & FREEZES) || opcode_of(function, entry->inst) == OP_ERASED)
             continue;
-        if ((uint32_t)key == INVARIANT_GROUP || still_holds(forwarder, entry, access, location))
+        Source source = find_source(&forwarder->aliases, entry->inst, wanted->inst, wanted->pointer);
+        if (!is_usable(forwarder, source, wanted->inst))
+            continue;
+        if (still_holds(forwarder, entry, wanted))
             return source;
-        break;
+        if (!(wanted->traits & IS_IN_GROUP))
+            break;
     }
     return (Source){0};
 }
 
-/* For what has no entry at the very address: a fresh object, a fill, a wider store. */
-static Source find_at_clobber(Forwarder *forwarder, Value access, MemoryLocation location, Value object)
+static Source find_in_fresh_object(Forwarder *forwarder, const Wanted *wanted)
 {
     const Function *function = forwarder->function;
     MemorySsa *memory = &forwarder->memory;
-    StateId clobber = find_clobber(memory, (Reading){.location = location}, memory->current, STATE_ON_ENTRY);
-    Value write = write_of(memory, clobber);
-    if (clobber == STATE_ON_ENTRY)
-        return opcode_of(function, object) == OP_ALLOCA ? find_initial_source(function, object, access) : (Source){0};
-    if (!write)
-        return (Source){0};
-    Source source = find_source(&forwarder->aliases, write, access, location.pointer);
-    return is_usable(forwarder, source, access) ? source : (Source){0};
+    Reading reading = {.location = accessed_location(function, wanted->inst)};
+    reading.location.pointer = wanted->pointer;
+    StateId clobber = find_clobber(memory, reading, memory->current, STATE_ON_ENTRY);
+    Value object = wanted->origin.object, write = write_of(memory, clobber);
+    if (clobber == STATE_ON_ENTRY && opcode_of(function, object) == OP_ALLOCA)
+        return find_initial_source(function, object, wanted->inst);
+    Source source = write ? find_source(&forwarder->aliases, write, wanted->inst, wanted->pointer) : (Source){0};
+    return is_usable(forwarder, source, wanted->inst) ? source : (Source){0};
 }
 
-/* What memory holds at the location, as the type that the load or store has. */
-static Source find_contents(Forwarder *forwarder, Value access, MemoryLocation location)
+static Source find_contents(Forwarder *forwarder, const Wanted *wanted)
 {
-    PointerOrigin origin = origin_of(&forwarder->aliases, location.pointer);
-    Source source = find_in_entries(forwarder, key_pair(origin.base, (uint32_t)origin.offset), access, location);
-    if (source.kind)
-        return source;
-    uint64_t group = location.tags ? group_key(forwarder, access, location.pointer) : 0;
-    if (group && (source = find_in_entries(forwarder, group, access, location)).kind)
-        return source;
-    if (forwarder->has_wide_entries &&
-        (source = find_in_entries(forwarder, key_pair(origin.base, ANY_OFFSET), access, location)).kind)
-        return source;
-    if (forwarder->is_thorough && (origin.traits & (OBJECT_IS_LOCAL | OBJECT_IS_ARGUMENT)) == OBJECT_IS_LOCAL)
-        return find_at_clobber(forwarder, access, location, origin.object);
-    return source;
+    Source source = find_in_entries(forwarder, wanted);
+    bool may_be_fresh = (wanted->origin.traits & (OBJECT_IS_LOCAL | OBJECT_IS_ARGUMENT)) == OBJECT_IS_LOCAL;
+    return !source.kind && may_be_fresh && forwarder->level == FORWARD_ALL ? find_in_fresh_object(forwarder, wanted)
+                                                                           : source;
 }
 
 /* A load from a select of addresses is a select of what is known to be at each. */
-static Value forward_through_select(Forwarder *forwarder, Value load, MemoryLocation location)
+static Value forward_through_select(Forwarder *forwarder, Value load, Value select)
 {
     const Function *function = forwarder->function;
-    Value select = location.pointer;
     Source sources[2];
     for (uint32_t i = 0; i < 2; i++) {
-        location.pointer = operand(function, select, 1 + i);
-        if (!(sources[i] = find_contents(forwarder, load, location)).kind)
+        Wanted wanted = describe_access(forwarder, load, operand(function, select, 1 + i));
+        wanted.traits = 0;
+        if (!(sources[i] = find_contents(forwarder, &wanted)).kind)
             return NO_VALUE;
     }
     Value if_true = build_from_source(forwarder->builder, sources[0], load);
@@ -224,35 +259,50 @@ static Value forward_through_select(Forwarder *forwarder, Value load, MemoryLoca
     return build_select(forwarder->builder, operand(function, select, 0), if_true, if_false);
 }
 
-static Value forward_to_load(Forwarder *forwarder, Value load)
+static Value forward_to_load(Forwarder *forwarder, const Wanted *load)
 {
-    const Function *function = forwarder->function;
-    MemoryLocation location = accessed_location(function, load);
-    Source source = find_contents(forwarder, load, location);
+    Source source = find_contents(forwarder, load);
     if (source.kind)
-        return build_from_source(forwarder->builder, source, load);
-    bool may_select = forwarder->converts_stores && opcode_of(function, location.pointer) == OP_SELECT;
-    return may_select ? forward_through_select(forwarder, load, location) : NO_VALUE;
+        return build_from_source(forwarder->builder, source, load->inst);
+    bool may_select =
+        forwarder->level >= FORWARD_STORED_BYTES && opcode_of(forwarder->function, load->pointer) == OP_SELECT;
+    return may_select ? forward_through_select(forwarder, load->inst, load->pointer) : NO_VALUE;
+}
+
+static Forwarding forward_through_load(Forwarder *forwarder, Value inst, Access access)
+{
+    Wanted load = describe_access(forwarder, inst, operand(forwarder->function, inst, 0));
+    Value replacement = access == ACCESS_READ ? forward_to_load(forwarder, &load) : NO_VALUE;
+    if (replacement)
+        return (Forwarding){replacement, inst};
+    forwarder->unread_store = NO_VALUE;
+    if (access & ACCESS_WRITE)
+        add_memory_write(&forwarder->memory, inst);
+    file_access(forwarder, &load);
+    return (Forwarding){0};
 }
 
 /* ---- Stores ---- */
 
-static bool stores_what_is_there(Forwarder *forwarder, Value store)
+static bool stores_what_is_there(Forwarder *forwarder, const Wanted *store)
 {
     const Function *function = forwarder->function;
-    Value value = operand(function, store, 0);
-    MemoryLocation location = accessed_location(function, store);
-    /* The store may be there to change the type of the memory, so its tags count for nothing. */
-    location.tags = 0;
-    PointerOrigin origin = origin_of(&forwarder->aliases, location.pointer);
-    const Entry *entry = first_entry(forwarder, key_pair(origin.base, (uint32_t)origin.offset));
-    if (!entry && is_constant(value) && forwarder->has_wide_entries)
-        entry = first_entry(forwarder, key_pair(origin.base, ANY_OFFSET));
-    if (!entry)
-        return false;
-    Source source = find_source(&forwarder->aliases, entry->inst, store, location.pointer);
-    return source.kind && source.kind != FROM_FILL && source.value == value &&
-           still_holds(forwarder, entry, store, location);
+    Value value = operand(function, store->inst, 0);
+    uint32_t *link = newest_at(forwarder, store->origin);
+    Entry *entry;
+    for (uint32_t left = forwarder->entry_limit / 4; left && (entry = dominating_entry(forwarder, link)); left--) {
+        link = &entry->older;
+        if (!may_hold(entry, store))
+            continue;
+        Opcode opcode = opcode_of(function, entry->inst);
+        if (opcode == OP_ERASED ||
+            (opcode == OP_CALL ? !is_constant(value)
+                               : value != (opcode == OP_LOAD ? entry->inst : operand(function, entry->inst, 0))))
+            return false;
+        Source source = find_source(&forwarder->aliases, entry->inst, store->inst, store->pointer);
+        return source.kind && source.kind != FROM_FILL && source.value == value && still_holds(forwarder, entry, store);
+    }
+    return false;
 }
 
 static bool overwrites(const Function *function, Value store, Value earlier)
@@ -261,122 +311,113 @@ static bool overwrites(const Function *function, Value store, Value earlier)
            accessed_type(function, store) == accessed_type(function, earlier);
 }
 
-/* ---- Calls that only read ---- */
-
-static uint64_t call_key(const Function *function, Value call)
+static Forwarding forward_through_store(Forwarder *forwarder, Value inst)
 {
-    return key_pair(operand(function, call, 0), CALLS_WITH_OPERAND);
+    const Function *function = forwarder->function;
+    Wanted store = describe_access(forwarder, inst, operand(function, inst, 1));
+    bool is_plain = is_unordered(inst_at(function, inst));
+    if (is_plain && stores_what_is_there(forwarder, &store))
+        return (Forwarding){.needless = inst};
+    Value earlier = forwarder->unread_store;
+    bool kills = is_plain && earlier && overwrites(function, inst, earlier);
+    if (kills)
+        forwarder->memory.states.items[forwarder->unread_state].write = DROPPED_WRITE;
+    add_memory_write(&forwarder->memory, inst);
+    file_access(forwarder, &store);
+    forwarder->unread_store = is_plain ? inst : NO_VALUE;
+    forwarder->unread_state = forwarder->memory.current;
+    return (Forwarding){.needless = kills ? earlier : NO_VALUE};
 }
+
+/* ---- Calls ---- */
 
 static bool can_reuse_call(const Function *function, Value call)
 {
-    TypeId type = type_of(function, call);
-    return type != TOKEN_TYPE && inst_at(function, call)->tail_kind != TAIL_MUST &&
+    return type_of(function, call) != TOKEN_TYPE && inst_at(function, call)->tail_kind != TAIL_MUST &&
            !call_has(function, call, FUNCTION_PLACE, ATTR_CONVERGENT) &&
            !call_has(function, call, FUNCTION_PLACE, ATTR_STRICTFP) &&
            !call_has(function, call, RESULT_PLACE, ATTR_NOALIAS) &&
            !has_function_attribute(function->module, function->global, ATTR_PRESPLITCOROUTINE);
 }
 
-static Value forward_to_call(Forwarder *forwarder, Value call)
+/* An earlier call that read the same. If there is none, this one is filed. */
+static Value find_same_reading(Forwarder *forwarder, Value call)
 {
     Function *function = forwarder->function;
-    if (!can_reuse_call(function, call))
-        return NO_VALUE;
-    uint32_t seen = 0;
-    for (const Entry *entry = first_entry(forwarder, call_key(function, call)); entry;
-         entry = older_entry(forwarder, entry, &seen)) {
+    uint32_t newest = map_get(&forwarder->newest_calls, operand(function, call, 0)), *link = &newest;
+    Entry *entry;
+    for (uint32_t left = work_limit(function->module, MAX_CALLS_COMPARED);
+         left && (entry = dominating_entry(forwarder, link)); left--) {
+        link = &entry->older;
         if (!is_same_instruction(function, entry->inst, call))
             continue;
-        if (!is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state, forwarder->memory.current))
+        if (!can_reuse_call(function, call) ||
+            !is_unchanged_between(&forwarder->memory, (Reading){.call = call}, entry->state, forwarder->memory.current))
             break;
         merge_instruction_facts(function, entry->inst, call, false);
         return entry->inst;
     }
+    file_entry(forwarder, &newest, (Entry){.inst = call});
+    map_put(forwarder->aliases.arena, &forwarder->newest_calls, operand(function, call, 0), newest);
     return NO_VALUE;
+}
+
+static void file_range(Forwarder *forwarder, Value call, Value pointer, Value length, uint32_t traits)
+{
+    uint64_t size;
+    if (match_int(forwarder->function->module, length, &size))
+        file_access(forwarder,
+                    &(Wanted){call, pointer, origin_of(&forwarder->aliases, pointer), size_hint(size), traits});
+}
+
+static void note_writing_call(Forwarder *forwarder, Value call, Intrinsic intrinsic)
+{
+    const Function *function = forwarder->function;
+    add_memory_write(&forwarder->memory, call);
+    if (intrinsic == INTRINSIC_MEMSET ||
+        (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, BLOCK_SOURCE))))
+        file_range(forwarder, call, operand(function, call, BLOCK_TARGET), operand(function, call, BLOCK_LENGTH), 0);
+    else if (type_of(function, call) == PTR_TYPE && call_has(function, call, RESULT_PLACE, ATTR_NOALIAS))
+        vec_push(forwarder->aliases.arena, &forwarder->allocations, call);
+    else if (!intrinsic && !attachment_of(function, call, ATTACH_NOALIAS) &&
+             (access_to(call_effects(function, call), MEMORY_OTHER) & ACCESS_WRITE))
+        forwarder->barrier = forwarder->entries.count;
+}
+
+static Forwarding forward_through_call(Forwarder *forwarder, Value call, Access access)
+{
+    const Function *function = forwarder->function;
+    Intrinsic intrinsic = intrinsic_of(function, call);
+    if (intrinsic == INTRINSIC_INVARIANT_START && use_count(function, call) == 0)
+        file_range(forwarder, call, operand(function, call, 1), operand(function, call, 0), FREEZES);
+    if (intrinsic == INTRINSIC_INVARIANT_START || only_marks_code(intrinsic))
+        return (Forwarding){0};
+    Value same =
+        access == ACCESS_READ && opcode_of(function, call) == OP_CALL ? find_same_reading(forwarder, call) : NO_VALUE;
+    if (same)
+        return (Forwarding){type_of(function, call) == VOID_TYPE ? NO_VALUE : same, call};
+    if (access != ACCESS_WRITE || may_unwind(function, call))
+        forwarder->unread_store = NO_VALUE;
+    if (access & ACCESS_WRITE)
+        note_writing_call(forwarder, call, intrinsic);
+    return (Forwarding){0};
 }
 
 /* ---- The walk ---- */
 
-static void file_wide_entry(Forwarder *forwarder, Value pointer, Value inst)
-{
-    file_under(forwarder, key_pair(origin_of(&forwarder->aliases, pointer).base, ANY_OFFSET), inst);
-    forwarder->has_wide_entries = true;
-}
-
-static void file_access(Forwarder *forwarder, Value access)
-{
-    const Function *function = forwarder->function;
-    Value pointer = accessed_pointer(function, access);
-    file_under(forwarder, address_key(forwarder, pointer), access);
-    uint64_t group = attachments_of(function, access) ? group_key(forwarder, access, pointer) : 0;
-    if (group)
-        file_under(forwarder, group, access);
-    TypeId type = accessed_type(function, access);
-    if (forwarder->is_thorough && type != PTR_TYPE && type != I8_TYPE &&
-        (opcode_of(function, access) == OP_STORE || forwarder->narrows_loads))
-        file_wide_entry(forwarder, pointer, access);
-}
-
-static void file_call(Forwarder *forwarder, Value call, Access access)
-{
-    const Function *function = forwarder->function;
-    Intrinsic intrinsic = intrinsic_of(function, call);
-    if (access == ACCESS_READ)
-        file_under(forwarder, call_key(function, call), call);
-    if (intrinsic == INTRINSIC_MEMSET || (intrinsic == INTRINSIC_MEMCPY && is_constant(operand(function, call, 1)))) {
-        file_wide_entry(forwarder, operand(function, call, 0), call);
-    } else if (intrinsic == INTRINSIC_INVARIANT_START && use_count(function, call) == 0) {
-        file_under(forwarder,
-                   key_pair(origin_of(&forwarder->aliases, operand(function, call, 1)).base, INVARIANT_START), call);
-        forwarder->has_invariant_starts = true;
-    } else if (type_of(function, call) == PTR_TYPE && call_has(function, call, RESULT_PLACE, ATTR_NOALIAS)) {
-        vec_push(forwarder->aliases.arena, &forwarder->allocations, call);
-    }
-}
-
-static Forwarding forward_through_store(Forwarder *forwarder, Value store)
-{
-    const Function *function = forwarder->function;
-    bool is_plain = is_unordered(inst_at(function, store));
-    if (is_plain && stores_what_is_there(forwarder, store))
-        return (Forwarding){.needless = store};
-    Value earlier = forwarder->unread_store;
-    bool kills = is_plain && earlier && overwrites(function, store, earlier);
-    if (kills)
-        forwarder->memory.states.items[forwarder->unread_state].write = DROPPED_WRITE;
-    add_memory_write(&forwarder->memory, store);
-    file_access(forwarder, store);
-    forwarder->unread_store = is_plain ? store : NO_VALUE;
-    forwarder->unread_state = forwarder->memory.current;
-    return (Forwarding){.needless = kills ? earlier : NO_VALUE};
-}
-
 Forwarding forward_through(Forwarder *forwarder, Value inst, Access access)
 {
-    const Function *function = forwarder->function;
-    Opcode opcode = opcode_of(function, inst);
-    if (opcode == OP_STORE)
-        return forward_through_store(forwarder, inst);
-    Value replacement = NO_VALUE;
-    if (access == ACCESS_READ && opcode == OP_LOAD)
-        replacement = forward_to_load(forwarder, inst);
-    else if (access == ACCESS_READ && opcode == OP_CALL)
-        replacement = forward_to_call(forwarder, inst);
-    if (replacement)
-        return (Forwarding){type_of(function, inst) == VOID_TYPE ? NO_VALUE : replacement, inst};
-    if (opcode != OP_CALL ||
-        !(only_marks_code(function, inst) || intrinsic_of(function, inst) == INTRINSIC_INVARIANT_START)) {
-        if (opcode != OP_CALL || (access & ACCESS_READ) || may_unwind(function, inst))
-            forwarder->unread_store = NO_VALUE;
+    switch (opcode_of(forwarder->function, inst)) {
+    case OP_LOAD: return forward_through_load(forwarder, inst, access);
+    case OP_STORE: return forward_through_store(forwarder, inst);
+    case OP_CALL:
+    case OP_INVOKE: return forward_through_call(forwarder, inst, access);
+    default:
+        forwarder->unread_store = NO_VALUE;
         if (access & ACCESS_WRITE)
             add_memory_write(&forwarder->memory, inst);
+        return (Forwarding){0};
     }
-    if (opcode == OP_LOAD)
-        file_access(forwarder, inst);
-    else if (opcode == OP_CALL)
-        file_call(forwarder, inst, access);
-    return (Forwarding){0};
 }
 
 bool remove_needless_objects(Forwarder *forwarder)

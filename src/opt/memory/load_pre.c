@@ -11,11 +11,12 @@
 #include "opt/ssa_updater.h"
 
 enum {
-    MAX_QUICK_STEPS = 400,
+    MAX_QUICK_STEPS = 256,
     MAX_THOROUGH_STEPS = 8000,
     STEPS_PER_QUERY = 4,
     STEPS_PER_BLOCK = 6,
-    MAX_INSTS_ABOVE_TWIN = 16
+    MAX_INSTS_ABOVE_TWIN = 16,
+    MAX_SIGHTINGS_COMPARED = 32
 };
 
 typedef struct {
@@ -34,7 +35,6 @@ typedef struct {
     AliasAnalysis aliases;
     Translator translator;
     SsaUpdater updater;
-    Map access_counts; /* By address. */
     IdVec loads;
     IdVec replacements; /* By load. A replaced load stays until the end, for later searches to find. */
 
@@ -95,13 +95,15 @@ static Outcome scan_upward(Search *search, Value last, Value pointer)
             return IS_MISSING;
         if (opcode_has(described->opcode, TRAIT_PURE) || described->opcode == OP_BR || described->opcode == OP_PHI)
             continue;
-        if (described->opcode == OP_LOAD && origin_of(&search->aliases, operand(function, inst, 0)).object != object &&
-            is_unordered(described))
+        bool is_access = described->opcode == OP_LOAD || described->opcode == OP_STORE;
+        bool may_tell = is_access ? origin_of(&search->aliases, accessed_pointer(function, inst)).object == object
+                                  : inst == object || intrinsic_of(function, inst);
+        if (may_tell && described->opcode != OP_INVOKE && note_source(search, inst, pointer))
+            return IS_FOUND;
+        if (is_invariant || (described->opcode == OP_LOAD && is_unordered(described)))
             continue;
         search->steps_left -= STEPS_PER_QUERY;
-        if (described->opcode != OP_INVOKE && note_source(search, inst, pointer))
-            return IS_FOUND;
-        if (!is_invariant && may_write_memory(function, inst) && is_clobbered_by(&search->aliases, reading, inst))
+        if (is_clobbered_by(&search->aliases, reading, inst))
             return IS_MISSING;
     }
     return IS_TRANSPARENT;
@@ -270,6 +272,8 @@ static bool make_available_at_join(Search *search, Place join)
     const Function *function = search->function;
     uint32_t count = predecessors_of(function, join.block).count;
     Place missing = {0};
+    if ((int64_t)count * STEPS_PER_BLOCK > search->steps_left)
+        return false;
     for (uint32_t i = 0; i < count; i++) {
         BlockId from = predecessors_of(function, join.block).items[i];
         search->steps_left -= STEPS_PER_BLOCK;
@@ -339,32 +343,55 @@ static bool replace_load(Search *search, Value load)
     return true;
 }
 
-static uint64_t address_key(Search *search, Value access)
+typedef struct {
+    Value inst;
+    uint32_t previous; /* The access before it, in reverse post-order, to the same base. */
+    int32_t offset;
+    bool is_promising;
+} Sighting;
+
+typedef Vec(Sighting) Sightings;
+
+/* Most loads have nothing to find: no access before them has their address, and none after them in a loop. */
+static void pair_with_earlier(Search *search, Sightings *sightings)
 {
-    PointerOrigin origin = origin_of(&search->aliases, accessed_pointer(search->function, access));
-    return key_pair(origin.base, (uint32_t)origin.offset);
+    Sighting *later = &vec_last(sightings);
+    uint32_t index = later->previous;
+    for (uint32_t left = MAX_SIGHTINGS_COMPARED; index && left; index = sightings->items[index].previous, left--) {
+        Sighting *earlier = &sightings->items[index];
+        if (earlier->offset != later->offset)
+            continue;
+        later->is_promising = true;
+        if (!earlier->is_promising)
+            earlier->is_promising = may_be_in_cycle(&search->aliases, earlier->inst);
+        return;
+    }
 }
 
 static void list_loads(Search *search)
 {
     const Function *function = search->function;
+    Arena *scratch = search->pass->scratch;
+    Sightings sightings = {0};
+    IdVec newest = {0};
+    vec_reserve(scratch, &sightings, function->inst_count / 2);
+    vec_cover(scratch, &sightings, 1);
     for_each (block, &search->translator.tree->order)
         for_each_inst (inst, function, *block) {
-            Opcode opcode = opcode_of(function, inst);
-            if (opcode == OP_LOAD && *block != function->entry && is_unordered(inst_at(function, inst)))
-                vec_push(search->pass->scratch, &search->loads, inst);
-            if ((opcode == OP_LOAD || opcode == OP_STORE) && search->pass->is_in_standard_pipeline)
-                ++*map_slot(search->pass->scratch, &search->access_counts, address_key(search, inst));
+            if (opcode_of(function, inst) != OP_LOAD && opcode_of(function, inst) != OP_STORE)
+                continue;
+            PointerOrigin origin = origin_of(&search->aliases, accessed_pointer(function, inst));
+            vec_cover(scratch, &newest, search->aliases.origins.capacity);
+            bool is_promising = !search->pass->is_in_standard_pipeline || opcode_of(function, origin.base) == OP_PHI;
+            vec_push(scratch, &sightings,
+                     (Sighting){inst, newest.items[origin.base_index], (int32_t)origin.offset, is_promising});
+            newest.items[origin.base_index] = sightings.count - 1;
+            pair_with_earlier(search, &sightings);
         }
-}
-
-/* Most loads are the only access to their address, and have nothing to find. */
-static bool is_promising(Search *search, Value load)
-{
-    const Function *function = search->function;
-    if (!search->pass->is_in_standard_pipeline || map_get(&search->access_counts, address_key(search, load)) > 1)
-        return true;
-    return opcode_of(function, origin_of(&search->aliases, operand(function, load, 0)).base) == OP_PHI;
+    for_each (sighting, &sightings)
+        if (sighting->is_promising && opcode_of(function, sighting->inst) == OP_LOAD &&
+            is_unordered(inst_at(function, sighting->inst)))
+            vec_push(scratch, &search->loads, sighting->inst);
 }
 
 bool remove_partially_redundant_loads(Pass *pass)
@@ -380,7 +407,7 @@ bool remove_partially_redundant_loads(Pass *pass)
     list_loads(&search);
     bool changed = false;
     for_each (load, &search.loads)
-        if (use_count(function, *load) && is_promising(&search, *load))
+        if (use_count(function, *load) && block_of(function, *load) != function->entry)
             changed |= replace_load(&search, *load);
     for (uint32_t i = 0; changed && i < search.loads.count; i++)
         erase_if_dead(function, pass->scratch, search.loads.items[i]);

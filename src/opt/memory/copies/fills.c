@@ -96,7 +96,7 @@ bool merge_into_fills(CopyOptimizer *optimizer, Value first)
         return false;
     uint32_t steps_left = work_limit(optimizer->module, MAX_INSTS_SCANNED);
     for (Value inst = next_inst(function, first); inst && steps_left--; inst = next_inst(function, inst))
-        if (!only_marks_code(function, inst) &&
+        if (!only_marks_code(intrinsic_of(function, inst)) &&
             (memory_access(function, inst) ? !add_piece(optimizer, &run, inst) : !always_continues(function, inst)))
             break;
     bool changed = false;
