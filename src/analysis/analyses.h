@@ -15,9 +15,8 @@ typedef struct {
     DominatorTree dominators, post_dominators;
     LoopForest loops;
     uint32_t simplified_cfg_version; /* At which the loops were last in simplified form. */
-    Arena loop_arena; /* For what a loop pass learns of the loop that it is visiting. */
-    Arena loop_arena;           /* For what a loop pass learns of the loop that it is visiting. */
-    uint64_t tag_answers[1024]; /* Recent ones of alias analysis. They hold for every function of the module. */
+    Arena loop_arena;                /* For what a loop pass learns of the loop that it is visiting. */
+    uint64_t tag_answers[1024];      /* Recent ones of alias analysis. They hold for every function of the module. */
 } Analyses;
 
 /* Forgets all results, but keeps their memory for the next function. */

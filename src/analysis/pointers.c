@@ -24,7 +24,10 @@ bool gep_constant_offset(Module *module, const GepView *gep, int64_t *offset)
     TypeId type = gep->element;
     for (uint32_t i = 1; i < gep->operands.count; i++) {
         int64_t index;
-        if (!match_signed_int(module, gep->operands.items[i], &index) || (index != 0 && !has_fixed_size(module, type)))
+        if (!match_signed_int(module, gep->operands.items[i], &index))
+            return false;
+        if (index != 0 &&
+            !has_fixed_size(module, i > 1 && is_vector_type(module, type) ? scalar_type(module, type) : type))
             return false;
         if (i == 1) {
             sum = (uint64_t)index * allocation_size(module, type);

@@ -3,7 +3,7 @@
 #include "analysis/effects.h"
 #include "analysis/pointers.h"
 
-enum { MAX_USES_FOLLOWED = 512, MAX_MERGES_FOLLOWED = 32, MAX_PENDING_POINTERS = 128 };
+enum { MAX_USES_FOLLOWED = 512, MAX_MERGES_FOLLOWED = 32, MAX_PENDING_POINTERS = 128, MAX_LOOP_DEPTH = 16 };
 
 #define ESCAPES(components) ((uint32_t)(components) << CAPTURES_OTHER_SHIFT)
 
@@ -98,7 +98,14 @@ static bool note_capture(Tracker *tracker, Value user)
     BlockId block = block_of(tracker->function, user);
     if (!is_reachable(tree, block))
         return true;
-    enum { MAX_LOOP_DEPTH = 16 };
+    if (successors_of(tracker->function, block).count == 0) {
+        if (!capture->at_exit || (block_of(tracker->function, capture->at_exit) == block &&
+                                  comes_before(tracker->function, user, capture->at_exit)))
+            capture->at_exit = user;
+        capture->has_many_exits |= block_of(tracker->function, capture->at_exit) != block;
+        return true;
+    }
+
     LoopId loop = loop_of(loops, block);
     if (loop && loops->loops[loop].depth > MAX_LOOP_DEPTH)
         return false;
@@ -176,6 +183,11 @@ bool is_captured_for_reading_only(AliasAnalysis *analysis, Value object)
     return capture_of(analysis, object)->is_read_only;
 }
 
+static bool is_at_or_after(Function *function, Value inst, Value other)
+{
+    return inst == other || comes_before(function, other, inst);
+}
+
 bool is_captured_before(AliasAnalysis *analysis, Value object, Value inst)
 {
     Function *function = analysis->function;
@@ -185,13 +197,18 @@ bool is_captured_before(AliasAnalysis *analysis, Value object, Value inst)
     if (!can_use_analyses(analysis) || !is_instruction(function, inst) || (!capture->order && !capture->first))
         return true;
     const DominatorTree *tree = get_dominators(analysis->analyses);
-    if (!is_reachable(tree, block_of(function, inst)))
+    BlockId block = block_of(function, inst);
+    if (!is_reachable(tree, block))
         return true;
-    uint32_t order = tree->nodes[block_of(function, inst)].order_index;
+    if (capture->at_exit && successors_of(function, block).count == 0 &&
+        (capture->has_many_exits || opcode_of(function, capture->at_exit) == OP_ERASED ||
+         (block_of(function, capture->at_exit) == block && is_at_or_after(function, inst, capture->at_exit))))
+        return true;
+    uint32_t order = tree->nodes[block].order_index;
     if (order != capture->order)
         return order > capture->order;
-    return !capture->first || block_of(function, capture->first) != block_of(function, inst) ||
-           inst == capture->first || comes_before(function, capture->first, inst);
+    return !capture->first || block_of(function, capture->first) != block ||
+           is_at_or_after(function, inst, capture->first);
 }
 
 void forget_captures(AliasAnalysis *analysis)

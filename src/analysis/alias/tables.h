@@ -5,6 +5,8 @@
 typedef struct {
     uint32_t order; /* No block before this place in reverse post-order comes after a capture. */
     Value first;    /* In the block at that place, unless it is in a loop. */
+    Value at_exit;  /* Captures in blocks with no successor are counted apart, as they reach nothing else. */
+    bool has_many_exits;
     bool is_captured;
     bool is_read_only; /* Whoever has it may not write through it. */
 } Capture;

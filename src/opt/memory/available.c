@@ -37,6 +37,16 @@ static TypeId narrow_to_member(Module *module, Builder *builder, Source *source,
     return whole;
 }
 
+/* A vector that is read by way of an integer spreads the poison of one lane over all that is read. */
+static bool keeps_poison_in_place(Module *module, TypeId whole, uint64_t offset, TypeId wanted)
+{
+    uint64_t lane_bits = type_bits(module, scalar_type(module, whole)), bits = type_bits(module, wanted);
+    if (!is_vector_type(module, whole) || bits == type_bits(module, whole))
+        return true;
+    return lane_bits % 8 == 0 &&
+           (!is_vector_type(module, wanted) || (8 * offset % lane_bits == 0 && bits % lane_bits == 0));
+}
+
 static Source source_in_access(AliasAnalysis *aliases, Value access, TypeId type, Value pointer)
 {
     const Function *function = aliases->function;
@@ -61,11 +71,10 @@ static Source source_in_access(AliasAnalysis *aliases, Value access, TypeId type
     if (whole == type && member.offset == 0)
         return source;
     bool fits = member.offset + store_size(module, type) <= store_size(module, whole);
-    /* Lanes that share bytes cannot be read apart, so poison in one would spread. */
-    bool is_separable =
-        type_bits(module, scalar_type(module, whole)) % 8 == 0 || store_size(module, type) == store_size(module, whole);
-    return fits && is_separable && holds_any_bytes(module, whole) && is_reinterpretable(module, type) ? source
-                                                                                                      : no_source;
+    return fits && holds_any_bytes(module, whole) && is_reinterpretable(module, type) &&
+                   keeps_poison_in_place(module, whole, member.offset, type)
+               ? source
+               : no_source;
 }
 
 static Source source_in_block_write(AliasAnalysis *aliases, const BlockWrite *write, TypeId type, Value pointer)

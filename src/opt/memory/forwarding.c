@@ -12,9 +12,10 @@
 enum { MAX_ENTRIES_SEEN = 64, MAX_CALLS_COMPARED = 8, MAX_QUICK_WALK = 32, MAX_THOROUGH_WALK = 128 };
 
 enum {
-    IS_INVARIANT = 1 << 0, /* A load of what never changes. */
-    IS_IN_GROUP = 1 << 1,  /* All accesses with !invariant.group through one pointer see one value. */
-    FREEZES = 1 << 2,      /* llvm.invariant.start, with no end. */
+    IS_INVARIANT = 1 << 0,    /* A load of what never changes. */
+    IS_IN_GROUP = 1 << 1,     /* All accesses with !invariant.group through one pointer see one value. */
+    FREEZES = 1 << 2,         /* llvm.invariant.start, with no end. */
+    MAY_BE_CONSTANT = 1 << 3, /* Its type tag has the field that can say so. */
 };
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     uint32_t scope_end; /* The last place in the preorder that it dominates. */
     uint32_t older;
     int32_t offset; /* From the base. Only a hint, as is the size. */
-    uint32_t size : 29, traits : 3;
+    uint32_t size : 28, traits : 4;
 } Entry;
 
 /* A load or store, at one address. */
@@ -97,13 +98,15 @@ static uint32_t traits_of(const Function *function, Value access)
         traits |=
             attachment->kind == ATTACH_INVARIANT_LOAD && opcode_of(function, access) == OP_LOAD ? IS_INVARIANT : 0;
         traits |= attachment->kind == ATTACH_INVARIANT_GROUP ? IS_IN_GROUP : 0;
+        if (attachment->kind == ATTACH_TBAA && metadata_at(function->module, attachment->node)->operand_count == 4)
+            traits |= MAY_BE_CONSTANT;
     }
     return traits;
 }
 
 static uint32_t size_hint(uint64_t size)
 {
-    return (uint32_t)min_unsigned(size, low_bits(29));
+    return (uint32_t)min_unsigned(size, low_bits(28));
 }
 
 static Wanted describe_access(Forwarder *forwarder, Value access, Value pointer)
@@ -292,7 +295,7 @@ static bool stores_what_is_there(Forwarder *forwarder, const Wanted *store)
     Entry *entry;
     for (uint32_t left = forwarder->entry_limit / 4; left && (entry = dominating_entry(forwarder, link)); left--) {
         link = &entry->older;
-        if (!may_hold(entry, store))
+        if (!may_hold(entry, store) || (entry->traits & FREEZES))
             continue;
         Opcode opcode = opcode_of(function, entry->inst);
         if (opcode == OP_ERASED ||

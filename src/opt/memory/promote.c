@@ -93,11 +93,26 @@ void drop_assumed_bundles(Function *function, Value assume)
 
 /* ---- Finding the variables ---- */
 
+/* With a use index, most allocas that must stay are seen to at their first use, and the scan may be saved. */
+static bool may_be_promotable(Function *function, Value alloca)
+{
+    if (!function->use_links)
+        return true;
+    for_each_use (use, function, alloca) {
+        Value user = user_of(function, use);
+        Opcode opcode = opcode_of(function, user);
+        if (opcode != OP_LOAD && opcode != OP_STORE && !is_lifetime_marker(function, user) &&
+            !is_assumed_about(function, user, operand_index(function, use)))
+            return false;
+    }
+    return true;
+}
+
 static bool list_allocas(Promoter *promoter)
 {
-    const Function *function = promoter->function;
+    Function *function = promoter->function;
     for_each_inst (inst, function, function->entry) {
-        if (opcode_of(function, inst) != OP_ALLOCA)
+        if (opcode_of(function, inst) != OP_ALLOCA || !may_be_promotable(function, inst))
             continue;
         if (!promoter->variable_of) {
             promoter->variable_of = arena_zeroed(promoter->scratch, function->value_count, sizeof(uint32_t));

@@ -3,6 +3,7 @@
  * of fuel and each revisit burns some, so the time is linear even if two rewrites should undo each other.
  *
  * The CFG stays as it is until the end. Edges that can never be taken are only noted. */
+#include "analysis/alias.h"
 #include "analysis/effects.h"
 #include "ir/cfg.h"
 #include "opt/memory/forwarding.h"
@@ -268,7 +269,8 @@ static bool can_skip(Simplifier *simplifier, Value inst)
     for_each (used, &operands)
         if (*used < simplifier->marks.count && simplifier->marks.items[*used] & IS_NEW)
             return false;
-    return !(simplifier->facts.stack.count && opcode_of(function, inst) == OP_ICMP && simplifier->features & SWEEP_COMPARES);
+    return !(simplifier->facts.stack.count && opcode_of(function, inst) == OP_ICMP &&
+             simplifier->features & SWEEP_COMPARES);
 }
 
 static void visit(Simplifier *simplifier, Value inst)
@@ -318,10 +320,12 @@ static void empty_worklist(Simplifier *simplifier)
 static void visit_with_memory(Simplifier *simplifier, Value inst)
 {
     Function *function = simplifier->function;
-    Access access = memory_access(function, inst);
+    Intrinsic intrinsic = intrinsic_of(function, inst);
+    Access access = only_marks_code(intrinsic) ? NO_ACCESS : memory_access(function, inst);
     visit(simplifier, inst);
     bool is_erased = opcode_of(function, inst) == OP_ERASED;
-    if (!access && (is_erased || !may_unwind(function, inst)))
+    if (is_erased ? !(access & ACCESS_WRITE) || intrinsic == INTRINSIC_EXPERIMENTAL_GUARD
+                  : !access && !may_unwind(function, inst))
         return;
     Forwarding forwarding = forward_through(simplifier->forwarder, inst, access);
     if (forwarding.replacement)

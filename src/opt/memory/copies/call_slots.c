@@ -48,7 +48,7 @@ static bool is_writable(const Function *function, Value object)
 
 typedef struct {
     Value lifetime_start; /* Of the target. It can move up to the call. */
-    bool is_sure;         /* The copy is sure to follow the call. */
+    bool may_unwind;
 } Between;
 
 static bool is_target_untouched(CopyOptimizer *optimizer, const Copy *copy, Value call, Between *between)
@@ -56,11 +56,11 @@ static bool is_target_untouched(CopyOptimizer *optimizer, const Copy *copy, Valu
     const Function *function = optimizer->function;
     MemoryLocation target = {.pointer = copy->target, .size = copy->size};
     uint32_t steps_left = work_limit(optimizer->module, MAX_INSTS_BETWEEN);
-    *between = (Between){.is_sure = always_continues(function, call)};
+    *between = (Between){.may_unwind = may_unwind(function, call)};
     for (Value inst = next_inst(function, call); inst != copy->write; inst = next_inst(function, inst)) {
         if (!inst || steps_left-- == 0)
             return false;
-        between->is_sure &= always_continues(function, inst);
+        between->may_unwind |= may_unwind(function, inst);
         if (inst == copy->read || !access_to_location(&optimizer->aliases, inst, target))
             continue;
         if (between->lifetime_start || intrinsic_of(function, inst) != INTRINSIC_LIFETIME_START ||
@@ -71,13 +71,14 @@ static bool is_target_untouched(CopyOptimizer *optimizer, const Copy *copy, Valu
     return true;
 }
 
-/* The target is written earlier than it was, and perhaps although the copy would never have been reached. */
+/* The target is written earlier than it was, and perhaps although the copy is never reached. Only a handler could tell.
+ */
 static bool may_write_early(CopyOptimizer *optimizer, const Copy *copy, Between between)
 {
     const Function *function = optimizer->function;
     Value object = origin_of(&optimizer->aliases, copy->target).object;
     return is_writable(function, object) && dereferenceable_bytes(function, copy->target) >= copy->size &&
-           (between.is_sure || has_function_attribute(optimizer->module, function->global, ATTR_NOUNWIND) ||
+           (!between.may_unwind || has_function_attribute(optimizer->module, function->global, ATTR_NOUNWIND) ||
             is_invisible_on_unwind(&optimizer->aliases, object));
 }
 
