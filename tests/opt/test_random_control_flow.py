@@ -20,7 +20,11 @@ PIPELINES = [
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))
 FUNCTION_COUNT = int(os.environ.get("FUNCTION_COUNT", "60"))
 PREDICATES = ["eq", "eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "samesign ult"]
-OPERATIONS = ["add", "add nsw", "add nuw", "sub", "sub nuw", "and", "or", "xor", "mul", "lshr", "ashr", "urem", "sdiv"]
+OPERATIONS = ["add", "add", "add nsw", "add nuw", "sub", "sub nuw", "and", "or", "or disjoint", "xor", "mul"]
+PARTIAL_OPERATIONS = ["shl", "lshr", "ashr", "udiv", "urem", "sdiv", "srem"]
+INTRINSICS = ["umin", "umax", "smin", "smax", "usub.sat", "sadd.sat", "scmp.i8", "ucmp.i8"]
+CHECKED = ["uadd", "sadd", "usub", "ssub", "umul", "smul"]
+ARGUMENTS = [("%x", "i8"), ("%y", "i8"), ("%c", "i1")]
 PRELUDE = 'target triple = "x86_64-unknown-linux-gnu"\ndeclare void @effect(i8)\n'
 
 
@@ -59,9 +63,16 @@ class Generator:
     def instruction(self, lines, scope):
         x, y = self.value(scope, "i8"), self.value(scope, "i8", 0.7)
         a, b = self.value(scope, "i1", 0), self.value(scope, "i1")
-        operation = self.random.choice(OPERATIONS)
-        right = self.random.choice("1237") if operation in ("lshr", "ashr", "urem", "sdiv") else y
-        extreme = self.random.choice(["umin", "umax", "smin", "smax", "usub.sat"])
+        if self.chance(0.06):
+            name = f"llvm.{self.random.choice(CHECKED)}.with.overflow.i8"
+            pair = self.define(lines, scope, "pair", f"call {{ i8, i1 }} @{name}(i8 {x}, i8 {y})")
+            self.define(lines, scope, "i8", f"extractvalue {{ i8, i1 }} {pair}, 0")
+            self.define(lines, scope, "i1", f"extractvalue {{ i8, i1 }} {pair}, 1")
+            return
+        operation = self.random.choice(OPERATIONS + PARTIAL_OPERATIONS)
+        right = self.random.choice("1237") if operation in PARTIAL_OPERATIONS and self.chance(0.8) else y
+        extreme = self.random.choice(INTRINSICS)
+        unary = f"{self.random.choice(['abs', 'ctlz', 'cttz'])}.i8(i8 {x}, i1 {self.random.choice(['true', 'false'])})"
         kind, text = self.random.choice(
             [
                 *[("i8", f"{operation} i8 {x}, {right}")] * 3,
@@ -69,6 +80,7 @@ class Generator:
                 ("i8", f"select i1 {a}, i8 {self.number()}, i8 {self.number()}"),
                 ("i8", f"call i8 @llvm.{extreme}.i8(i8 {x}, i8 {y})"),
                 ("i8", self.random.choice([f"zext i1 {a} to i8", f"freeze i8 {x}"])),
+                ("i8", "call i8 @llvm." + self.random.choice([unary, f"ctpop.i8(i8 {x})"])),
                 ("i8", "load i8, ptr %p"),
                 ("i1", f"{self.random.choice(['and', 'or', 'xor'])} i1 {a}, {b}"),
                 ("i1", self.random.choice([f"select i1 {a}, i1 true, i1 {b}", f"select i1 {a}, i1 {b}, i1 false"])),
@@ -90,7 +102,8 @@ class Generator:
             return f"br {labels[0]}"
         if len(labels) == 2:
             condition = self.comparison(lines, scope) if self.chance(0.7) else self.value(scope, "i1", 0)
-            return f"br i1 {condition}, {labels[0]}, {labels[1]}"
+            weights = ', !prof !{!"branch_weights", i32 7, i32 3}' if self.chance(0.2) else ""
+            return f"br i1 {condition}, {labels[0]}, {labels[1]}{weights}"
         step = self.random.choice([1, 1, 1, 4])
         numbers = self.random.sample(range(-step, 7 * step, step), len(labels) - 1)
         cases = " ".join(f"i8 {number}, {label}" for number, label in zip(numbers, labels[1:]))
@@ -107,16 +120,62 @@ class Generator:
             targets[0] = self.random.randint(1, block)
         return targets
 
+    def header(self):
+        return f"define i8 @f{self.seed}(i8 %x, i8 noundef %y, i1 %c, ptr dereferenceable(1) %p) {{"
+
     def function(self):
+        shape = self.random.choice([self.any_graph] * 4 + [self.counted_loop, self.choice_of_constants])
+        return "\n".join([self.header(), *shape(), "}\n"])
+
+    def counted_loop(self):
+        """A guarded counter that is tested at the top or the bottom, with comparisons of it in between."""
+        scope = list(ARGUMENTS)
+        start, limit = (self.value(scope, "i8", 0.4) for _ in range(2))
+        step = (
+            self.random.choice(["add", "add nuw", "add nsw"]) + " i8 %i, " + self.random.choice(["1", "1", "-1", "2"])
+        )
+        stop = self.random.choice(["eq", "eq", "uge", "sge"])
+        top, bottom = self.random.choice([("%at_top", "false"), ("false", "%at_bottom")])
+        checks = []
+        for _ in range(4):
+            left, right = self.random.choice(["%i", "%next"]), self.random.choice([start, limit])
+            check = self.define(checks, scope, "i1", f"icmp {self.random.choice(PREDICATES)} i8 {left}, {right}")
+            checks.append(f"call void @effect(i8 {self.define(checks, scope, 'i8', f'zext i1 {check} to i8')})")
+        return [
+            f"entry:\n%enters = icmp {self.random.choice(PREDICATES)} i8 {start}, {limit}",
+            "br i1 %enters, label %top, label %exit",
+            f"top:\n%i = phi i8 [ {start}, %entry ], [ %next, %body ]\n%at_top = icmp {stop} i8 %i, {limit}",
+            f"br i1 {top}, label %exit, label %body\nbody:\n%next = {step}",
+            *checks,
+            f"%at_bottom = icmp {stop} i8 %next, {limit}\nbr i1 {bottom}, label %exit, label %top\nexit:\nret i8 0",
+        ]
+
+    def choice_of_constants(self):
+        step, first = self.random.choice([1, 1, 1, 2, 4]), self.random.choice([0, 0, 1, -3, 120])
+        numbers = [first + step * i for i in self.random.sample(range(12), self.random.randint(2, 11))]
+        palette = [self.number() for _ in range(self.random.choice([2, 9]))]
+        results = [self.random.choice(palette) for _ in numbers] if self.chance(0.8) else [3 * n % 256 for n in numbers]
+        cases = " ".join(f"i8 {number % 256}, label %case{i}" for i, number in enumerate(numbers))
+        entries = [f"[ {result}, %case{i} ]" for i, result in enumerate(results)]
+        default = self.random.choice(["unreachable", "br label %join", "call void @effect(i8 0)\nbr label %join"])
+        if default != "unreachable":
+            entries.append(f"[ {self.value(ARGUMENTS, 'i8', 0.8)}, %default ]")
+        return [
+            f"entry:\n%subject = and i8 %x, {self.random.choice([-1, -1, 7, 15])}",
+            f"switch i8 %subject, label %default [ {cases} ]\ndefault:\n{default}",
+            *(f"case{i}:\nbr label %join" for i in range(len(numbers))),
+            f"join:\n%result = phi i8 {', '.join(entries)}\nret i8 %result",
+        ]
+
+    def any_graph(self):
         size = self.random.randint(3, 11)
         edges = [self.successors(block, size) for block in range(size)]
         sources = [[source for source in range(size) for to in edges[source] if to == block] for block in range(size)]
         dominators = find_dominators(sources)
-        arguments = [("%x", "i8"), ("%y", "i8"), ("%c", "i1")]
         own, scopes, phis, bodies = {}, {}, {}, {}
         for block in range(size):
             above = sorted(dominators[block] & set(range(block)))
-            scope = arguments + [value for dominator in above for value in own[dominator]]
+            scope = ARGUMENTS + [value for dominator in above for value in own[dominator]]
             inherited = len(scope)
             phi_count = self.random.choice([0, 1, 1, 2]) if len(set(sources[block])) > 1 else 0
             phis[block] = [(f"%p{block}.{i}", self.random.choice(["i8", "i8", "i1"])) for i in range(phi_count)]
@@ -126,7 +185,7 @@ class Generator:
                 (self.comparison if self.chance(0.25) else self.instruction)(lines, scope)
             lines.append(self.terminator(lines, scope, edges[block]))
             own[block], scopes[block], bodies[block] = scope[inherited:], scope, lines
-        text = [f"define i8 @f{self.seed}(i8 %x, i8 noundef %y, i1 %c, ptr dereferenceable(1) %p) {{"]
+        text = []
         for block in range(size):
             text.append(f"b{block}:")
             for name, kind in phis[block]:
@@ -134,7 +193,7 @@ class Generator:
                 values = {source: self.value(scopes[source], kind, constants) for source in sources[block]}
                 text.append(f"{name} = phi {kind} " + ", ".join(f"[ {values[s]}, %b{s} ]" for s in sources[block]))
             text += bodies[block]
-        return "\n".join([*text, "}\n"])
+        return text
 
 
 def find_dominators(sources):

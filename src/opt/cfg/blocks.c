@@ -104,8 +104,9 @@ static bool list_target_phis(CfgSimplifier *cfg, Bypass *bypass)
     return other_uses == 0;
 }
 
-Value common_refinement(const Function *function, Value a, Value b) {
- const Module *module = function->module;
+Value common_refinement(const Function *function, Value a, Value b)
+{
+    const Module *module = function->module;
     if (a == b || is_poison(module, b))
         return a;
     if (is_poison(module, a))

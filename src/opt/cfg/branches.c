@@ -14,11 +14,14 @@ static Truth implied_by_case(CfgSimplifier *cfg, BlockId block, Value test)
     const Function *function = cfg->function;
     BlockId from = only_predecessor(function, block);
     Value earlier = from ? terminator_of(function, from) : NO_VALUE;
-    if (opcode_of(function, earlier) != OP_SWITCH || opcode_of(function, test) != OP_ICMP || operand(function, test, 0) != operand(function, earlier, 0) ||
-        !is_equality_predicate(inst_at(function, test)->predicate) || !can_spend(cfg, targets_of(function, earlier).count))
+    if (opcode_of(function, earlier) != OP_SWITCH || opcode_of(function, test) != OP_ICMP ||
+        operand(function, test, 0) != operand(function, earlier, 0) ||
+        !is_equality_predicate(inst_at(function, test)->predicate) ||
+        !can_spend(cfg, targets_of(function, earlier).count))
         return UNDECIDED;
     BlockId target = target_for(function, earlier, operand(function, test, 1));
-    if (!target || (target == block && (!single_predecessor(function, block) || targets_of(function, earlier).items[0] == block)))
+    if (!target ||
+        (target == block && (!single_predecessor(function, block) || targets_of(function, earlier).items[0] == block)))
         return UNDECIDED;
     return truth_from((target == block) == (inst_at(function, test)->predicate == ICMP_EQ));
 }
@@ -61,7 +64,8 @@ bool fold_known_branch(CfgSimplifier *cfg, BlockId block)
     if (!target && opcode_of(function, terminator) == OP_BR) {
         IdSpan targets = targets_of(function, terminator);
         Truth truth = targets.items[0] == targets.items[1] ? KNOWN_TRUE : implied_on_the_way(cfg, block, subject);
- if (truth == UNDECIDED) truth = implied_by_case(cfg, block, subject);
+        if (truth == UNDECIDED)
+            truth = implied_by_case(cfg, block, subject);
         target = truth == UNDECIDED ? NO_BLOCK : targets.items[truth == KNOWN_FALSE];
     }
     if (!target || !can_edit_edges_from(cfg, block))
@@ -266,7 +270,8 @@ static Value join_conditions(Function *function, const BranchPair *pair, Value s
     Builder builder = plain_builder(function, terminator_of(function, pair->first));
     Value first = branch_condition(function, builder.before);
     uint32_t side = pair->first_side;
-    if (side != pair->second_side && first != second && is_compare_opcode(opcode_of(function, first)) && has_one_use(function, first)) {
+    if (side != pair->second_side && first != second && is_compare_opcode(opcode_of(function, first)) &&
+        has_one_use(function, first)) {
         inst_at(function, first)->predicate = inverse_predicate(inst_at(function, first)->predicate);
         side = !side;
     }

@@ -149,7 +149,8 @@ bool remove_repeated_handlers(CfgSimplifier *cfg, BlockId block)
     for (uint32_t later = 1; later < count && later < work_limit(cfg->module, MOST_CANDIDATES); later++)
         for (uint32_t earlier = 0; earlier < later; earlier++) {
             BlockId handler = targets.items[later];
-            if (!is_same_instruction(function, first_non_phi(function, targets.items[earlier]), first_non_phi(function, handler)))
+            if (!is_same_instruction(function, first_non_phi(function, targets.items[earlier]),
+                                     first_non_phi(function, handler)))
                 continue;
             BlockId *kept = (BlockId *)span_copy(cfg->scratch, targets).items;
             memmove(kept + later, kept + later + 1, (targets.count - later - 1) * sizeof *kept);

@@ -198,7 +198,7 @@ static bool simplify_terminator(CfgSimplifier *cfg, BlockId block)
     case OP_INVOKE: return simplify_invoke(cfg, block);
     case OP_RESUME: return simplify_resume(cfg, block);
     case OP_CATCHSWITCH: return remove_repeated_handlers(cfg, block);
- case OP_CLEANUPRET: return simplify_cleanup_return(cfg, block);
+    case OP_CLEANUPRET: return simplify_cleanup_return(cfg, block);
     default: return false;
     }
 }

@@ -273,7 +273,8 @@ static bool switch_on_unclamped_value(CfgSimplifier *cfg, BlockId block, Value m
     Function *function = cfg->function;
     Value terminator = terminator_of(function, block);
     uint64_t bound;
-    if (!is_unreachable_block(function, targets_of(function, terminator).items[0]) || !match_int(cfg->module, operand(function, minimum, 1), &bound))
+    if (!is_unreachable_block(function, targets_of(function, terminator).items[0]) ||
+        !match_int(cfg->module, operand(function, minimum, 1), &bound))
         return false;
     Cases cases = read_cases(function, cfg->scratch, terminator);
     uint32_t count = 0;
@@ -297,5 +298,6 @@ bool simplify_switch_subject(CfgSimplifier *cfg, BlockId block)
         return false;
     if (intrinsic == INTRINSIC_UMIN)
         return switch_on_unclamped_value(cfg, block, subject);
-    return (intrinsic == INTRINSIC_SCMP || intrinsic == INTRINSIC_UCMP) && switch_on_order_to_branch(cfg, block, subject);
+    return (intrinsic == INTRINSIC_SCMP || intrinsic == INTRINSIC_UCMP) &&
+           switch_on_order_to_branch(cfg, block, subject);
 }

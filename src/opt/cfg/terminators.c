@@ -122,7 +122,8 @@ BlockId target_for(const Function *function, Value terminator, Value value)
     const Constant *address = constant_at(function->module, value);
     IdSpan targets = targets_of(function, terminator);
     for_each (target, &targets)
-        if (address->operands[0] == function->global->value && block_at(function, *target)->address_label == address->detail)
+        if (address->operands[0] == function->global->value &&
+            block_at(function, *target)->address_label == address->detail)
             return *target;
     return NO_BLOCK;
 }

@@ -133,7 +133,8 @@ static bool is_sure_to_reject(const Function *function, Value phi, Value constan
     for (uint32_t steps = work_limit(function->module, MOST_STEPS_TO_USE); inst && steps > 0; steps--) {
         IdSpan operands = operands_of(function, inst);
         for (uint32_t i = 0; i < operands.count && i < MOST_STEPS_TO_USE; i++)
-            if ((operands.items[i] == phi || operands.items[i] == offset) && rejects_operand(function, inst, i, constant))
+            if ((operands.items[i] == phi || operands.items[i] == offset) &&
+                rejects_operand(function, inst, i, constant))
                 return true;
         if (opcode_of(function, inst) == OP_GEP && (operands.items[0] == phi || operands.items[0] == offset) &&
             (inst_at(function, inst)->flags & FLAG_INBOUNDS) && is_invalid_address(function, constant))

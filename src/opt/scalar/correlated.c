@@ -196,7 +196,8 @@ static Value decide_comparison(Propagator *propagator, Value test)
     Function *function = propagator->function;
     Predicate predicate = inst_at(function, test)->predicate;
     Value left = operand(function, test, 0), right = operand(function, test, 1);
-    if (!width_of(function, left)) return NO_VALUE;
+    if (!width_of(function, left))
+        return NO_VALUE;
     if (is_constant(left)) {
         SWAP(left, right);
         predicate = swapped_predicate(predicate);
@@ -210,7 +211,8 @@ static Value decide_comparison(Propagator *propagator, Value test)
         if (!propagator->pass->is_in_standard_pipeline)
             range = range_intersection(range, range_for_folding(&propagator->ranges, left, test, NO_BLOCK));
         truth = range_compare(predicate, range, bound);
-        if (truth == UNDECIDED && is_constant(operand(function, test, 1))) truth = compare_on_each_edge(propagator, test, bound);
+        if (truth == UNDECIDED && is_constant(operand(function, test, 1)))
+            truth = compare_on_each_edge(propagator, test, bound);
     }
     if (truth == UNDECIDED && type_of(function, test) == I1_TYPE)
         truth = guarded_comparison(&propagator->ranges, predicate, left, right, test);
@@ -295,8 +297,9 @@ static bool propagate_into(Propagator *propagator, Value inst)
     if (opcode_of(function, inst) == OP_ERASED)
         return true;
     Value known = NO_VALUE;
-    if (opcode != OP_PHI && type_of(function, inst) != VOID_TYPE && inst_at(function, inst)->operand_count && is_constant(operand(function, inst, 0)) &&
-        !propagator->pass->is_in_standard_pipeline && (known = simplify_to_existing(propagator->pass, inst)))
+    if (opcode != OP_PHI && type_of(function, inst) != VOID_TYPE && inst_at(function, inst)->operand_count &&
+        is_constant(operand(function, inst, 0)) && !propagator->pass->is_in_standard_pipeline &&
+        (known = simplify_to_existing(propagator->pass, inst)))
         return replace_known_value(propagator->pass, inst, known);
     if (opcode == OP_ICMP)
         known = decide_comparison(propagator, inst);

@@ -147,3 +147,26 @@ yes:
 no:
   ret i32 0
 }
+
+; Each comparison is branched on where it is made, so no flag has to be kept in a register.
+; CHECK-LABEL: @phi_of_comparisons(
+; CHECK-NOT:     phi
+; CHECK-DAG:     br i1 %small, label %yes, label %no
+; CHECK-DAG:     br i1 %large, label %yes, label %no
+define i32 @phi_of_comparisons(i1 %c, i32 %x) {
+entry:
+  br i1 %c, label %a, label %b
+a:
+  %small = icmp slt i32 %x, 5
+  br label %join
+b:
+  %large = icmp sgt i32 %x, 50
+  br label %join
+join:
+  %either = phi i1 [ %small, %a ], [ %large, %b ]
+  br i1 %either, label %yes, label %no
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
