@@ -6,7 +6,13 @@
 
 #include <inttypes.h>
 
-enum { GAP_BETWEEN_OBJECTS = 64, SMALLEST_SIZE_CLASS = 3, SMALLEST_WINDOW = 64, STORAGE_PER_BYTE = 3 + sizeof(Origin) };
+enum {
+    GAP_BETWEEN_OBJECTS = 64,
+    SMALLEST_SIZE_CLASS = 3,
+    SMALLEST_WINDOW = 64,
+    INTEGER_COPY_LIMIT = 16,
+    STORAGE_PER_BYTE = 3 + sizeof(Origin)
+};
 static const uint64_t LARGEST_OBJECT = UINT64_C(1) << 36, LARGEST_WINDOW = UINT64_C(1) << 30;
 
 /* ---- Storage, in sizes that are powers of two ---- */
@@ -326,6 +332,9 @@ void copy_memory(Machine *machine, const Cell *to, const Cell *from, uint64_t si
     object_bytes(machine, source, from->bits, size);
     Bytes target = object_bytes(machine, destination, to->bits, size);
     move_bytes(target, object_bytes(machine, source, from->bits, size), size);
+    /* LLVM may make a short copy through an integer, which is poison as a whole if any of its bytes is. */
+    if (machine->mode == MODE_WIDEST && size <= INTEGER_COPY_LIMIT && memchr(target.states, BYTE_POISON, size))
+        fill_bytes(target, size, (Cell){.undef = UINT64_MAX, .is_poison = true});
 }
 
 void set_memory(Machine *machine, const Cell *to, Cell byte, uint64_t size)

@@ -140,7 +140,7 @@ static Event *meet_event(Side *side, Event event, const Reach *reach)
     event.values = arena_copy(&trial->run_arena, event.values, event.value_count * sizeof(Datum));
     for (Datum *value = event.values; value < event.values + event.value_count; value++)
         value->cells = arena_copy(&trial->run_arena, value->cells,
-                                  shape_of(&side->machine, value->type)->cell_count * sizeof(Cell));
+                                  max_unsigned(shape_of(&side->machine, value->type)->cell_count, 1) * sizeof(Cell));
     if (reach)
         expose_memory(side, &event, reach);
     vec_push(&trial->run_arena, &trial->events, event);
@@ -257,9 +257,10 @@ static void overwrite_regions(Side *side, const Event *event)
         Object *object = object_of(machine, pointer);
         if (!object->is_live || object->is_constant || !claim_bounds(object, pointer->bits, region->size))
             continue;
-if (object->kind == OBJECT_STACK && !(permitted_access(machine, pointer) & ACCESS_WRITE))
-machine_stop(machine, STOP_UNDEFINED, "a callee writes to an alloca, which an attribute or a `tail` marker forbids");
-fill_inputs(object_bytes(machine, object, pointer->bits, region->size), region->size,
+        if (object->kind == OBJECT_STACK && !(permitted_access(machine, pointer) & ACCESS_WRITE))
+            machine_stop(machine, STOP_UNDEFINED,
+                         "a callee writes to an alloca, which an attribute or a `tail` marker forbids");
+        fill_inputs(object_bytes(machine, object, pointer->bits, region->size), region->size,
                     (uint32_t)hash_mix(side->event_count, region->handle));
     }
 }
@@ -371,12 +372,15 @@ static void call_quietly(Side *side, const Call *call, uint64_t key, bool is_und
     bool is_exact = hash_arguments(machine, call, &key);
     if (!is_understood || (!is_exact && use_count(machine->frame->code->function, call->inst)))
         note_latitude(machine, key);
-/* An optimizer may use what it knows of the result and still keep the call. hone knows nothing of a target's intrinsics. */
-const Change *change = side->trial->change;
-bool is_opaque = change->before.module == change->after.module && !is_understood && call->callee->intrinsic == INTRINSIC_UNKNOWN;
-if (!is_understood && !is_opaque && lane_count(machine, call->result) && use_count(machine->frame->code->function, call->inst))
-note_latitude(machine, side->index);
-side->has_guessed |= !is_understood;
+    /* An optimizer may use what it knows of the result and still keep the call. hone knows nothing of a target's
+     * intrinsics. */
+    const Change *change = side->trial->change;
+    bool is_opaque =
+        change->before.module == change->after.module && !is_understood && call->callee->intrinsic == INTRINSIC_UNKNOWN;
+    if (!is_understood && !is_opaque && lane_count(machine, call->result) &&
+        use_count(machine->frame->code->function, call->inst))
+        note_latitude(machine, side->index);
+    side->has_guessed |= !is_understood;
     if (site_has(machine, call, RESULT_PLACE, ATTR_NOALIAS) && is_pointer_type(machine->module, call->result.type))
         *call->result.cells = allocate_on_heap(machine, UNKNOWN_ALLOCATION_SIZE, 0, CONTENT_ZERO);
     else
@@ -408,10 +412,11 @@ static bool counts_as_event(Side *side, const Call *call, uint64_t key)
 
 static uint64_t promised_size(Machine *machine, const Call *call)
 {
-if (!site_has(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE)) return UNKNOWN_ALLOCATION_SIZE;
-uint64_t places = site_attribute(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE, 0);
-uint64_t count = (uint32_t)places == UINT32_MAX ? 1 : unsigned_argument(machine, call, (uint32_t)places);
-return array_bytes(count, unsigned_argument(machine, call, (uint32_t)(places >> 32)));
+    if (!site_has(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE))
+        return UNKNOWN_ALLOCATION_SIZE;
+    uint64_t places = site_attribute(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE, 0);
+    uint64_t count = (uint32_t)places == UINT32_MAX ? 1 : unsigned_argument(machine, call, (uint32_t)places);
+    return array_bytes(count, unsigned_argument(machine, call, (uint32_t)(places >> 32)));
 }
 
 static bool call_allocator(Machine *machine, const Call *call)
@@ -430,9 +435,9 @@ static bool call_allocator(Machine *machine, const Call *call)
         set_word(machine, call->result, 0);
         return kind & ALLOC_FREE;
     }
-    
-    *call->result.cells =
-        allocate_on_heap(machine, promised_size(machine, call), alignment, kind & ALLOC_UNINITIALIZED ? CONTENT_UNDEF : CONTENT_ZERO);
+
+    *call->result.cells = allocate_on_heap(machine, promised_size(machine, call), alignment,
+                                           kind & ALLOC_UNINITIALIZED ? CONTENT_UNDEF : CONTENT_ZERO);
     return true;
 }
 
@@ -469,8 +474,9 @@ void call_outside(Machine *machine, Call *call)
         call_quietly(side, call, key, is_understood);
     for (uint32_t i = 0; i < call->argument_count && !machine->transfer; i++)
         if (site_has(machine, call, (AttributePlace)i, ATTR_RETURNED))
-compute_operation(machine, &(Inst){.opcode = OP_BITCAST}, &call->arguments[i], 1, call->result);
-if (!machine->transfer && site_has(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE) && is_pointer_type(machine->module, call->result.type) && call->result.cells->bits &&
- !claim_bounds(object_of(machine, call->result.cells), call->result.cells->bits, promised_size(machine, call)))
-machine_stop(machine, STOP_UNSUPPORTED, "an allocation is too large");
+            compute_operation(machine, &(Inst){.opcode = OP_BITCAST}, &call->arguments[i], 1, call->result);
+    if (!machine->transfer && site_has(machine, call, FUNCTION_PLACE, ATTR_ALLOCSIZE) &&
+        is_pointer_type(machine->module, call->result.type) && call->result.cells->bits &&
+        !claim_bounds(object_of(machine, call->result.cells), call->result.cells->bits, promised_size(machine, call)))
+        machine_stop(machine, STOP_UNSUPPORTED, "an allocation is too large");
 }

@@ -59,7 +59,7 @@ static Stop run_side(Side *side, int64_t fuel)
 
 /* ---- One run ---- */
 
-typedef enum { RUN_COUNTS, RUN_SAYS_NOTHING, RUN_REFUTES } RunOutcome;
+typedef enum { RUN_COUNTS, RUN_GIVES_POISON, RUN_SAYS_NOTHING, RUN_REFUTES } RunOutcome;
 
 static void begin_run(Trial *trial, uint32_t run)
 {
@@ -81,12 +81,38 @@ static bool end_at_last_call(Trial *trial)
     return trial->events.count;
 }
 
-static RunOutcome say_nothing(Trial *trial, Stop stop, const char *prefix, const char *reason)
+/* Of the reasons why runs do not count, the weightiest is kept for the report. */
+typedef enum { EXCUSE_NONE, EXCUSE_UNDEFINED, EXCUSE_TOO_LONG, EXCUSE_UNSUPPORTED, EXCUSE_OPEN_RESULT } Excuse;
+
+static RunOutcome say_nothing(Trial *trial, Excuse excuse, const char *reason)
 {
-    /* What is not modelled is the most useful reason to give. */
-    if (!trial->excuse[0] || stop == STOP_UNSUPPORTED)
-        (void)snprintf(trial->excuse, sizeof trial->excuse, "%s%s", prefix, reason);
+    if (excuse > trial->excuse_weight) {
+        trial->excuse_weight = excuse;
+        (void)snprintf(trial->excuse, sizeof trial->excuse, "%s%s",
+                       excuse == EXCUSE_UNDEFINED ? "every run may be undefined: " : "", reason);
+    }
     return RUN_SAYS_NOTHING;
+}
+
+static RunOutcome judge_run(Trial *trial, Stop second)
+{
+    const Side *after = &trial->sides[AFTER];
+    if (second == STOP_UNSUPPORTED)
+        return say_nothing(trial, EXCUSE_UNSUPPORTED, after->machine.reason);
+    const Event *reached = &trial->events.items[min_unsigned(after->event_count, trial->events.count - 1)];
+    if ((reached->latitude || after->has_guessed) && reached->latitude != after->machine.latitude)
+        return say_nothing(trial, EXCUSE_OPEN_RESULT,
+                           "it depends on fast-math flags or on a function that has no exact model");
+    if (second <= STOP_EXITED) {
+        bool only_gives_poison =
+            trial->events.count == 1 && reached->kind == EVENT_RETURN && reached->values->cells->is_poison;
+        return only_gives_poison ? RUN_GIVES_POISON : RUN_COUNTS;
+    }
+    if (trial->is_ambiguous || trial->has_unpaired_global)
+        return say_nothing(trial, EXCUSE_OPEN_RESULT, "it depends on what the whole module does");
+    if (may_break_alias_promise(trial))
+        return say_nothing(trial, EXCUSE_OPEN_RESULT, "every run may break a promise about aliasing");
+    return RUN_REFUTES;
 }
 
 static RunOutcome run_both(Trial *trial, int64_t fuel)
@@ -95,27 +121,16 @@ static RunOutcome run_both(Trial *trial, int64_t fuel)
     Stop first = run_side(before, fuel);
     trial->ran_out_of_fuel = first == STOP_OUT_OF_FUEL;
     if (first > STOP_EXITED) {
-        say_nothing(trial, first, first == STOP_UNDEFINED ? "every run may be undefined: " : "",
-                    before->machine.reason);
+        Excuse excuse = first == STOP_UNDEFINED  ? EXCUSE_UNDEFINED
+                        : trial->ran_out_of_fuel ? EXCUSE_TOO_LONG
+                                                 : EXCUSE_UNSUPPORTED;
+        say_nothing(trial, excuse, before->machine.reason);
         if (!end_at_last_call(trial))
             return RUN_SAYS_NOTHING;
     }
-    int64_t allowed =
-        (fuel - before->machine.fuel + (int64_t)after->function->body->inst_count) * SLOWDOWN_LIMIT + LONG_RUN_FUEL / 2;
-    Stop second = run_side(after, allowed);
-    if (second == STOP_UNSUPPORTED)
-        return say_nothing(trial, second, "", after->machine.reason);
-
-    const Event *reached = &trial->events.items[min_unsigned(after->event_count, trial->events.count - 1)];
-    if ((reached->latitude || after->has_guessed) && reached->latitude != after->machine.latitude)
-        return say_nothing(trial, second, "", "it depends on fast-math flags or on a function that has no exact model");
-    if (second <= STOP_EXITED)
-        return first == STOP_UNSUPPORTED ? RUN_SAYS_NOTHING : RUN_COUNTS;
-    if (trial->is_ambiguous || trial->has_unpaired_global)
-        return say_nothing(trial, second, "", "it depends on what the whole module does");
-    if (may_break_alias_promise(trial))
-        return say_nothing(trial, second, "", "every run may break a promise about aliasing");
-    return RUN_REFUTES;
+    int64_t steps = fuel - before->machine.fuel + (int64_t)after->function->body->inst_count;
+    RunOutcome outcome = judge_run(trial, run_side(after, steps * SLOWDOWN_LIMIT + LONG_RUN_FUEL / 2));
+    return outcome == RUN_COUNTS && first == STOP_UNSUPPORTED ? RUN_SAYS_NOTHING : outcome;
 }
 
 static Text describe_counterexample(Trial *trial, Arena *arena)
@@ -164,46 +179,55 @@ static void note_reached(Check *check, bool counts)
     }
 }
 
+/* A loop with a fixed, high trip count needs a long run. Each function gets one. */
+static RunOutcome run_once(Trial *trial, uint32_t run, int64_t fuel)
+{
+    begin_run(trial, run);
+    RunOutcome outcome = run_both(trial, fuel);
+    if (!trial->ran_out_of_fuel || !trial->style.is_tame || trial->has_run_long || outcome == RUN_REFUTES)
+        return outcome;
+    trial->has_run_long = true;
+    int64_t budget = trial->budget;
+    begin_run(trial, run);
+    outcome = run_both(trial, fuel + LONG_RUN_FUEL);
+    trial->budget = trial->ran_out_of_fuel ? budget / 4 : budget;
+    return outcome;
+}
+
 static void run_trial(void *state)
 {
     Check *check = state;
     Trial *trial = &check->trial;
-    Verdict *verdict = &check->verdict;
+    const Function *original = trial->sides[BEFORE].function->body;
     for (SideIndex index = BEFORE; index < SIDE_COUNT; index++)
         collect_constants(trial, trial->sides[index].function->body);
-    uint32_t combinations = count_argument_combinations(&trial->sides[BEFORE]),
-             size = trial->sides[BEFORE].function->body->inst_count;
-    uint32_t wanted =
-        (uint32_t)max_unsigned(trial->change->options.runs ? trial->change->options.runs : DEFAULT_RUNS, combinations);
-    int64_t fuel = FUEL_PER_RUN + 8 * (int64_t)size;
+    uint32_t combinations = count_argument_combinations(&trial->sides[BEFORE]), counts[RUN_REFUTES + 1] = {0};
+    uint64_t wanted =
+        max_unsigned(trial->change->options.runs ? trial->change->options.runs : DEFAULT_RUNS, combinations);
+    int64_t fuel = FUEL_PER_RUN + 8 * (int64_t)original->inst_count;
     trial->budget = (int64_t)wanted * BUDGET_PER_RUN + 4 * fuel;
-    bool has_run_long = false, depends_on_arguments_alone = true;
+    bool has_other_inputs = false;
 
     for (uint32_t run = 0;
-         trial->budget > 0 && run < (uint64_t)wanted * (verdict->runs < wanted / ENOUGH_SHARE ? SEARCH_FACTOR : 1);
-         run++) {
-        begin_run(trial, run);
-        RunOutcome outcome = run_both(trial, fuel);
-        if (trial->ran_out_of_fuel && trial->style.is_tame && !has_run_long && outcome != RUN_REFUTES) {
-            has_run_long = true;
-            int64_t budget = trial->budget;
-            begin_run(trial, run);
-            outcome = run_both(trial, fuel + LONG_RUN_FUEL);
-            trial->budget = trial->ran_out_of_fuel ? budget / 4 : budget;
-        }
-        note_reached(check, outcome == RUN_COUNTS);
-        verdict->runs += outcome == RUN_COUNTS;
+         trial->budget > 0 && run < wanted * (counts[RUN_COUNTS] < wanted / ENOUGH_SHARE ? SEARCH_FACTOR : 1); run++) {
+        RunOutcome outcome = run_once(trial, run, fuel);
         if (outcome == RUN_REFUTES) {
-            *verdict = (Verdict){.kind = VERDICT_REFUTED, .text = describe_counterexample(trial, check->arena)};
+            check->verdict = (Verdict){.kind = VERDICT_REFUTED, .text = describe_counterexample(trial, check->arena)};
             return;
         }
-        depends_on_arguments_alone &=
-            trial->inputs.count <= trial->sides[BEFORE].function->body->argument_count && !trial->has_calls;
-        if (run + 1 == combinations && depends_on_arguments_alone)
+        note_reached(check, outcome != RUN_SAYS_NOTHING);
+        counts[outcome]++;
+        has_other_inputs |= trial->inputs.count > original->argument_count || trial->has_calls;
+        if (run + 1 == combinations && !has_other_inputs)
             break;
     }
-    verdict->kind = verdict->runs ? VERDICT_NO_DIFFERENCE : VERDICT_NOT_CHECKED;
-    verdict->text = arena_format(check->arena, "%s", verdict->runs ? "" : trial->excuse);
+    /* Runs that give poison show little, and must not pass for a check when the others could not be judged. */
+    uint32_t runs = counts[RUN_COUNTS] + (trial->excuse_weight < EXCUSE_UNSUPPORTED ? counts[RUN_GIVES_POISON] : 0);
+    check->verdict.kind = runs ? VERDICT_NO_DIFFERENCE : VERDICT_NOT_CHECKED;
+    check->verdict.runs = runs;
+    check->verdict.text = arena_format(check->arena, "%s", runs ? "" : trial->excuse);
+    if (!runs)
+        check->verdict.reached.count = 0;
 }
 
 Verdict check_refinement(const Change *change, const Global *before, const Global *after, Arena *arena)

@@ -72,7 +72,7 @@ typedef struct {
     Vec(Handle) handles;
     Buffer output;
     uint32_t event_count;
-bool has_guessed; /* At what a function without a model does. */
+    bool has_guessed; /* At what a function without a model does. */
     Datum result;
 } Side;
 
@@ -112,6 +112,8 @@ typedef struct Trial {
     Vec(Real) reals;    /* As fp128. */
     bool makes_pointers_from_integers, has_unpaired_global;
     int64_t budget;
+    bool has_run_long;
+    unsigned excuse_weight;
     char excuse[256]; /* Why a run did not count. */
     Arena run_arena;
 
