@@ -8,6 +8,10 @@ typedef struct Target {
     bool has_lookup_tables;      /* A load from constant data is cheaper than a switch. */
     bool has_c_library;          /* Functions with libc's names do what libc's do, unless `nobuiltin` says no. */
 
+    /* How many instructions a loop can have and still be replayed without decoding. Small loops are unrolled to fill
+     * it. */
+    uint32_t loop_buffer_size;
+
     /* The width of the function's vector registers in bits, by its "target-features"; 0 if it has none. */
     uint32_t (*vector_bits)(const Function *function);
 

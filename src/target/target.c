@@ -59,6 +59,7 @@ static const Target x86_64 = {
     .name = "x86-64",
     .has_lookup_tables = true,
     .has_c_library = true,
+    .loop_buffer_size = 28,
     .vector_bits = x86_vector_bits,
     .is_legal_address = x86_is_legal_address,
 };

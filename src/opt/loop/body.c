@@ -92,6 +92,7 @@ bool match_exit_branch(const LoopVisit *loop, BlockId block, ExitBranch *exit)
 static uint32_t size_of_call(const Function *function, Value call)
 {
     switch (intrinsic_of(function, call)) {
+    case INTRINSIC_ANNOTATION:
     case INTRINSIC_ASSUME:
     case INTRINSIC_EXPECT:
     case INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL:
@@ -102,7 +103,7 @@ static uint32_t size_of_call(const Function *function, Value call)
     }
 }
 
-static uint32_t size_of_inst(const Function *function, Value value)
+uint32_t size_of_inst(const Function *function, Value value)
 {
     const Inst *inst = inst_at(function, value);
     switch (inst->opcode) {

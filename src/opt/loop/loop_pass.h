@@ -121,6 +121,7 @@ bool match_exit_branch(const LoopVisit *loop, BlockId block, ExitBranch *exit);
 /* About how many machine instructions the blocks make. NOT_DUPLICABLE if any instruction forbids copies. */
 #define NOT_DUPLICABLE UINT32_MAX
 uint32_t size_to_duplicate(const Function *function, IdSpan blocks);
+uint32_t size_of_inst(const Function *function, Value value);
 
 /* Erases the loop's instructions that nothing needs, cycles of phis too. */
 bool erase_dead_loop_code(LoopVisit *loop);
