@@ -35,14 +35,24 @@ static void print_passes(void)
     }
 }
 
+static bool is_listed(const PassFlags *flags, const char *name)
+{
+    for (size_t i = 0; i < flags->count; i++)
+        if (strcmp(flags->names[i], name) == 0)
+            return true;
+    return false;
+}
+
 static void list_pass_flags(PassFlags *flags, size_t room)
 {
     hone_pass_info pass;
     for (size_t i = 0; hone_describe_pass(i, &pass); i++) {
         for (const char *word = pass.settings; *word; word += strspn(word, " ")) {
             int length = (int)strcspn(word, " ");
-            if (word[0] == '-' && flags->count < room)
-                snprintf(flags->names[flags->count++], LONGEST_FLAG, "%.*s", length - 1, word + 1);
+            if (word[0] == '-' && flags->count < room) {
+                snprintf(flags->names[flags->count], LONGEST_FLAG, "%.*s", length - 1, word + 1);
+                flags->count += !is_listed(flags, flags->names[flags->count]);
+            }
             word += length;
         }
     }

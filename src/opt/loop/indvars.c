@@ -82,7 +82,7 @@ static LoopChange simplify_counters(LoopVisit *loop)
         return LOOP_UNCHANGED;
     changed |= simplify_counter_users(loop);
     changed |= fold_exit_tests(loop);
-    if (pass_setting(loop->pass, "-indvars-widen-indvars", 1) && widen_counters(loop)) {
+    if (pass_setting(loop->pass, "indvars-widen-indvars", 1) && widen_counters(loop)) {
         changed = true;
         erase_dead_loop_code(loop);
         if (is_thorough) {
@@ -96,7 +96,7 @@ static LoopChange simplify_counters(LoopVisit *loop)
     if (leaves_dead_code || affects_others)
         erase_dead_loop_code(loop);
     changed |= leaves_dead_code || affects_others;
-    changed |= !pass_setting(loop->pass, "-disable-lftr", 0) && replace_exit_tests(loop);
+    changed |= !pass_setting(loop->pass, "disable-lftr", 0) && replace_exit_tests(loop);
     if (is_thorough) {
         changed |= fold_instructions(loop->pass, loop->blocks);
         changed |= erase_dead_loop_code(loop);

@@ -209,7 +209,7 @@ static bool walk_loops(Pass *pass, Walk walk, void *state)
                               .evolution = &evolution,
                               .cloner = &cloner,
                               .updater = &updater};
-    walk.checks_analyses = pass_setting(pass, "-verify-dom-info", 0) || pass_setting(pass, "-verify-loop-info", 0);
+    walk.checks_analyses = pass_setting(pass, "verify-dom-info", 0) || pass_setting(pass, "verify-loop-info", 0);
 
     uint32_t cfg_version, rounds_left = work_limit(pass->module, MAX_ROUNDS);
     do {
@@ -223,7 +223,7 @@ static bool walk_loops(Pass *pass, Walk walk, void *state)
     if (!pass->is_in_standard_pipeline) {
         walk.changed |= simplify_loops(pass);
         walk.changed |= close_loops(pass);
-        if (pass_setting(pass, "-verify-loop-lcssa", 0) && find_unclosed_value(pass))
+        if (pass_setting(pass, "verify-loop-lcssa", 0) && find_unclosed_value(pass))
             fail_check(pass, "a value leaves its loop without a phi");
     }
     return walk.changed;

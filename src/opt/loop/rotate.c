@@ -221,7 +221,7 @@ static bool is_worth_rotating(const LoopVisit *loop, ExitBranch *exit)
     if (!match_exit_branch(loop, loop->header, exit) || !single_predecessor(function, exit->inside))
         return false;
     bool may_grow = size_priority(loop->pass) < 2 && pass_setting(loop->pass, "header-duplication", 1);
-    uint64_t limit = may_grow ? (uint64_t)pass_setting(loop->pass, "-rotation-max-header-size", MAX_HEADER_SIZE) : 0;
+    uint64_t limit = may_grow ? (uint64_t)pass_setting(loop->pass, "rotation-max-header-size", MAX_HEADER_SIZE) : 0;
     uint32_t size = size_to_duplicate(function, IDS(loop->header));
     return size != NOT_DUPLICABLE && size <= limit;
 }

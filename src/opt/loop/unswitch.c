@@ -240,7 +240,7 @@ bool run_loop_unswitch(Pass *pass)
 {
     Unswitching options = {
         .hoists = pass_setting(pass, "trivial", 1),
-        .copies = (pass_setting(pass, "nontrivial", 0) || pass_setting(pass, "-enable-nontrivial-unswitch", 0)) &&
+        .copies = (pass_setting(pass, "nontrivial", 0) || pass_setting(pass, "enable-nontrivial-unswitch", 0)) &&
                   size_priority(pass) == 0 && !pass->module->target->has_divergent_branches,
         .budget = BASE_COPY_BUDGET + pass->function->inst_count / 2,
     };

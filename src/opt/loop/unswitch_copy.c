@@ -233,7 +233,7 @@ bool unswitch_by_copying(LoopVisit *loop, uint64_t *budget)
     uint32_t size = size_to_duplicate(loop->function, loop->blocks);
     if (size > *budget || !find_question(loop, &question) ||
         size - min_unsigned(size, question.saving) >=
-            (uint64_t)pass_setting(loop->pass, "-unswitch-threshold", MAX_COPIED_SIZE))
+            (uint64_t)pass_setting(loop->pass, "unswitch-threshold", MAX_COPIED_SIZE))
         return false;
     *budget -= size;
     make_copy(loop, &question);

@@ -88,7 +88,9 @@ class Generator:
             cases = f"i32 0, label %{exit_block} i32 1000, label %{exit_block}"
             return f"{text}%left{k} = sub i32 %stop, %place{k}\nswitch i32 %left{k}, label %stage{k + 1} [ {cases} ]\n"
         self.exits[exit_block].append(entry)
-        return f"{text}%hit{k} = icmp eq i32 %stop, %place{k}\nbr i1 %hit{k}, label %{exit_block}, label %stage{k + 1}\n"
+        return (
+            f"{text}%hit{k} = icmp eq i32 %stop, %place{k}\nbr i1 %hit{k}, label %{exit_block}, label %stage{k + 1}\n"
+        )
 
     def counter(self):
         """Its type, start and step, and the test that goes on. The narrow one wraps around."""
@@ -106,7 +108,6 @@ class Generator:
         latch, last = f"%stage{STAGES}", f"%sum{STAGES - 1}"
         stages = "".join(self.stage(k, f"%sum{k - 1}" if k else "%sum") for k in range(STAGES))
         self.exits["finish"].append(f"[ {last}, {latch} ]")
-        targets = "label %header, label %finish"
         exits = "".join(
             f"{name}:\n%{name}.value = phi i32 {', '.join(entries)}\n"
             f"%{name}.result = xor i32 %{name}.value, {mark}\nret i32 %{name}.result\n"
@@ -131,9 +132,9 @@ header:
 {stages}stage{STAGES}:
   %mixed = mul i32 {last}, 40503
   %base.next = add i32 %base, {STAGES}
-  %i.next = add {kind} %i, {step}
+  %i.next = add nsw {kind} %i, {step}
   %more = {test}
-  br i1 %more, {targets}
+  br i1 %more, label %header, label %finish
 {exits}}}
 """
 

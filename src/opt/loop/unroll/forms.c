@@ -296,7 +296,8 @@ static void peel_last(LoopVisit *loop, const Peeling *peeling)
     BlockId latch = copy_first_part(&copier, &first);
     if (latch)
         note_peeled(loop, latch, 1);
-    copier.settled.count = 0;
+    for_each (test, &copier.settled)
+        test->holds = !test->holds;
     copy_last_iterations(&copier, 1, ".peel");
     replace_loop_by_copies(&copier);
 }

@@ -19,8 +19,9 @@ void unroll_with_remainder(LoopVisit *loop, Remainder remainder);
 
 typedef struct {
     uint32_t count;
-    bool is_last;         /* The last iteration is peeled, by the latch's exit count, and `count` is 1. */
-    SettledTests settled; /* As they come out in the loop that remains. */
+    bool is_last; /* The last iteration is peeled, by the latch's exit count, and `count` is 1. */
+    SettledTests
+        settled; /* As they come out in the loop that remains. In a last iteration they come out the other way. */
 } Peeling;
 
 void peel_loop(LoopVisit *loop, const Peeling *peeling);

@@ -157,7 +157,8 @@ static bool differs_in_last_iteration(LoopVisit *loop, const CounterTest *test, 
     Predicate below = *holds ? test->predicate : inverse_predicate(test->predicate);
     /* Where a min or max finds its operands equal, either will do. */
     if (opcode_of(loop->function, test->inst) == OP_CALL || is_true_when_equal(below))
-        return scev_offset(evolution, last, -1) == test->bound;
+        return scev_offset(evolution, last, -1) == test->bound &&
+               scev_proves(evolution, facts, at_most, test->bound, last);
     return last == test->bound;
 }
 

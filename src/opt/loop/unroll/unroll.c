@@ -64,37 +64,36 @@ static Unroller read_settings(const Pass *pass, bool only_fully)
 {
     bool prefers_size = size_priority(pass) != 0, is_eager = pass_setting(pass, "O3", pass->level.speed == 3);
     uint32_t full_size = prefers_size ? 0
-                         : is_eager   ? number_setting(pass, "-unroll-threshold-aggressive", FULL_SIZE_AT_O3)
-                                      : number_setting(pass, "-unroll-threshold-default", FULL_SIZE);
-    bool allows_peeling = switch_setting(pass, "peeling", "-unroll-allow-peeling") != KNOWN_FALSE;
+                         : is_eager   ? number_setting(pass, "unroll-threshold-aggressive", FULL_SIZE_AT_O3)
+                                      : number_setting(pass, "unroll-threshold-default", FULL_SIZE);
+    bool allows_peeling = switch_setting(pass, "peeling", "unroll-allow-peeling") != KNOWN_FALSE;
     return (Unroller){
         .only_fully = only_fully,
-        .only_on_demand = pass->level.speed < 2 || pass_setting(pass, "-disable-loop-unrolling", 0),
-        .full_size = number_setting(pass, "-unroll-threshold", full_size),
-        .partial_size = number_setting(pass, "-unroll-partial-threshold", LARGEST_SETTING),
-        .demanded_size = number_setting(pass, "-pragma-unroll-threshold", DEMANDED_SIZE),
+        .only_on_demand = pass->level.speed < 2 || pass_setting(pass, "disable-loop-unrolling", 0),
+        .full_size = number_setting(pass, "unroll-threshold", full_size),
+        .partial_size = number_setting(pass, "unroll-partial-threshold", LARGEST_SETTING),
+        .demanded_size = number_setting(pass, "pragma-unroll-threshold", DEMANDED_SIZE),
         .boost_percent =
-            number_setting(pass, "-unroll-max-percent-threshold-boost", prefers_size ? 100 : MAX_BOOST_PERCENT),
+            number_setting(pass, "unroll-max-percent-threshold-boost", prefers_size ? 100 : MAX_BOOST_PERCENT),
         .max_full_trips =
-            number_setting(pass, "full-unroll-max", number_setting(pass, "-unroll-full-max-count", LARGEST_SETTING)),
-        .max_trips_simulated = number_setting(pass, "-unroll-max-iteration-count-to-analyze",
+            number_setting(pass, "full-unroll-max", number_setting(pass, "unroll-full-max-count", LARGEST_SETTING)),
+        .max_trips_simulated = number_setting(pass, "unroll-max-iteration-count-to-analyze",
                                               work_limit(pass->module, MAX_TRIPS_SIMULATED)),
-        .max_trips_by_bound = number_setting(pass, "-unroll-max-upperbound", MAX_TRIPS_BY_BOUND),
-        .max_factor = number_setting(pass, "-unroll-max-count", LARGEST_SETTING),
-        .max_peeled = number_setting(pass, "-unroll-peel-max-count", MAX_PEELED),
-        .forced_factor = number_setting(pass, "-unroll-count", 0),
-        .forced_peeling =
-            number_setting(pass, "-unroll-force-peel-count", number_setting(pass, "-unroll-peel-count", 0)),
+        .max_trips_by_bound = number_setting(pass, "unroll-max-upperbound", MAX_TRIPS_BY_BOUND),
+        .max_factor = number_setting(pass, "unroll-max-count", LARGEST_SETTING),
+        .max_peeled = number_setting(pass, "unroll-peel-max-count", MAX_PEELED),
+        .forced_factor = number_setting(pass, "unroll-count", 0),
+        .forced_peeling = number_setting(pass, "unroll-force-peel-count", number_setting(pass, "unroll-peel-count", 0)),
         .prefers_size = prefers_size,
-        .allows_remainder = pass_setting(pass, "-unroll-allow-remainder", 1),
-        .allows_several_exits = pass_setting(pass, "-unroll-runtime-multi-exit", 0),
+        .allows_remainder = pass_setting(pass, "unroll-allow-remainder", 1),
+        .allows_several_exits = pass_setting(pass, "unroll-runtime-multi-exit", 0),
         .allows_peeling = allows_peeling && !prefers_size,
         .allows_profile_peeling = pass_setting(pass, "profile-peeling", !only_fully),
-        .unrolls_remainder = pass_setting(pass, "-unroll-remainder", 0),
-        .allows_partial = switch_setting(pass, "partial", "-unroll-allow-partial"),
-        .allows_runtime = switch_setting(pass, "runtime", "-unroll-runtime"),
+        .unrolls_remainder = pass_setting(pass, "unroll-remainder", 0),
+        .allows_partial = switch_setting(pass, "partial", "unroll-allow-partial"),
+        .allows_runtime = switch_setting(pass, "runtime", "unroll-runtime"),
         .allows_bound = switch_setting(pass, "upperbound", "upperbound"),
-        .remainder_place = (RemainderPlace)min_signed(pass_setting(pass, "-unroll-runtime-epilog", BY_LOOP), AS_EPILOG),
+        .remainder_place = (RemainderPlace)min_signed(pass_setting(pass, "unroll-runtime-epilog", BY_LOOP), AS_EPILOG),
     };
 }
 
