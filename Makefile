@@ -4,6 +4,7 @@ JOBS ?= $(shell nproc)
 TESTS ?= tests
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 60
+FUZZ_SEEDS ?= 1 1000
 COMPILER := gcc
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev
@@ -24,7 +25,7 @@ $(call build,build/$1,$1,all unit-tests)
 @tests/run --build build/$1 -j $(JOBS) $(TESTS)
 endef
 
-.PHONY: all dev demo test sanitize sanitize-threads fuzz bench lint format clean
+.PHONY: all dev demo test sanitize sanitize-threads fuzz fuzz-optimizer fuzz-readers bench lint format clean
 .NOTPARALLEL:
 
 # The release build is guided by a profile of hone at work, which makes it about a quarter faster.
@@ -46,8 +47,14 @@ test:
 sanitize sanitize-threads:
 	$(call build_and_test,$@)
 
-fuzz: COMPILER := clang-22
-fuzz:
+fuzz: fuzz-optimizer fuzz-readers
+
+fuzz-optimizer: dev
+	@tools/install-packages $(TEST_PACKAGES)
+	HONE=build/dev/hone tests/fuzz/campaign.py --seeds $(FUZZ_SEEDS)
+
+fuzz-readers: COMPILER := clang-22
+fuzz-readers:
 	@tools/install-packages clang-22 libclang-rt-22-dev
 	$(call build,build/fuzz,fuzz,all)
 	@tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
@@ -58,6 +65,7 @@ bench: all
 	bench/programs.py build/corpus
 	bench/read_write.py build/corpus
 	bench/scaling.py
+	bench/interpreter.py
 
 lint: dev
 	@tools/install-packages $(LINT_PACKAGES)
