@@ -16,11 +16,6 @@ static bool is_never_entered(const LoopVisit *loop)
     return predecessors.count != 0;
 }
 
-static bool always_ends(LoopVisit *loop)
-{
-    return loop_is_finite(loop->evolution, loop->id) && iterations_complete(loop->evolution, loop->id);
-}
-
 /* Whether each phi of the exit gets one value from the loop, which can be computed before it. */
 static bool has_invariant_results(LoopVisit *loop, BlockId exit, bool *changed)
 {

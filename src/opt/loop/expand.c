@@ -13,7 +13,7 @@ static BlockId intact_preheader(const LoopVisit *loop, LoopId id)
     return is_usable ? loop_preheader(loop->function, loop->forest, id) : NO_BLOCK;
 }
 
-static Value hoisted_place(const LoopVisit *loop, const Scev *scev, Value before)
+Value hoisted_place(const LoopVisit *loop, const Scev *scev, Value before)
 {
     LoopId id = loop_of(loop->forest, block_of(loop->function, before));
     for (uint32_t levels = 0; levels < ALL_LOOPS; levels++, id = loop->forest->loops[id].parent) {

@@ -15,6 +15,9 @@ enum { CHEAP_EXPANSION = 4 };
  * outside its loop, or the address of a non-integral pointer. */
 uint32_t expansion_cost(LoopVisit *loop, Scev *scev, Value before);
 
+/* The end of the outermost preheader around `before` that the expression can be computed in; or `before`. */
+Value hoisted_place(const LoopVisit *loop, const Scev *scev, Value before);
+
 Value freeze_if_needed(Builder *builder, Value value);
 
 /* The result has scev_type. */

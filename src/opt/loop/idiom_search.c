@@ -249,8 +249,7 @@ static LoopChange count_bits(Search *search)
         !would_die(loop, IDS(search->tested, search->while_zero ? search->next : NO_VALUE)))
         return LOOP_UNCHANGED;
     /* A counter that shifts by the width or more gives poison, so only a carried value can be shifted forever. */
-    bool may_not_end =
-        search->phi && (search->while_zero || search->step == OP_ASHR) && !loop_is_finite(loop->evolution, loop->id);
+    bool may_not_end = search->phi && (search->while_zero || search->step == OP_ASHR) && !always_ends(loop);
     if (may_not_end && !search->while_zero) {
         Scev *start = evolution_in(loop->evolution, value_on_entry(loop, search->phi), loop->header);
         may_not_end = !start || !range_is_non_negative(

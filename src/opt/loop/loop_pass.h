@@ -106,6 +106,12 @@ bool has_invariant_operands(const LoopVisit *loop, Value inst);
  */
 bool make_invariant(LoopVisit *loop, Value value, bool *changed);
 
+/* Whether it is sure to come to one of its exits. */
+static inline bool always_ends(LoopVisit *loop)
+{
+    return loop_is_finite(loop->evolution, loop->id) && iterations_complete(loop->evolution, loop->id);
+}
+
 /* Whether the loop does nothing but compute values and read memory. Assumes do not count. */
 bool has_no_effects(const LoopVisit *loop);
 
@@ -128,6 +134,9 @@ bool erase_dead_loop_code(LoopVisit *loop);
 
 /* Replaces instructions by values that exist already, and erases those. Returns whether there were any. */
 bool fold_instructions(Pass *pass, IdSpan blocks);
+
+/* NO_BLOCK unless the block is sure to go on to just one other. */
+BlockId sure_successor(const Function *function, BlockId block);
 
 /* Turns branches and switches on constants into jumps. Returns whether there were any. */
 bool fold_known_branches(Function *function, IdSpan blocks);

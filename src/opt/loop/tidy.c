@@ -38,19 +38,25 @@ bool fold_instructions(Pass *pass, IdSpan blocks)
     return changed;
 }
 
+BlockId sure_successor(const Function *function, BlockId block)
+{
+    Value terminator = terminator_of(function, block);
+    Opcode opcode = opcode_of(function, terminator);
+    if (opcode != OP_BR && opcode != OP_SWITCH)
+        return NO_BLOCK;
+    BlockId only = single_successor(function, block);
+    return only ? only : taken_target(function, terminator, operand(function, terminator, 0));
+}
+
 bool fold_known_branches(Function *function, IdSpan blocks)
 {
     bool changed = false;
     for_each (block, &blocks) {
-        Value terminator = terminator_of(function, *block);
-        if (opcode_of(function, terminator) != OP_SWITCH && !branch_condition(function, terminator))
-            continue;
-        Value condition = operand(function, terminator, 0);
-        BlockId target = taken_target(function, terminator, condition);
-        if (!target)
-            continue;
-        fold_to_jump(function, *block, target);
-        changed = true;
+        BlockId target = sure_successor(function, *block);
+        if (target && inst_at(function, terminator_of(function, *block))->operand_count != 0) {
+            fold_to_jump(function, *block, target);
+            changed = true;
+        }
     }
     return changed;
 }

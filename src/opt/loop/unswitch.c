@@ -185,18 +185,6 @@ static bool has_effect(const Function *function, BlockId block)
     return false;
 }
 
-/* NO_BLOCK unless the block is sure to go on to just one other. */
-static BlockId sure_successor(const Function *function, BlockId block)
-{
-    Value terminator = terminator_of(function, block);
-    Opcode opcode = opcode_of(function, terminator);
-    if (opcode != OP_BR && opcode != OP_SWITCH)
-        return NO_BLOCK;
-    if (inst_at(function, terminator)->operand_count == 0)
-        return single_successor(function, block);
-    return taken_target(function, terminator, operand(function, terminator, 0));
-}
-
 /* Returns whether an edge changed. */
 static bool hoist_exits(Hoister *hoister)
 {

@@ -109,7 +109,9 @@ static Value extend(Widener *widener, Value value, bool is_signed, Value before)
     uint64_t key = key_pair(is_signed, value);
     if (map_get(&widener->extensions, key))
         return map_get(&widener->extensions, key);
-    Builder builder = pass_builder(loop->pass, is_invariant ? preheader_end(loop) : before);
+    if (is_invariant)
+        before = hoisted_place(loop, scev_opaque(loop->evolution, value), preheader_end(loop));
+    Builder builder = pass_builder(loop->pass, before);
     Value wide = build_resize(&builder, value, widener->type, is_signed);
     if (is_invariant)
         map_put(loop->arena, &widener->extensions, key, wide);
