@@ -240,14 +240,14 @@ typedef struct {
     uint64_t max; /* The least of the maximums. */
 } ExitCounts;
 
-const ExitCounts *exit_counts(Evolution *evolution, LoopId loop);
+const ExitCounts *exit_counts(Evolution *evolution, LoopId id);
 Scev *exit_count(Evolution *evolution, LoopId loop, BlockId exiting);
 
 /* Known if that of every exit is. A call that unwinds or never returns may still end the loop sooner. */
 Scev *backedge_count(Evolution *evolution, LoopId loop);
 
 /* Whether each iteration that begins goes on to an exit or to the back edge. */
-bool iterations_complete(Evolution *evolution, LoopId loop);
+bool iterations_complete(Evolution *evolution, LoopId id);
 
 /* Whether the back edge is taken only so often, by a count or because the loop must make progress. */
 bool loop_is_finite(Evolution *evolution, LoopId loop);

@@ -21,7 +21,8 @@ typedef struct {
     Cell result;
 } Trial;
 
-#define PICK(random, ...) ((const char *[]){__VA_ARGS__})[random_below(random, COUNT_OF(((const char *[]){__VA_ARGS__})))]
+#define PICK(random, ...) \
+    ((const char *[]){__VA_ARGS__})[random_below(random, COUNT_OF(((const char *[]){__VA_ARGS__})))]
 
 /* The loop returns its count of back edges times 256, plus its counter. It may give up after 20, and return -1. */
 static void write_loop(Trial *trial, Random *random, Arena *arena)
@@ -37,16 +38,21 @@ static void write_loop(Trial *trial, Random *random, Arena *arena)
     const char *type = trial->width == 3 ? "i3" : "i4";
 
     Buffer text = {.arena = arena};
-    put_format(&text, "define i16 @f(%s %%start, %s %%limit, %s %%step) %s {\nentry:\n", type, type, type, trial->must_progress ? "mustprogress" : "");
+    put_format(&text, "define i16 @f(%s %%start, %s %%limit, %s %%step) %s {\nentry:\n", type, type, type,
+               trial->must_progress ? "mustprogress" : "");
     put_format(&text, "%%guard = icmp %s %s %s, %s\n", predicate, type, start, limit);
     put_format(&text, "br i1 %s, label %%loop, label %%none\nloop:\n", PICK(random, "%guard", "true"));
     put_format(&text, "%%i = phi %s [ %s, %%entry ], [ %%next, %%latch ]\n", type, start);
     put_format(&text, "%%count = phi i16 [ 0, %%entry ], [ %%more, %%latch ]\n%%more = add i16 %%count, 256\n");
-    put_format(&text, "%%next = %s %s %s %%i, %s\n", PICK(random, "add", "add", "sub"), flags[random_below(random, COUNT_OF(flags))], type, step);
-    put_format(&text, "%%derived = %s %s %s %%i, %s\n", PICK(random, "add", "sub", "mul"), flags[random_below(random, COUNT_OF(flags))], type, PICK(random, "2", "-1", "%start"));
-    put_format(&text, "%%test = icmp %s %s %s, %s\n", predicate, type, PICK(random, "%i", "%next", "%next", "%derived"), limit);
+    put_format(&text, "%%next = %s %s %s %%i, %s\n", PICK(random, "add", "add", "sub"),
+               flags[random_below(random, COUNT_OF(flags))], type, step);
+    put_format(&text, "%%derived = %s %s %s %%i, %s\n", PICK(random, "add", "sub", "mul"),
+               flags[random_below(random, COUNT_OF(flags))], type, PICK(random, "2", "-1", "%start"));
+    put_format(&text, "%%test = icmp %s %s %s, %s\n", predicate, type, PICK(random, "%i", "%next", "%next", "%derived"),
+               limit);
     put_format(&text, "br i1 %%test, label %%latch, label %%done\nlatch:\n%%patient = icmp ne i16 %%count, 5120\n");
-    put_format(&text, "%s\nnone:\nret i16 -1\ndone:\n", PICK(random, "br i1 %patient, label %loop, label %none", "br label %loop"));
+    put_format(&text, "%s\nnone:\nret i16 -1\ndone:\n",
+               PICK(random, "br i1 %patient, label %loop, label %none", "br label %loop"));
     put_format(&text, "%%last = zext %s %%i to i16\n%%both = or i16 %%count, %%last\nret i16 %%both\n}\n", type);
     trial->source = buffer_text(&text);
 }

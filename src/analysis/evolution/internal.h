@@ -29,7 +29,7 @@ struct LoopEvolution {
 };
 
 /* NULL for a loop that is stale, or has several latches or ways in. */
-LoopEvolution *loop_evolution(Evolution *evolution, LoopId loop);
+LoopEvolution *loop_evolution(Evolution *evolution, LoopId id);
 
 /* Exactly as described, with no folding. `payload` is the bits, value or loop. NULL if it is too large. */
 Scev *intern_scev(Evolution *evolution, ScevKind kind, uint32_t width, uint64_t payload, Scev *const *operands,
@@ -38,6 +38,19 @@ void sort_scevs(Scev **scevs, uint32_t count);
 
 /* An add, mul, min or max of one or more operands. */
 Scev *scev_combine(Evolution *evolution, ScevKind kind, Scev *const *operands, uint32_t count);
+
+Scev *operand_evolution(Evolution *evolution, Value inst, uint32_t index);
+
+static inline bool is_addition(const Inst *inst)
+{
+    return inst->opcode == OP_ADD || (inst->opcode == OP_OR && (inst->flags & FLAG_DISJOINT));
+}
+
+/* The instruction that takes a header's phi to its next value in one step; or NO_VALUE. */
+Value simple_increment(const Function *function, const LoopEvolution *loop, Value phi);
+
+/* Marks the phi's recurrence with what its increment's flags prove. */
+void learn_from_increment(Evolution *evolution, Scev *recurrence, Value phi);
 
 /* The first iteration in which `condition` is `is_true`, found by running the first few; or NO_MAX_COUNT. */
 uint64_t simulate_until(Evolution *evolution, LoopId loop, Value condition, bool is_true);
@@ -49,12 +62,12 @@ ExitCount compute_exit_count(Evolution *evolution, LoopId loop, BlockId exiting)
 bool has_only_one_way_out(Evolution *evolution, LoopId loop);
 
 /* Whether running forever would be undefined. */
-bool must_terminate(Evolution *evolution, LoopId loop);
+bool must_terminate(Evolution *evolution, LoopId id);
 
 /* The least of two counts of any widths. The second is looked at only if the first is not zero. */
 Scev *earlier_count(Evolution *evolution, Scev *first, Scev *second);
 
-const Fact *backedge_facts(Evolution *evolution, LoopId loop);
+const Fact *backedge_facts(Evolution *evolution, LoopId id);
 
 /* Narrows a range by what the facts say of the expression itself. */
 Range range_by_facts(Evolution *evolution, const Fact *facts, const Scev *scev, Range range);
