@@ -1,53 +1,45 @@
 #include "target/target.h"
-#include "support/words.h"
-
-static Text function_string(const Function *function, Text key)
-{
-    return string_attribute(function->module,
-                            attributes_at(function->module, function->global->attributes, FUNCTION_PLACE), key);
-}
-
-static bool lists(Text list, const char *wanted)
-{
-    while (list.length > 0)
-        if (text_is(take_until(&list, ','), wanted))
-            return true;
-    return false;
-}
-
-/* rustc names the processor and leaves its features out. */
-static bool is_processor_with_avx2(Text name)
-{
-    Text processors = TEXT("x86-64-v3,x86-64-v4,haswell,core-avx2,broadwell,skylake,skylake-avx512,skx,cascadelake,"
-                           "cooperlake,cannonlake,icelake-client,icelake-server,tigerlake,rocketlake,alderlake,"
-                           "raptorlake,meteorlake,arrowlake,lunarlake,sapphirerapids,emeraldrapids,graniterapids");
-    while (processors.length > 0)
-        if (text_equal(take_until(&processors, ','), name))
-            return true;
-    return text_starts_with(name, TEXT("znver"));
-}
-
-static uint32_t x86_vector_bits(const Function *function)
-{
-    Text features = function_string(function, TEXT("target-features"));
-    if (lists(features, "-sse2") || lists(features, "-sse") || lists(features, "+soft-float") ||
-        has_function_attribute(function->module, function->global, ATTR_NOIMPLICITFLOAT))
-        return 0;
-    bool has_avx2 =
-        lists(features, "+avx2") || (is_processor_with_avx2(function_string(function, TEXT("target-cpu"))) &&
-                                     !lists(features, "-avx2") && !lists(features, "-avx"));
-    return has_avx2 && !text_is(function_string(function, TEXT("prefer-vector-width")), "128") ? 256 : 128;
-}
+#include "target/x86/costs.h"
 
 static bool x86_is_legal_address(int64_t scale, int64_t offset)
 {
     return offset == (int32_t)offset && (scale == 0 || scale == 1 || scale == 2 || scale == 4 || scale == 8);
 }
 
-static uint32_t no_vectors(const Function *function)
+static VectorUnit no_vectors(const Function *function)
 {
     (void)function;
-    return 0;
+    return (VectorUnit){.register_count = 16, .max_interleave = 1};
+}
+
+static VectorUnit common_vectors(const Function *function)
+{
+    if (has_function_attribute(function->module, function->global, ATTR_NOIMPLICITFLOAT))
+        return no_vectors(function);
+    return (VectorUnit){.bits = 128, .register_count = 16, .max_interleave = 2};
+}
+
+static uint32_t plain_operation_cost(const VectorUnit *unit, const Operation *operation)
+{
+    enum { DIVISION_COST = 4 };
+    if (opcode_has(operation->opcode, TRAIT_DIVISION) || operation->opcode == OP_FREM)
+        return operation->lanes * DIVISION_COST;
+    return registers_for(unit, operation->lanes, (uint32_t)max_unsigned(operation->bits, operation->source_bits));
+}
+
+static uint32_t plain_move_cost(const VectorUnit *unit, const Move *move)
+{
+    uint32_t registers = registers_for(unit, move->lanes, move->bits);
+    switch (move->kind) {
+    case MOVE_INSERT:
+    case MOVE_EXTRACT:
+    case MOVE_EXTRACT_FIRST:
+    case MOVE_BROADCAST: return 1;
+    case MOVE_INTERLEAVE: return registers * (move->stride - 1);
+    case MOVE_MASKED_LOAD:
+    case MOVE_MASKED_STORE: return move->lanes * BRANCHING_LANE_COST;
+    default: return registers;
+    }
 }
 
 static bool is_plain_address(int64_t scale, int64_t offset)
@@ -60,14 +52,18 @@ static const Target x86_64 = {
     .has_lookup_tables = true,
     .has_c_library = true,
     .loop_buffer_size = 28,
-    .vector_bits = x86_vector_bits,
+    .vector_unit = x86_vector_unit,
+    .operation_cost = x86_operation_cost,
+    .move_cost = x86_move_cost,
     .is_legal_address = x86_is_legal_address,
 };
 
 static const Target gpu = {
     .name = "gpu",
     .has_divergent_branches = true,
-    .vector_bits = no_vectors,
+    .vector_unit = no_vectors,
+    .operation_cost = plain_operation_cost,
+    .move_cost = plain_move_cost,
     .is_legal_address = is_plain_address,
 };
 
@@ -75,7 +71,20 @@ static const Target generic = {
     .name = "generic",
     .has_lookup_tables = true,
     .has_c_library = true,
-    .vector_bits = no_vectors,
+    .vector_unit = no_vectors,
+    .operation_cost = plain_operation_cost,
+    .move_cost = plain_move_cost,
+    .is_legal_address = is_plain_address,
+};
+
+/* For machines that always have 128-bit vectors, and for a module that names no machine. */
+static const Target generic_with_vectors = {
+    .name = "generic",
+    .has_lookup_tables = true,
+    .has_c_library = true,
+    .vector_unit = common_vectors,
+    .operation_cost = plain_operation_cost,
+    .move_cost = plain_move_cost,
     .is_legal_address = is_plain_address,
 };
 
@@ -85,5 +94,7 @@ const Target *target_for_triple(Text triple)
     for (size_t i = 0; i < COUNT_OF(gpus); i++)
         if (text_starts_with(triple, text_from(gpus[i])))
             return &gpu;
+    if (triple.length == 0 || text_starts_with(triple, TEXT("aarch64")) || text_starts_with(triple, TEXT("arm64")))
+        return &generic_with_vectors;
     return text_starts_with(triple, TEXT("x86_64")) || text_starts_with(triple, TEXT("amd64")) ? &x86_64 : &generic;
 }
