@@ -129,7 +129,7 @@ static uint32_t factor_bits(const Function *function, Value factor, uint32_t wid
     return is_extension ? integer_width(function->module, type_of(function, operand(function, factor, 0))) : width;
 }
 
-Operation describe_operation(const Costs *costs, Value inst, uint32_t lanes)
+Operation operation_on_lanes(const Costs *costs, Value inst, uint32_t lanes)
 {
     const Function *function = costs->function;
     Opcode opcode = opcode_of(function, inst);
@@ -160,7 +160,7 @@ uint32_t operation_cost(const Costs *costs, Operation operation)
 
 uint32_t scalar_cost_of(const Costs *costs, Value inst)
 {
-    return operation_cost(costs, describe_operation(costs, inst, 1));
+    return operation_cost(costs, operation_on_lanes(costs, inst, 1));
 }
 
 uint32_t move_cost(const Costs *costs, MoveKind kind, TypeId type, uint32_t lanes)

@@ -53,7 +53,7 @@ uint32_t lane_bits(const Costs *costs, TypeId type);
 
 OperandShape shape_of_constant(const Module *module, Value value);
 Operation plain_operation(const Costs *costs, Opcode opcode, TypeId type, uint32_t lanes);
-Operation describe_operation(const Costs *costs, Value inst, uint32_t lanes);
+Operation operation_on_lanes(const Costs *costs, Value inst, uint32_t lanes);
 
 uint32_t operation_cost(const Costs *costs, Operation operation);
 uint32_t scalar_cost_of(const Costs *costs, Value inst);

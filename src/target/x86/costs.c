@@ -32,8 +32,8 @@ static FeatureLevel level_of_processor(Text name)
 
 static FeatureLevel level_of_feature(Text name)
 {
-    static const char *const names[] = {
-        [SSE2] = "sse2", [SSSE3] = "ssse3", [SSE41] = "sse4.1", [SSE42] = "sse4.2", [AVX] = "avx", [AVX2] = "avx2"};
+    static const char *const names[] = {[SSE2] = "sse2",    [SSSE3] = "ssse3", [SSE41] = "sse4.1",
+                                        [SSE42] = "sse4.2", [AVX] = "avx",     [AVX2] = "avx2"};
     for (FeatureLevel level = SSE2; level <= AVX2; level++)
         if (text_is(name, names[level]))
             return level;
@@ -313,8 +313,9 @@ uint32_t x86_operation_cost(const VectorUnit *unit, const Operation *operation)
     if (is_cast_opcode(operation->opcode))
         return cast_cost(unit, operation);
     uint32_t each = register_cost(unit->features, operation);
-    return each == BY_LANE ? by_lane_cost(unit, operation)
-                           : each * pieces_of(unit, operation->lanes, operation->bits, operation->is_float || is_access);
+    return each == BY_LANE
+               ? by_lane_cost(unit, operation)
+               : each * pieces_of(unit, operation->lanes, operation->bits, operation->is_float || is_access);
 }
 
 /* ---- Moves ---- */

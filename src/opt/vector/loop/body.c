@@ -41,10 +41,11 @@ static Value vector_as(Emitter *emitter, Value value, TypeId type)
         return splat_before_loop(emitter, fits ? scalar : build_resize(&emitter->before, scalar, type, false));
     }
     const Node *node = node_of(emitter->plan, value);
-    return node->type == type ? node->vector : build_resize(&emitter->body, node->vector, widened(emitter, type), false);
+    return node->type == type ? node->vector
+                              : build_resize(&emitter->body, node->vector, widened(emitter, type), false);
 }
 
-Value lane_of(Emitter *emitter, Value value, uint32_t lane)
+Value scalar_in_lane(Emitter *emitter, Value value, uint32_t lane)
 {
     return is_uniform(emitter->plan, value) ? uniform_value(emitter, value)
                                             : node_of(emitter->plan, value)->lanes[lane];
@@ -119,7 +120,8 @@ static void emit_induction(Emitter *emitter, Node *node)
         node->scalar = induction_at(&emitter->body, node, emitter->index);
     for (uint32_t lane = 0; lane < emitter->stage.lanes; lane++) {
         uint32_t ahead = emitter->part * emitter->stage.lanes + lane;
-        node->lanes[lane] = ahead ? advanced(&emitter->body, node->scalar, steps_of(emitter, node, ahead)) : node->scalar;
+        node->lanes[lane] =
+            ahead ? advanced(&emitter->body, node->scalar, steps_of(emitter, node, ahead)) : node->scalar;
     }
 }
 
@@ -266,7 +268,8 @@ static Value emit_operation(Emitter *emitter, const Node *node)
     if (opcode == OP_TRUNC || opcode == OP_ZEXT || opcode == OP_SEXT)
         return build_resize(&emitter->body, operands[0], type, opcode == OP_SEXT);
     if (node->mask && opcode_has(opcode, TRAIT_DIVISION) && !is_speculatable(function, node->inst))
-        operands[1] = build_select(&emitter->body, node->mask->vector, operands[1], int_constant(plan->module, type, 1));
+        operands[1] =
+            build_select(&emitter->body, node->mask->vector, operands[1], int_constant(plan->module, type, 1));
     Flags flags = node->drops_flags ? 0 : inst_at(function, node->inst)->flags;
     return build_like(&emitter->body, node->inst, type, flags, (IdSpan){operands, count});
 }
@@ -277,7 +280,7 @@ static Value emit_scalar_copy(Emitter *emitter, Builder *builder, const Node *no
     Inst shape = *inst_at(function, node->inst);
     Value *operands = arena_array(emitter->plan->arena, shape.operand_count, sizeof(Value));
     for (uint32_t i = 0; i < shape.operand_count; i++)
-        operands[i] = lane_of(emitter, operand(function, node->inst, i), lane);
+        operands[i] = scalar_in_lane(emitter, operand(function, node->inst, i), lane);
     uint32_t first_new = function->value_count;
     Value copy = build(builder, shape, (IdSpan){operands, shape.operand_count}, NO_IDS);
     if (node->mask && is_local(copy) && copy >= first_new)

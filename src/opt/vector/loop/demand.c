@@ -65,14 +65,6 @@ static bool is_same_in_all_iterations(const Plan *plan, const Node *node)
 
 /* ---- What the code after the loop needs ---- */
 
-static bool is_used_after_loop(const Plan *plan, Value inst)
-{
-    for_each_use (use, plan->function, inst)
-        if (!is_defined_in_loop(plan->loop, user_of(plan->function, use)))
-            return true;
-    return false;
-}
-
 static bool is_partial_result(const Node *node)
 {
     return node->carried && node->carried->kind != CARRIES_PREVIOUS && node->inst != node->carried->next;
@@ -97,7 +89,7 @@ static void want_results(Plan *plan)
     for_each_node (node, plan) {
         if (plan->needs_scalar_tail)
             return;
-        if (node->inst && is_used_after_loop(plan, node->inst)) {
+        if (node->inst && is_used_after_loop(plan->loop, node->inst)) {
             vec_push(plan->arena, &plan->live_outs, node->inst);
             plan->needs_scalar_tail |= is_partial_result(node);
         }
@@ -247,7 +239,8 @@ static void decide(Plan *plan, Node *node)
     if (!node->inst) {
         node->making = MADE_WIDE;
         want_edges_into(plan, node->block);
-    } else if (node->induction || (opcode_of(plan->function, node->inst) == OP_TRUNC && mark_if_induction(plan, node))) {
+    } else if (node->induction ||
+               (opcode_of(plan->function, node->inst) == OP_TRUNC && mark_if_induction(plan, node))) {
         node->making = MADE_BY_FORMULA;
     } else if (is_carrying_phi(node)) {
         node->making = MADE_WIDE;

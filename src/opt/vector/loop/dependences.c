@@ -130,7 +130,8 @@ static Interval overtaking_distances(const MemoryAccess *first, const MemoryAcce
 {
     int64_t step = first->stream->step, shift = first->offset - second->offset;
     int64_t near = step * least_overtaking(first, second), far = step * (lanes - 1);
-    return (Interval){shift + min_signed(near, far) - second->size + 1, shift + max_signed(near, far) + first->size - 1};
+    return (Interval){shift + min_signed(near, far) - second->size + 1,
+                      shift + max_signed(near, far) + first->size - 1};
 }
 
 static Interval forbidden_distances(const OverlapCheck *check, uint32_t lanes)

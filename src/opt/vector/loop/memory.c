@@ -24,7 +24,7 @@ static Value lane_address(Emitter *emitter, const MemoryAccess *access, uint32_t
 {
     const Stream *stream = access->stream;
     if (!stream)
-        return lane_of(emitter, accessed_pointer(emitter->plan->function, access->node->inst), lane);
+        return scalar_in_lane(emitter, accessed_pointer(emitter->plan->function, access->node->inst), lane);
     int64_t ahead = emitter->part * emitter->stage.lanes + lane;
     return build_byte_offset(&emitter->body, 0, stream->address, access->offset + ahead * stream->step);
 }
@@ -37,7 +37,8 @@ static Value build_access(Builder *builder, const MemoryAccess *access, TypeId t
     Alignment alignment = access->node->mask ? alignment_from_bytes(1) : inst_at(function, inst)->alignment;
     Builder plain = *builder;
     plain.simplify = NULL;
-    Value made = stored ? build_store(&plain, stored, address, alignment) : build_load(&plain, type, address, alignment);
+    Value made =
+        stored ? build_store(&plain, stored, address, alignment) : build_load(&plain, type, address, alignment);
     if (!access->node->mask && !access->group && attachments_of(function, inst))
         set_attachments(function, made, access_tags(function, inst));
     return made;
@@ -137,7 +138,7 @@ void emit_access(Emitter *emitter, Node *node)
             node->scalar = build_invariant(&emitter->before, access, NO_VALUE);
     } else if (node->making == MADE_BY_LANE) {
         for (uint32_t lane = 0; lane < emitter->stage.lanes; lane++) {
-            Value stored = access->is_store ? lane_of(emitter, stored_value(emitter, access), lane) : NO_VALUE;
+            Value stored = access->is_store ? scalar_in_lane(emitter, stored_value(emitter, access), lane) : NO_VALUE;
             node->lanes[lane] =
                 build_access(&emitter->body, access, access->type, lane_address(emitter, access, lane), stored);
         }

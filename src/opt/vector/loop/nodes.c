@@ -19,8 +19,8 @@ static bool can_repeat_call(const Plan *plan, Value call)
 {
     const Function *function = plan->function;
     if (!is_lane_type(plan->module, type_of(function, call)) || !called_function(function, call) ||
-        call_effects(function, call) != NO_EFFECTS || !is_removable(function, call) ||
-        !is_duplicable(function, call) || signature_of(function, call)->bundle_count)
+        call_effects(function, call) != NO_EFFECTS || !is_removable(function, call) || !is_duplicable(function, call) ||
+        signature_of(function, call)->bundle_count)
         return false;
     IdSpan arguments = call_arguments(function, call);
     for_each (argument, &arguments)

@@ -229,7 +229,7 @@ void emit_body(Emitter *emitter, Value from);
 Value final_value(Emitter *emitter, Value value, Value iteration_count);
 Value induction_at(Builder *builder, const Node *induction, Value iteration);
 Value vector_of(Emitter *emitter, Value value);
-Value lane_of(Emitter *emitter, Value value, uint32_t lane);
+Value scalar_in_lane(Emitter *emitter, Value value, uint32_t lane);
 TypeId widened(const Emitter *emitter, TypeId type);
 
 /* memory.c */

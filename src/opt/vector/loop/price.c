@@ -71,7 +71,7 @@ static uint32_t wide_operation_cost(const Plan *plan, const Node *node, uint32_t
     const Function *function = plan->function;
     const Costs *costs = &plan->costs;
     uint32_t count = value_operand_count(function, node->inst), resizing = operand_resizing_cost(plan, node, lanes);
-    Operation operation = describe_operation(costs, node->inst, lanes);
+    Operation operation = operation_on_lanes(costs, node->inst, lanes);
     if (operation.opcode == OP_PHI)
         return resizing + (count - 1) * plain_cost(plan, OP_SELECT, node->type, lanes);
     if (node->type != type_of(function, node->inst))
@@ -148,7 +148,7 @@ static Survey survey_loop(Plan *plan)
         if (node->access || is_carrying_phi(node))
             note_width(&survey, lane_bits(&plan->costs, node->access ? node->access->type : node->type));
         if (is_compare_opcode(opcode_of(plan->function, node->inst)))
-            mask_bits = (uint32_t)max_unsigned(mask_bits, describe_operation(&plan->costs, node->inst, 1).bits);
+            mask_bits = (uint32_t)max_unsigned(mask_bits, operation_on_lanes(&plan->costs, node->inst, 1).bits);
     }
     if (survey.narrowest > survey.widest)
         survey.narrowest = survey.widest = 32;
@@ -219,8 +219,8 @@ static uint32_t choose_parts(const Plan *plan, const Survey *survey, uint32_t la
         parts = min_unsigned(parts, unit->register_count / 2 / accumulators);
     uint64_t rounds = vector_trip_count(plan, survey) / lanes;
     if (survey->trip_count != TYPICAL_TRIP_COUNT)
-        parts = min_unsigned(parts, leaves_nothing_over(plan, survey, lanes) && is_power_of_two(rounds) ? rounds
-                                                                                                        : rounds / 2);
+        parts = min_unsigned(parts,
+                             leaves_nothing_over(plan, survey, lanes) && is_power_of_two(rounds) ? rounds : rounds / 2);
     parts = min_unsigned(parts, min_unsigned(unit->max_interleave, MAX_LANES / lanes));
     return 1u << floor_log2(max_unsigned(parts, 1));
 }

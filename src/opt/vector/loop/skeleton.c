@@ -205,8 +205,9 @@ void transform_loop(Plan *plan)
 
     /* A trip count that wraps to zero sends the work to the scalar loop. */
     Scev *limit = scev_offset(loop->evolution, plan->backedge_count, !plan->needs_scalar_tail);
-    skeleton.limit = limit ? expand(plan, limit)
-                           : build_binary(builder, OP_ADD, 0, expand(plan, plan->backedge_count), count_constant(plan, 1));
+    skeleton.limit =
+        limit ? expand(plan, limit)
+              : build_binary(builder, OP_ADD, 0, expand(plan, plan->backedge_count), count_constant(plan, 1));
     if (!plan->needs_scalar_tail)
         close_loop(loop);
 
