@@ -53,7 +53,9 @@ static const Entry entries[] = {
     {"loop-deletion", 1, IF_LOOPS},
     {"dse", 2, ALWAYS},
     {"adce", 1, ALWAYS},
+    {"loop-vectorize", 2, IF_LOOPS},
     {LAST_SIMPLIFY_CFG, 1, ALWAYS},
+    {"slp-vectorizer", 2, ALWAYS},
     {SIMPLIFY, 1, IF_CHANGED},
 
     {"globaldce", 1, ALWAYS},

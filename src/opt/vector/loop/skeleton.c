@@ -163,14 +163,15 @@ static Value expand(const Plan *plan, Scev *scev)
     return expand_scev(plan->loop, scev, preheader_end(plan->loop));
 }
 
-static void expand_invariants(Plan *plan)
+/* A step that is poison spoils only the later iterations, but would spoil `start + 0 * step` too. */
+static void expand_invariants(Plan *plan, Builder *builder)
 {
     for_each_node (node, plan) {
         if (!node->induction)
             continue;
         node->start = is_header_induction(plan, node) ? value_on_entry(plan->loop, node->inst)
                                                       : expand(plan, scev_start(node->induction));
-        node->step = expand(plan, scev_step(node->induction));
+        node->step = build_freeze(builder, expand(plan, scev_step(node->induction)));
     }
     for_each (stream, &plan->streams)
         (*stream)->start_value = expand(plan, (*stream)->start);
@@ -201,7 +202,7 @@ void transform_loop(Plan *plan)
     LoopVisit *loop = plan->loop;
     Skeleton skeleton = {plan, pass_builder(loop->pass, preheader_end(loop)), .last_block = loop->preheader};
     Builder *builder = &skeleton.builder;
-    expand_invariants(plan);
+    expand_invariants(plan, builder);
 
     /* A trip count that wraps to zero sends the work to the scalar loop. */
     Scev *limit = scev_offset(loop->evolution, plan->backedge_count, !plan->needs_scalar_tail);

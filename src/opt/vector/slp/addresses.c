@@ -39,7 +39,7 @@ static Sorted join_family(Tree *tree, Families *families, Value value)
 {
     const Function *function = tree->function;
     Family own = {telling_pointer(function, value), accessed_type(function, value), opcode_of(function, value)};
-    Sorted sorted = {value};
+    Sorted sorted = {.value = value};
     for (uint32_t i = families->count; i-- > 0 && i + MAX_FAMILIES_SEARCHED >= families->count;) {
         const Family *family = &families->items[i];
         if (family->type != own.type || family->opcode != own.opcode)
@@ -53,7 +53,7 @@ static Sorted join_family(Tree *tree, Families *families, Value value)
         }
     }
     vec_push(tree->arena, families, own);
-    return (Sorted){value, .family = families->count - 1};
+    return (Sorted){.value = value, .family = families->count - 1};
 }
 
 static int compare_sorted(const void *first, const void *second)

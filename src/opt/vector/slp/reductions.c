@@ -19,7 +19,7 @@ static bool match_step(const Function *function, Value value, Combination *step)
         return true;
     Opcode logic = match_logic(function, value, &step->left, &step->right);
     *step = (Combination){logic == OP_AND ? INTRINSIC_VECTOR_REDUCE_AND : INTRINSIC_VECTOR_REDUCE_OR, step->left,
-                          step->right};
+                          .right = step->right};
     return logic != OP_ERASED;
 }
 

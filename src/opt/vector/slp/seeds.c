@@ -143,7 +143,7 @@ static bool match_built_vector(const Tree *tree, Value last, BuiltVector *built)
         !is_lane_type(tree->module, scalar_type(tree->module, type)))
         return false;
     *built = (BuiltVector){.base = last, .length = lane_count(function, last)};
-    uint64_t lane;
+    uint64_t lane = 0;
     while (opcode_of(function, built->base) == OP_INSERTELEMENT &&
            block_of(function, built->base) == block_of(function, last) &&
            (built->base == last || has_one_use(function, built->base)) &&

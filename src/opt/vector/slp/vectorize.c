@@ -93,7 +93,7 @@ static bool try_roots(Search *search)
 bool run_slp_vectorizer(Pass *pass)
 {
     Function *function = pass->function;
-    Search search = {.tree = {pass, function, pass->module, pass->scratch}};
+    Search search = {.tree = {pass, function, pass->module, .arena = pass->scratch}};
     Tree *tree = &search.tree;
     const Seeds *seeds = &search.seeds;
     bool changed = false;
