@@ -1,0 +1,90 @@
+"""Proves every rewrite rule with z3, from the rule compiler's own output. Proofs are cached in the build folder."""
+
+import hashlib
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from common import HONE
+from obligation import Obligation
+from rule_model import Rule, load_rules, run_solver
+
+BUILD = Path(HONE).parent
+HERE = Path(__file__).parent
+SMALL_WIDTHS = (1, 2, 3, 4, 8)
+FEW_WIDTHS = (1, 2, 4, 8)  # for rules over three types or more
+LARGE_WIDTHS = (32, 64)
+REQUIRED_EFFORT, OPTIONAL_EFFORT = 200_000_000, 30_000  # in z3's own units, which do not depend on the machine
+BIT_BLAST = "(then simplify propagate-values solve-eqs bit-blast sat)"
+FLOAT_BLAST = "(then simplify propagate-values solve-eqs fpa2bv simplify bit-blast smt)"
+
+
+def problems_for(rule):
+    """(widths, whether the solver has to finish) for each problem."""
+    types = len({node.type for node in rule.pattern if node.type < rule.pattern_count})
+    small = list(rule.widths_from(SMALL_WIDTHS if types < 3 else FEW_WIDTHS)) or list(rule.widths_from((1, 4, 16, 32)))
+    large = list(rule.widths_from(LARGE_WIDTHS)) or list(rule.widths_from((8, *LARGE_WIDTHS)))
+    return [(widths, True) for widths in small] + [(widths, False) for widths in large[:2] if widths not in small]
+
+
+def script_for(rule: Rule, widths, is_required, then=""):
+    obligation = Obligation(rule, widths)
+    problem = obligation.counterexample()
+    tactic = "qfnra" if obligation.is_real else FLOAT_BLAST if any(node.is_float for node in rule.nodes) else BIT_BLAST
+    effort = REQUIRED_EFFORT if is_required else OPTIONAL_EFFORT
+    return f"(set-option :rlimit 0)(push)\n{problem}\n(set-option :rlimit {effort})(check-sat-using {tactic}){then}(set-option :rlimit 0)(pop)\n"
+
+
+def find_failures(rules):
+    """What is wrong, by the index of the rule."""
+    problems = [(index, *problem) for index, rule in enumerate(rules) for problem in problems_for(rule)]
+    answers = run_solver("".join(script_for(rules[index], *problem) for index, *problem in problems)).splitlines()
+    assert len(answers) == len(problems), [answer for answer in answers if "error" in answer][:3]
+    failures = {index: "no width fits it" for index, rule in enumerate(rules) if not problems_for(rule)}
+    for (index, widths, is_required), answer in zip(problems, answers):
+        if index not in failures and answer != "unsat" and (is_required or answer == "sat"):
+            failures[index] = describe_failure(rules[index], widths) if answer == "sat" else "the solver gave up"
+    return failures
+
+
+def describe_failure(rule, widths):
+    obligation = Obligation(rule, widths)
+    obligation.counterexample()
+    names = " ".join(name for name in obligation.names if name.startswith(("v", "poison", "flag")) and "sign" not in name)
+    model = " ".join(run_solver(script_for(rule, widths, True, f"(get-value ({names}))")).split()[1:])
+    for index, node in reversed(list(enumerate(rule.pattern))):
+        model = model.replace(f"(v{index}_", f"({node.name}_").replace(f"poison{index} ", f"{node.name}_is_poison ")
+    return f"wrong for {model}"
+
+
+class Proofs(unittest.TestCase):
+    def test_every_rule_refines_its_pattern(self):
+        prover = hashlib.sha256(b"".join((HERE / name).read_bytes() for name in ("obligation.py", "semantics.py")))
+        cache = BUILD / f"proved-rules-{prover.hexdigest()[:16]}"
+        proved = set(cache.read_text().split()) if cache.exists() else set()
+        rules = {
+            hashlib.sha256(repr((rule.result, rule.condition, rule.nodes)).encode()).hexdigest()[:20]: rule
+            for rule in load_rules(BUILD / "generated/opt/simplify/rules.json")
+        }
+        pending = [key for key in rules if key not in proved]
+        report = {}
+        for start in range(0, len(pending), 100):
+            batch = pending[start : start + 100]
+            failures = find_failures([rules[key] for key in batch])
+            with cache.open("a") as file:
+                file.writelines(f"{key}\n" for index, key in enumerate(batch) if index not in failures)
+            for index, failure in failures.items():
+                rule = rules[batch[index]]
+                report.setdefault(rule.place, f"{rule.place}: {rule.text}\n    {failure}")
+        self.assertFalse(report, "\n" + "\n".join(report.values()))
+
+    def test_wrong_rules_are_refuted(self):
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder) / "wrong.json"
+            prelude = HERE.parent.parent / "src/opt/simplify/rules/prelude.defs"
+            subprocess.run([BUILD / "tools/rules/rules", output, prelude, HERE / "Inputs/wrong.rules"], check=True)
+            rules = load_rules(output)
+        failures = find_failures(rules)
+        for index, rule in enumerate(rules):
+            self.assertIn("wrong for", failures.get(index, ""), rule.text)
