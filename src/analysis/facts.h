@@ -18,7 +18,8 @@ typedef struct Facts {
     Arena *arena;
     Value place; /* The instruction at which questions are asked. */
     Vec(Fact) stack;
-    IdVec newest; /* By subject: an index into the stack, plus one. */
+    IdVec equalities; /* By value, like `newest`: a fact that gives it an integer constant. */
+IdVec newest; /* By subject: an index into the stack, plus one. */
 } Facts;
 
 /* Drops the facts of finished subtrees, and learns from the edge into `block`. Call it in the tree's preorder. */
@@ -46,4 +47,15 @@ const Fact *find_holding_fact(const Facts *facts, FactCursor *cursor);
 static inline const Fact *next_fact(const Facts *facts, FactCursor *cursor)
 {
     return cursor->next ? find_holding_fact(facts, cursor) : NULL;
+}
+
+bool holds_at_place(const Facts *facts, const Fact *fact);
+
+/* The integer constant that `value` equals at the place, or NO_VALUE. */
+static inline Value known_constant(const Facts *facts, Value value)
+{
+    if (LIKELY(value >= facts->equalities.count || !facts->equalities.items[value]))
+        return NO_VALUE;
+    const Fact *fact = &facts->stack.items[facts->equalities.items[value] - 1];
+    return holds_at_place(facts, fact) ? fact->right : NO_VALUE;
 }

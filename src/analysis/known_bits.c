@@ -177,6 +177,14 @@ static KnownBits bits_of_count(Intrinsic intrinsic, KnownBits a, bool is_zero_po
     return least <= most ? bits_of_range(range_from_to(width, least, most)) : nothing_known(width);
 }
 
+Range range_of_vscale(const Function *function, uint32_t width)
+{
+    AttributeSetId set = attributes_at(function->module, function->global->attributes, FUNCTION_PLACE);
+    uint64_t bounds = attribute_value(function->module, set, ATTR_VSCALE_RANGE, key_pair(1, 0));
+    uint64_t least = bounds >> 32, most = (uint32_t)bounds;
+    return least > low_bits(width) ? range_full(width) : range_from_to(width, least, most && most <= low_bits(width) ? most : UINT64_MAX);
+}
+
 static KnownBits bits_of_intrinsic(Query query, Value call, uint32_t width)
 {
     const Function *function = query.function;
@@ -206,7 +214,8 @@ static KnownBits bits_of_intrinsic(Query query, Value call, uint32_t width)
     case INTRINSIC_VECTOR_REDUCE_SMAX:
     case INTRINSIC_VECTOR_REDUCE_SMIN:
     case INTRINSIC_VECTOR_REDUCE_UMAX:
-    case INTRINSIC_VECTOR_REDUCE_UMIN: return known_bits(query, operand(function, call, 0));
+    case INTRINSIC_VECTOR_REDUCE_UMIN: query.lanes = 0; return known_bits(query, operand(function, call, 0));
+ case INTRINSIC_VSCALE: return bits_of_range(range_of_vscale(function, width));
     default: break;
     }
     if (!has_range_rule(intrinsic))
@@ -274,7 +283,7 @@ static KnownBits bits_of_constant(Query query, Value value, uint32_t width)
     case CONSTANT_AGGREGATE: {
         KnownBits known = {low_bits(width), low_bits(width), width};
         for (uint32_t i = 0; i < constant->operand_count; i++)
-            if (!is_poison(module, constant->operands[i]))
+            if (!is_poison(module, constant->operands[i]) && asks_about_lane(query, i))
                 known = known_in_common(known, bits_of_constant(query, constant->operands[i], width));
         return known.zeros & known.ones ? nothing_known(width) : known;
     }
@@ -310,11 +319,44 @@ static KnownBits bits_of_either(Query query, Value a, Value b)
     return known.zeros | known.ones ? known_in_common(known, known_bits(query, a)) : known;
 }
 
-static KnownBits bits_of_shuffle(Query query, const Value *operands)
+bool lanes_of_operand(Query *query, Value inst, uint32_t index)
 {
-    if (is_poison(query.function->module, operands[1]))
-        return known_bits(query, operands[0]);
-    return bits_of_either(query, operands[0], operands[1]);
+    const Function *function = query->function;
+    Module *module = function->module;
+    Opcode opcode = opcode_of(function, inst);
+    Value last = operand(function, inst, inst_at(function, inst)->operand_count - 1);
+    TypeId type = type_of(function, operand(function, inst, 0));
+    uint64_t count = element_count(module, type), lane, read = 0;
+    Query asked = *query;
+    query->lanes = 0;
+    if (is_poison(module, operand(function, inst, index)))
+        return false;
+    if (query->cache || count > 32 || !is_fixed_vector_type(module, type))
+        return true;
+    if (opcode == OP_SHUFFLEVECTOR) {
+        for (uint64_t i = 0; i < element_count(module, type_of(function, inst)); i++)
+            if (asks_about_lane(asked, i) && match_int(module, constant_element(module, last, i), &lane) && lane / count == index)
+                read |= UINT64_C(1) << lane % count;
+    } else if (!match_int(module, last, &lane) || lane >= count) {
+        return true;
+    } else if (index == 1) {
+        return asks_about_lane(asked, lane);
+    } else {
+        read = opcode == OP_EXTRACTELEMENT ? UINT64_C(1) << lane : (asked.lanes ? asked.lanes : low_bits((uint32_t)count)) & ~(UINT64_C(1) << lane);
+    }
+    query->lanes = (uint32_t)read;
+    return read;
+}
+
+static KnownBits bits_of_moved_lanes(Query query, Value inst, uint32_t width)
+{
+    KnownBits known = {low_bits(width), low_bits(width), width};
+    for (uint32_t i = 0; i + 1 < inst_at(query.function, inst)->operand_count; i++) {
+        Query inner = query;
+        if (lanes_of_operand(&inner, inst, i))
+            known = known_in_common(known, known_bits(inner, operand(query.function, inst, i)));
+    }
+    return known.zeros & known.ones ? nothing_known(width) : known;
 }
 
 static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
@@ -326,8 +368,8 @@ static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
     case OP_LOAD: return attachments_of(function, value) ? declared_bits(query, value, width) : nothing_known(width);
     case OP_ARGUMENT:
     case OP_ALLOCA:
-    case OP_GEP:
     case OP_INVOKE: return declared_bits(query, value, width);
+ case OP_GEP: return query.cache ? nothing_known(width) : declared_bits(query, value, width);
     default: break;
     }
     if (!can_look_deeper(query))
@@ -338,7 +380,8 @@ static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
         KnownBits known = known_bits_of_binary(inst->opcode, inst->flags, known_bits(next, operands[0]),
                                                known_bits(next, operands[1]));
         bool is_square = inst->opcode == OP_MUL && operands[0] == operands[1] && inst->flags & FLAG_NSW;
-        return is_square && is_never_undef(next, operands[0]) ? both(known, (KnownBits){sign_bit_of(width), 0, width})
+        
+return is_square && is_never_undef(next, operands[0]) ? both(known, (KnownBits){sign_bit_of(width), 0, width})
                                                               : known;
     }
     case OP_ZEXT: {
@@ -352,11 +395,7 @@ static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
     case OP_INTTOPTR:
     case OP_SEXT: return resized(known_bits(next, operands[0]), width, inst->opcode == OP_SEXT);
     case OP_SELECT: return bits_of_either(next, operands[1], operands[2]);
-    case OP_EXTRACTELEMENT: return known_bits(next, operands[0]);
-    case OP_INSERTELEMENT:
-        return is_poison(function->module, operands[0]) ? known_bits(next, operands[1])
-                                                        : bits_of_either(next, operands[0], operands[1]);
-    case OP_SHUFFLEVECTOR: return bits_of_shuffle(next, operands);
+    case OP_EXTRACTELEMENT: case OP_INSERTELEMENT: case OP_SHUFFLEVECTOR: return bits_of_moved_lanes(next, value, width);
     case OP_PHI:
         return can_look_behind_phi(query, value) ? bits_of_phi(behind_phi(query), value, width) : nothing_known(width);
     case OP_CALL: return both(declared_bits(query, value, width), bits_of_intrinsic(next, value, width));
@@ -370,7 +409,8 @@ static KnownBits bits_from_fact(const Function *function, const Fact *fact, Valu
     uint64_t bound, mask = 0;
     if (fact->predicate < ICMP_EQ || !match_int(function->module, fact->right, &bound))
         return nothing_known(width);
-    if (fact->left == value)
+    if (fact->left == value && fact->predicate == ICMP_NE && width > 1) return nothing_known(width);
+if (fact->left == value)
         return bits_of_range(range_allowed_by(fact->predicate, range_single(width, bound)));
     Opcode opcode = opcode_of(function, fact->left);
     if (opcode != OP_TRUNC && !match_int(function->module, operand(function, fact->left, 1), &mask))
@@ -391,18 +431,36 @@ static KnownBits bits_from_fact(const Function *function, const Fact *fact, Valu
     return (KnownBits){~bound & mask, bound & mask, width};
 }
 
+static KnownBits bits_without_facts(Query query, Value value)
+{
+    AnswerCache *cache = query.cache;
+    uint32_t slot = value % CACHED_ANSWERS;
+    if (cache && cache->with_bits[slot] == value)
+        return cache->bits[slot];
+    uint32_t width = tracked_width(query.function->module, type_of(query.function, value));
+    if (!width)
+        return nothing_known(0);
+    if (cache)
+        query.facts = NULL;
+    KnownBits known = bits_of_definition(query, value, width);
+    if (cache && query.depth <= MAX_CACHED_DEPTH)
+        cache->with_bits[slot] = value, cache->bits[slot] = known;
+    return known;
+}
+
 KnownBits known_bits(Query query, Value value)
 {
     const Function *function = query.function;
-    uint32_t width = tracked_width(function->module, type_of(function, value));
-    if (!width)
-        return nothing_known(0);
-    if (is_constant(value))
-        return bits_of_constant(query, value, width);
-    KnownBits known = bits_of_definition(query, value, width);
+    if (is_constant(value)) {
+        const Constant *constant = constant_at(function->module, value);
+        uint32_t width = tracked_width(function->module, constant->type);
+        if (!width)
+            return nothing_known(0);
+        return constant->kind == CONSTANT_INT ? known_exactly(width, constant->bits) : bits_of_constant(query, value, width);
+    }
+    KnownBits known = bits_without_facts(query, value);
     FactCursor cursor = facts_about(query.facts, value);
-    for (const Fact *fact; (fact = next_fact(query.facts, &cursor));)
-        known = both(known, bits_from_fact(function, fact, value, width));
+    for (const Fact *fact; known.width && (fact = next_fact(query.facts, &cursor));) known = both(known, bits_from_fact(function, fact, value, known.width));
     return known;
 }
 

@@ -9,8 +9,10 @@
 /* Where a question is asked. */
 typedef struct {
     const Function *function;
+    struct AnswerCache *cache; /* Optional. It makes questions cheap, but facts then count only for the value asked about. */
     const struct Facts *facts; /* Optional: what branches and assumes say at one place. */
-    bool has_unfinished_phis;  /* Some may lack entries, so none is looked through. */
+    uint32_t lanes; /* If not 0, only these lanes of a vector are asked about. */
+bool has_unfinished_phis;  /* Some may lack entries, so none is looked through. */
     uint8_t depth;
 } Query;
 
@@ -62,6 +64,32 @@ typedef struct {
     uint64_t zeros, ones; /* Neither has bits above the width. */
     uint32_t width;       /* 0 if the type is not tracked. */
 } KnownBits;
+
+static inline bool asks_about_lane(Query query, uint64_t lane)
+{
+    return !query.lanes || (lane < 32 && query.lanes >> lane & 1);
+}
+
+/* The question to ask of operand `index` of an extraction, insertion or shuffle. False if none of it is asked about. */
+bool lanes_of_operand(Query *query, Value inst, uint32_t index);
+
+/* From the function's `vscale_range`. */
+Range range_of_vscale(const Function *function, uint32_t width);
+
+enum { CACHED_ANSWERS = 128, MAX_CACHED_DEPTH = 3 };
+
+/* Recent answers, each at its value's id modulo the size. Forget them when a value may have become less poisonous. */
+typedef struct AnswerCache {
+    Value with_bits[CACHED_ANSWERS], with_bounds[CACHED_ANSWERS];
+    KnownBits bits[CACHED_ANSWERS];
+    Range bounds[CACHED_ANSWERS];
+} AnswerCache;
+
+static inline void forget_answers(AnswerCache *cache)
+{
+    if (cache)
+        memset(cache, 0, offsetof(AnswerCache, bits));
+}
 
 KnownBits known_bits(Query query, Value value);
 

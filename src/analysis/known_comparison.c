@@ -6,8 +6,7 @@
 
 static Range narrowed(Range range, Range by)
 {
-    if (range_is_full(by))
-        return range;
+    if (range_is_full(by) || range_is_full(range)) return range_is_full(by) || by.is_empty ? range : by;
     Range both = range_intersection(range, by);
     return both.is_empty ? range : both;
 }
@@ -39,9 +38,10 @@ static Range bounds_of_definition(Query query, Value value, uint32_t width)
     const Inst *inst = inst_at(function, value);
     const Value *operands = function->operands + inst->first_operand;
     switch (inst->opcode) {
-    case OP_ADD ... OP_XOR:
-        return range_binary(inst->opcode, inst->flags, bounds_of(query, operands[0], width),
-                            bounds_of(query, operands[1], width));
+    case OP_ADD ... OP_XOR: {
+ Range left = bounds_of(query, operands[0], width), right = bounds_of(query, operands[1], width);
+ return range_is_full(left) && range_is_full(right) && inst->opcode <= OP_MUL ? left : range_binary(inst->opcode, inst->flags, left, right);
+ }
     case OP_TRUNC:
     case OP_ZEXT:
     case OP_SEXT: {
@@ -51,8 +51,7 @@ static Range bounds_of_definition(Query query, Value value, uint32_t width)
     case OP_SELECT: return range_union(bounds_of_arm(query, value, 1, width), bounds_of_arm(query, value, 2, width));
     case OP_CALL: {
         Intrinsic intrinsic = intrinsic_of(function, value);
-        if (!has_range_rule(intrinsic))
-            return declared_range(function, value);
+        if (!has_range_rule(intrinsic)) return intrinsic == INTRINSIC_VSCALE ? range_of_vscale(function, width) : declared_range(function, value);
         Range a = bounds_of_operand(query, operands[0]);
         if (a.is_empty)
             return range_full(width);
@@ -66,6 +65,26 @@ static Range bounds_of_definition(Query query, Value value, uint32_t width)
     }
 }
 
+static Range bounds_without_facts(Query query, Value value, uint32_t width)
+{
+    AnswerCache *cache = query.cache;
+    uint32_t slot = value % CACHED_ANSWERS;
+    if (cache && cache->with_bounds[slot] == value)
+        return cache->bounds[slot];
+    if (cache)
+        query.facts = NULL;
+    Range range = range_full(width);
+    if (is_constant(value))
+        range = declared_range(query.function, value);
+    else if (can_look_deeper(query))
+        range = bounds_of_definition(deeper(deeper(query)), value, width);
+    if (range.is_empty)
+        range = range_full(width);
+    if (cache && is_local(value) && query.depth <= MAX_CACHED_DEPTH)
+        cache->with_bounds[slot] = value, cache->bounds[slot] = range;
+    return range;
+}
+
 /* Never empty. */
 static Range bounds_of(Query query, Value value, uint32_t width)
 {
@@ -73,14 +92,7 @@ static Range bounds_of(Query query, Value value, uint32_t width)
     uint64_t bits;
     if (match_splat(function->module, value, &bits))
         return range_single(width, bits);
-    Range range = range_full(width);
-    if (is_constant(value))
-        range = declared_range(function, value);
-    else if (can_look_deeper(query))
-        range = bounds_of_definition(deeper(deeper(query)), value, width);
-    if (range.is_empty)
-        range = range_full(width);
-
+    Range range = bounds_without_facts(query, value, width);
     FactCursor cursor = facts_about(query.facts, value);
     for (const Fact *fact; (fact = next_fact(query.facts, &cursor));) {
         Range allowed;
@@ -98,7 +110,8 @@ static Range bounds_of(Query query, Value value, uint32_t width)
 
 static Range range_with_bits(Query query, Value value, KnownBits known)
 {
-    Range range = range_full(known.width);
+    if (are_all_bits_known(known)) return range_single(known.width, known.ones);
+Range range = range_full(known.width);
     if (range_width(query.function->module, type_of(query.function, value)))
         range = bounds_of(query, value, known.width);
     return known.zeros | known.ones ? narrowed(range, range_from_bits(known.width, known.zeros, known.ones)) : range;
@@ -447,9 +460,7 @@ static unsigned outcomes_by_facts(Query query, Value left, Value right)
     unsigned possible = ANY_OUTCOME;
     FactCursor cursor = facts_about(query.facts, left);
     for (const Fact *fact; (fact = next_fact(query.facts, &cursor));) {
-        if (fact->left != left)
-            continue;
-        if (fact->right == right)
+        if (fact->left != left) continue; if (fact->right == right)
             possible &= outcomes_of(fact->predicate);
         else if (is_local(right))
             possible &= chained(outcomes_of(fact->predicate), outcomes_by_structure(query, fact->right, right));
@@ -468,7 +479,9 @@ static Truth compare_bounds(Query query, Predicate predicate, Value left, Value 
     KnownBits a = known_bits(query, left);
     if (is_equality_predicate(predicate) && ((a.zeros & b.ones) | (a.ones & b.zeros)))
         return truth_from(predicate == ICMP_NE);
-    return range_compare(predicate, range_with_bits(query, left, a), right_range);
+    Range left_range = range_with_bits(query, left, a);
+ if (range_is_full(left_range) && (range_is_full(right_range) || is_equality_predicate(predicate))) return UNDECIDED;
+ return range_compare(predicate, left_range, right_range);
 }
 
 Truth known_comparison(Query query, Predicate predicate, Value left, Value right)
@@ -480,6 +493,7 @@ Truth known_comparison(Query query, Predicate predicate, Value left, Value right
     if (is_constant(left) && is_local(right))
         return known_comparison(query, swapped_predicate(predicate), right, left);
     unsigned possible = outcomes_by_facts(query, left, right);
+ if (is_local(right) && possible == ANY_OUTCOME) possible = mirrored(outcomes_by_facts(query, right, left));
     if (is_zero(module, right)) {
         possible &= ABOVE | EQUAL;
         if (is_known_non_zero(query, left))

@@ -485,6 +485,8 @@ RangeTest range_test(Range range)
         return (RangeTest){ICMP_EQ, 0, range.first};
     if (before == after)
         return (RangeTest){ICMP_NE, 0, after};
+    if (range.first == 0 && after == sign)
+        return (RangeTest){ICMP_SGT, 0, mask};
     if (range.first == 0 || range.first == sign)
         return (RangeTest){range.first ? ICMP_SLT : ICMP_ULT, 0, after};
     if (after == 0 || after == sign)

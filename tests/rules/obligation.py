@@ -133,6 +133,10 @@ class Obligation:
             passed = either(passed, s.excluded_by_flags(has, floats + [term.value] * node.is_float))
             if node.is_float and is_made and not node.is_computed:
                 term = term._replace(value=s.with_free_zero(has, term.value, self.unknown(f"zero{index}")))
+            elif node.is_float and not is_made and index not in self.reused and self.rule.result in self.made_nodes():
+                # The pattern's own choice of a zero's sign may follow the result's.
+                follows = both(self.unknown(f"zero{self.rule.result}"), self.flags_of(self.rule.result)(NSZ))
+                term = term._replace(value=s.with_free_zero(has, term.value, follows))
         if index in self.reused and node.name not in FLAGLESS and (node.name != "select" or node.is_float):
             passed = either(passed, self.unknown(f"poisoned_by_other_flags{index}"))
         if node.is_computed:

@@ -23,6 +23,7 @@ class Term(NamedTuple):
     undefined: str = "false"
     sign: str = "false"  # of a NaN, which SMT-LIB leaves out
     has_free_sign: str = "false"  # that sign is the machine's choice
+    unsigned: str = ""  # a value with the same magnitude, if a simpler one is known
 
 
 def either(*parts: str) -> str:
@@ -190,18 +191,29 @@ def float_extreme(name: str, x: str, y: str) -> str:
     return f"(ite (fp.isNaN {x}) {first} (ite (fp.isNaN {y}) {second} {chosen}))"
 
 
+def float_product(name: str, operands: list[Term]) -> str:
+    """Works on magnitudes, so that a rule that only moves signs about shows the solver one multiplier, not two."""
+    x, y = (f"(fp.abs {term.unsigned or term.value})" for term in operands[:2])
+    if len(operands) == 3:
+        negative, positive = (f"(fp.fma RNE {first} {y} {operands[2].value})" for first in (f"(fp.neg {x})", x))
+    else:
+        positive = f"(fp.{name[1:]} RNE {x} {y})"
+        negative = f"(fp.neg {positive})"
+    return f"(ite (xor (fp.isNegative {operands[0].value}) (fp.isNegative {operands[1].value})) {negative} {positive})"
+
+
 def float_value(name: str, predicate: str, has: HasFlag, operands: list[Term], width: int, choice: str) -> Term:
     """`choice` is the sign of any NaN that arithmetic makes."""
     a = operands[0]
-    x, y, z = ([operand.value for operand in operands] * 3)[:3]
+    x, y = ([operand.value for operand in operands] * 2)[:2]
     if name == "fcmp":
         return Term(as_bit(float_comparison(predicate, x, y)), 1)
     if name in ("fptosi", "fptoui"):
         return float_to_integer(name, x, a.width, width)
     if name == "fneg":
-        return Term(f"(fp.neg {x})", width, sign=f"(not {a.sign})", has_free_sign=a.has_free_sign)
+        return Term(f"(fp.neg {x})", width, sign=f"(not {a.sign})", has_free_sign=a.has_free_sign, unsigned=a.unsigned or x)
     if name == "fabs":
-        return Term(f"(fp.abs {x})", width)
+        return Term(f"(fp.abs {x})", width, unsigned=a.unsigned or x)
     if name == "copysign":
         sign = is_negative(operands[1])
         return Term(f"(ite {sign} (fp.neg (fp.abs {x})) (fp.abs {x}))", width, sign=sign)
@@ -212,8 +224,8 @@ def float_value(name: str, predicate: str, has: HasFlag, operands: list[Term], w
         value = f"(fp.roundToIntegral {ROUNDINGS[name]} {x})"
     elif name[:3] in ("min", "max"):
         value = float_extreme(name, x, y)
-    elif name in ("fma", "fmuladd"):
-        value = f"(fp.fma RNE {x} {y} {z})"
+    elif name in ("fmul", "fdiv", "fma", "fmuladd"):
+        value = float_product(name, operands)
     else:
         value = f"(fp.sqrt RNE {x})" if name == "sqrt" else f"(fp.{name[1:]} RNE {x} {y})"
     return Term(value, width, poison, sign=choice, has_free_sign="true")

@@ -15,7 +15,8 @@ HERE = Path(__file__).parent
 SMALL_WIDTHS = (1, 2, 3, 4, 8)
 FEW_WIDTHS = (1, 2, 4, 8)  # for rules over three types or more
 LARGE_WIDTHS = (32, 64)
-REQUIRED_EFFORT, OPTIONAL_EFFORT = 200_000_000, 30_000  # in z3's own units, which do not depend on the machine
+REQUIRED_EFFORT, OPTIONAL_EFFORT = 20_000_000, 8_000  # in z3's own units, which do not depend on the machine
+BATCH = 20
 BIT_BLAST = "(then simplify propagate-values solve-eqs bit-blast sat)"
 FLOAT_BLAST = "(then simplify propagate-values solve-eqs fpa2bv simplify bit-blast smt)"
 
@@ -32,8 +33,10 @@ def script_for(rule: Rule, widths, is_required, then=""):
     obligation = Obligation(rule, widths)
     problem = obligation.counterexample()
     tactic = "qfnra" if obligation.is_real else FLOAT_BLAST if any(node.is_float for node in rule.nodes) else BIT_BLAST
+    is_tiny = max(widths[node.type] for node in rule.pattern) < 8
+    check = "(check-sat)" if is_tiny and tactic == BIT_BLAST else f"(check-sat-using {tactic})"
     effort = REQUIRED_EFFORT if is_required else OPTIONAL_EFFORT
-    return f"(set-option :rlimit 0)(push)\n{problem}\n(set-option :rlimit {effort})(check-sat-using {tactic}){then}(set-option :rlimit 0)(pop)\n"
+    return f"(set-option :rlimit 0)(push)\n{problem}\n(set-option :rlimit {effort}){check}{then}(set-option :rlimit 0)(pop)\n"
 
 
 def find_failures(rules):
@@ -69,8 +72,8 @@ class Proofs(unittest.TestCase):
         }
         pending = [key for key in rules if key not in proved]
         report = {}
-        for start in range(0, len(pending), 100):
-            batch = pending[start : start + 100]
+        for start in range(0, len(pending), BATCH):
+            batch = pending[start : start + BATCH]
             failures = find_failures([rules[key] for key in batch])
             with cache.open("a") as file:
                 file.writelines(f"{key}\n" for index, key in enumerate(batch) if index not in failures)

@@ -105,3 +105,20 @@ Value combine_memory_intrinsic(Simplifier *simplifier, const Operation *operatio
                          call);
     return erased(simplifier, call);
 }
+
+/* A mask that is all set or all clear. */
+Value combine_masked_access(Simplifier *simplifier, const Operation *operation)
+{
+    Function *function = simplifier->function;
+    bool is_load = operation->intrinsic == INTRINSIC_MASKED_LOAD;
+    Value mask = is_load ? operation->b : operation->c, call = operation->inst;
+    if (!is_load && is_zero(function->module, mask))
+        return erased(simplifier, call);
+    if (operation->intrinsic == INTRINSIC_MASKED_SCATTER || !is_splat_of(function->module, mask, 1))
+        return NO_VALUE;
+    Alignment alignment = argument_alignment(function, call, !is_load);
+    if (is_load)
+        return inherit_access_facts(simplifier, build_load(&simplifier->builder, operation->shape.type, operation->a, alignment), call);
+    inherit_access_facts(simplifier, build_store(&simplifier->builder, operation->a, operation->b, alignment), call);
+    return erased(simplifier, call);
+}

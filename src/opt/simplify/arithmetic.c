@@ -1,5 +1,5 @@
-/* Integer and floating-point arithmetic: undefined operands, regrouping, and the flags that can be proved. */
-#include "analysis/float_class.h"
+/* Integer arithmetic: undefined operands, regrouping, and the flags that can be proved. */
+
 #include "opt/simplify/simplifier.h"
 
 static Value find_with_undef(Module *module, const Operation *operation, bool is_right)
@@ -83,31 +83,11 @@ Value find_arithmetic(Simplifier *simplifier, const Operation *operation)
         return found;
     if (opcode > OP_MUL && opcode != OP_XOR && (found = find_by_known_bits(simplifier, operation)))
         return found;
-    if (!is_thorough(simplifier) || !opcode_has(opcode, TRAIT_ASSOCIATIVE))
-        return NO_VALUE;
+    if (!is_thorough(simplifier)) return NO_VALUE;
+ if (a != b && is_local(b) && facts_about(simplifier->query.facts, a).next && known_comparison(simplifier->query, ICMP_EQ, a, b) == KNOWN_TRUE && (found = find_binary(simplifier, opcode, a, a))) return found;
+ if ((found = opcode >= OP_AND ? find_bitwise(simplifier, operation) : find_sum(simplifier, operation)) || !opcode_has(opcode, TRAIT_ASSOCIATIVE)) return found;
     found = find_regrouped(simplifier, opcode, a, b);
     return found ? found : find_regrouped(simplifier, opcode, b, a);
-}
-
-Value find_float_arithmetic(Simplifier *simplifier, const Operation *operation)
-{
-    Module *module = simplifier->module;
-    TypeId type = operation->shape.type;
-    RealFormat format = float_format(module, type);
-    for_each (used, &operation->operands) {
-        Real real;
-        if (is_local(*used) || type_of(simplifier->function, *used) != type)
-            continue;
-        bool is_undef = is_undef_or_poison(module, *used);
-        if (!is_undef && !match_real(module, *used, &real))
-            continue;
-        FloatClasses classes = is_undef ? REAL_ANY_NAN | REAL_ANY_INFINITY : real_classify(format, real);
-        if (is_poison(module, *used) || classes_under_flags(classes, operation->shape.flags) != classes)
-            return poison_constant(module, type);
-        if (classes & REAL_ANY_NAN)
-            return real_constant(module, type, is_undef ? real_nan(format) : real_quiet(format, real));
-    }
-    return NO_VALUE;
 }
 
 static Flags provable_flags(Simplifier *simplifier, const Operation *operation)
@@ -133,14 +113,30 @@ static Flags provable_flags(Simplifier *simplifier, const Operation *operation)
     }
 }
 
+static Value combine_provable_flags(Simplifier *simplifier, const Operation *operation)
+{
+    return add_flags(simplifier, operation->inst, provable_flags(simplifier, operation));
+}
+
+static Value combine_conditions(Simplifier *simplifier, const Operation *operation)
+{
+    return is_boolean_type(simplifier->module, operation->shape.type) ? combine_logic(simplifier, operation) : NO_VALUE;
+}
+
 Value combine_arithmetic(Simplifier *simplifier, const Operation *operation)
 {
-    Opcode opcode = operation->shape.opcode;
-    Value combined;
-    if (opcode == OP_SUB && (combined = combine_pointer_difference(simplifier, operation)))
-        return combined;
-    if (opcode >= OP_AND && is_boolean_type(simplifier->module, operation->shape.type) &&
-        (combined = combine_logic(simplifier, operation)))
-        return combined;
-    return add_flags(simplifier, operation->inst, provable_flags(simplifier, operation));
+    static Fold *const steps[OP_XOR + 1][8] = {
+        [OP_ADD] = {combine_sum, combine_provable_flags},
+        [OP_SUB] = {combine_pointer_difference, combine_sum, combine_negation, combine_inversion, combine_provable_flags},
+        [OP_MUL] = {combine_sum, combine_provable_flags},
+        [OP_SHL] = {combine_sum, combine_demanded_bits, combine_provable_flags},
+        [OP_LSHR] = {combine_demanded_bits, combine_provable_flags},
+        [OP_ASHR] = {combine_demanded_bits, combine_provable_flags},
+        [OP_AND] = {combine_conditions, combine_bitwise, combine_demanded_bits, combine_inversion},
+        [OP_OR] = {combine_conditions, combine_bitwise, combine_bit_permutation, combine_demanded_bits, combine_inversion, combine_provable_flags},
+        [OP_XOR] = {combine_conditions, combine_bitwise, combine_inversion},
+    };
+    Value combined = is_thorough(simplifier) || operation->shape.opcode == OP_SUB ? combine_cases(simplifier, operation) : NO_VALUE; for (Fold *const *step = steps[operation->shape.opcode]; *step && !combined; step++)
+        combined = (*step)(simplifier, operation);
+    return combined;
 }

@@ -2,11 +2,7 @@
 #include "analysis/float_class.h"
 #include "opt/simplify/simplifier.h"
 
-typedef struct {
-    Opcode opcode;
-    Value left, right;
-    bool is_lazy; /* A select: poison on the right counts only if the left does not decide. */
-} Junction;
+
 
 static bool match_junction(const Function *function, const Operation *operation, Junction *junction)
 {
@@ -191,6 +187,15 @@ static unsigned join_sets(Opcode opcode, unsigned a, unsigned b)
 /* By the outcomes that they accept, numbered as for floating point: equal 1, greater 2, less 4. */
 static const Predicate unsigned_predicates[] = {0, ICMP_EQ, ICMP_UGT, ICMP_UGE, ICMP_ULT, ICMP_ULE, ICMP_NE};
 
+Value build_order_test(Simplifier *simplifier, unsigned outcomes, bool is_signed, Value left, Value right)
+{
+    Module *module = simplifier->module;
+    if (outcomes == 0 || outcomes == COUNT_OF(unsigned_predicates))
+        return int_constant(module, type_shaped_like(module, type_of(simplifier->function, left), I1_TYPE), outcomes != 0);
+    Predicate predicate = unsigned_predicates[outcomes];
+    return build_compare(&simplifier->builder, is_signed ? signed_predicate(predicate) : predicate, left, right);
+}
+
 static unsigned outcomes_accepted(Predicate predicate)
 {
     unsigned outcomes = 1;
@@ -217,11 +222,8 @@ static Value combine_same_operands(Simplifier *simplifier, Junction junction)
     if (is_signed && (is_unsigned_predicate(first) || is_unsigned_predicate(second)))
         return NO_VALUE;
     unsigned outcomes = join_sets(junction.opcode, outcomes_accepted(first), outcomes_accepted(second));
-    if (opcode == OP_ICMP && (outcomes == 0 || outcomes == 7))
-        return int_constant(function->module, shape.type, outcomes != 0);
-    shape.predicate = opcode == OP_FCMP ? (Predicate)outcomes
-                      : is_signed       ? signed_predicate(unsigned_predicates[outcomes])
-                                        : unsigned_predicates[outcomes];
+    if (opcode == OP_ICMP) return build_order_test(simplifier, outcomes, is_signed, x, y);
+ shape.predicate = (Predicate)outcomes;
     shape.flags &= inst_at(function, junction.right)->flags & FAST_MATH_FLAGS;
     return build(&simplifier->builder, shape, IDS(x, y), NO_IDS);
 }
@@ -269,7 +271,7 @@ static Value combine_tests(Simplifier *simplifier, Junction junction)
     return combined ? combined : combine_class_tests(simplifier, junction);
 }
 
-static Value build_junction(Simplifier *simplifier, Junction junction)
+Value build_junction(Simplifier *simplifier, Junction junction)
 {
     if (!junction.is_lazy)
         return build_binary(&simplifier->builder, junction.opcode, 0, junction.left, junction.right);
@@ -296,13 +298,28 @@ static Value combine_nested(Simplifier *simplifier, Junction outer, bool is_on_l
     return NO_VALUE;
 }
 
+/* One side may decide which arm of a select on the other side matters. */
+static Value combine_decided_select(Simplifier *simplifier, Junction junction)
+{
+    const Function *function = simplifier->function;
+    for (uint32_t turn = 0; turn < 2 && junction.opcode != OP_XOR && !junction.is_lazy; turn++) {
+        Value test = turn ? junction.right : junction.left, select = turn ? junction.left : junction.right;
+        if (opcode_of(function, select) != OP_SELECT)
+            continue;
+        Truth truth = implied_condition(simplifier->query, test, junction.opcode == OP_AND, operand(function, select, 0));
+        if (truth)
+            return build_junction(simplifier, (Junction){junction.opcode, test, operand(function, select, truth == KNOWN_TRUE ? 1 : 2), true});
+    }
+    return NO_VALUE;
+}
+
 Value combine_logic(Simplifier *simplifier, const Operation *operation)
 {
     Junction junction;
     if (!match_junction(simplifier->function, operation, &junction) || is_constant(junction.right))
         return NO_VALUE;
     Value combined = combine_tests(simplifier, junction);
-    if (combined || (combined = combine_nested(simplifier, junction, true)) ||
+ if (combined || (combined = combine_decided_select(simplifier, junction)) || (combined = combine_nested(simplifier, junction, true)) ||
         (combined = combine_nested(simplifier, junction, false)))
         return combined;
     if (!junction.is_lazy || !implies_poison(simplifier->query, junction.right, junction.left))

@@ -6,7 +6,7 @@
 #include "opt/simplify/rule_table.h"
 #include "opt/simplify/simplifier.h"
 
-enum { MAX_CANDIDATES = 64, MAX_LANES = 64 };
+enum { MAX_CANDIDATES = 64 };
 
 /* ---- The tree ---- */
 
@@ -44,7 +44,7 @@ static uint32_t keys_of_constant(const Module *module, Value value)
     if (is_plain_lane(module, value))
         return KEY_BIT(KEY_CONSTANT) | (constant->kind == CONSTANT_ZERO) << KEY_ZERO;
     if (constant->kind != CONSTANT_AGGREGATE || !is_vector_type(module, constant->type) ||
-        constant->operand_count > MAX_LANES)
+        constant->operand_count > MAX_VECTOR_LANES)
         return 0;
     for (uint32_t i = 0; i < constant->operand_count; i++)
         if (!is_number(module, constant->operands[i]) && !is_poison(module, constant->operands[i]))
@@ -99,8 +99,7 @@ static void search_from(Search *search, const RuleState *state, uint32_t place)
     if (edge->key == KEY_ANY)
         search_from(search, edge++, place + 1);
     uint32_t constant_keys = is_constant(value) && edge != end ? keys_of_constant(function->module, value) : 0;
-    for (; edge != end && edge->key < KEY_OPCODE; edge++)
-        if (edge->key < KEY_SAME ? constant_keys >> edge->key & 1 : search->places[edge->key - KEY_SAME] == value)
+    for (; edge != end && edge->key < KEY_OPCODE; edge++) if (edge->key < KEY_BOOLEAN ? constant_keys >> edge->key & 1 : edge->key == KEY_BOOLEAN ? is_boolean_type(function->module, type_of(function, value)) : search->places[edge->key - KEY_SAME] == value)
             search_from(search, edge, place + 1);
     if (edge == end || is_constant(value) || function->insts[value].opcode >= OP_FREEZE)
         return;
@@ -120,7 +119,8 @@ typedef struct {
     const RuleNode *nodes;
     Value values[MAX_RULE_NODES];
     TypeId types[MAX_PATTERN_NODES];
-    Flags common_flags;        /* Those that no node written with `flag?` lacks. */
+    bool may_build; /* If not, each operation of the result must turn out to exist. */
+Flags common_flags;        /* Those that no node written with `flag?` lacks. */
     uint32_t lane, lane_count; /* The count is 1 if all constants are splats. */
 } Attempt;
 
@@ -342,7 +342,13 @@ static bool compute_operation(Attempt *attempt, const RuleNode *node, uint32_t w
     for (uint32_t i = 1; i < node->operand_count; i++)
         if (!compute(attempt, node->operands[i], &operands[i]))
             return false;
-    LaneOperation operation = {
+    if (operands[0].width <= 64 && (node->opcode == OP_ICMP || (node->opcode >= OP_ADD && node->opcode <= OP_XOR))) {
+ uint64_t a = wide_low64(operands[0]), b = wide_low64(operands[1]), word = 0;
+ Outcome outcome = node->opcode == OP_ICMP ? evaluate_word_compare((Predicate)node->detail, 0, operands[0].width, a, b, &word) : evaluate_word_binary(node->opcode, flags_of_node(attempt, node), width, a, b, &word);
+ *result = wide_inline(width, word);
+ return outcome == OUTCOME_VALUE;
+ }
+LaneOperation operation = {
         .opcode = node->opcode,
         .flags = flags_of_node(attempt, node),
         .operand_type = scalar_type_of_node(attempt, &attempt->nodes[node->operands[0]]),
@@ -405,7 +411,7 @@ static Value build_constant(Attempt *attempt, uint32_t index)
     Module *module = attempt->simplifier->module;
     TypeId type = type_of_node(attempt, &attempt->nodes[index]);
     TypeId lane_type = attempt->lane_count == 1 ? type : scalar_type(module, type);
-    Value lanes[MAX_LANES];
+    Value lanes[MAX_VECTOR_LANES];
     for (attempt->lane = 0; attempt->lane < attempt->lane_count; attempt->lane++) {
         Wide bits;
         if (!compute(attempt, index, &bits) || !(lanes[attempt->lane] = constant_of(module, lane_type, bits)))
@@ -423,7 +429,8 @@ static Value build_operation(Attempt *attempt, const RuleNode *node, Value *oper
     if (node->opcode == OP_CALL) {
         if (poison_argument_flag((uint32_t)node->detail))
             operands[arguments.count++] = shape.flags ? TRUE_VALUE : FALSE_VALUE, shape.flags = 0;
-        Value first_new = function->value_count;
+        if (!attempt->may_build) return NO_VALUE;
+Value first_new = function->value_count;
         Value call = build_intrinsic(&simplifier->builder, (Intrinsic)node->detail, shape.type, arguments);
         if (is_local(call) && call >= first_new)
             inst_at(function, call)->flags = shape.flags;
@@ -442,7 +449,7 @@ static Value build_operation(Attempt *attempt, const RuleNode *node, Value *oper
     if (node->opcode == OP_SELECT && !takes_fast_math_flags(function->module, shape.type))
         shape.flags = 0;
     shape.predicate = (Predicate)node->detail;
-    return build(&simplifier->builder, shape, arguments, NO_IDS);
+    return attempt->may_build ? build(&simplifier->builder, shape, arguments, NO_IDS) : find_like(simplifier, &shape, arguments);
 }
 
 /* If it fails half way, what it made is dead, and the sweep erases that. */
@@ -460,12 +467,13 @@ static Value build_node(Attempt *attempt, uint32_t index)
     return attempt->values[index] = build_operation(attempt, node, operands);
 }
 
-static Value try_rule(Simplifier *simplifier, const Operation *root, RuleMatch match)
+static Value try_rule(Simplifier *simplifier, const Operation *root, RuleMatch match, bool may_build)
 {
     const Rule *rule = &rules[match.rule];
     Attempt attempt;
     attempt.simplifier = simplifier;
     attempt.root = root;
+attempt.may_build = may_build;
     attempt.rule = rule;
     attempt.nodes = &rule_nodes[rule->first_node];
     attempt.values[0] = root->inst;
@@ -474,7 +482,7 @@ static Value try_rule(Simplifier *simplifier, const Operation *root, RuleMatch m
     if (!bind(&attempt, match.commuted))
         return NO_VALUE;
     int must_die = rule->made - rule->growth;
-    if ((rule->made && must_die > 1 && count_dying(&attempt) < (uint32_t)must_die) || !condition_holds(&attempt))
+    if ((may_build && rule->made && must_die > 1 && count_dying(&attempt) < (uint32_t)must_die) || !condition_holds(&attempt))
         return NO_VALUE;
     for (uint32_t i = rule->pattern_count; i <= rule->result; i++)
         attempt.values[i] = NO_VALUE;
@@ -488,15 +496,17 @@ Value apply_rules(Simplifier *simplifier, const Operation *operation, bool may_b
 {
     Opcode opcode = operation->shape.opcode;
     uint32_t key = operation_key(opcode, opcode == OP_CALL ? operation->intrinsic : operation->shape.predicate);
-    if (!rule_roots[may_build][key])
+    /* A rule that would build may serve where nothing can be built, if what it would build simplifies away. */
+ bool tries_all = may_build || (is_thorough(simplifier) && simplifier->nesting == 0 && !(simplifier->features & SWEEP_COMBINE));
+ if (!rule_roots[tries_all][key])
         return NO_VALUE;
     Search search;
     search.function = simplifier->function;
     search.root = operation;
     search.candidate_count = 0;
-    search_from(&search, &rule_states[rule_roots[may_build][key]], 1);
+    search_from(&search, &rule_states[rule_roots[tries_all][key]], 1);
     for (uint32_t i = 0; i < search.candidate_count; i++) {
-        Value result = try_rule(simplifier, operation, search.candidates[i]);
+        Value result = try_rule(simplifier, operation, search.candidates[i], may_build);
         if (result)
             return result;
     }

@@ -117,6 +117,47 @@ Fold combine_extract_value, combine_insert_value, combine_freeze, combine_logic,
 Fold combine_pointer_comparison, combine_pointer_difference, combine_load, combine_store, combine_alloca;
 Fold combine_branch, combine_switch, combine_memory_intrinsic;
 
+Fold find_bitwise, find_sum, combine_bitwise, combine_sum, combine_demanded_bits, combine_inversion, combine_negation;
+Fold combine_bit_permutation;
+
+Fold combine_compared_casts, combine_fdiv, combine_cases, combine_fcmp, combine_float_cast, find_float_intrinsic, combine_float_intrinsic, combine_masked_access;
+
+/* For a comparison that asks whether its left operand is in `wanted`. */
+Value combine_preimage(Simplifier *simplifier, const Operation *operation, Range wanted);
+
+/* For a call that may run under an unusual floating-point environment. */
+Value find_strict_intrinsic(Simplifier *simplifier, const Operation *operation, Intrinsic intrinsic);
+
+enum { MAX_VECTOR_LANES = 64 };
+
+/* Of a fixed vector with at most that many; otherwise 0. */
+static inline uint32_t lane_count(const Function *function, Value value)
+{
+    TypeId type = type_of(function, value);
+    uint64_t count = is_fixed_vector_type(function->module, type) ? element_count(function->module, type) : 0;
+    return count <= MAX_VECTOR_LANES ? (uint32_t)count : 0;
+}
+
+/* A lane of `vector`; or, if the index is SCALAR_LANE, that scalar itself. */
+typedef struct {
+    Value vector;
+    uint32_t index;
+} Lane;
+
+#define SCALAR_LANE UINT32_MAX
+
+/* Steps back over a shuffle, insertion or extraction. Returns false if the lane is made where it is. */
+bool step_back(const Function *function, Lane *lane);
+uint32_t mask_element(Module *module, Value mask, uint32_t index);
+
+Fold combine_shuffle, combine_shuffled_operands, combine_insert_element, combine_extract_element;
+
+/* The scalar that every lane holds, or NO_VALUE. */
+Value splatted_scalar(const Function *function, Value vector);
+
+/* The icmp that accepts these outcomes, numbered as for floating point: equal 1, greater 2, less 4. */
+Value build_order_test(Simplifier *simplifier, unsigned outcomes, bool is_signed, Value left, Value right);
+
 Value simplify_phi(Simplifier *simplifier, Value phi);
 
 /* A select on the condition of the select `model`, with its branch weights. */
@@ -137,6 +178,18 @@ typedef struct {
 } BitTest;
 
 bool match_bit_test(const Function *function, Value test, BitTest *bits);
+
+/* An and, or or xor. */
+typedef struct {
+    Opcode opcode;
+    Value left, right;
+    bool is_lazy; /* A select: poison on the right counts only if the left does not decide. */
+} Junction;
+
+Value build_junction(Simplifier *simplifier, Junction junction);
+
+/* For an instruction that reads only those bits of that operand. */
+Value combine_demanded_operand(Simplifier *simplifier, Value inst, uint32_t index, uint64_t demanded);
 
 /* Whether to compute in `to` what was computed in `from`: back ends handle the target's own widths best. */
 bool is_good_width_change(const Module *module, TypeId from, TypeId to);

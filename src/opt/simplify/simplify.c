@@ -31,10 +31,15 @@ static Fold *const combiners[OPCODE_COUNT] = {
     [OP_ADD... OP_XOR] = combine_arithmetic,
     [OP_TRUNC... OP_PTRTOADDR] = combine_cast,
     [OP_ICMP] = combine_icmp,
+[OP_FCMP] = combine_fcmp,
+[OP_FDIV] = combine_fdiv,
     [OP_SELECT] = combine_select,
     [OP_FREEZE] = combine_freeze,
     [OP_GEP] = combine_gep,
-    [OP_EXTRACTVALUE] = combine_extract_value,
+    [OP_EXTRACTELEMENT] = combine_extract_element,
+[OP_INSERTELEMENT] = combine_insert_element,
+[OP_SHUFFLEVECTOR] = combine_shuffle,
+[OP_EXTRACTVALUE] = combine_extract_value,
     [OP_INSERTVALUE] = combine_insert_value,
     [OP_ALLOCA] = combine_alloca,
     [OP_LOAD] = combine_load,
@@ -176,12 +181,8 @@ static Value use_known_operands(Simplifier *simplifier, Value inst)
     const Function *function = simplifier->function;
     IdSpan operands = operands_of(function, inst);
     for (uint32_t i = 0; i < operands.count; i++) {
-        FactCursor cursor = facts_about(&simplifier->facts, operands.items[i]);
-        for (const Fact *fact; (fact = next_fact(&simplifier->facts, &cursor));)
-            if (fact->predicate == ICMP_EQ && fact->left == operands.items[i] &&
-                is_constant_kind(function->module, fact->right, CONSTANT_INT) &&
-                (opcode_of(function, inst) != OP_RET || opcode_of(function, fact->left) != OP_CALL))
-                return change_operand(simplifier, inst, i, fact->right);
+        Value constant = known_constant(&simplifier->facts, operands.items[i]);
+ if (constant && (opcode_of(function, inst) != OP_RET || opcode_of(function, operands.items[i]) != OP_CALL)) return change_operand(simplifier, inst, i, constant);
     }
     return NO_VALUE;
 }
@@ -195,6 +196,19 @@ static void put_constant_on_right(Simplifier *simplifier, const Operation *opera
     simplifier->changed = true;
 }
 
+/* Half of all instructions are loads, stores and jumps that a glance can dismiss. */
+static bool is_plainly_final(const Function *function, Value value)
+{
+    const Inst *inst = inst_at(function, value);
+    const Value *operands = function->operands + inst->first_operand;
+    switch (inst->opcode) {
+    case OP_LOAD: return is_local(operands[0]) && opcode_of(function, operands[0]) != OP_SELECT;
+    case OP_STORE: return is_local(operands[0]) && is_local(operands[1]);
+    case OP_BR: return inst->operand_count == 0;
+    default: return !finders[inst->opcode] && !combiners[inst->opcode] && inst->opcode != OP_FNEG;
+    }
+}
+
 Value simplify_inst(Simplifier *simplifier, Value inst)
 {
     Function *function = simplifier->function;
@@ -203,6 +217,7 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
         return simplify_phi(simplifier, inst);
     if (simplifier->facts.stack.count && use_known_operands(simplifier, inst))
         return inst;
+ if (is_plainly_final(function, inst)) return NO_VALUE;
     Operation operation = describe_inst(function, inst);
     bool is_used = use_count(function, inst) != 0;
     if (!(simplifier->features & SWEEP_COMBINE))
@@ -220,7 +235,8 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
                                                          (simpler = combine_into_choice(simplifier, &operation))))
             return simpler;
     }
-    return combiners[opcode] ? combiners[opcode](simplifier, &operation) : NO_VALUE;
+    if (operation.shape.type > PTR_TYPE && (is_binary_opcode(opcode) || is_compare_opcode(opcode)) && (simpler = combine_shuffled_operands(simplifier, &operation))) return simpler;
+return combiners[opcode] ? combiners[opcode](simplifier, &operation) : NO_VALUE;
 }
 
 /* ---- For other passes ---- */

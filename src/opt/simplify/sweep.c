@@ -68,7 +68,10 @@ void remove_inst(Simplifier *simplifier, Value inst)
 void replace_inst(Simplifier *simplifier, Value inst, Value replacement)
 {
     Function *function = simplifier->function;
+    uint32_t pending = simplifier->pending.count;
     revisit_users(simplifier, inst);
+    if (simplifier->pending.count != pending || simplifier->fuel < 0)
+        forget_answers(simplifier->query.cache);
     if (name_of(function, inst) && is_instruction(function, replacement) && !name_of(function, replacement))
         set_name(function, replacement, name_of(function, inst));
     replace_all_uses(function, inst, replacement);
@@ -237,7 +240,8 @@ static void settle(Simplifier *simplifier, Value inst)
     } else if (simplifier->features & SWEEP_NUMBER && has_value_number(function, inst)) {
         Value earlier = number_instruction(simplifier, inst);
         if (earlier) {
-            merge_instruction_facts(function, earlier, inst, false);
+            if (opcode == OP_CALL || inst_at(function, earlier)->flags & ~inst_at(function, inst)->flags) forget_answers(simplifier->query.cache);
+merge_instruction_facts(function, earlier, inst, false);
             replace_inst(simplifier, inst, earlier);
             if (opcode_of(function, inst) != OP_ERASED)
                 remove_inst(simplifier, inst);
@@ -384,11 +388,13 @@ bool sweep_function(Pass *pass, SweepFeatures features)
     Function *function = pass->function;
     ArenaMark start = arena_mark(pass->scratch);
     const DominatorTree *dominators = get_dominators(pass->analyses);
-    Simplifier simplifier = {
+    AnswerCache cache;
+forget_answers(&cache);
+Simplifier simplifier = {
         .pass = pass,
         .function = function,
         .module = pass->module,
-        .query = {function, features & SWEEP_CONDITIONS ? &simplifier.facts : NULL},
+        .query = {function, pass->is_in_standard_pipeline ? &cache : NULL,  features & SWEEP_CONDITIONS ? &simplifier.facts : NULL},
         .features = features,
         .dominators = dominators,
         .builder = {.function = function, .simplify = note_birth, .state = &simplifier},

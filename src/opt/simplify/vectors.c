@@ -3,13 +3,7 @@
 
 enum { MAX_TRACED_STEPS = 32 };
 
-/* A lane of `vector`; or, if the index is SCALAR_LANE, that scalar itself. */
-typedef struct {
-    Value vector;
-    uint32_t index;
-} Lane;
 
-#define SCALAR_LANE UINT32_MAX
 
 static uint32_t length_of(const Function *function, Value vector)
 {
@@ -22,7 +16,7 @@ static Lane poison_lane(const Function *function, Value vector)
                   SCALAR_LANE};
 }
 
-static uint32_t mask_element(Module *module, Value mask, uint32_t index)
+uint32_t mask_element(Module *module, Value mask, uint32_t index)
 {
     uint64_t bits;
     Value element = constant_element(module, mask, index);
@@ -37,8 +31,7 @@ static Lane lane_of_shuffle(const Function *function, const Value *operands, uin
     return chosen < length ? (Lane){operands[0], chosen} : (Lane){operands[1], chosen - length};
 }
 
-/* One step back. Returns false if the lane is made where it is. */
-static bool step_back(const Function *function, Lane *lane)
+bool step_back(const Function *function, Lane *lane)
 {
     Value vector = lane->vector, element;
     uint64_t index;
@@ -68,8 +61,7 @@ static Lane origin_of(const Function *function, Lane lane)
     return lane;
 }
 
-/* The scalar that every lane holds, or NO_VALUE. */
-static Value splatted_scalar(const Function *function, Value vector)
+Value splatted_scalar(const Function *function, Value vector)
 {
     if (is_constant_kind(function->module, vector, CONSTANT_SPLAT))
         return splat_element(function->module, vector);
@@ -130,14 +122,16 @@ Value find_shuffle(Simplifier *simplifier, const Operation *operation)
     const Function *function = simplifier->function;
     Module *module = simplifier->module;
     TypeId type = operation->shape.type;
-    enum { MAX_LANES = 64 };
+    
     uint32_t length = (uint32_t)type_at(module, type)->length, constant_count = 0;
     if (is_undef_or_poison(module, operation->c))
         return poison_constant(module, type);
-    if (!is_fixed_vector_type(module, type) || length > MAX_LANES)
+    Value element = splatted_scalar(function, operation->inst);
+ if (is_constant(element)) return splat_constant(module, type, element);
+ if (!is_fixed_vector_type(module, type) || length > MAX_VECTOR_LANES)
         return NO_VALUE;
-    Lane lanes[MAX_LANES];
-    Value constants[MAX_LANES], candidates[] = {NO_VALUE, operation->a, operation->b};
+    Lane lanes[MAX_VECTOR_LANES];
+    Value constants[MAX_VECTOR_LANES], candidates[] = {NO_VALUE, operation->a, operation->b};
     for (uint32_t i = 0; i < length; i++) {
         lanes[i] = origin_of(function, lane_of_shuffle(function, operation->operands.items, i));
         constants[i] = lanes[i].vector;
