@@ -87,12 +87,6 @@ static bool is_removable_call(const Function *function, Value call)
     default:
         if (may_drop_exceptions(function, call))
             return true;
-    case INTRINSIC_EXPERIMENTAL_CONSTRAINED_ACOS ... INTRINSIC_EXPERIMENTAL_CONSTRAINED_UITOFP: {
-        IdSpan arguments = call_arguments(function, call);
-        Text exceptions = metadata_text(module, constant_at(module, arguments.items[arguments.count - 1])->detail);
-        return text_is(exceptions, "fpexcept.ignore") || text_is(exceptions, "fpexcept.maytrap");
-    }
-    default: break;
     }
     if (inst_at(function, call)->tail_kind == TAIL_MUST)
         return false;
