@@ -9,12 +9,17 @@ static void file_fact(Facts *facts, Fact fact, Value subject)
 {
     if (!is_local(subject))
         return;
-    if (subject >= facts->newest.count) { vec_cover(facts->arena, &facts->newest, facts->function->value_count);vec_cover(facts->arena, &facts->equalities, facts->function->value_count);}
+    if (subject >= facts->newest.count) {
+        vec_cover(facts->arena, &facts->newest, facts->function->value_count);
+        vec_cover(facts->arena, &facts->equalities, facts->function->value_count);
+    }
     fact.subject = subject;
     fact.next = facts->newest.items[subject];
     vec_push(facts->arena, &facts->stack, fact);
     facts->newest.items[subject] = facts->stack.count;
- if (fact.predicate == ICMP_EQ && subject == fact.left && !facts->equalities.items[subject] && is_constant_kind(facts->function->module, fact.right, CONSTANT_INT)) facts->equalities.items[subject] = facts->stack.count;
+    if (fact.predicate == ICMP_EQ && subject == fact.left && !facts->equalities.items[subject] &&
+        is_constant_kind(facts->function->module, fact.right, CONSTANT_INT))
+        facts->equalities.items[subject] = facts->stack.count;
 }
 
 static void add_comparison(Facts *facts, Fact fact)
@@ -41,9 +46,10 @@ static void add_condition(Facts *facts, Fact where, Value condition, bool is_tru
     fact.predicate = ICMP_EQ;
     fact.left = condition;
     fact.right = is_true ? TRUE_VALUE : FALSE_VALUE;
-    if (use_count(function, condition) > 1 || opcode_of(function, condition) == OP_TRUNC) add_comparison(facts, fact);
+    if (use_count(function, condition) > 1 || opcode_of(function, condition) == OP_TRUNC)
+        add_comparison(facts, fact);
 
- const Inst *inst = inst_at(function, condition);
+    const Inst *inst = inst_at(function, condition);
     Value left, right;
     if (is_compare_opcode(inst->opcode)) {
         fact.predicate = is_true ? inst->predicate : inverse_predicate(inst->predicate);
@@ -64,7 +70,8 @@ void facts_enter_block(Facts *facts, BlockId block)
     while (facts->stack.count && !dominates(facts->dominators, vec_last(&facts->stack).block, block)) {
         Fact finished = vec_pop(&facts->stack);
         facts->newest.items[finished.subject] = finished.next;
-if (facts->equalities.items[finished.subject] > facts->stack.count) facts->equalities.items[finished.subject] = 0;
+        if (facts->equalities.items[finished.subject] > facts->stack.count)
+            facts->equalities.items[finished.subject] = 0;
     }
     BlockId from = single_predecessor(function, block);
     if (!from)

@@ -19,7 +19,7 @@ typedef struct Facts {
     Value place; /* The instruction at which questions are asked. */
     Vec(Fact) stack;
     IdVec equalities; /* By value, like `newest`: a fact that gives it an integer constant. */
-IdVec newest; /* By subject: an index into the stack, plus one. */
+    IdVec newest;     /* By subject: an index into the stack, plus one. */
 } Facts;
 
 /* Drops the facts of finished subtrees, and learns from the edge into `block`. Call it in the tree's preorder. */

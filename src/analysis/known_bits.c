@@ -182,7 +182,8 @@ Range range_of_vscale(const Function *function, uint32_t width)
     AttributeSetId set = attributes_at(function->module, function->global->attributes, FUNCTION_PLACE);
     uint64_t bounds = attribute_value(function->module, set, ATTR_VSCALE_RANGE, key_pair(1, 0));
     uint64_t least = bounds >> 32, most = (uint32_t)bounds;
-    return least > low_bits(width) ? range_full(width) : range_from_to(width, least, most && most <= low_bits(width) ? most : UINT64_MAX);
+    return least > low_bits(width) ? range_full(width)
+                                   : range_from_to(width, least, most && most <= low_bits(width) ? most : UINT64_MAX);
 }
 
 static KnownBits bits_of_intrinsic(Query query, Value call, uint32_t width)
@@ -215,7 +216,7 @@ static KnownBits bits_of_intrinsic(Query query, Value call, uint32_t width)
     case INTRINSIC_VECTOR_REDUCE_SMIN:
     case INTRINSIC_VECTOR_REDUCE_UMAX:
     case INTRINSIC_VECTOR_REDUCE_UMIN: query.lanes = 0; return known_bits(query, operand(function, call, 0));
- case INTRINSIC_VSCALE: return bits_of_range(range_of_vscale(function, width));
+    case INTRINSIC_VSCALE: return bits_of_range(range_of_vscale(function, width));
     default: break;
     }
     if (!has_range_rule(intrinsic))
@@ -335,14 +336,17 @@ bool lanes_of_operand(Query *query, Value inst, uint32_t index)
         return true;
     if (opcode == OP_SHUFFLEVECTOR) {
         for (uint64_t i = 0; i < element_count(module, type_of(function, inst)); i++)
-            if (asks_about_lane(asked, i) && match_int(module, constant_element(module, last, i), &lane) && lane / count == index)
+            if (asks_about_lane(asked, i) && match_int(module, constant_element(module, last, i), &lane) &&
+                lane / count == index)
                 read |= UINT64_C(1) << lane % count;
     } else if (!match_int(module, last, &lane) || lane >= count) {
         return true;
     } else if (index == 1) {
         return asks_about_lane(asked, lane);
     } else {
-        read = opcode == OP_EXTRACTELEMENT ? UINT64_C(1) << lane : (asked.lanes ? asked.lanes : low_bits((uint32_t)count)) & ~(UINT64_C(1) << lane);
+        read = opcode == OP_EXTRACTELEMENT
+                   ? UINT64_C(1) << lane
+                   : (asked.lanes ? asked.lanes : low_bits((uint32_t)count)) & ~(UINT64_C(1) << lane);
     }
     query->lanes = (uint32_t)read;
     return read;
@@ -369,7 +373,7 @@ static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
     case OP_ARGUMENT:
     case OP_ALLOCA:
     case OP_INVOKE: return declared_bits(query, value, width);
- case OP_GEP: return query.cache ? nothing_known(width) : declared_bits(query, value, width);
+    case OP_GEP: return query.cache ? nothing_known(width) : declared_bits(query, value, width);
     default: break;
     }
     if (!can_look_deeper(query))
@@ -380,8 +384,8 @@ static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
         KnownBits known = known_bits_of_binary(inst->opcode, inst->flags, known_bits(next, operands[0]),
                                                known_bits(next, operands[1]));
         bool is_square = inst->opcode == OP_MUL && operands[0] == operands[1] && inst->flags & FLAG_NSW;
-        
-return is_square && is_never_undef(next, operands[0]) ? both(known, (KnownBits){sign_bit_of(width), 0, width})
+
+        return is_square && is_never_undef(next, operands[0]) ? both(known, (KnownBits){sign_bit_of(width), 0, width})
                                                               : known;
     }
     case OP_ZEXT: {
@@ -395,7 +399,9 @@ return is_square && is_never_undef(next, operands[0]) ? both(known, (KnownBits){
     case OP_INTTOPTR:
     case OP_SEXT: return resized(known_bits(next, operands[0]), width, inst->opcode == OP_SEXT);
     case OP_SELECT: return bits_of_either(next, operands[1], operands[2]);
-    case OP_EXTRACTELEMENT: case OP_INSERTELEMENT: case OP_SHUFFLEVECTOR: return bits_of_moved_lanes(next, value, width);
+    case OP_EXTRACTELEMENT:
+    case OP_INSERTELEMENT:
+    case OP_SHUFFLEVECTOR: return bits_of_moved_lanes(next, value, width);
     case OP_PHI:
         return can_look_behind_phi(query, value) ? bits_of_phi(behind_phi(query), value, width) : nothing_known(width);
     case OP_CALL: return both(declared_bits(query, value, width), bits_of_intrinsic(next, value, width));
@@ -409,8 +415,9 @@ static KnownBits bits_from_fact(const Function *function, const Fact *fact, Valu
     uint64_t bound, mask = 0;
     if (fact->predicate < ICMP_EQ || !match_int(function->module, fact->right, &bound))
         return nothing_known(width);
-    if (fact->left == value && fact->predicate == ICMP_NE && width > 1) return nothing_known(width);
-if (fact->left == value)
+    if (fact->left == value && fact->predicate == ICMP_NE && width > 1)
+        return nothing_known(width);
+    if (fact->left == value)
         return bits_of_range(range_allowed_by(fact->predicate, range_single(width, bound)));
     Opcode opcode = opcode_of(function, fact->left);
     if (opcode != OP_TRUNC && !match_int(function->module, operand(function, fact->left, 1), &mask))
@@ -456,11 +463,13 @@ KnownBits known_bits(Query query, Value value)
         uint32_t width = tracked_width(function->module, constant->type);
         if (!width)
             return nothing_known(0);
-        return constant->kind == CONSTANT_INT ? known_exactly(width, constant->bits) : bits_of_constant(query, value, width);
+        return constant->kind == CONSTANT_INT ? known_exactly(width, constant->bits)
+                                              : bits_of_constant(query, value, width);
     }
     KnownBits known = bits_without_facts(query, value);
     FactCursor cursor = facts_about(query.facts, value);
-    for (const Fact *fact; known.width && (fact = next_fact(query.facts, &cursor));) known = both(known, bits_from_fact(function, fact, value, known.width));
+    for (const Fact *fact; known.width && (fact = next_fact(query.facts, &cursor));)
+        known = both(known, bits_from_fact(function, fact, value, known.width));
     return known;
 }
 

@@ -9,10 +9,11 @@
 /* Where a question is asked. */
 typedef struct {
     const Function *function;
-    struct AnswerCache *cache; /* Optional. It makes questions cheap, but facts then count only for the value asked about. */
+    struct AnswerCache
+        *cache; /* Optional. It makes questions cheap, but facts then count only for the value asked about. */
     const struct Facts *facts; /* Optional: what branches and assumes say at one place. */
-    uint32_t lanes; /* If not 0, only these lanes of a vector are asked about. */
-bool has_unfinished_phis;  /* Some may lack entries, so none is looked through. */
+    uint32_t lanes;            /* If not 0, only these lanes of a vector are asked about. */
+    bool has_unfinished_phis;  /* Some may lack entries, so none is looked through. */
     uint8_t depth;
 } Query;
 

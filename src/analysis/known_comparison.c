@@ -6,7 +6,8 @@
 
 static Range narrowed(Range range, Range by)
 {
-    if (range_is_full(by) || range_is_full(range)) return range_is_full(by) || by.is_empty ? range : by;
+    if (range_is_full(by) || range_is_full(range))
+        return range_is_full(by) || by.is_empty ? range : by;
     Range both = range_intersection(range, by);
     return both.is_empty ? range : both;
 }
@@ -39,9 +40,11 @@ static Range bounds_of_definition(Query query, Value value, uint32_t width)
     const Value *operands = function->operands + inst->first_operand;
     switch (inst->opcode) {
     case OP_ADD ... OP_XOR: {
- Range left = bounds_of(query, operands[0], width), right = bounds_of(query, operands[1], width);
- return range_is_full(left) && range_is_full(right) && inst->opcode <= OP_MUL ? left : range_binary(inst->opcode, inst->flags, left, right);
- }
+        Range left = bounds_of(query, operands[0], width), right = bounds_of(query, operands[1], width);
+        return range_is_full(left) && range_is_full(right) && inst->opcode <= OP_MUL
+                   ? left
+                   : range_binary(inst->opcode, inst->flags, left, right);
+    }
     case OP_TRUNC:
     case OP_ZEXT:
     case OP_SEXT: {
@@ -51,7 +54,8 @@ static Range bounds_of_definition(Query query, Value value, uint32_t width)
     case OP_SELECT: return range_union(bounds_of_arm(query, value, 1, width), bounds_of_arm(query, value, 2, width));
     case OP_CALL: {
         Intrinsic intrinsic = intrinsic_of(function, value);
-        if (!has_range_rule(intrinsic)) return intrinsic == INTRINSIC_VSCALE ? range_of_vscale(function, width) : declared_range(function, value);
+        if (!has_range_rule(intrinsic))
+            return intrinsic == INTRINSIC_VSCALE ? range_of_vscale(function, width) : declared_range(function, value);
         Range a = bounds_of_operand(query, operands[0]);
         if (a.is_empty)
             return range_full(width);
@@ -110,8 +114,9 @@ static Range bounds_of(Query query, Value value, uint32_t width)
 
 static Range range_with_bits(Query query, Value value, KnownBits known)
 {
-    if (are_all_bits_known(known)) return range_single(known.width, known.ones);
-Range range = range_full(known.width);
+    if (are_all_bits_known(known))
+        return range_single(known.width, known.ones);
+    Range range = range_full(known.width);
     if (range_width(query.function->module, type_of(query.function, value)))
         range = bounds_of(query, value, known.width);
     return known.zeros | known.ones ? narrowed(range, range_from_bits(known.width, known.zeros, known.ones)) : range;
@@ -460,7 +465,9 @@ static unsigned outcomes_by_facts(Query query, Value left, Value right)
     unsigned possible = ANY_OUTCOME;
     FactCursor cursor = facts_about(query.facts, left);
     for (const Fact *fact; (fact = next_fact(query.facts, &cursor));) {
-        if (fact->left != left) continue; if (fact->right == right)
+        if (fact->left != left)
+            continue;
+        if (fact->right == right)
             possible &= outcomes_of(fact->predicate);
         else if (is_local(right))
             possible &= chained(outcomes_of(fact->predicate), outcomes_by_structure(query, fact->right, right));
@@ -480,8 +487,9 @@ static Truth compare_bounds(Query query, Predicate predicate, Value left, Value 
     if (is_equality_predicate(predicate) && ((a.zeros & b.ones) | (a.ones & b.zeros)))
         return truth_from(predicate == ICMP_NE);
     Range left_range = range_with_bits(query, left, a);
- if (range_is_full(left_range) && (range_is_full(right_range) || is_equality_predicate(predicate))) return UNDECIDED;
- return range_compare(predicate, left_range, right_range);
+    if (range_is_full(left_range) && (range_is_full(right_range) || is_equality_predicate(predicate)))
+        return UNDECIDED;
+    return range_compare(predicate, left_range, right_range);
 }
 
 Truth known_comparison(Query query, Predicate predicate, Value left, Value right)
@@ -493,7 +501,8 @@ Truth known_comparison(Query query, Predicate predicate, Value left, Value right
     if (is_constant(left) && is_local(right))
         return known_comparison(query, swapped_predicate(predicate), right, left);
     unsigned possible = outcomes_by_facts(query, left, right);
- if (is_local(right) && possible == ANY_OUTCOME) possible = mirrored(outcomes_by_facts(query, right, left));
+    if (is_local(right) && possible == ANY_OUTCOME)
+        possible = mirrored(outcomes_by_facts(query, right, left));
     if (is_zero(module, right)) {
         possible &= ABOVE | EQUAL;
         if (is_known_non_zero(query, left))

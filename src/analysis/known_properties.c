@@ -42,7 +42,8 @@ static bool is_non_zero_constant(Query query, Value value)
     case CONSTANT_SPLAT:
     case CONSTANT_AGGREGATE:
         for (uint32_t i = 0; i < constant->operand_count; i++)
-            if ((constant->kind == CONSTANT_SPLAT || asks_about_lane(query, i)) && !is_non_zero_constant(query, constant->operands[i]))
+            if ((constant->kind == CONSTANT_SPLAT || asks_about_lane(query, i)) &&
+                !is_non_zero_constant(query, constant->operands[i]))
                 return false;
         return true;
     default: return false;
@@ -189,10 +190,16 @@ static bool is_non_zero_definition(Query query, Value value)
     }
     case OP_ZEXT:
     case OP_SEXT: return is_known_non_zero(next, operands[0]);
- case OP_EXTRACTELEMENT: case OP_INSERTELEMENT: case OP_SHUFFLEVECTOR:
- for (uint32_t i = 0; i + 1 < inst->operand_count; i++) { Query inner = next; if (lanes_of_operand(&inner, value, i) && !is_known_non_zero(inner, operands[i])) return false; }
- return true;
- case OP_SELECT: return is_non_zero_arm(next, operands, 1) && is_non_zero_arm(next, operands, 2);
+    case OP_EXTRACTELEMENT:
+    case OP_INSERTELEMENT:
+    case OP_SHUFFLEVECTOR:
+        for (uint32_t i = 0; i + 1 < inst->operand_count; i++) {
+            Query inner = next;
+            if (lanes_of_operand(&inner, value, i) && !is_known_non_zero(inner, operands[i]))
+                return false;
+        }
+        return true;
+    case OP_SELECT: return is_non_zero_arm(next, operands, 1) && is_non_zero_arm(next, operands, 2);
     case OP_GEP: return is_non_null_gep(next, inst, operands);
     case OP_PHI: return can_look_behind_phi(query, value) && is_non_zero_phi(behind_phi(query), value);
     case OP_CALL: return is_non_zero_intrinsic(next, value, operands);
@@ -205,14 +212,16 @@ bool is_known_non_zero(Query query, Value value)
     const Function *function = query.function;
     if (is_constant(value))
         return is_non_zero_constant(query, value);
-    if (query.lanes && !is_vector_type(function->module, type_of(function, value))) query.lanes = 0;
-if (is_non_zero_by_fact(query, value) || (can_look_deeper(query) && is_non_zero_definition(query, value)))
+    if (query.lanes && !is_vector_type(function->module, type_of(function, value)))
+        query.lanes = 0;
+    if (is_non_zero_by_fact(query, value) || (can_look_deeper(query) && is_non_zero_definition(query, value)))
         return true;
     TypeId type = type_of(function, value);
     if (is_pointer_type(function->module, type))
         return is_declared_non_null(function, value);
     return range_width(function->module, type) &&
-           (known_bits(query, value).ones || (!opcode_has(opcode_of(function, value), TRAIT_PURE) && !range_contains(declared_range(function, value), 0)));
+           (known_bits(query, value).ones || (!opcode_has(opcode_of(function, value), TRAIT_PURE) &&
+                                              !range_contains(declared_range(function, value), 0)));
 }
 
 /* ---- Powers of two ---- */
@@ -331,6 +340,7 @@ Flags provable_wrap_flags(Query query, Opcode opcode, Value left, Value right)
     if (!range_width(query.function->module, type_of(query.function, left)))
         return 0;
     Range a = known_range(query, left);
- if (range_is_full(a) && query.cache) return 0; /* Only a right operand of 0 or 1 could help, and that is folded. */
- return range_no_wrap_flags(opcode, a, known_range(query, right));
+    if (range_is_full(a) && query.cache)
+        return 0; /* Only a right operand of 0 or 1 could help, and that is folded. */
+    return range_no_wrap_flags(opcode, a, known_range(query, right));
 }

@@ -17,7 +17,7 @@ FEW_WIDTHS = (1, 2, 4, 8)  # for rules over three types or more
 LARGE_WIDTHS = (32, 64)
 REQUIRED_EFFORT, OPTIONAL_EFFORT = 20_000_000, 8_000  # in z3's own units, which do not depend on the machine
 BATCH = 20
-BIT_BLAST = "(then simplify propagate-values solve-eqs bit-blast sat)"
+BIT_BLAST = "(then simplify propagate-values solve-eqs (using-params simplify :som true :flat true :bv-sort-ac true) bit-blast sat)"
 FLOAT_BLAST = "(then simplify propagate-values solve-eqs fpa2bv simplify bit-blast smt)"
 
 

@@ -40,8 +40,9 @@ static uint32_t key_of(const Path *path, const Term *term)
     for (uint32_t place = 0; place < path->count; place++)
         if (path->steps[place].term == term)
             return KEY_SAME + place;
-    if (node->kind == NODE_VARIABLE && node->type == BOOLEAN_NODE_TYPE) return KEY_BOOLEAN;
-if (node->kind != NODE_OPERATION)
+    if (node->kind == NODE_VARIABLE && node->type == BOOLEAN_NODE_TYPE)
+        return KEY_BOOLEAN;
+    if (node->kind != NODE_OPERATION)
         return node->kind == NODE_VARIABLE   ? KEY_ANY
                : node->kind == NODE_CONSTANT ? KEY_CONSTANT
                : node->detail < 0            ? KEY_ALL_ONES

@@ -118,7 +118,8 @@ Value combine_masked_access(Simplifier *simplifier, const Operation *operation)
         return NO_VALUE;
     Alignment alignment = argument_alignment(function, call, !is_load);
     if (is_load)
-        return inherit_access_facts(simplifier, build_load(&simplifier->builder, operation->shape.type, operation->a, alignment), call);
+        return inherit_access_facts(
+            simplifier, build_load(&simplifier->builder, operation->shape.type, operation->a, alignment), call);
     inherit_access_facts(simplifier, build_store(&simplifier->builder, operation->a, operation->b, alignment), call);
     return erased(simplifier, call);
 }

@@ -106,7 +106,8 @@ static Value combine_single_step(Simplifier *simplifier, const Operation *operat
         Value first = build_gep(builder, kept, operation->shape.element_type, IDS(base, sum));
         return build_gep(builder, kept, operation->shape.element_type, IDS(first, term));
     }
-    if ((flags & WRAP_FLAGS) == FLAG_NSW && (is_thorough(simplifier) ? is_known_non_negative(simplifier->query, index) : opcode_of(function, index) == OP_ZEXT))
+    if ((flags & WRAP_FLAGS) == FLAG_NSW && (is_thorough(simplifier) ? is_known_non_negative(simplifier->query, index)
+                                                                     : opcode_of(function, index) == OP_ZEXT))
         return add_flags(simplifier, operation->inst, FLAG_NUW);
     return NO_VALUE;
 }
@@ -121,8 +122,10 @@ Value combine_gep(Simplifier *simplifier, const Operation *operation)
         layout_of_pointer(module, operation->shape.type)->index_bits > 64)
         return NO_VALUE;
     GepView gep = view_of(operation);
- int64_t offset;
- if (element == I8_TYPE && is_constant(operation->b) && operation->shape.flags == GEP_FLAGS && opcode_of(function, operation->a) != OP_GEP && !is_thorough(simplifier)) return NO_VALUE;
+    int64_t offset;
+    if (element == I8_TYPE && is_constant(operation->b) && operation->shape.flags == GEP_FLAGS &&
+        opcode_of(function, operation->a) != OP_GEP && !is_thorough(simplifier))
+        return NO_VALUE;
     if (gep_constant_offset(module, &gep, &offset))
         return combine_constant_offset(simplifier, operation, offset);
     if (gep.operands.count > 2 && is_zero(module, operation->b) && type_kind(module, element) == TYPE_ARRAY) {

@@ -83,9 +83,15 @@ Value find_arithmetic(Simplifier *simplifier, const Operation *operation)
         return found;
     if (opcode > OP_MUL && opcode != OP_XOR && (found = find_by_known_bits(simplifier, operation)))
         return found;
-    if (!is_thorough(simplifier)) return NO_VALUE;
- if (a != b && is_local(b) && facts_about(simplifier->query.facts, a).next && known_comparison(simplifier->query, ICMP_EQ, a, b) == KNOWN_TRUE && (found = find_binary(simplifier, opcode, a, a))) return found;
- if ((found = opcode >= OP_AND ? find_bitwise(simplifier, operation) : find_sum(simplifier, operation)) || !opcode_has(opcode, TRAIT_ASSOCIATIVE)) return found;
+    if (!is_thorough(simplifier))
+        return NO_VALUE;
+    if (a != b && is_local(b) && facts_about(simplifier->query.facts, a).next &&
+        known_comparison(simplifier->query, ICMP_EQ, a, b) == KNOWN_TRUE &&
+        (found = find_binary(simplifier, opcode, a, a)))
+        return found;
+    if ((found = opcode >= OP_AND ? find_bitwise(simplifier, operation) : find_sum(simplifier, operation)) ||
+        !opcode_has(opcode, TRAIT_ASSOCIATIVE))
+        return found;
     found = find_regrouped(simplifier, opcode, a, b);
     return found ? found : find_regrouped(simplifier, opcode, b, a);
 }
@@ -127,16 +133,20 @@ Value combine_arithmetic(Simplifier *simplifier, const Operation *operation)
 {
     static Fold *const steps[OP_XOR + 1][8] = {
         [OP_ADD] = {combine_sum, combine_provable_flags},
-        [OP_SUB] = {combine_pointer_difference, combine_sum, combine_negation, combine_inversion, combine_provable_flags},
+        [OP_SUB] = {combine_pointer_difference, combine_sum, combine_negation, combine_inversion,
+                    combine_provable_flags},
         [OP_MUL] = {combine_sum, combine_provable_flags},
         [OP_SHL] = {combine_sum, combine_demanded_bits, combine_provable_flags},
         [OP_LSHR] = {combine_demanded_bits, combine_provable_flags},
         [OP_ASHR] = {combine_demanded_bits, combine_provable_flags},
         [OP_AND] = {combine_conditions, combine_bitwise, combine_demanded_bits, combine_inversion},
-        [OP_OR] = {combine_conditions, combine_bitwise, combine_bit_permutation, combine_demanded_bits, combine_inversion, combine_provable_flags},
+        [OP_OR] = {combine_conditions, combine_bitwise, combine_bit_permutation, combine_demanded_bits,
+                   combine_inversion, combine_provable_flags},
         [OP_XOR] = {combine_conditions, combine_bitwise, combine_inversion},
     };
-    Value combined = is_thorough(simplifier) || operation->shape.opcode == OP_SUB ? combine_cases(simplifier, operation) : NO_VALUE; for (Fold *const *step = steps[operation->shape.opcode]; *step && !combined; step++)
+    Value combined =
+        is_thorough(simplifier) || operation->shape.opcode == OP_SUB ? combine_cases(simplifier, operation) : NO_VALUE;
+    for (Fold *const *step = steps[operation->shape.opcode]; *step && !combined; step++)
         combined = (*step)(simplifier, operation);
     return combined;
 }

@@ -28,7 +28,8 @@ static bool merge_origins(Origins *into, const Origins *other)
 }
 
 /* Bit i of the result is bit `i * direction + offset` of the operand where the mask is set, and zero elsewhere. */
-static bool trace_moved(Tracer *tracer, Value value, uint32_t depth, int direction, int offset, uint64_t mask, Origins *origins)
+static bool trace_moved(Tracer *tracer, Value value, uint32_t depth, int direction, int offset, uint64_t mask,
+                        Origins *origins)
 {
     Origins moved;
     if (!trace(tracer, value, depth, &moved))
@@ -79,12 +80,14 @@ static bool moves_bits(const Function *function, Value value, uint64_t *constant
     case OP_AND:
     case OP_SHL:
     case OP_LSHR:
-        return match_splat(function->module, operand(function, value, 1), constant) && (opcode_of(function, value) == OP_AND || *constant < 64);
+        return match_splat(function->module, operand(function, value, 1), constant) &&
+               (opcode_of(function, value) == OP_AND || *constant < 64);
     default: break;
     }
     Intrinsic intrinsic = intrinsic_of(function, value);
     return intrinsic == INTRINSIC_BSWAP || intrinsic == INTRINSIC_BITREVERSE ||
-           ((intrinsic == INTRINSIC_FSHL || intrinsic == INTRINSIC_FSHR) && match_splat(function->module, operand(function, value, 2), constant));
+           ((intrinsic == INTRINSIC_FSHL || intrinsic == INTRINSIC_FSHR) &&
+            match_splat(function->module, operand(function, value, 2), constant));
 }
 
 static bool trace(Tracer *tracer, Value value, uint32_t depth, Origins *origins)
@@ -131,7 +134,7 @@ Value combine_bit_permutation(Simplifier *simplifier, const Operation *operation
     uint32_t width = range_width(module, operation->shape.type);
     Tracer tracer = {function, work_limit(module, MAX_TRACED_INSTRUCTIONS), 0};
     Origins origins;
-    if (width < 2 ||  outermost_source(function, inst, false) != outermost_source(function, inst, true) ||
+    if (width < 2 || outermost_source(function, inst, false) != outermost_source(function, inst, true) ||
         !trace(&tracer, inst, 0, &origins))
         return NO_VALUE;
     while (width && origins.bits[width - 1] == ZERO_BIT)
@@ -148,11 +151,14 @@ Value combine_bit_permutation(Simplifier *simplifier, const Operation *operation
     if (width < 2 || (!is_swap && !is_reversal))
         return NO_VALUE;
     TypeId type = type_shaped_like(module, operation->shape.type, integer_type(module, width));
-    uint32_t cost = 1u + (type != type_of(function, origins.source)) + (kept != low_bits(width)) + (type != operation->shape.type);
-    if (cost >= tracer.operations + (cost == 1 && operation->intrinsic != INTRINSIC_BSWAP && operation->intrinsic != INTRINSIC_BITREVERSE))
+    uint32_t cost =
+        1u + (type != type_of(function, origins.source)) + (kept != low_bits(width)) + (type != operation->shape.type);
+    if (cost >= tracer.operations + (cost == 1 && operation->intrinsic != INTRINSIC_BSWAP &&
+                                     operation->intrinsic != INTRINSIC_BITREVERSE))
         return NO_VALUE;
     Builder *builder = &simplifier->builder;
     Value source = build_resize(builder, origins.source, type, false);
     Value permuted = build_intrinsic(builder, is_swap ? INTRINSIC_BSWAP : INTRINSIC_BITREVERSE, type, IDS(source));
-    return build_resize(builder, build_binary(builder, OP_AND, 0, permuted, int_constant(module, type, kept)), operation->shape.type, false);
+    return build_resize(builder, build_binary(builder, OP_AND, 0, permuted, int_constant(module, type, kept)),
+                        operation->shape.type, false);
 }

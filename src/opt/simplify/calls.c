@@ -30,7 +30,8 @@ static Value find_with_undef_argument(Module *module, const Operation *operation
     switch (operation->intrinsic) {
     case INTRINSIC_SMAX:
     case INTRINSIC_SMIN:
-        return width ? int_constant(module, type, sign_bit_of(width) - (operation->intrinsic == INTRINSIC_SMAX)) : NO_VALUE;
+        return width ? int_constant(module, type, sign_bit_of(width) - (operation->intrinsic == INTRINSIC_SMAX))
+                     : NO_VALUE;
     case INTRINSIC_UMAX:
     case INTRINSIC_UADD_SAT:
     case INTRINSIC_SADD_SAT: return all_ones(module, type);
@@ -71,7 +72,8 @@ static Value find_fixed_point_product(Module *module, const Operation *operation
 static Value find_fixed_point_products(Module *module, const Operation *operation)
 {
     TypeId type = operation->shape.type;
-    if (is_local(operation->a) || is_local(operation->b) || !is_fixed_vector_type(module, type) || element_count(module, type) > MAX_VECTOR_LANES)
+    if (is_local(operation->a) || is_local(operation->b) || !is_fixed_vector_type(module, type) ||
+        element_count(module, type) > MAX_VECTOR_LANES)
         return find_fixed_point_product(module, operation);
     Value lanes[MAX_VECTOR_LANES];
     Operation lane = *operation;
@@ -89,7 +91,8 @@ static Value find_extreme(Simplifier *simplifier, const Operation *operation)
     Predicate keeps_first = min_max_predicate(operation->intrinsic);
     if (known_comparison(simplifier->query, keeps_first, operation->a, operation->b) == KNOWN_TRUE)
         return operation->a;
-    return known_comparison(simplifier->query, keeps_first, operation->b, operation->a) == KNOWN_TRUE ? operation->b : NO_VALUE;
+    return known_comparison(simplifier->query, keeps_first, operation->b, operation->a) == KNOWN_TRUE ? operation->b
+                                                                                                      : NO_VALUE;
 }
 
 static Value find_by_intrinsic(Simplifier *simplifier, const Operation *operation)
@@ -107,8 +110,10 @@ static Value find_by_intrinsic(Simplifier *simplifier, const Operation *operatio
     case INTRINSIC_USUB_WITH_OVERFLOW:
     case INTRINSIC_SSUB_WITH_OVERFLOW: return a == b ? zero_constant(module, operation->shape.type) : NO_VALUE;
     case INTRINSIC_UMUL_WITH_OVERFLOW:
-    case INTRINSIC_SMUL_WITH_OVERFLOW: return is_zero(module, b) ? zero_constant(module, operation->shape.type) : NO_VALUE;
-    case INTRINSIC_VSCALE: case INTRINSIC_CTPOP:
+    case INTRINSIC_SMUL_WITH_OVERFLOW:
+        return is_zero(module, b) ? zero_constant(module, operation->shape.type) : NO_VALUE;
+    case INTRINSIC_VSCALE:
+    case INTRINSIC_CTPOP:
     case INTRINSIC_CTLZ:
     case INTRINSIC_CTTZ: {
         KnownBits known = operation->inst ? known_bits(simplifier->query, operation->inst) : (KnownBits){0};
@@ -116,14 +121,22 @@ static Value find_by_intrinsic(Simplifier *simplifier, const Operation *operatio
     }
     case INTRINSIC_PTRMASK: return is_all_ones(module, b) || is_zero(module, a) ? a : NO_VALUE;
     case INTRINSIC_VECTOR_REVERSE:
-        return intrinsic_of(function, a) == INTRINSIC_VECTOR_REVERSE ? operand(function, a, 0) : splatted_scalar(function, a) ? a : NO_VALUE;
+        return intrinsic_of(function, a) == INTRINSIC_VECTOR_REVERSE ? operand(function, a, 0)
+               : splatted_scalar(function, a)                        ? a
+                                                                     : NO_VALUE;
     case INTRINSIC_MASKED_LOAD:
     case INTRINSIC_MASKED_GATHER: return is_zero(module, b) ? operation->c : NO_VALUE;
     case INTRINSIC_LAUNDER_INVARIANT_GROUP:
     case INTRINSIC_STRIP_INVARIANT_GROUP:
-        return is_undef_or_poison(module, a) || (is_zero(module, a) && !null_is_valid(function, operation->shape.type)) ? a : NO_VALUE;
-    case INTRINSIC_IS_FPCLASS: case INTRINSIC_EXPERIMENTAL_CONSTRAINED_ACOS ... INTRINSIC_EXPERIMENTAL_CONSTRAINED_UITOFP: return find_strict_intrinsic(simplifier, operation, operation->intrinsic);
-    default: return is_float_type(scalar_type(module, operation->shape.type)) ? find_float_intrinsic(simplifier, operation) : NO_VALUE;
+        return is_undef_or_poison(module, a) || (is_zero(module, a) && !null_is_valid(function, operation->shape.type))
+                   ? a
+                   : NO_VALUE;
+    case INTRINSIC_IS_FPCLASS:
+    case INTRINSIC_EXPERIMENTAL_CONSTRAINED_ACOS ... INTRINSIC_EXPERIMENTAL_CONSTRAINED_UITOFP:
+        return find_strict_intrinsic(simplifier, operation, operation->intrinsic);
+    default:
+        return is_float_type(scalar_type(module, operation->shape.type)) ? find_float_intrinsic(simplifier, operation)
+                                                                         : NO_VALUE;
     }
 }
 
@@ -132,7 +145,8 @@ Value find_intrinsic(Simplifier *simplifier, const Operation *operation)
     Module *module = simplifier->module;
     if (!operation->intrinsic) {
         Intrinsic strict = operation->inst ? intrinsic_of(simplifier->function, operation->inst) : NOT_INTRINSIC;
-        return strict ? find_strict_intrinsic(simplifier, operation, strict) : find_returned_argument(simplifier, operation);
+        return strict ? find_strict_intrinsic(simplifier, operation, strict)
+                      : find_returned_argument(simplifier, operation);
     }
     Value found = NO_VALUE;
     for (uint32_t i = 0; i < operation->operands.count && i < 2 && !found; i++) {
@@ -149,8 +163,9 @@ Value find_intrinsic(Simplifier *simplifier, const Operation *operation)
 static Value build_pair(Simplifier *simplifier, TypeId type, Value result, bool overflows)
 {
     Module *module = simplifier->module;
-    Value rest = aggregate_constant(module, type, IDS(poison_constant(module, element_type(module, type, 0)),
-                                                      int_constant(module, element_type(module, type, 1), overflows)));
+    Value rest = aggregate_constant(module, type,
+                                    IDS(poison_constant(module, element_type(module, type, 0)),
+                                        int_constant(module, element_type(module, type, 1), overflows)));
     return build_insert_value(&simplifier->builder, rest, result, 0);
 }
 
@@ -158,13 +173,17 @@ static Value combine_overflow(Simplifier *simplifier, const Operation *operation
 {
     Function *function = simplifier->function;
     Value a = operation->a, b = operation->b, inner, first;
-    bool is_neutral = opcode == OP_MUL ? is_splat_of(function->module, b, 1) && !is_boolean_type(function->module, type_of(function, b)) : is_zero(function->module, b);
+    bool is_neutral = opcode == OP_MUL ? is_splat_of(function->module, b, 1) &&
+                                             !is_boolean_type(function->module, type_of(function, b))
+                                       : is_zero(function->module, b);
     if (is_neutral || provable_wrap_flags(simplifier->query, opcode, a, b) & no_wrap)
-        return build_pair(simplifier, operation->shape.type, build_binary(&simplifier->builder, opcode, no_wrap, a, b), false);
-    if (opcode != OP_ADD || !is_constant(b) || !match_binary(function, a, OP_ADD, &inner, &first) || !is_constant(first) ||
-        !has_flags(function, a, no_wrap))
+        return build_pair(simplifier, operation->shape.type, build_binary(&simplifier->builder, opcode, no_wrap, a, b),
+                          false);
+    if (opcode != OP_ADD || !is_constant(b) || !match_binary(function, a, OP_ADD, &inner, &first) ||
+        !is_constant(first) || !has_flags(function, a, no_wrap))
         return NO_VALUE;
-    Value total = find_like(simplifier, &(Inst){.opcode = OP_ADD, .flags = no_wrap, .type = type_of(function, a)}, IDS(first, b));
+    Value total =
+        find_like(simplifier, &(Inst){.opcode = OP_ADD, .flags = no_wrap, .type = type_of(function, a)}, IDS(first, b));
     return total && is_never_undef_or_poison(simplifier->query, total)
                ? build_intrinsic(&simplifier->builder, operation->intrinsic, operation->shape.type, IDS(inner, total))
                : NO_VALUE;
@@ -181,8 +200,9 @@ static Value combine_boolean_reduction(Simplifier *simplifier, const Operation *
         return NO_VALUE;
     TypeId integer = integer_type(module, (uint32_t)element_count(module, type));
     Value bits = build_cast(builder, OP_BITCAST, operation->a, integer);
-    return operation->intrinsic == INTRINSIC_VECTOR_REDUCE_OR ? build_compare(builder, ICMP_NE, bits, zero_constant(module, integer))
-                                                              : build_compare(builder, ICMP_EQ, bits, all_ones(module, integer));
+    return operation->intrinsic == INTRINSIC_VECTOR_REDUCE_OR
+               ? build_compare(builder, ICMP_NE, bits, zero_constant(module, integer))
+               : build_compare(builder, ICMP_EQ, bits, all_ones(module, integer));
 }
 
 static Value combine_group_barrier(Simplifier *simplifier, const Operation *operation)
@@ -204,7 +224,8 @@ static Value combine_lifetime_end(Simplifier *simplifier, const Operation *opera
             start = previous_inst(function, start);
             continue;
         }
-        if (intrinsic_of(function, start) == INTRINSIC_LIFETIME_START && !has_function_attribute(function->module, function->global, ATTR_SANITIZE_ADDRESS)) {
+        if (intrinsic_of(function, start) == INTRINSIC_LIFETIME_START &&
+            !has_function_attribute(function->module, function->global, ATTR_SANITIZE_ADDRESS)) {
             remove_inst(simplifier, start);
             remove_inst(simplifier, operation->inst);
         }

@@ -100,17 +100,21 @@ static Outcome evaluate_operation(Cases *cases, Value value, uint32_t depth, boo
         Value used = operand(function, value, i);
         /* An arm that is not taken hides its poison, which a table of conditions would bring out. */
         if ((inst->opcode == OP_SELECT && i && is_local(used) && cases->kind != ONE_ORDER) ||
-            (outcomes[i] = evaluate(cases, used, depth + 1, is_dying && has_one_use(function, used), &inputs[i])) == OUTCOME_UNKNOWN)
+            (outcomes[i] = evaluate(cases, used, depth + 1, is_dying && has_one_use(function, used), &inputs[i])) ==
+                OUTCOME_UNKNOWN)
             return OUTCOME_UNKNOWN;
     }
-    uint32_t width = range_width(function->module, inst->type), from = range_width(function->module, type_of(function, operand(function, value, 0)));
+    uint32_t width = range_width(function->module, inst->type),
+             from = range_width(function->module, type_of(function, operand(function, value, 0)));
     if (inst->opcode == OP_SELECT) {
         *result = inputs[inputs[0] ? 1 : 2];
         return outcomes[0] ? OUTCOME_POISON : outcomes[inputs[0] ? 1 : 2];
     }
-    Outcome outcome = inst->opcode == OP_ICMP        ? evaluate_word_compare(inst->predicate, inst->flags, from, inputs[0], inputs[1], result)
-                      : is_cast_opcode(inst->opcode) ? evaluate_word_cast(inst->opcode, inst->flags, from, width, inputs[0], result)
-                                                     : evaluate_word_binary(inst->opcode, inst->flags, width, inputs[0], inputs[1], result);
+    Outcome outcome = inst->opcode == OP_ICMP
+                          ? evaluate_word_compare(inst->predicate, inst->flags, from, inputs[0], inputs[1], result)
+                      : is_cast_opcode(inst->opcode)
+                          ? evaluate_word_cast(inst->opcode, inst->flags, from, width, inputs[0], result)
+                          : evaluate_word_binary(inst->opcode, inst->flags, width, inputs[0], inputs[1], result);
     return outcome || outcomes[0] || outcomes[1] ? OUTCOME_POISON : OUTCOME_VALUE;
 }
 
@@ -120,7 +124,8 @@ static Outcome evaluate(Cases *cases, Value value, uint32_t depth, bool is_dying
     if (match_splat(function->module, value, result))
         return OUTCOME_VALUE;
     uint32_t width = range_width(function->module, type_of(function, value));
-    if (is_constant(value) || !width || depth > MAX_CASE_DEPTH || cases->steps++ >= work_limit(function->module, MAX_EVALUATED))
+    if (is_constant(value) || !width || depth > MAX_CASE_DEPTH ||
+        cases->steps++ >= work_limit(function->module, MAX_EVALUATED))
         return OUTCOME_UNKNOWN;
     if (cases->kind == ONE_AMOUNT && value == cases->x) {
         *result = cases->number;
@@ -132,9 +137,12 @@ static Outcome evaluate(Cases *cases, Value value, uint32_t depth, bool is_dying
     cases->dying += is_dying;
     if (cases->kind == ONE_ORDER && is_three_way(function, value))
         return evaluate_three_way(cases, value, result);
-    if (cases->kind == ONE_ORDER && opcode == OP_ICMP && depth && !looks_computed(function, operand(function, value, 0)))
-        return evaluate_order(cases, inst_at(function, value)->predicate, operand(function, value, 0), operand(function, value, 1), result);
-    if ((opcode < OP_ADD || opcode > OP_XOR) && (opcode < OP_TRUNC || opcode > OP_SEXT) && opcode != OP_ICMP && opcode != OP_SELECT)
+    if (cases->kind == ONE_ORDER && opcode == OP_ICMP && depth &&
+        !looks_computed(function, operand(function, value, 0)))
+        return evaluate_order(cases, inst_at(function, value)->predicate, operand(function, value, 0),
+                              operand(function, value, 1), result);
+    if ((opcode < OP_ADD || opcode > OP_XOR) && (opcode < OP_TRUNC || opcode > OP_SEXT) && opcode != OP_ICMP &&
+        opcode != OP_SELECT)
         return OUTCOME_UNKNOWN;
     return evaluate_operation(cases, value, depth, is_dying, result);
 }
@@ -187,7 +195,7 @@ static bool has_shape_of(const Function *function, Value value, TypeId type)
 
 static Value combine_order(Simplifier *simplifier, const Operation *operation)
 {
-    
+
     Cases cases = {simplifier->function, ONE_ORDER, .x = NO_VALUE};
     TypeId type = operation->shape.type;
     uint64_t results[3], minus_one = low_bits(range_width(simplifier->module, type));
@@ -207,7 +215,8 @@ static Value combine_order(Simplifier *simplifier, const Operation *operation)
     if (minus_one != 1 && cases.dying < 3 && !(cases.dying == 2 && is_three_way(cases.function, operation->a)))
         return NO_VALUE;
     unsigned outcomes = split.cases >> 1 | (split.cases & 1) << 2;
- return build_split(simplifier, type, build_order_test(simplifier, outcomes, cases.is_signed, cases.x, cases.y), split);
+    return build_split(simplifier, type, build_order_test(simplifier, outcomes, cases.is_signed, cases.x, cases.y),
+                       split);
 }
 
 static Value combine_two_conditions(Simplifier *simplifier, const Operation *operation)
@@ -217,8 +226,8 @@ static Value combine_two_conditions(Simplifier *simplifier, const Operation *ope
     TypeId type = operation->shape.type;
     uint64_t results[4], defined = tabulate(&cases, operation->inst, 4, results);
     Split split;
-    if (!defined || !cases.x || !split_results(results, 4, defined, &split) || !has_shape_of(cases.function, cases.x, type) ||
-        (cases.y && !has_shape_of(cases.function, cases.y, type)))
+    if (!defined || !cases.x || !split_results(results, 4, defined, &split) ||
+        !has_shape_of(cases.function, cases.x, type) || (cases.y && !has_shape_of(cases.function, cases.y, type)))
         return NO_VALUE;
     if (split.chosen == split.other)
         return int_constant(simplifier->module, type, split.chosen);
@@ -231,9 +240,11 @@ static Value combine_two_conditions(Simplifier *simplifier, const Operation *ope
     bool is_plain = is_boolean_type(simplifier->module, type) && split.chosen;
     if ((uint32_t)!is_single + needs_not + !is_plain >= cases.dying + (operation->shape.opcode == OP_ICMP))
         return NO_VALUE;
-    Value x = split.cases == 4 ? build_not(builder, cases.x) : cases.x, y = split.cases == 2 ? build_not(builder, cases.y) : cases.y;
+    Value x = split.cases == 4 ? build_not(builder, cases.x) : cases.x,
+          y = split.cases == 2 ? build_not(builder, cases.y) : cases.y;
     Opcode opcode = split.cases == 6 ? OP_XOR : split.cases == 14 ? OP_OR : OP_AND;
-    return build_split(simplifier, type, is_single ? (split.cases == 10 ? x : y) : build_binary(builder, opcode, 0, x, y), split);
+    return build_split(simplifier, type,
+                       is_single ? (split.cases == 10 ? x : y) : build_binary(builder, opcode, 0, x, y), split);
 }
 
 /* A test of `constant << amount` or the like, perhaps masked, is a test of the amount. */
@@ -241,7 +252,8 @@ static Value combine_amount(Simplifier *simplifier, const Operation *operation)
 {
     const Function *function = simplifier->function;
     Value shift = operation->a;
-    while (is_binary_opcode(opcode_of(function, shift)) && is_constant(operand(function, shift, 1)) && shift == operation->a)
+    while (is_binary_opcode(opcode_of(function, shift)) && is_constant(operand(function, shift, 1)) &&
+           shift == operation->a)
         shift = operand(function, shift, 0);
     if (!opcode_has(opcode_of(function, shift), TRAIT_SHIFT) || !is_constant(operand(function, shift, 0)))
         return NO_VALUE;
@@ -270,12 +282,15 @@ Value combine_cases(Simplifier *simplifier, const Operation *operation)
     if (!range_width(function->module, operation->shape.type))
         return NO_VALUE;
     if (opcode == OP_SELECT)
-        return opcode_of(function, operation->a) == OP_ICMP && (is_constant(operation->b) || is_constant(operation->c) ||
-                                                                looks_computed(function, operation->b))
+        return opcode_of(function, operation->a) == OP_ICMP &&
+                       (is_constant(operation->b) || is_constant(operation->c) ||
+                        looks_computed(function, operation->b))
                    ? combine_order(simplifier, operation)
                    : NO_VALUE;
     if (!looks_computed(function, is_constant(operation->a) ? operation->b : operation->a))
         return opcode == OP_ICMP && is_constant(operation->b) ? combine_amount(simplifier, operation) : NO_VALUE;
     Value combined = combine_order(simplifier, operation);
-    return combined || is_boolean_type(function->module, type_of(function, operation->a)) ? combined : combine_two_conditions(simplifier, operation);
+    return combined || is_boolean_type(function->module, type_of(function, operation->a))
+               ? combined
+               : combine_two_conditions(simplifier, operation);
 }

@@ -52,7 +52,8 @@ Value combine_compared_casts(Simplifier *simplifier, const Operation *operation)
         return NO_VALUE;
     Value left = operand(function, operation->a, 0), right = operation->b;
     TypeId source = type_of(function, left), result = type_of(function, operation->a);
-    if (!is_pointer_sized(function->module, opcode == OP_PTRTOINT ? result : source, opcode == OP_PTRTOINT ? source : result))
+    if (!is_pointer_sized(function->module, opcode == OP_PTRTOINT ? result : source,
+                          opcode == OP_PTRTOINT ? source : result))
         return NO_VALUE;
     if (is_zero(function->module, right))
         right = zero_constant(function->module, source);
@@ -69,8 +70,10 @@ static Value combine_address_of_offset(Simplifier *simplifier, const Operation *
     Function *function = simplifier->function;
     Value gep = operation->a;
     TypeId type = operation->shape.type;
-    if (opcode_of(function, gep) != OP_GEP || !has_one_use(function, gep) || inst_at(function, gep)->element_type != I8_TYPE ||
-        inst_at(function, gep)->operand_count != 2 || type_of(function, operand(function, gep, 1)) != type || !is_pointer_sized(function->module, type, type_of(function, gep)) ||
+    if (opcode_of(function, gep) != OP_GEP || !has_one_use(function, gep) ||
+        inst_at(function, gep)->element_type != I8_TYPE || inst_at(function, gep)->operand_count != 2 ||
+        type_of(function, operand(function, gep, 1)) != type ||
+        !is_pointer_sized(function->module, type, type_of(function, gep)) ||
         index_type(function->module, type_of(function, gep)) != type)
         return NO_VALUE;
     Value base = operand(function, gep, 0), offset = operand(function, gep, 1);
@@ -78,7 +81,8 @@ static Value combine_address_of_offset(Simplifier *simplifier, const Operation *
         return offset;
     if (opcode_of(function, base) != OP_INTTOPTR || type_of(function, operand(function, base, 0)) != type)
         return NO_VALUE;
-    return build_binary(&simplifier->builder, OP_ADD, inst_at(function, gep)->flags & FLAG_NUW, operand(function, base, 0), offset);
+    return build_binary(&simplifier->builder, OP_ADD, inst_at(function, gep)->flags & FLAG_NUW,
+                        operand(function, base, 0), offset);
 }
 
 /* ---- Narrowing an expression ---- */
@@ -91,8 +95,10 @@ static bool is_extension(Opcode opcode)
 static bool has_zeros_from(const Simplifier *simplifier, Value value, uint32_t first, uint32_t end)
 {
     const Function *function = simplifier->function;
- if (opcode_of(function, value) == OP_ZEXT && integer_width(function->module, type_of(function, operand(function, value, 0))) <= first) return true;
- KnownBits known = known_bits(anywhere_in(simplifier->function), value);
+    if (opcode_of(function, value) == OP_ZEXT &&
+        integer_width(function->module, type_of(function, operand(function, value, 0))) <= first)
+        return true;
+    KnownBits known = known_bits(anywhere_in(simplifier->function), value);
     return known.width && !(possible_ones(known) & low_bits(end) & ~low_bits(first));
 }
 
@@ -121,9 +127,11 @@ static bool can_narrow(const Simplifier *simplifier, Value value, TypeId type, u
         return has_zeros_from(simplifier, left, narrow, wide) && has_zeros_from(simplifier, right, narrow, wide);
     if (!opcode_has(opcode, TRAIT_SHIFT))
         return true;
-    KnownBits amount = known_bits(anywhere_in(function), opcode_of(function, right) == OP_ZEXT ? operand(function, right, 0) : right);
- Value number = splat_element(module, right);
- if (is_number(module, number)) amount = known_exactly(64, wide_limited(number_bits(module, simplifier->pass->scratch, number), UINT64_MAX));
+    KnownBits amount =
+        known_bits(anywhere_in(function), opcode_of(function, right) == OP_ZEXT ? operand(function, right, 0) : right);
+    Value number = splat_element(module, right);
+    if (is_number(module, number))
+        amount = known_exactly(64, wide_limited(number_bits(module, simplifier->pass->scratch, number), UINT64_MAX));
     if (!amount.width || possible_ones(amount) >= narrow)
         return false;
     if (opcode == OP_ASHR)
@@ -154,7 +162,8 @@ static Value combine_trunc(Simplifier *simplifier, const Operation *operation)
         is_good_width_change(function->module, wide, type))
         return build_narrowed(simplifier, operation->a, type);
     Value combined = combine_demanded_bits(simplifier, operation);
- if (combined || operation->shape.flags == WRAP_FLAGS || !range_width(function->module, wide)) return combined;
+    if (combined || operation->shape.flags == WRAP_FLAGS || !range_width(function->module, wide))
+        return combined;
     return add_flags(
         simplifier, operation->inst,
         range_trunc_flags(known_range(simplifier->query, operation->a), integer_width(function->module, type)));
@@ -171,9 +180,12 @@ Value combine_cast(Simplifier *simplifier, const Operation *operation)
         return !operation->shape.flags && is_known_non_negative(simplifier->query, source)
                    ? add_flags(simplifier, operation->inst, FLAG_NNEG)
                    : NO_VALUE;
-    case OP_FPTOUI: case OP_FPTOSI: case OP_FPTRUNC: case OP_FPEXT: return combine_float_cast(simplifier, operation);
-case OP_PTRTOINT: return combine_address_of_offset(simplifier, operation);
-case OP_BITCAST:
+    case OP_FPTOUI:
+    case OP_FPTOSI:
+    case OP_FPTRUNC:
+    case OP_FPEXT: return combine_float_cast(simplifier, operation);
+    case OP_PTRTOINT: return combine_address_of_offset(simplifier, operation);
+    case OP_BITCAST:
         return opcode_of(function, source) == OP_BITCAST && type_of(function, source) != X86_AMX_TYPE
                    ? change_operand(simplifier, operation->inst, 0, operand(function, source, 0))
                    : NO_VALUE;

@@ -59,11 +59,15 @@ static Value combine_with_bound(Simplifier *simplifier, const Operation *operati
     if (wanted.is_empty || range_is_full(wanted))
         return NO_VALUE;
     Value changed = combine_preimage(simplifier, operation, wanted);
- if (changed || is_equality_predicate(predicate)) return changed;
+    if (changed || is_equality_predicate(predicate))
+        return changed;
     RangeTest test = range_test(wanted);
     changed = replace_comparison(simplifier, operation, test.predicate, test.bound);
-    uint64_t ignored = (wanted.first | (wanted.last + 1)) & low_bits(width); /* Bits below the lowest of these cannot matter. */
- if (changed || (!(ignored & 1) && (changed = combine_demanded_operand(simplifier, operation->inst, 0, -(ignored & -ignored) & low_bits(width))))) return changed;
+    uint64_t ignored =
+        (wanted.first | (wanted.last + 1)) & low_bits(width); /* Bits below the lowest of these cannot matter. */
+    if (changed || (!(ignored & 1) && (changed = combine_demanded_operand(simplifier, operation->inst, 0,
+                                                                          -(ignored & -ignored) & low_bits(width)))))
+        return changed;
 
     /* If only one possible value passes, or only one fails, test for that. A test of the sign is as cheap. */
     Range possible = known_range(simplifier->query, left);
@@ -81,15 +85,24 @@ static Value combine_with_bound(Simplifier *simplifier, const Operation *operati
 
 Value combine_icmp(Simplifier *simplifier, const Operation *operation)
 {
-    Value combined = combine_cases(simplifier, operation); if (combined) return combined;
-uint64_t bound;
+    Value combined = combine_cases(simplifier, operation);
+    if (combined)
+        return combined;
+    uint64_t bound;
     if (match_splat(simplifier->module, operation->b, &bound))
-        return opcode_of(simplifier->function, operation->a) == OP_PTRTOINT && bound == 0 ? combine_compared_casts(simplifier, operation) : is_local(operation->a) ? combine_with_bound(simplifier, operation, bound) : NO_VALUE;
-    if ((combined = combine_compared_casts(simplifier, operation))) return combined;
-if (is_pointer_type(simplifier->module, type_of(simplifier->function, operation->a)))
+        return opcode_of(simplifier->function, operation->a) == OP_PTRTOINT && bound == 0
+                   ? combine_compared_casts(simplifier, operation)
+               : is_local(operation->a) ? combine_with_bound(simplifier, operation, bound)
+                                        : NO_VALUE;
+    if ((combined = combine_compared_casts(simplifier, operation)))
+        return combined;
+    if (is_pointer_type(simplifier->module, type_of(simplifier->function, operation->a)))
         return combine_pointer_comparison(simplifier, operation);
     combined = combine_inversion(simplifier, operation);
- if (combined || !is_signed_predicate(operation->shape.predicate) || !is_known_non_negative(simplifier->query, operation->b) || !is_known_non_negative(simplifier->query, operation->a)) return combined;
+    if (combined || !is_signed_predicate(operation->shape.predicate) ||
+        !is_known_non_negative(simplifier->query, operation->b) ||
+        !is_known_non_negative(simplifier->query, operation->a))
+        return combined;
     inst_at(simplifier->function, operation->inst)->predicate = unsigned_predicate(operation->shape.predicate);
     inst_at(simplifier->function, operation->inst)->flags = FLAG_SAMESIGN;
     return operation->inst;

@@ -19,7 +19,8 @@ static uint64_t demanded_of_operand(Simplifier *simplifier, Value inst, uint32_t
     Opcode opcode = opcode_of(function, inst);
     uint32_t width = range_width(module, type_of(function, operand(function, inst, index)));
     uint64_t all = low_bits(width), sign = sign_bit_of(width), amount = 0;
-    bool has_constant = is_binary_opcode(opcode) && index == 0 && match_splat(module, operand(function, inst, 1), &amount);
+    bool has_constant =
+        is_binary_opcode(opcode) && index == 0 && match_splat(module, operand(function, inst, 1), &amount);
     switch (opcode) {
     case OP_AND: return demanded & ~known_bits(simplifier->query, operand(function, inst, !index)).zeros;
     case OP_OR: return demanded & ~known_bits(simplifier->query, operand(function, inst, !index)).ones;
@@ -48,14 +49,17 @@ static Value find_passed_operand(Simplifier *simplifier, Value inst, uint64_t de
     Opcode opcode = opcode_of(function, inst);
     uint64_t bits;
     if (opcode == OP_SREM)
-        return match_splat(function->module, operand(function, inst, 1), &bits) && is_power_of_two(bits) && demanded < bits
+        return match_splat(function->module, operand(function, inst, 1), &bits) && is_power_of_two(bits) &&
+                       demanded < bits
                    ? operand(function, inst, 0)
                    : NO_VALUE;
     if (opcode != OP_ADD && opcode != OP_SUB && (opcode < OP_AND || opcode > OP_XOR))
         return NO_VALUE;
-    KnownBits known[] = {known_bits(simplifier->query, operand(function, inst, 0)), known_bits(simplifier->query, operand(function, inst, 1))};
+    KnownBits known[] = {known_bits(simplifier->query, operand(function, inst, 0)),
+                         known_bits(simplifier->query, operand(function, inst, 1))};
     for (uint32_t i = 0; i < (opcode == OP_SUB ? 1 : 2); i++) {
-        uint64_t harmless = opcode == OP_AND ? known[!i].ones | known[i].zeros : known[!i].zeros | (opcode == OP_OR ? known[i].ones : 0);
+        uint64_t harmless = opcode == OP_AND ? known[!i].ones | known[i].zeros
+                                             : known[!i].zeros | (opcode == OP_OR ? known[i].ones : 0);
         uint64_t needed = opcode <= OP_SUB ? up_to_highest(demanded) : demanded;
         if (opcode == OP_ADD) /* No carry comes out of low bits that are zero on one side. */
             needed &= demanded | ~low_bits(known_trailing_zeros(known[i]));
@@ -80,7 +84,8 @@ static Value merge_opposite_shifts(Simplifier *simplifier, Value inst, uint64_t 
         demanded & (outer == OP_SHL ? low_bits((uint32_t)second) : ~(low_bits(width) >> second)) ||
         (first != second && !has_one_use(function, inst)))
         return NO_VALUE;
-    Value amount = int_constant(function->module, type_of(function, inst), first > second ? first - second : second - first);
+    Value amount =
+        int_constant(function->module, type_of(function, inst), first > second ? first - second : second - first);
     return build_binary(&simplifier->builder, first > second ? inner : outer, 0, source, amount);
 }
 
@@ -104,7 +109,9 @@ static Value simplify_an_operand(Simplifier *simplifier, Value inst, uint64_t de
     for (*index = inst_at(function, inst)->operand_count; (*index)-- > 0;) {
         Value used = operand(function, inst, *index), simpler = NO_VALUE;
         uint32_t width = range_width(function->module, type_of(function, used));
-        if (!width || (is_constant(used) ? depth == 0 : !opcode_has(opcode_of(function, used), TRAIT_PURE) && !intrinsic_of(function, used)))
+        if (!width ||
+            (is_constant(used) ? depth == 0
+                               : !opcode_has(opcode_of(function, used), TRAIT_PURE) && !intrinsic_of(function, used)))
             continue;
         uint64_t needed = is_constant(used) ? demanded : demanded_of_operand(simplifier, inst, *index, demanded);
         if (is_constant(used))
@@ -122,8 +129,10 @@ static Value simplify_byte_swap(Simplifier *simplifier, Value call, uint64_t dem
     uint32_t to = (uint32_t)__builtin_ctzll(demanded) & ~7u, from = width - 8 - to;
     if (demanded >> to > 0xff)
         return NO_VALUE;
-    Value amount = int_constant(simplifier->module, type_of(simplifier->function, call), from > to ? from - to : to - from);
-    return build_binary(&simplifier->builder, from > to ? OP_LSHR : OP_SHL, 0, operand(simplifier->function, call, 0), amount);
+    Value amount =
+        int_constant(simplifier->module, type_of(simplifier->function, call), from > to ? from - to : to - from);
+    return build_binary(&simplifier->builder, from > to ? OP_LSHR : OP_SHL, 0, operand(simplifier->function, call, 0),
+                        amount);
 }
 
 static Value simplify_for_bits(Simplifier *simplifier, Value value, uint64_t demanded, uint32_t depth)
@@ -134,10 +143,13 @@ static Value simplify_for_bits(Simplifier *simplifier, Value value, uint64_t dem
     if (!(demanded & ~(known.zeros | known.ones)))
         return int_constant(function->module, shape.type, known.ones & demanded);
     Value simpler = find_passed_operand(simplifier, value, demanded);
-    if (simpler || (simpler = merge_opposite_shifts(simplifier, value, demanded, known.width)) || !has_one_use(function, value))
+    if (simpler || (simpler = merge_opposite_shifts(simplifier, value, demanded, known.width)) ||
+        !has_one_use(function, value))
         return simpler;
     if (shape.opcode == OP_CALL)
-        return intrinsic_of(function, value) == INTRINSIC_BSWAP ? simplify_byte_swap(simplifier, value, demanded, known.width) : NO_VALUE;
+        return intrinsic_of(function, value) == INTRINSIC_BSWAP
+                   ? simplify_byte_swap(simplifier, value, demanded, known.width)
+                   : NO_VALUE;
     if (depth >= work_limit(function->module, is_thorough(simplifier) ? MAX_DEMAND_DEPTH : MAX_QUICK_DEMAND_DEPTH) ||
         (shape.opcode > OP_SEXT && shape.opcode != OP_SELECT))
         return NO_VALUE;
@@ -157,8 +169,9 @@ static Value simplify_for_bits(Simplifier *simplifier, Value value, uint64_t dem
     else
         return NO_VALUE;
     shape.flags = 0;
-    return shape.opcode == OP_SELECT ? build_select_like(simplifier, value, operands[1], operands[2])
-                                     : build(&simplifier->builder, shape, (IdSpan){operands, shape.operand_count}, NO_IDS);
+    return shape.opcode == OP_SELECT
+               ? build_select_like(simplifier, value, operands[1], operands[2])
+               : build(&simplifier->builder, shape, (IdSpan){operands, shape.operand_count}, NO_IDS);
 }
 
 static Value use_simpler_operand(Simplifier *simplifier, Value inst, uint32_t index, Value simpler)

@@ -38,7 +38,8 @@ Value combine_fdiv(Simplifier *simplifier, const Operation *operation)
     Real reciprocal = real_binary(format, REAL_DIV, real_from_double(format, 1), divisor);
     if ((real_classify(format, divisor) | real_classify(format, reciprocal)) & ~REAL_ANY_NORMAL)
         return NO_VALUE;
-    return build_binary(&simplifier->builder, OP_FMUL, operation->shape.flags, operation->a, real_constant(simplifier->module, operation->shape.type, reciprocal));
+    return build_binary(&simplifier->builder, OP_FMUL, operation->shape.flags, operation->a,
+                        real_constant(simplifier->module, operation->shape.type, reciprocal));
 }
 
 /* ---- Intrinsics ---- */
@@ -55,7 +56,8 @@ static Value find_class_test(Simplifier *simplifier, const Operation *operation)
 
 static Intrinsic inverse_function(Intrinsic intrinsic)
 {
-    static const Intrinsic pairs[] = {INTRINSIC_EXP, INTRINSIC_LOG, INTRINSIC_EXP2, INTRINSIC_LOG2, INTRINSIC_EXP10, INTRINSIC_LOG10};
+    static const Intrinsic pairs[] = {INTRINSIC_EXP,  INTRINSIC_LOG,   INTRINSIC_EXP2,
+                                      INTRINSIC_LOG2, INTRINSIC_EXP10, INTRINSIC_LOG10};
     for (uint32_t i = 0; i < COUNT_OF(pairs); i++)
         if (pairs[i] == intrinsic)
             return pairs[i ^ 1];
@@ -98,7 +100,9 @@ static Value find_constrained(Simplifier *simplifier, const Operation *operation
         return NO_VALUE;
     if (opcode == OP_CALL)
         return find_undefined_float(simplifier, operation->shape.type, operation->shape.flags, operands);
-    return find_like(simplifier, &(Inst){.opcode = opcode, .flags = operation->shape.flags, .type = operation->shape.type}, operands);
+    return find_like(simplifier,
+                     &(Inst){.opcode = opcode, .flags = operation->shape.flags, .type = operation->shape.type},
+                     operands);
 }
 
 Value find_strict_intrinsic(Simplifier *simplifier, const Operation *operation, Intrinsic intrinsic)
@@ -127,7 +131,8 @@ static Value find_canonical(const Simplifier *simplifier, const Operation *opera
     RealClass class = real_classify(format, real);
     if (class & REAL_ANY_ZERO)
         return real_constant(module, operation->shape.type, real_zero(format, real_sign(format, real)));
-    bool is_kept = !(class & REAL_ANY_NAN) && (!(class & REAL_ANY_SUBNORMAL) || !may_flush_subnormals(simplifier->function));
+    bool is_kept =
+        !(class & REAL_ANY_NAN) && (!(class & REAL_ANY_SUBNORMAL) || !may_flush_subnormals(simplifier->function));
     return is_kept && format != REAL_X86_FP80 && real_is_computable(format) ? operation->a : NO_VALUE;
 }
 
@@ -144,7 +149,8 @@ Value find_float_intrinsic(Simplifier *simplifier, const Operation *operation)
     case INTRINSIC_MINIMUM:
     case INTRINSIC_MAXIMUM: return is_undef_or_poison(module, operation->b) ? operation->a : NO_VALUE;
     case INTRINSIC_POW:
-        if (is_real(simplifier, operation->a, 1) || is_real(simplifier, operation->b, 0) || is_real(simplifier, operation->b, -0.0))
+        if (is_real(simplifier, operation->a, 1) || is_real(simplifier, operation->b, 0) ||
+            is_real(simplifier, operation->b, -0.0))
             return real_constant(module, type, real_from_double(float_format(module, type), 1));
         return is_real(simplifier, operation->b, 1) ? operation->a : NO_VALUE;
     case INTRINSIC_POWI:
@@ -158,7 +164,8 @@ Value find_float_intrinsic(Simplifier *simplifier, const Operation *operation)
 
 static Value build_float_operation(Simplifier *simplifier, const Operation *model, Opcode opcode, IdSpan operands)
 {
-    return build(&simplifier->builder, (Inst){.opcode = opcode, .flags = model->shape.flags, .type = model->shape.type}, operands, NO_IDS);
+    return build(&simplifier->builder, (Inst){.opcode = opcode, .flags = model->shape.flags, .type = model->shape.type},
+                 operands, NO_IDS);
 }
 
 static Value combine_class_test(Simplifier *simplifier, const Operation *operation)
@@ -189,22 +196,31 @@ Value combine_float_intrinsic(Simplifier *simplifier, const Operation *operation
     uint64_t power = 1;
     switch (operation->intrinsic) {
     case INTRINSIC_IS_FPCLASS: return combine_class_test(simplifier, operation);
-    case INTRINSIC_FMA: case INTRINSIC_FMULADD:
- if (is_real(simplifier, b, 1)) return build_float_operation(simplifier, operation, OP_FADD, IDS(a, operation->c));
- return is_real(simplifier, b, -1) ? build_float_operation(simplifier, operation, OP_FSUB, IDS(operation->c, a)) : NO_VALUE;
- case INTRINSIC_POW:
+    case INTRINSIC_FMA:
+    case INTRINSIC_FMULADD:
+        if (is_real(simplifier, b, 1))
+            return build_float_operation(simplifier, operation, OP_FADD, IDS(a, operation->c));
+        return is_real(simplifier, b, -1) ? build_float_operation(simplifier, operation, OP_FSUB, IDS(operation->c, a))
+                                          : NO_VALUE;
+    case INTRINSIC_POW:
     case INTRINSIC_POWI:
         match_int(module, b, &power);
         if (power == 2 || is_real(simplifier, b, 2))
             return build_float_operation(simplifier, operation, OP_FMUL, IDS(a, a));
         if (is_all_ones(module, b) || is_real(simplifier, b, -1))
-            return build_float_operation(simplifier, operation, OP_FDIV,
-                IDS(real_constant(module, operation->shape.type, real_from_double(float_format(module, operation->shape.type), 1)), a));
+            return build_float_operation(
+                simplifier, operation, OP_FDIV,
+                IDS(real_constant(module, operation->shape.type,
+                                  real_from_double(float_format(module, operation->shape.type), 1)),
+                    a));
         if (power % 2)
             return NO_VALUE;
         /* FALLTHRU */
     case INTRINSIC_COS:
-    case INTRINSIC_COSH: return without_sign(function, a) != a ? change_operand(simplifier, operation->inst, 0, without_sign(function, a)) : NO_VALUE;
+    case INTRINSIC_COSH:
+        return without_sign(function, a) != a
+                   ? change_operand(simplifier, operation->inst, 0, without_sign(function, a))
+                   : NO_VALUE;
     default: return NO_VALUE;
     }
 }
@@ -231,8 +247,10 @@ static bool converts_exactly(const Simplifier *simplifier, Value conversion, Typ
     if (opcode != OP_SITOFP && opcode != OP_UITOFP)
         return false;
     Value integer = operand(function, conversion, 0);
-    uint32_t spare = opcode == OP_SITOFP ? known_sign_bits(simplifier->query, integer) : known_leading_zeros(known_bits(simplifier->query, integer));
-    return precision_of(function->module, type) && integer_width(function->module, type_of(function, integer)) - spare <= precision_of(function->module, type);
+    uint32_t spare = opcode == OP_SITOFP ? known_sign_bits(simplifier->query, integer)
+                                         : known_leading_zeros(known_bits(simplifier->query, integer));
+    return precision_of(function->module, type) &&
+           integer_width(function->module, type_of(function, integer)) - spare <= precision_of(function->module, type);
 }
 
 static Value build_float_resize(Simplifier *simplifier, Value value, TypeId type)
@@ -246,11 +264,16 @@ static Value narrow_source(Simplifier *simplifier, Value value, TypeId type)
 {
     const Function *function = simplifier->function;
     if (opcode_of(function, value) == OP_FPEXT)
-        return format_fits(function->module, type_of(function, operand(function, value, 0)), type) ? operand(function, value, 0) : NO_VALUE;
+        return format_fits(function->module, type_of(function, operand(function, value, 0)), type)
+                   ? operand(function, value, 0)
+                   : NO_VALUE;
     if (!is_constant(value))
         return NO_VALUE;
     Value narrow = find_like(simplifier, &(Inst){.opcode = OP_FPTRUNC, .type = type}, IDS(value));
-    return narrow && find_like(simplifier, &(Inst){.opcode = OP_FPEXT, .type = type_of(function, value)}, IDS(narrow)) == value ? narrow : NO_VALUE;
+    return narrow && find_like(simplifier, &(Inst){.opcode = OP_FPEXT, .type = type_of(function, value)},
+                               IDS(narrow)) == value
+               ? narrow
+               : NO_VALUE;
 }
 
 /* Rounding twice is harmless if the wider format has more than twice the digits. */
@@ -261,19 +284,23 @@ static Value combine_narrowed_arithmetic(Simplifier *simplifier, const Operation
     TypeId type = operation->shape.type;
     Inst shape = *inst_at(function, wide);
     if (!has_one_use(function, wide) || !precision_of(function->module, type) ||
-        precision_of(function->module, shape.type) < 2 * precision_of(function->module, type) + 2 || scalar_type(function->module, type) == BFLOAT_TYPE)
+        precision_of(function->module, shape.type) < 2 * precision_of(function->module, type) + 2 ||
+        scalar_type(function->module, type) == BFLOAT_TYPE)
         return NO_VALUE;
-    Value left = narrow_source(simplifier, operand(function, wide, 0), type), right = narrow_source(simplifier, operand(function, wide, 1), type);
+    Value left = narrow_source(simplifier, operand(function, wide, 0), type),
+          right = narrow_source(simplifier, operand(function, wide, 1), type);
     if (!left || !right)
         return NO_VALUE;
     left = build_float_resize(simplifier, left, type), right = build_float_resize(simplifier, right, type);
-    return build_binary(&simplifier->builder, shape.opcode, shape.flags & (operation->shape.flags | (Flags)~FLAG_NINF), left, right);
+    return build_binary(&simplifier->builder, shape.opcode, shape.flags & (operation->shape.flags | (Flags)~FLAG_NINF),
+                        left, right);
 }
 
 static bool is_exact_function(Intrinsic intrinsic)
 {
-    return intrinsic == INTRINSIC_FABS || intrinsic == INTRINSIC_FLOOR || intrinsic == INTRINSIC_CEIL || intrinsic == INTRINSIC_TRUNC ||
-           intrinsic == INTRINSIC_ROUND || intrinsic == INTRINSIC_ROUNDEVEN || intrinsic == INTRINSIC_RINT || intrinsic == INTRINSIC_NEARBYINT;
+    return intrinsic == INTRINSIC_FABS || intrinsic == INTRINSIC_FLOOR || intrinsic == INTRINSIC_CEIL ||
+           intrinsic == INTRINSIC_TRUNC || intrinsic == INTRINSIC_ROUND || intrinsic == INTRINSIC_ROUNDEVEN ||
+           intrinsic == INTRINSIC_RINT || intrinsic == INTRINSIC_NEARBYINT;
 }
 
 Value combine_float_cast(Simplifier *simplifier, const Operation *operation)
@@ -282,14 +309,18 @@ Value combine_float_cast(Simplifier *simplifier, const Operation *operation)
     Builder *builder = &simplifier->builder;
     Opcode opcode = operation->shape.opcode, inner = opcode_of(function, operation->a);
     TypeId type = operation->shape.type;
-    if (inner == OP_ERASED || inner == OP_ARGUMENT || !inst_at(function, operation->a)->operand_count || may_flush_subnormals(function))
+    if (inner == OP_ERASED || inner == OP_ARGUMENT || !inst_at(function, operation->a)->operand_count ||
+        may_flush_subnormals(function))
         return NO_VALUE;
     Value source = operand(function, operation->a, 0), narrow;
     bool is_to_integer = opcode == OP_FPTOSI || opcode == OP_FPTOUI;
     if (converts_exactly(simplifier, operation->a, type_of(function, operation->a)))
-        return is_to_integer ? build_resize(builder, source, type, inner == OP_SITOFP) : build_cast(builder, inner, source, type);
+        return is_to_integer ? build_resize(builder, source, type, inner == OP_SITOFP)
+                             : build_cast(builder, inner, source, type);
     if (is_to_integer)
-        return inner == OP_FPEXT || intrinsic_of(function, operation->a) == INTRINSIC_TRUNC ? change_operand(simplifier, operation->inst, 0, source) : NO_VALUE;
+        return inner == OP_FPEXT || intrinsic_of(function, operation->a) == INTRINSIC_TRUNC
+                   ? change_operand(simplifier, operation->inst, 0, source)
+                   : NO_VALUE;
     if (inner == OP_FPEXT && (format_fits(function->module, type_of(function, source), type) ||
                               format_fits(function->module, type, type_of(function, source))))
         return build_float_resize(simplifier, source, type);
@@ -298,10 +329,12 @@ Value combine_float_cast(Simplifier *simplifier, const Operation *operation)
     if (inner >= OP_FADD && inner <= OP_FREM)
         return combine_narrowed_arithmetic(simplifier, operation);
     Intrinsic intrinsic = intrinsic_of(function, operation->a);
-    if ((inner != OP_FNEG && !is_exact_function(intrinsic)) || !has_one_use(function, operation->a) || !(narrow = narrow_source(simplifier, source, type)))
+    if ((inner != OP_FNEG && !is_exact_function(intrinsic)) || !has_one_use(function, operation->a) ||
+        !(narrow = narrow_source(simplifier, source, type)))
         return NO_VALUE;
     narrow = build_float_resize(simplifier, narrow, type);
-    return intrinsic ? build_intrinsic(builder, intrinsic, type, IDS(narrow)) : build_float_operation(simplifier, operation, OP_FNEG, IDS(narrow));
+    return intrinsic ? build_intrinsic(builder, intrinsic, type, IDS(narrow))
+                     : build_float_operation(simplifier, operation, OP_FNEG, IDS(narrow));
 }
 
 /* ---- Comparisons ---- */
@@ -319,14 +352,17 @@ static Value combine_integer_comparison(Simplifier *simplifier, const Operation 
     Real floor = real_round(format, bound, REAL_DOWNWARD);
     Wide whole;
     if (!width || real_is_nan(format, bound) ||
-        (real_compare(format, real_abs(format, bound), limit) != REAL_LESS && !converts_exactly(simplifier, operation->a, type)))
+        (real_compare(format, real_abs(format, bound), limit) != REAL_LESS &&
+         !converts_exactly(simplifier, operation->a, type)))
         return NO_VALUE;
     unsigned accepted = operation->shape.predicate & FCMP_ORD;
     if (!real_to_integer(NULL, format, floor, width, is_signed, &whole))
-        return int_constant(function->module, operation->shape.type, (accepted & (real_sign(format, bound) ? REAL_GREATER : REAL_LESS)) != 0);
+        return int_constant(function->module, operation->shape.type,
+                            (accepted & (real_sign(format, bound) ? REAL_GREATER : REAL_LESS)) != 0);
     if (real_compare(format, floor, bound) != REAL_EQUAL)
         accepted = (accepted & REAL_GREATER) | (accepted & REAL_LESS ? REAL_LESS | REAL_EQUAL : 0);
-    return build_order_test(simplifier, accepted, is_signed, integer, wide_constant(function->module, type_of(function, integer), whole));
+    return build_order_test(simplifier, accepted, is_signed, integer,
+                            wide_constant(function->module, type_of(function, integer), whole));
 }
 
 Value combine_fcmp(Simplifier *simplifier, const Operation *operation)
@@ -343,9 +379,11 @@ Value combine_fcmp(Simplifier *simplifier, const Operation *operation)
     if (opcode == OP_FPEXT && !may_flush_subnormals(function)) {
         left = operand(function, left, 0);
         if ((right = narrow_source(simplifier, operation->b, type_of(function, left))))
-            return build(&simplifier->builder, operation->shape, IDS(left, build_float_resize(simplifier, right, type_of(function, left))), NO_IDS);
+            return build(&simplifier->builder, operation->shape,
+                         IDS(left, build_float_resize(simplifier, right, type_of(function, left))), NO_IDS);
     }
-    if (intrinsic_of(function, left) == INTRINSIC_FABS && match_class_test(function, operation->inst, &subject, &classes))
+    if (intrinsic_of(function, left) == INTRINSIC_FABS &&
+        match_class_test(function, operation->inst, &subject, &classes))
         return build_class_test(simplifier, subject, classes, false);
     return NO_VALUE;
 }

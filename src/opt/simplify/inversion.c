@@ -22,7 +22,8 @@ static int gain_of_both(const Function *function, Value inst, uint32_t first, ui
 
 static uint32_t better_operand(const Function *function, Value inst, uint32_t depth)
 {
-    return inversion_gain(function, operand(function, inst, 1), depth) > inversion_gain(function, operand(function, inst, 0), depth);
+    return inversion_gain(function, operand(function, inst, 1), depth) >
+           inversion_gain(function, operand(function, inst, 0), depth);
 }
 
 /* How many nots go away if the inverse of `value` is built in its place; or CANNOT, if that would take more. */
@@ -87,9 +88,11 @@ static Value build_inverse(Simplifier *simplifier, Value value, uint32_t depth)
     case OP_TRUNC: return build_cast(builder, shape.opcode, a, shape.type);
     case OP_AND:
     case OP_OR:
-        return build_junction(simplifier, (Junction){logic == OP_AND ? OP_OR : OP_AND, a, build_inverse(simplifier, b, depth), shape.opcode == OP_SELECT});
+        return build_junction(simplifier, (Junction){logic == OP_AND ? OP_OR : OP_AND, a,
+                                                     build_inverse(simplifier, b, depth), shape.opcode == OP_SELECT});
     case OP_CALL:
-        return build_intrinsic(builder, opposite_extreme(intrinsic_of(function, value)), shape.type, IDS(a, build_inverse(simplifier, b, depth)));
+        return build_intrinsic(builder, opposite_extreme(intrinsic_of(function, value)), shape.type,
+                               IDS(a, build_inverse(simplifier, b, depth)));
     default: return build_select_like(simplifier, value, a, build_inverse(simplifier, b, depth));
     }
 }
@@ -98,7 +101,8 @@ static bool is_inverted_by(const Function *function, Use use)
 {
     Value user = user_of(function, use), left, right;
     return opcode_of(function, user) == OP_BR || not_operand(function, user) ||
-           (opcode_of(function, user) == OP_SELECT && operand_index(function, use) == 0 && !match_logic(function, user, &left, &right));
+           (opcode_of(function, user) == OP_SELECT && operand_index(function, use) == 0 &&
+            !match_logic(function, user, &left, &right));
 }
 
 /* A comparison that only nots, branches and selects read is better inverted: those absorb the nots that it gets. */
@@ -126,7 +130,8 @@ Value combine_inversion(Simplifier *simplifier, const Operation *operation)
     Opcode opcode = operation->shape.opcode;
     Value a = operation->a, b = operation->b;
     if (opcode == OP_XOR && is_all_ones(function->module, b))
-        return is_local(a) && inversion_gain(function, a, 0) != CANNOT ? build_inverse(simplifier, a, 0) : invert_shared_comparison(simplifier, a);
+        return is_local(a) && inversion_gain(function, a, 0) != CANNOT ? build_inverse(simplifier, a, 0)
+                                                                       : invert_shared_comparison(simplifier, a);
     if (!is_thorough(simplifier) || !integer_width(function->module, type_of(function, a)))
         return NO_VALUE;
     int gain = gain_of_both(function, operation->inst, 0, 0);
@@ -138,7 +143,9 @@ Value combine_inversion(Simplifier *simplifier, const Operation *operation)
     case OP_ICMP: return build_compare(builder, swapped_predicate(operation->shape.predicate), a, b);
     case OP_XOR:
     case OP_SUB: return build_binary(builder, opcode, 0, b, a);
-    case OP_CALL: return build_not(builder, build_intrinsic(builder, opposite_extreme(operation->intrinsic), operation->shape.type, IDS(a, b)));
+    case OP_CALL:
+        return build_not(builder, build_intrinsic(builder, opposite_extreme(operation->intrinsic),
+                                                  operation->shape.type, IDS(a, b)));
     default: return build_not(builder, build_binary(builder, opcode == OP_AND ? OP_OR : OP_AND, 0, a, b));
     }
 }
@@ -147,7 +154,8 @@ Value combine_inversion(Simplifier *simplifier, const Operation *operation)
 
 static bool is_sign_shift(const Function *function, Value shift)
 {
-    return is_splat_of(function->module, operand(function, shift, 1), integer_width(function->module, type_of(function, shift)) - 1);
+    return is_splat_of(function->module, operand(function, shift, 1),
+                       integer_width(function->module, type_of(function, shift)) - 1);
 }
 
 /* Whether the negation of `value` can be built in its place at no cost. */
@@ -171,10 +179,14 @@ static bool is_negatable(const Function *function, Value value, uint32_t depth)
         return match_splat(function->module, operand(function, value, 1), &divisor) && divisor != 1 &&
                divisor != sign_bit_of(integer_width(function->module, type_of(function, value)));
     case OP_ADD:
-    case OP_MUL: return is_negatable(function, operand(function, value, 1), depth) || is_negatable(function, operand(function, value, 0), depth);
+    case OP_MUL:
+        return is_negatable(function, operand(function, value, 1), depth) ||
+               is_negatable(function, operand(function, value, 0), depth);
     case OP_SHL:
     case OP_TRUNC: return is_negatable(function, operand(function, value, 0), depth);
-    case OP_SELECT: return is_negatable(function, operand(function, value, 1), depth) && is_negatable(function, operand(function, value, 2), depth);
+    case OP_SELECT:
+        return is_negatable(function, operand(function, value, 1), depth) &&
+               is_negatable(function, operand(function, value, 2), depth);
     default: return intrinsic_of(function, value) == INTRINSIC_SCMP || intrinsic_of(function, value) == INTRINSIC_UCMP;
     }
 }
@@ -213,7 +225,8 @@ Value combine_negation(Simplifier *simplifier, const Operation *operation)
 {
     const Function *function = simplifier->function;
     bool is_plain = is_zero(function->module, operation->a);
-    if (is_constant(operation->b) || (!is_plain && (!is_thorough(simplifier) || opcode_of(function, operation->b) == OP_ADD)) ||
+    if (is_constant(operation->b) ||
+        (!is_plain && (!is_thorough(simplifier) || opcode_of(function, operation->b) == OP_ADD)) ||
         !is_negatable(function, operation->b, 0))
         return NO_VALUE;
     return build_binary(&simplifier->builder, OP_ADD, 0, build_negation(simplifier, operation->b, 0), operation->a);

@@ -2,8 +2,6 @@
 #include "analysis/float_class.h"
 #include "opt/simplify/simplifier.h"
 
-
-
 static bool match_junction(const Function *function, const Operation *operation, Junction *junction)
 {
     *junction = (Junction){operation->shape.opcode, operation->a, operation->b, operation->shape.opcode == OP_SELECT};
@@ -191,7 +189,8 @@ Value build_order_test(Simplifier *simplifier, unsigned outcomes, bool is_signed
 {
     Module *module = simplifier->module;
     if (outcomes == 0 || outcomes == COUNT_OF(unsigned_predicates))
-        return int_constant(module, type_shaped_like(module, type_of(simplifier->function, left), I1_TYPE), outcomes != 0);
+        return int_constant(module, type_shaped_like(module, type_of(simplifier->function, left), I1_TYPE),
+                            outcomes != 0);
     Predicate predicate = unsigned_predicates[outcomes];
     return build_compare(&simplifier->builder, is_signed ? signed_predicate(predicate) : predicate, left, right);
 }
@@ -222,8 +221,9 @@ static Value combine_same_operands(Simplifier *simplifier, Junction junction)
     if (is_signed && (is_unsigned_predicate(first) || is_unsigned_predicate(second)))
         return NO_VALUE;
     unsigned outcomes = join_sets(junction.opcode, outcomes_accepted(first), outcomes_accepted(second));
-    if (opcode == OP_ICMP) return build_order_test(simplifier, outcomes, is_signed, x, y);
- shape.predicate = (Predicate)outcomes;
+    if (opcode == OP_ICMP)
+        return build_order_test(simplifier, outcomes, is_signed, x, y);
+    shape.predicate = (Predicate)outcomes;
     shape.flags &= inst_at(function, junction.right)->flags & FAST_MATH_FLAGS;
     return build(&simplifier->builder, shape, IDS(x, y), NO_IDS);
 }
@@ -306,9 +306,11 @@ static Value combine_decided_select(Simplifier *simplifier, Junction junction)
         Value test = turn ? junction.right : junction.left, select = turn ? junction.left : junction.right;
         if (opcode_of(function, select) != OP_SELECT)
             continue;
-        Truth truth = implied_condition(simplifier->query, test, junction.opcode == OP_AND, operand(function, select, 0));
+        Truth truth =
+            implied_condition(simplifier->query, test, junction.opcode == OP_AND, operand(function, select, 0));
         if (truth)
-            return build_junction(simplifier, (Junction){junction.opcode, test, operand(function, select, truth == KNOWN_TRUE ? 1 : 2), true});
+            return build_junction(simplifier, (Junction){junction.opcode, test,
+                                                         operand(function, select, truth == KNOWN_TRUE ? 1 : 2), true});
     }
     return NO_VALUE;
 }
@@ -319,7 +321,8 @@ Value combine_logic(Simplifier *simplifier, const Operation *operation)
     if (!match_junction(simplifier->function, operation, &junction) || is_constant(junction.right))
         return NO_VALUE;
     Value combined = combine_tests(simplifier, junction);
- if (combined || (combined = combine_decided_select(simplifier, junction)) || (combined = combine_nested(simplifier, junction, true)) ||
+    if (combined || (combined = combine_decided_select(simplifier, junction)) ||
+        (combined = combine_nested(simplifier, junction, true)) ||
         (combined = combine_nested(simplifier, junction, false)))
         return combined;
     if (!junction.is_lazy || !implies_poison(simplifier->query, junction.right, junction.left))

@@ -23,10 +23,13 @@ static Outcome apply(const Monotone *f, uint64_t x, uint64_t *result)
     if (is_cast_opcode(f->inst->opcode))
         return evaluate_word_cast(f->inst->opcode, f->inst->flags, f->domain.width, f->width, x, result);
     if (!f->intrinsic)
-        return evaluate_word_binary(f->inst->opcode, f->inst->flags & (f->is_signed ? FLAG_NSW : FLAG_NUW), f->width, a, b, result);
+        return evaluate_word_binary(f->inst->opcode, f->inst->flags & (f->is_signed ? FLAG_NSW : FLAG_NUW), f->width, a,
+                                    b, result);
     Wide results[MAX_LANE_RESULTS];
-    LaneOperation operation = {OP_CALL, f->intrinsic, .operand_type = I64_TYPE, .result_type = I64_TYPE, .result_width = f->width};
-    Outcome outcome = evaluate_lane(NULL, &operation, (const Wide[]){wide_inline(f->width, a), wide_inline(f->width, b)}, results);
+    LaneOperation operation = {OP_CALL, f->intrinsic, .operand_type = I64_TYPE, .result_type = I64_TYPE,
+                               .result_width = f->width};
+    Outcome outcome =
+        evaluate_lane(NULL, &operation, (const Wide[]){wide_inline(f->width, a), wide_inline(f->width, b)}, results);
     *result = wide_low64(results[0]);
     return outcome;
 }
@@ -82,14 +85,17 @@ static bool is_monotonic(Monotone *f)
     case OP_UDIV: f->is_signed = false; return f->constant != 0;
     case OP_ZEXT: f->is_signed = false; return true;
     case OP_SEXT: f->is_signed = true; return true;
-    case OP_SDIV: f->is_signed = true; return !f->is_constant_first && f->constant != 0 && f->constant != low_bits(f->width);
+    case OP_SDIV:
+        f->is_signed = true;
+        return !f->is_constant_first && f->constant != 0 && f->constant != low_bits(f->width);
     case OP_LSHR:
     case OP_ASHR: f->is_signed = f->inst->opcode == OP_ASHR; return !f->is_constant_first && f->constant < f->width;
     default: break;
     }
     f->is_signed = f->intrinsic == INTRINSIC_SADD_SAT || f->intrinsic == INTRINSIC_SSUB_SAT ||
                    is_signed_predicate(min_max_predicate(f->intrinsic));
-    return f->is_signed || min_max_predicate(f->intrinsic) || f->intrinsic == INTRINSIC_UADD_SAT || f->intrinsic == INTRINSIC_USUB_SAT;
+    return f->is_signed || min_max_predicate(f->intrinsic) || f->intrinsic == INTRINSIC_UADD_SAT ||
+           f->intrinsic == INTRINSIC_USUB_SAT;
 }
 
 static bool match_monotone(const Function *function, Value value, bool prefers_signed, Monotone *f)
@@ -133,7 +139,8 @@ static Range preimage(const Monotone *f, Range wanted)
         return range_complement(preimage(f, range_complement(wanted)));
     uint32_t width = f->domain.width;
     bool rises = rank_at(f, 0) <= rank_at(f, span);
-    Uint128 start = count_below(f, rises, wanted.first ^ bias), end = count_below(f, rises, (Uint128)(wanted.last ^ bias) + 1);
+    Uint128 start = count_below(f, rises, wanted.first ^ bias),
+            end = count_below(f, rises, (Uint128)(wanted.last ^ bias) + 1);
     if (start == end)
         return range_empty(width);
     uint64_t first = (uint64_t)(rises ? start : span - (end - 1)), last = (uint64_t)(rises ? end - 1 : span - start);
@@ -141,7 +148,8 @@ static Range preimage(const Monotone *f, Range wanted)
         return range_single(width, f->domain.first + first);
     /* Where it reaches the end of the domain it may as well go on, which saves an offset in the test. */
     uint64_t least = f->is_signed ? sign_bit_of(width) : 0;
-    return range_from_to(width, first == 0 ? least : f->domain.first + first, last == span ? least - 1 : f->domain.first + last);
+    return range_from_to(width, first == 0 ? least : f->domain.first + first,
+                         last == span ? least - 1 : f->domain.first + last);
 }
 
 Value combine_preimage(Simplifier *simplifier, const Operation *operation, Range wanted)
@@ -156,7 +164,8 @@ Value combine_preimage(Simplifier *simplifier, const Operation *operation, Range
         Range exact;
         bool has_exact = exact_preimage(function, value, wanted, &exact);
         /* A test that is already an offset and a bound needs no search to learn that it stays so. */
-        bool is_settled = has_exact && (!range_test(exact).offset || (operation->shape.predicate == ICMP_ULT && !is_thorough(simplifier)));
+        bool is_settled = has_exact && (!range_test(exact).offset ||
+                                        (operation->shape.predicate == ICMP_ULT && !is_thorough(simplifier)));
         if (!is_settled && match_monotone(function, value, is_signed_predicate(operation->shape.predicate), &f))
             wanted = preimage(&f, wanted), inner = f.x;
         else if (has_exact)
@@ -166,9 +175,12 @@ Value combine_preimage(Simplifier *simplifier, const Operation *operation, Range
         is_dying &= has_one_use(function, value);
         dying += is_dying;
         if (wanted.is_empty || range_is_full(wanted) || !range_test(wanted).offset)
-            return is_dying || !intrinsic_of(function, value) || wanted.is_empty || range_is_full(wanted) ? build_range_test(simplifier, inner, wanted) : NO_VALUE;
+            return is_dying || !intrinsic_of(function, value) || wanted.is_empty || range_is_full(wanted)
+                       ? build_range_test(simplifier, inner, wanted)
+                       : NO_VALUE;
         bool is_division = opcode_has(opcode_of(function, value), TRAIT_DIVISION);
-        if (dying > !is_division && is_good_width_change(function->module, type_of(function, value), type_of(function, inner)))
+        if (dying > !is_division &&
+            is_good_width_change(function->module, type_of(function, value), type_of(function, inner)))
             return build_range_test(simplifier, inner, wanted);
         value = inner;
     }

@@ -86,8 +86,8 @@ enum {
     KEY_ZERO,
     KEY_ONE,
     KEY_ALL_ONES,
- KEY_BOOLEAN, /* Any value of type i1. */
-    KEY_SAME, /* Plus a place. */
+    KEY_BOOLEAN, /* Any value of type i1. */
+    KEY_SAME,    /* Plus a place. */
     KEY_OPCODE = KEY_SAME + 2 * MAX_PATTERN_NODES,
     KEY_PREDICATE = KEY_OPCODE + OPCODE_COUNT,
     KEY_INTRINSIC = KEY_PREDICATE + PREDICATE_END,

@@ -99,7 +99,10 @@ static void search_from(Search *search, const RuleState *state, uint32_t place)
     if (edge->key == KEY_ANY)
         search_from(search, edge++, place + 1);
     uint32_t constant_keys = is_constant(value) && edge != end ? keys_of_constant(function->module, value) : 0;
-    for (; edge != end && edge->key < KEY_OPCODE; edge++) if (edge->key < KEY_BOOLEAN ? constant_keys >> edge->key & 1 : edge->key == KEY_BOOLEAN ? is_boolean_type(function->module, type_of(function, value)) : search->places[edge->key - KEY_SAME] == value)
+    for (; edge != end && edge->key < KEY_OPCODE; edge++)
+        if (edge->key < KEY_BOOLEAN    ? constant_keys >> edge->key & 1
+            : edge->key == KEY_BOOLEAN ? is_boolean_type(function->module, type_of(function, value))
+                                       : search->places[edge->key - KEY_SAME] == value)
             search_from(search, edge, place + 1);
     if (edge == end || is_constant(value) || function->insts[value].opcode >= OP_FREEZE)
         return;
@@ -119,8 +122,8 @@ typedef struct {
     const RuleNode *nodes;
     Value values[MAX_RULE_NODES];
     TypeId types[MAX_PATTERN_NODES];
-    bool may_build; /* If not, each operation of the result must turn out to exist. */
-Flags common_flags;        /* Those that no node written with `flag?` lacks. */
+    bool may_build;            /* If not, each operation of the result must turn out to exist. */
+    Flags common_flags;        /* Those that no node written with `flag?` lacks. */
     uint32_t lane, lane_count; /* The count is 1 if all constants are splats. */
 } Attempt;
 
@@ -343,12 +346,14 @@ static bool compute_operation(Attempt *attempt, const RuleNode *node, uint32_t w
         if (!compute(attempt, node->operands[i], &operands[i]))
             return false;
     if (operands[0].width <= 64 && (node->opcode == OP_ICMP || (node->opcode >= OP_ADD && node->opcode <= OP_XOR))) {
- uint64_t a = wide_low64(operands[0]), b = wide_low64(operands[1]), word = 0;
- Outcome outcome = node->opcode == OP_ICMP ? evaluate_word_compare((Predicate)node->detail, 0, operands[0].width, a, b, &word) : evaluate_word_binary(node->opcode, flags_of_node(attempt, node), width, a, b, &word);
- *result = wide_inline(width, word);
- return outcome == OUTCOME_VALUE;
- }
-LaneOperation operation = {
+        uint64_t a = wide_low64(operands[0]), b = wide_low64(operands[1]), word = 0;
+        Outcome outcome = node->opcode == OP_ICMP
+                              ? evaluate_word_compare((Predicate)node->detail, 0, operands[0].width, a, b, &word)
+                              : evaluate_word_binary(node->opcode, flags_of_node(attempt, node), width, a, b, &word);
+        *result = wide_inline(width, word);
+        return outcome == OUTCOME_VALUE;
+    }
+    LaneOperation operation = {
         .opcode = node->opcode,
         .flags = flags_of_node(attempt, node),
         .operand_type = scalar_type_of_node(attempt, &attempt->nodes[node->operands[0]]),
@@ -429,8 +434,9 @@ static Value build_operation(Attempt *attempt, const RuleNode *node, Value *oper
     if (node->opcode == OP_CALL) {
         if (poison_argument_flag((uint32_t)node->detail))
             operands[arguments.count++] = shape.flags ? TRUE_VALUE : FALSE_VALUE, shape.flags = 0;
-        if (!attempt->may_build) return NO_VALUE;
-Value first_new = function->value_count;
+        if (!attempt->may_build)
+            return NO_VALUE;
+        Value first_new = function->value_count;
         Value call = build_intrinsic(&simplifier->builder, (Intrinsic)node->detail, shape.type, arguments);
         if (is_local(call) && call >= first_new)
             inst_at(function, call)->flags = shape.flags;
@@ -449,7 +455,8 @@ Value first_new = function->value_count;
     if (node->opcode == OP_SELECT && !takes_fast_math_flags(function->module, shape.type))
         shape.flags = 0;
     shape.predicate = (Predicate)node->detail;
-    return attempt->may_build ? build(&simplifier->builder, shape, arguments, NO_IDS) : find_like(simplifier, &shape, arguments);
+    return attempt->may_build ? build(&simplifier->builder, shape, arguments, NO_IDS)
+                              : find_like(simplifier, &shape, arguments);
 }
 
 /* If it fails half way, what it made is dead, and the sweep erases that. */
@@ -473,7 +480,7 @@ static Value try_rule(Simplifier *simplifier, const Operation *root, RuleMatch m
     Attempt attempt;
     attempt.simplifier = simplifier;
     attempt.root = root;
-attempt.may_build = may_build;
+    attempt.may_build = may_build;
     attempt.rule = rule;
     attempt.nodes = &rule_nodes[rule->first_node];
     attempt.values[0] = root->inst;
@@ -482,7 +489,8 @@ attempt.may_build = may_build;
     if (!bind(&attempt, match.commuted))
         return NO_VALUE;
     int must_die = rule->made - rule->growth;
-    if ((may_build && rule->made && must_die > 1 && count_dying(&attempt) < (uint32_t)must_die) || !condition_holds(&attempt))
+    if ((may_build && rule->made && must_die > 1 && count_dying(&attempt) < (uint32_t)must_die) ||
+        !condition_holds(&attempt))
         return NO_VALUE;
     for (uint32_t i = rule->pattern_count; i <= rule->result; i++)
         attempt.values[i] = NO_VALUE;
@@ -497,8 +505,9 @@ Value apply_rules(Simplifier *simplifier, const Operation *operation, bool may_b
     Opcode opcode = operation->shape.opcode;
     uint32_t key = operation_key(opcode, opcode == OP_CALL ? operation->intrinsic : operation->shape.predicate);
     /* A rule that would build may serve where nothing can be built, if what it would build simplifies away. */
- bool tries_all = may_build || (is_thorough(simplifier) && simplifier->nesting == 0 && !(simplifier->features & SWEEP_COMBINE));
- if (!rule_roots[tries_all][key])
+    bool tries_all =
+        may_build || (is_thorough(simplifier) && simplifier->nesting == 0 && !(simplifier->features & SWEEP_COMBINE));
+    if (!rule_roots[tries_all][key])
         return NO_VALUE;
     Search search;
     search.function = simplifier->function;

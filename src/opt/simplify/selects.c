@@ -122,7 +122,10 @@ static Value find_by_equality(Simplifier *simplifier, Value condition, Value fro
         return NO_VALUE;
     if (exact.flagged_count && (!(simplifier->features & SWEEP_COMBINE) || simplifier->nesting))
         return NO_VALUE;
-    for (uint32_t i = 0; i < exact.flagged_count; i++) {drop_poison_facts(function, exact.flagged[i]); forget_answers(simplifier->query.cache);}
+    for (uint32_t i = 0; i < exact.flagged_count; i++) {
+        drop_poison_facts(function, exact.flagged[i]);
+        forget_answers(simplifier->query.cache);
+    }
     return otherwise;
 }
 
@@ -130,13 +133,15 @@ static Value find_by_equality(Simplifier *simplifier, Value condition, Value fro
 static uint32_t match_equality(const Function *function, Value condition, Value *left, Value *right)
 {
     Real real;
- if (match_binary(function, condition, OP_FCMP, left, right) && match_real(function->module, *right, &real)) {
- /* Only a normal number or an infinity is equal to nothing but itself. */
- bool is_unique = real_classify(float_format(function->module, type_of(function, *right)), real) & (REAL_ANY_NORMAL | REAL_ANY_INFINITY) && scalar_type(function->module, type_of(function, *right)) <= DOUBLE_TYPE;
- Predicate predicate = inst_at(function, condition)->predicate;
- return !is_unique ? 0 : predicate == FCMP_OEQ ? 1 : predicate == FCMP_UNE ? 2 : 0;
- }
- if (!match_binary(function, condition, OP_ICMP, left, right) ||
+    if (match_binary(function, condition, OP_FCMP, left, right) && match_real(function->module, *right, &real)) {
+        /* Only a normal number or an infinity is equal to nothing but itself. */
+        bool is_unique = real_classify(float_format(function->module, type_of(function, *right)), real) &
+                             (REAL_ANY_NORMAL | REAL_ANY_INFINITY) &&
+                         scalar_type(function->module, type_of(function, *right)) <= DOUBLE_TYPE;
+        Predicate predicate = inst_at(function, condition)->predicate;
+        return !is_unique ? 0 : predicate == FCMP_OEQ ? 1 : predicate == FCMP_UNE ? 2 : 0;
+    }
+    if (!match_binary(function, condition, OP_ICMP, left, right) ||
         !is_equality_predicate(inst_at(function, condition)->predicate))
         return 0;
     if (!integer_width(function->module, type_of(function, *left)) &&
@@ -174,7 +179,9 @@ Value find_select(Simplifier *simplifier, const Operation *operation)
         (found = find_beside_undefined(simplifier, condition, if_false, if_true)))
         return found;
     if (type_of(simplifier->function, condition) == operation->shape.type &&
-        ((found = find_logic(simplifier, operation)) || (is_thorough(simplifier) && (found = find_bitwise(simplifier, operation))))) return found;
+        ((found = find_logic(simplifier, operation)) ||
+         (is_thorough(simplifier) && (found = find_bitwise(simplifier, operation)))))
+        return found;
     uint32_t arm = match_equality(simplifier->function, condition, &left, &right);
     if (!arm)
         return NO_VALUE;
@@ -269,8 +276,10 @@ Value combine_select(Simplifier *simplifier, const Operation *operation)
             return change_operand(simplifier, inst, arm, simpler);
     }
     Value combined = is_logic ? combine_logic(simplifier, operation) : combine_common_operation(simplifier, operation);
-if (!combined && !is_logic) combined = combine_cases(simplifier, operation);
- return combined || type_of(function, condition) != operation->shape.type ? combined : combine_bitwise(simplifier, operation);
+    if (!combined && !is_logic)
+        combined = combine_cases(simplifier, operation);
+    return combined || type_of(function, condition) != operation->shape.type ? combined
+                                                                             : combine_bitwise(simplifier, operation);
 }
 
 /* ---- Freeze ---- */
@@ -301,7 +310,7 @@ Value combine_freeze(Simplifier *simplifier, const Operation *operation)
         doubtful = *used;
     }
     drop_poison_facts(function, source);
-forget_answers(simplifier->query.cache);
+    forget_answers(simplifier->query.cache);
     if (!doubtful)
         return source;
     return build_with_operand(simplifier, source, doubtful, build_freeze(&simplifier->builder, doubtful));

@@ -48,9 +48,12 @@ static uint64_t lanes_read(const Function *function, Value inst, uint32_t index,
     uint64_t lane, read = 0;
     switch (opcode_of(function, inst)) {
     case OP_INSERTELEMENT:
-        return match_int(function->module, operand(function, inst, 2), &lane) && lane < count ? demanded & ~(UINT64_C(1) << lane) : demanded;
+        return match_int(function->module, operand(function, inst, 2), &lane) && lane < count
+                   ? demanded & ~(UINT64_C(1) << lane)
+                   : demanded;
     case OP_EXTRACTELEMENT:
-        return match_int(function->module, operand(function, inst, 1), &lane) && lane < count ? UINT64_C(1) << lane : low_bits(count);
+        return match_int(function->module, operand(function, inst, 1), &lane) && lane < count ? UINT64_C(1) << lane
+                                                                                              : low_bits(count);
     case OP_SHUFFLEVECTOR:
         read_mask(function, inst, mask);
         for (uint32_t i = 0; i < lane_count(function, inst); i++)
@@ -61,7 +64,8 @@ static uint64_t lanes_read(const Function *function, Value inst, uint32_t index,
     }
 }
 
-static Value find_simpler_operand(Simplifier *simplifier, Value inst, uint64_t demanded, uint32_t depth, uint32_t *index)
+static Value find_simpler_operand(Simplifier *simplifier, Value inst, uint64_t demanded, uint32_t depth,
+                                  uint32_t *index)
 {
     const Function *function = simplifier->function;
     uint32_t count = opcode_of(function, inst) == OP_SHUFFLEVECTOR ? 2 : inst_at(function, inst)->operand_count;
@@ -70,7 +74,8 @@ static Value find_simpler_operand(Simplifier *simplifier, Value inst, uint64_t d
         if (!lane_count(function, used) || (is_constant(used) && is_lanewise(function, inst)))
             continue;
         uint64_t read = lanes_read(function, inst, *index, demanded);
-        Value simpler = read == low_bits(lane_count(function, used)) ? NO_VALUE : without_lanes(simplifier, used, read, depth + 1);
+        Value simpler =
+            read == low_bits(lane_count(function, used)) ? NO_VALUE : without_lanes(simplifier, used, read, depth + 1);
         if (simpler)
             return simpler;
     }
@@ -136,8 +141,10 @@ static bool gather_lane(const Function *function, Gathering *gathering, uint32_t
 static Value build_gathering(Simplifier *simplifier, const Gathering *gathering, uint32_t count)
 {
     Value first = gathering->sources[0], second = gathering->sources[1];
-    return first ? build_shuffle(&simplifier->builder, first, second ? second : poison_like(simplifier->function, first), (IdSpan){gathering->mask, count})
-                 : NO_VALUE;
+    return first
+               ? build_shuffle(&simplifier->builder, first, second ? second : poison_like(simplifier->function, first),
+                               (IdSpan){gathering->mask, count})
+               : NO_VALUE;
 }
 
 /* Looks through an operand that is a shuffle itself, or an insertion of what was extracted. */
@@ -149,7 +156,9 @@ static Value combine_nested_shuffle(Simplifier *simplifier, Value shuffle, Value
     for (uint32_t i = 0; i < count; i++) {
         Lane lane = {shuffle, i};
         step_back(function, &lane);
-        if (lane.vector == inner && (!step_back(function, &lane) || (lane.index == SCALAR_LANE && is_local(lane.vector) && !step_back(function, &lane))))
+        if (lane.vector == inner &&
+            (!step_back(function, &lane) ||
+             (lane.index == SCALAR_LANE && is_local(lane.vector) && !step_back(function, &lane))))
             return NO_VALUE;
         if (!gather_lane(function, &gathering, i, lane))
             return NO_VALUE;
@@ -172,7 +181,8 @@ static bool match_operation_with_constant(const Function *function, Value value,
     if (!is_binary_opcode(opcode_of(function, value)))
         return false;
     uint32_t index = !is_constant(operand(function, value, 0));
-    *form = (WithConstant){opcode_of(function, value), inst_at(function, value)->flags, operand(function, value, !index), operand(function, value, index), index};
+    *form = (WithConstant){opcode_of(function, value), inst_at(function, value)->flags,
+                           operand(function, value, !index), operand(function, value, index), index};
     return is_constant(form->constant) && !is_constant_kind(function->module, form->constant, CONSTANT_EXPRESSION);
 }
 
@@ -184,7 +194,10 @@ static bool spell_like(Simplifier *simplifier, Value value, WithConstant model, 
     TypeId type = type_of(function, value);
     if (value == model.variable) {
         *form = model;
-        form->constant = model.opcode == OP_AND ? all_ones(module, type) : model.opcode < OP_FADD ? int_constant(module, type, model.opcode >= OP_MUL && model.opcode <= OP_SDIV) : NO_VALUE;
+        form->constant = model.opcode == OP_AND ? all_ones(module, type)
+                         : model.opcode < OP_FADD
+                             ? int_constant(module, type, model.opcode >= OP_MUL && model.opcode <= OP_SDIV)
+                             : NO_VALUE;
         return model.constant_index && form->constant && model.opcode != OP_UREM && model.opcode != OP_SREM;
     }
     if (!match_operation_with_constant(function, value, form) || form->constant_index != model.constant_index)
@@ -192,7 +205,8 @@ static bool spell_like(Simplifier *simplifier, Value value, WithConstant model, 
     if (form->opcode == OP_OR && form->flags && model.opcode == OP_ADD)
         form->opcode = OP_ADD, form->flags = WRAP_FLAGS;
     if (form->opcode == OP_SHL && model.opcode == OP_MUL && form->constant_index)
-        *form = (WithConstant){OP_MUL, 0, form->variable, find_binary(simplifier, OP_SHL, int_constant(module, type, 1), form->constant), 1};
+        *form = (WithConstant){OP_MUL, 0, form->variable,
+                               find_binary(simplifier, OP_SHL, int_constant(module, type, 1), form->constant), 1};
     return form->opcode == model.opcode && form->constant;
 }
 
@@ -213,13 +227,14 @@ static Value combine_blend(Simplifier *simplifier, Value shuffle)
     while (model < 2 && !(match_operation_with_constant(function, sides[model], &forms[model]) &&
                           spell_like(simplifier, sides[!model], forms[model], &forms[!model])))
         model++;
-    if (model == 2 || (forms[0].variable != forms[1].variable && !has_one_use(function, sides[0]) && !has_one_use(function, sides[1])))
+    if (model == 2 || (forms[0].variable != forms[1].variable && !has_one_use(function, sides[0]) &&
+                       !has_one_use(function, sides[1])))
         return NO_VALUE;
     Builder *builder = &simplifier->builder;
     Value constant = build_shuffle(builder, forms[0].constant, forms[1].constant, (IdSpan){mask, count});
     Value variable = build_shuffle(builder, forms[0].variable, forms[1].variable, (IdSpan){mask, count});
-    return build_binary(builder, forms[0].opcode, forms[0].flags & forms[1].flags, forms[0].constant_index ? variable : constant,
-                        forms[0].constant_index ? constant : variable);
+    return build_binary(builder, forms[0].opcode, forms[0].flags & forms[1].flags,
+                        forms[0].constant_index ? variable : constant, forms[0].constant_index ? constant : variable);
 }
 
 static Value combine_shuffled_casts(Simplifier *simplifier, Value shuffle)
@@ -227,14 +242,18 @@ static Value combine_shuffled_casts(Simplifier *simplifier, Value shuffle)
     Function *function = simplifier->function;
     Value a = operand(function, shuffle, 0), b = operand(function, shuffle, 1);
     Opcode opcode = opcode_of(function, a);
-    if ((opcode != OP_FNEG && (opcode < OP_ZEXT || opcode > OP_SITOFP)) || opcode_of(function, b) != opcode || !has_one_use(function, a) ||
-        !has_one_use(function, b) || lane_count(function, shuffle) > lane_count(function, a) ||
+    if ((opcode != OP_FNEG && (opcode < OP_ZEXT || opcode > OP_SITOFP)) || opcode_of(function, b) != opcode ||
+        !has_one_use(function, a) || !has_one_use(function, b) ||
+        lane_count(function, shuffle) > lane_count(function, a) ||
         type_of(function, operand(function, a, 0)) != type_of(function, operand(function, b, 0)))
         return NO_VALUE;
     uint32_t mask[MAX_VECTOR_LANES];
     read_mask(function, shuffle, mask);
-    Inst shape = {.opcode = opcode, .flags = inst_at(function, a)->flags & inst_at(function, b)->flags, .type = type_of(function, shuffle)};
-    Value shuffled = build_shuffle(&simplifier->builder, operand(function, a, 0), operand(function, b, 0), (IdSpan){mask, lane_count(function, shuffle)});
+    Inst shape = {.opcode = opcode,
+                  .flags = inst_at(function, a)->flags & inst_at(function, b)->flags,
+                  .type = type_of(function, shuffle)};
+    Value shuffled = build_shuffle(&simplifier->builder, operand(function, a, 0), operand(function, b, 0),
+                                   (IdSpan){mask, lane_count(function, shuffle)});
     return build(&simplifier->builder, shape, IDS(shuffled), NO_IDS);
 }
 
@@ -252,7 +271,8 @@ Value combine_shuffle(Simplifier *simplifier, const Operation *operation)
         Value inner = operand(function, inst, i);
         /* Back ends do well with the shuffles that the program wrote; only one that dies may make way for a new one. */
         if ((opcode_of(function, inner) == OP_SHUFFLEVECTOR || opcode_of(function, inner) == OP_INSERTELEMENT) &&
-            has_one_use(function, inner) && is_thorough(simplifier) && (combined = combine_nested_shuffle(simplifier, inst, inner)))
+            has_one_use(function, inner) && is_thorough(simplifier) &&
+            (combined = combine_nested_shuffle(simplifier, inst, inner)))
             return combined;
     }
     return combine_shuffled_casts(simplifier, inst);
@@ -263,8 +283,8 @@ Value combine_shuffled_operands(Simplifier *simplifier, const Operation *operati
 {
     Function *function = simplifier->function;
     Value a = operation->a, b = operation->b;
-    if (opcode_of(function, a) != OP_SHUFFLEVECTOR || opcode_of(function, b) != OP_SHUFFLEVECTOR || !lane_count(function, a) ||
-        opcode_has(operation->shape.opcode, TRAIT_DIVISION))
+    if (opcode_of(function, a) != OP_SHUFFLEVECTOR || opcode_of(function, b) != OP_SHUFFLEVECTOR ||
+        !lane_count(function, a) || opcode_has(operation->shape.opcode, TRAIT_DIVISION))
         return NO_VALUE;
     Value x = operand(function, a, 0), y = operand(function, b, 0);
     Inst shape = operation->shape;
@@ -274,7 +294,8 @@ Value combine_shuffled_operands(Simplifier *simplifier, const Operation *operati
         for (y = operand(function, a, 1); i < lane_count(function, a); i++) {
             Lane left = {a, i}, right = {b, i};
             step_back(function, &left), step_back(function, &right);
-            if (left.index != i || right.index != i || !((left.vector == x && right.vector == y) || (left.vector == y && right.vector == x)))
+            if (left.index != i || right.index != i ||
+                !((left.vector == x && right.vector == y) || (left.vector == y && right.vector == x)))
                 break;
         }
         if (i == lane_count(function, a))
@@ -282,21 +303,24 @@ Value combine_shuffled_operands(Simplifier *simplifier, const Operation *operati
         y = operand(function, b, 0);
     }
     if (operand(function, a, 2) != operand(function, b, 2) || type_of(function, x) != type_of(function, y) ||
-        !is_poison(function->module, operand(function, a, 1)) || !is_poison(function->module, operand(function, b, 1)) ||
+        !is_poison(function->module, operand(function, a, 1)) ||
+        !is_poison(function->module, operand(function, b, 1)) ||
         (!has_one_use(function, a) && !has_one_use(function, b) && a != b))
         return NO_VALUE;
     uint32_t mask[MAX_VECTOR_LANES];
     read_mask(function, a, mask);
     shape.type = type_shaped_like(function->module, type_of(function, x), scalar_type(function->module, shape.type));
     Value whole = build(&simplifier->builder, shape, IDS(x, y), NO_IDS);
-    return build_shuffle(&simplifier->builder, whole, poison_like(function, whole), (IdSpan){mask, lane_count(function, a)});
+    return build_shuffle(&simplifier->builder, whole, poison_like(function, whole),
+                         (IdSpan){mask, lane_count(function, a)});
 }
 
 /* ---- Insertions and extractions ---- */
 
 static bool is_inner_insertion(Function *function, Value insertion)
 {
-    return has_one_use(function, insertion) && opcode_of(function, user_of(function, first_use(function, insertion))) == OP_INSERTELEMENT;
+    return has_one_use(function, insertion) &&
+           opcode_of(function, user_of(function, first_use(function, insertion))) == OP_INSERTELEMENT;
 }
 
 /* A chain of insertions is a splat if they all insert one value, and a shuffle if they move lanes of two vectors. */
@@ -309,7 +333,9 @@ static Value combine_insertion_chain(Simplifier *simplifier, Value last)
     bool can_gather = true, is_splat = true;
     for (uint32_t i = 0; i < count; i++) {
         Lane lane = {last, i};
-        for (uint32_t step = 0; step < MAX_CHAIN && lane.index != SCALAR_LANE && opcode_of(function, lane.vector) == OP_INSERTELEMENT; step++)
+        for (uint32_t step = 0;
+             step < MAX_CHAIN && lane.index != SCALAR_LANE && opcode_of(function, lane.vector) == OP_INSERTELEMENT;
+             step++)
             if (!step_back(function, &lane))
                 return NO_VALUE;
         copies += lane.vector == scalar;
@@ -332,7 +358,8 @@ Value combine_insert_element(Simplifier *simplifier, const Operation *operation)
     Value inst = operation->inst;
     if (!lane_count(simplifier->function, inst))
         return NO_VALUE;
-    Value combined = is_inner_insertion(simplifier->function, inst) ? NO_VALUE : combine_insertion_chain(simplifier, inst);
+    Value combined =
+        is_inner_insertion(simplifier->function, inst) ? NO_VALUE : combine_insertion_chain(simplifier, inst);
     return combined ? combined : combine_unread_lanes(simplifier, inst);
 }
 
@@ -341,14 +368,17 @@ static Value combine_scalarized(Simplifier *simplifier, const Operation *operati
 {
     Function *function = simplifier->function;
     Value vector = operation->a, operands[3];
-    if (!has_one_use(function, vector) || !is_lanewise(function, vector) || opcode_has(opcode_of(function, vector), TRAIT_DIVISION))
+    if (!has_one_use(function, vector) || !is_lanewise(function, vector) ||
+        opcode_has(opcode_of(function, vector), TRAIT_DIVISION))
         return NO_VALUE;
     Inst shape = *inst_at(function, vector), extraction = operation->shape;
     uint32_t missing = 0;
     for (uint32_t i = 0; i < shape.operand_count; i++) {
         Value used = operand(function, vector, i);
         extraction.type = scalar_type(function->module, type_of(function, used));
-        operands[i] = extraction.type == type_of(function, used) ? used : find_like(simplifier, &extraction, IDS(used, operation->b));
+        operands[i] = extraction.type == type_of(function, used)
+                          ? used
+                          : find_like(simplifier, &extraction, IDS(used, operation->b));
         missing += !operands[i];
     }
     if (missing > 1)

@@ -31,15 +31,15 @@ static Fold *const combiners[OPCODE_COUNT] = {
     [OP_ADD... OP_XOR] = combine_arithmetic,
     [OP_TRUNC... OP_PTRTOADDR] = combine_cast,
     [OP_ICMP] = combine_icmp,
-[OP_FCMP] = combine_fcmp,
-[OP_FDIV] = combine_fdiv,
+    [OP_FCMP] = combine_fcmp,
+    [OP_FDIV] = combine_fdiv,
     [OP_SELECT] = combine_select,
     [OP_FREEZE] = combine_freeze,
     [OP_GEP] = combine_gep,
     [OP_EXTRACTELEMENT] = combine_extract_element,
-[OP_INSERTELEMENT] = combine_insert_element,
-[OP_SHUFFLEVECTOR] = combine_shuffle,
-[OP_EXTRACTVALUE] = combine_extract_value,
+    [OP_INSERTELEMENT] = combine_insert_element,
+    [OP_SHUFFLEVECTOR] = combine_shuffle,
+    [OP_EXTRACTVALUE] = combine_extract_value,
     [OP_INSERTVALUE] = combine_insert_value,
     [OP_ALLOCA] = combine_alloca,
     [OP_LOAD] = combine_load,
@@ -182,7 +182,8 @@ static Value use_known_operands(Simplifier *simplifier, Value inst)
     IdSpan operands = operands_of(function, inst);
     for (uint32_t i = 0; i < operands.count; i++) {
         Value constant = known_constant(&simplifier->facts, operands.items[i]);
- if (constant && (opcode_of(function, inst) != OP_RET || opcode_of(function, operands.items[i]) != OP_CALL)) return change_operand(simplifier, inst, i, constant);
+        if (constant && (opcode_of(function, inst) != OP_RET || opcode_of(function, operands.items[i]) != OP_CALL))
+            return change_operand(simplifier, inst, i, constant);
     }
     return NO_VALUE;
 }
@@ -217,7 +218,8 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
         return simplify_phi(simplifier, inst);
     if (simplifier->facts.stack.count && use_known_operands(simplifier, inst))
         return inst;
- if (is_plainly_final(function, inst)) return NO_VALUE;
+    if (is_plainly_final(function, inst))
+        return NO_VALUE;
     Operation operation = describe_inst(function, inst);
     bool is_used = use_count(function, inst) != 0;
     if (!(simplifier->features & SWEEP_COMBINE))
@@ -235,8 +237,10 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
                                                          (simpler = combine_into_choice(simplifier, &operation))))
             return simpler;
     }
-    if (operation.shape.type > PTR_TYPE && (is_binary_opcode(opcode) || is_compare_opcode(opcode)) && (simpler = combine_shuffled_operands(simplifier, &operation))) return simpler;
-return combiners[opcode] ? combiners[opcode](simplifier, &operation) : NO_VALUE;
+    if (operation.shape.type > PTR_TYPE && (is_binary_opcode(opcode) || is_compare_opcode(opcode)) &&
+        (simpler = combine_shuffled_operands(simplifier, &operation)))
+        return simpler;
+    return combiners[opcode] ? combiners[opcode](simplifier, &operation) : NO_VALUE;
 }
 
 /* ---- For other passes ---- */

@@ -42,12 +42,14 @@ static bool is_linear(const Function *function, Opcode opcode, Flags flags, Valu
 static bool is_linear_inst(const Function *function, Value value)
 {
     Opcode opcode = opcode_of(function, value);
-    return is_binary_opcode(opcode) && is_linear(function, opcode, inst_at(function, value)->flags, operand(function, value, 1));
+    return is_binary_opcode(opcode) &&
+           is_linear(function, opcode, inst_at(function, value)->flags, operand(function, value, 1));
 }
 
 static void add_value(Sum *sum, Value value, uint64_t factor, uint32_t depth, bool is_dying);
 
-static void add_operation(Sum *sum, Opcode opcode, Value left, Value right, uint64_t factor, uint32_t depth, bool is_dying)
+static void add_operation(Sum *sum, Opcode opcode, Value left, Value right, uint64_t factor, uint32_t depth,
+                          bool is_dying)
 {
     uint64_t bits = 0;
     sum->dying += is_dying;
@@ -75,7 +77,8 @@ static void add_value(Sum *sum, Value value, uint64_t factor, uint32_t depth, bo
     is_dying &= has_one_use(function, value);
     sum->has_shared |= can_open && !is_dying;
     if (can_open && (is_dying || depth < sum->shared_depth))
-        add_operation(sum, opcode_of(function, value), operand(function, value, 0), operand(function, value, 1), factor, depth + 1, is_dying);
+        add_operation(sum, opcode_of(function, value), operand(function, value, 0), operand(function, value, 1), factor,
+                      depth + 1, is_dying);
     else
         add_term(sum, value, factor);
 }
@@ -99,7 +102,8 @@ static bool has_linear_operand(const Function *function, const Operation *operat
 Value find_sum(Simplifier *simplifier, const Operation *operation)
 {
     Sum sum;
-    if (!has_linear_operand(simplifier->function, operation) || !flatten(&sum, simplifier->function, operation, MAX_SUM_DEPTH))
+    if (!has_linear_operand(simplifier->function, operation) ||
+        !flatten(&sum, simplifier->function, operation, MAX_SUM_DEPTH))
         return NO_VALUE;
     if (sum.count == 0)
         return int_constant(simplifier->module, operation->shape.type, sum.constant);
@@ -167,7 +171,8 @@ Value combine_sum(Simplifier *simplifier, const Operation *operation)
     Sum sum;
     if (!has_linear_operand(simplifier->function, operation))
         return NO_VALUE;
-    for (uint32_t shared_depth = 0; shared_depth <= 2 && flatten(&sum, simplifier->function, operation, shared_depth); shared_depth++) {
+    for (uint32_t shared_depth = 0; shared_depth <= 2 && flatten(&sum, simplifier->function, operation, shared_depth);
+         shared_depth++) {
         Maker counter = {0};
         make_sum(&counter, &sum);
         if (counter.cost < sum.dying)

@@ -240,8 +240,9 @@ static void settle(Simplifier *simplifier, Value inst)
     } else if (simplifier->features & SWEEP_NUMBER && has_value_number(function, inst)) {
         Value earlier = number_instruction(simplifier, inst);
         if (earlier) {
-            if (opcode == OP_CALL || inst_at(function, earlier)->flags & ~inst_at(function, inst)->flags) forget_answers(simplifier->query.cache);
-merge_instruction_facts(function, earlier, inst, false);
+            if (opcode == OP_CALL || inst_at(function, earlier)->flags & ~inst_at(function, inst)->flags)
+                forget_answers(simplifier->query.cache);
+            merge_instruction_facts(function, earlier, inst, false);
             replace_inst(simplifier, inst, earlier);
             if (opcode_of(function, inst) != OP_ERASED)
                 remove_inst(simplifier, inst);
@@ -389,12 +390,13 @@ bool sweep_function(Pass *pass, SweepFeatures features)
     ArenaMark start = arena_mark(pass->scratch);
     const DominatorTree *dominators = get_dominators(pass->analyses);
     AnswerCache cache;
-forget_answers(&cache);
-Simplifier simplifier = {
+    forget_answers(&cache);
+    Simplifier simplifier = {
         .pass = pass,
         .function = function,
         .module = pass->module,
-        .query = {function, pass->is_in_standard_pipeline ? &cache : NULL,  features & SWEEP_CONDITIONS ? &simplifier.facts : NULL},
+        .query = {function, pass->is_in_standard_pipeline ? &cache : NULL,
+                  features & SWEEP_CONDITIONS ? &simplifier.facts : NULL},
         .features = features,
         .dominators = dominators,
         .builder = {.function = function, .simplify = note_birth, .state = &simplifier},

@@ -42,15 +42,16 @@ static Behaviour chosen(Behaviour condition, Behaviour a, Behaviour b)
 static Behaviour applied(Opcode opcode, Behaviour a, Behaviour b, bool is_lazy)
 {
     Behaviour inverse = {b.can_be_one, b.can_be_zero, b.is_poison, (uint8_t)~b.table};
-    Behaviour result = opcode == OP_AND ? chosen(a, b, always_zero) : chosen(a, opcode == OP_OR ? always_one : inverse, b);
+    Behaviour result =
+        opcode == OP_AND ? chosen(a, b, always_zero) : chosen(a, opcode == OP_OR ? always_one : inverse, b);
     result.is_poison |= is_lazy ? 0 : b.is_poison;
     return result;
 }
 
 static bool refines(Behaviour new, Behaviour old)
 {
-    return new.table == old.table &&
-           !((new.can_be_zero & ~old.can_be_zero) | (new.can_be_one & ~old.can_be_one) | (new.is_poison & ~old.is_poison));
+    return new.table == old.table && !((new.can_be_zero & ~old.can_be_zero) | (new.can_be_one & ~old.can_be_one) |
+                                       (new.is_poison & ~old.is_poison));
 }
 
 /* ---- Finding the cone ---- */
@@ -108,7 +109,8 @@ static bool evaluate_cone(Cone *cone, const Cut *cut, IdSpan inner)
     }
     cone->leaf_count = cut->count;
     for (uint32_t i = inner.count; i-- > 0; cone->values[cone->count++] = inner.items[i])
-        if (!evaluate(cone, opcode_of(function, inner.items[i]), operands_of(function, inner.items[i]), &cone->behaviours[cone->count]))
+        if (!evaluate(cone, opcode_of(function, inner.items[i]), operands_of(function, inner.items[i]),
+                      &cone->behaviours[cone->count]))
             return false;
     return evaluate(cone, cone->root->shape.opcode, cone->root->operands, &cone->wanted);
 }
@@ -174,9 +176,9 @@ Value find_bitwise(Simplifier *simplifier, const Operation *operation)
 typedef struct {
     Opcode opcode;       /* OP_ERASED for a value of the cone, and OP_FNEG for not. */
     uint8_t left, right; /* Truth tables; or `left` is an index into the cone. */
-    uint8_t leaves; /* Those that it reads, as bits; and REPEATS_A_LEAF. */
- uint8_t cost;
- bool is_found;
+    uint8_t leaves;      /* Those that it reads, as bits; and REPEATS_A_LEAF. */
+    uint8_t cost;
+    bool is_found;
 } Recipe;
 
 typedef struct {
@@ -194,7 +196,8 @@ static void note(Cookbook *book, uint8_t table, Opcode opcode, uint8_t left, uin
     if (known->is_found && (known->cost < cost || !(known->leaves & REPEATS_A_LEAF)))
         return;
     uint8_t first = book->recipes[left].leaves, second = opcode == OP_FNEG ? 0 : book->recipes[right].leaves;
-    uint8_t leaves = opcode ? first | second | (first & second ? REPEATS_A_LEAF : 0) : (uint8_t)(1 << min_unsigned(left, MAX_LEAVES));
+    uint8_t leaves = opcode ? first | second | (first & second ? REPEATS_A_LEAF : 0)
+                            : (uint8_t)(1 << min_unsigned(left, MAX_LEAVES));
     if (known->is_found && leaves & REPEATS_A_LEAF)
         return;
     if (!known->is_found)
@@ -291,7 +294,8 @@ Value combine_bitwise(Simplifier *simplifier, const Operation *operation)
         return found;
     Cookbook book = {0};
     uint32_t dying = note_survivors(&cone, &book);
-    if (!search_recipes(&book, cone.wanted.table, (uint32_t)min_unsigned(dying - 1, is_thorough(simplifier) ? MAX_NEW : 2)))
+    if (!search_recipes(&book, cone.wanted.table,
+                        (uint32_t)min_unsigned(dying - 1, is_thorough(simplifier) ? MAX_NEW : 2)))
         return NO_VALUE;
     uint32_t style_count = is_boolean_type(simplifier->module, operation->shape.type) ? 27 : 1;
     for (uint32_t styles = 0; styles < style_count; styles++) {

@@ -3,8 +3,6 @@
 
 enum { MAX_TRACED_STEPS = 32 };
 
-
-
 static uint32_t length_of(const Function *function, Value vector)
 {
     return (uint32_t)type_at(function->module, type_of(function, vector))->length;
@@ -122,13 +120,14 @@ Value find_shuffle(Simplifier *simplifier, const Operation *operation)
     const Function *function = simplifier->function;
     Module *module = simplifier->module;
     TypeId type = operation->shape.type;
-    
+
     uint32_t length = (uint32_t)type_at(module, type)->length, constant_count = 0;
     if (is_undef_or_poison(module, operation->c))
         return poison_constant(module, type);
     Value element = splatted_scalar(function, operation->inst);
- if (is_constant(element)) return splat_constant(module, type, element);
- if (!is_fixed_vector_type(module, type) || length > MAX_VECTOR_LANES)
+    if (is_constant(element))
+        return splat_constant(module, type, element);
+    if (!is_fixed_vector_type(module, type) || length > MAX_VECTOR_LANES)
         return NO_VALUE;
     Lane lanes[MAX_VECTOR_LANES];
     Value constants[MAX_VECTOR_LANES], candidates[] = {NO_VALUE, operation->a, operation->b};
