@@ -33,7 +33,8 @@ static void add_comparison(Facts *facts, Fact fact)
         return;
     }
     Opcode opcode = opcode_of(function, fact.left);
-    if (opcode == OP_TRUNC || (is_binary_opcode(opcode) && is_constant(operand(function, fact.left, 1))))
+    if (opcode == OP_TRUNC || intrinsic_of(function, fact.left) == INTRINSIC_CTPOP ||
+        (is_binary_opcode(opcode) && is_constant(operand(function, fact.left, 1))))
         file_fact(facts, fact, operand(function, fact.left, 0));
 }
 

@@ -258,6 +258,18 @@ static bool is_lowest_bit_of(Query query, Value a, Value b, bool or_zero)
            (or_zero || is_known_non_zero(query, a));
 }
 
+static bool is_power_of_two_by_fact(Query query, Value value, bool or_zero)
+{
+    const Module *module = query.function->module;
+    FactCursor cursor = facts_about(query.facts, value);
+    for (const Fact *fact; (fact = next_fact(query.facts, &cursor));)
+        if (fact->left != value && intrinsic_of(query.function, fact->left) == INTRINSIC_CTPOP &&
+            ((fact->predicate == ICMP_EQ && is_splat_of(module, fact->right, 1)) ||
+             (or_zero && fact->predicate == ICMP_ULT && is_splat_of(module, fact->right, 2))))
+            return true;
+    return false;
+}
+
 bool is_known_power_of_two(Query query, Value value, bool or_zero)
 {
     const Function *function = query.function;
@@ -266,6 +278,8 @@ bool is_known_power_of_two(Query query, Value value, bool or_zero)
         return is_power_of_two_constant(module, value, or_zero);
     const Inst *inst = inst_at(function, value);
     if (or_zero && is_boolean_type(module, inst->type))
+        return true;
+    if (is_power_of_two_by_fact(query, value, or_zero))
         return true;
     if (!can_look_deeper(query))
         return false;

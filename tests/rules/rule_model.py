@@ -12,6 +12,8 @@ NUW, NSW, EXACT, DISJOINT, NNEG, SAMESIGN, _, NNAN, NINF, NSZ, ARCP, CONTRACT, A
 BOOLEAN, FREE, CONDITION = 253, 254, 255
 WIDENING = {"zext", "sext", "fpext"}
 NARROWING = {"trunc", "fptrunc"}
+BIT_BLAST = "(then simplify propagate-values solve-eqs bit-blast sat)"
+FLOAT_BLAST = "(then simplify propagate-values solve-eqs fpa2bv simplify bit-blast smt)"
 
 Widths = dict[int, int]  # by type
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from common import HONE
 from obligation import Obligation
-from rule_model import Rule, load_rules, run_solver
+from rule_model import BIT_BLAST, FLOAT_BLAST, Rule, load_rules, run_solver
 
 BUILD = Path(HONE).parent
 HERE = Path(__file__).parent
@@ -17,8 +17,7 @@ FEW_WIDTHS = (1, 2, 4, 8)  # for rules over three types or more
 LARGE_WIDTHS = (32, 64)
 REQUIRED_EFFORT, OPTIONAL_EFFORT = 20_000_000, 8_000  # in z3's own units, which do not depend on the machine
 BATCH = 20
-BIT_BLAST = "(then simplify propagate-values solve-eqs (using-params simplify :som true :flat true :bv-sort-ac true) bit-blast sat)"
-FLOAT_BLAST = "(then simplify propagate-values solve-eqs fpa2bv simplify bit-blast smt)"
+EXPANDING_PRODUCTS = BIT_BLAST.replace("bit-blast", "(using-params simplify :som true :bv-sort-ac true) bit-blast")
 
 
 def problems_for(rule):
@@ -35,6 +34,8 @@ def script_for(rule: Rule, widths, is_required, then=""):
     tactic = "qfnra" if obligation.is_real else FLOAT_BLAST if any(node.is_float for node in rule.nodes) else BIT_BLAST
     is_tiny = max(widths[node.type] for node in rule.pattern) < 8
     check = "(check-sat)" if is_tiny and tactic == BIT_BLAST else f"(check-sat-using {tactic})"
+    if not is_tiny and is_required and any(node.name == "mul" for node in rule.nodes):
+        check = f"(check-sat-using {EXPANDING_PRODUCTS})"
     effort = REQUIRED_EFFORT if is_required else OPTIONAL_EFFORT
     return f"(set-option :rlimit 0)(push)\n{problem}\n(set-option :rlimit {effort}){check}{then}(set-option :rlimit 0)(pop)\n"
 

@@ -10,6 +10,18 @@ static Value erased(Simplifier *simplifier, Value inst)
     return NO_VALUE;
 }
 
+static Value inherit_access_facts(Simplifier *simplifier, Value access, Value model)
+{
+    Function *function = simplifier->function;
+    uint64_t kept = ATTACHMENT_BIT(ATTACH_TBAA) | ATTACHMENT_BIT(ATTACH_ALIAS_SCOPE) | ATTACHMENT_BIT(ATTACH_NOALIAS) |
+                    ATTACHMENT_BIT(ATTACH_ACCESS_GROUP) |
+                    (opcode_of(function, access) == OP_STORE ? ATTACHMENT_BIT(ATTACH_ASSIGN_ID) : 0);
+    if (attachments_of(function, model))
+        set_attachments(function, access, attachments_only(function->module, attachments_of(function, model), kept));
+    vec_push(simplifier->arena, &simplifier->born, access);
+    return access;
+}
+
 static Value copy_access(Simplifier *simplifier, Value model, TypeId type, IdSpan operands)
 {
     Inst shape = *inst_at(simplifier->function, model);
@@ -38,6 +50,20 @@ Value combine_load(Simplifier *simplifier, const Operation *operation)
                              copy_access(simplifier, operation->inst, type, IDS(arms[1])));
 }
 
+/* A load that is only bitcast loads the other type. */
+Value combine_reinterpreted_load(Simplifier *simplifier, const Operation *operation)
+{
+    Function *function = simplifier->function;
+    Value load = operation->a;
+    if (!has_one_use(function, load) || !is_simple_access(inst_at(function, load)) ||
+        operation->shape.type == X86_AMX_TYPE || is_boolean_type(function->module, operation->shape.type) ||
+        is_boolean_type(function->module, type_of(function, load)))
+        return NO_VALUE;
+    position_before(&simplifier->builder, load);
+    return inherit_access_facts(
+        simplifier, copy_access(simplifier, load, operation->shape.type, IDS(operand(function, load, 0))), load);
+}
+
 Value combine_store(Simplifier *simplifier, const Operation *operation)
 {
     if (is_undef_or_poison(simplifier->module, operation->a) && is_simple_access(&operation->shape) &&
@@ -62,18 +88,6 @@ static Alignment argument_alignment(const Function *function, Value call, Attrib
 {
     return (Alignment)max_unsigned(alignment_from_bytes(call_attribute(function, call, place, ATTR_ALIGN, 1)),
                                    known_alignment(function, operand(function, call, (uint32_t)place)));
-}
-
-static Value inherit_access_facts(Simplifier *simplifier, Value access, Value call)
-{
-    Function *function = simplifier->function;
-    uint64_t kept = ATTACHMENT_BIT(ATTACH_TBAA) | ATTACHMENT_BIT(ATTACH_ALIAS_SCOPE) | ATTACHMENT_BIT(ATTACH_NOALIAS) |
-                    ATTACHMENT_BIT(ATTACH_ACCESS_GROUP) |
-                    (opcode_of(function, access) == OP_STORE ? ATTACHMENT_BIT(ATTACH_ASSIGN_ID) : 0);
-    if (attachments_of(function, call))
-        set_attachments(function, access, attachments_only(function->module, attachments_of(function, call), kept));
-    vec_push(simplifier->arena, &simplifier->born, access);
-    return access;
 }
 
 Value combine_memory_intrinsic(Simplifier *simplifier, const Operation *operation)

@@ -83,6 +83,12 @@ static uint64_t stride_of(const Function *function, Value gep)
     return allocation_size(function->module, inst_at(function, gep)->element_type);
 }
 
+static Value build_two_steps(Simplifier *simplifier, const Operation *gep, Flags flags, Value first, Value second)
+{
+    Value between = build_gep(&simplifier->builder, flags, gep->shape.element_type, IDS(gep->a, first));
+    return build_gep(&simplifier->builder, flags, gep->shape.element_type, IDS(between, second));
+}
+
 static Value combine_single_step(Simplifier *simplifier, const Operation *operation)
 {
     Function *function = simplifier->function;
@@ -101,10 +107,16 @@ static Value combine_single_step(Simplifier *simplifier, const Operation *operat
         return build_gep(builder, flags, I8_TYPE, IDS(base, bytes));
     /* A constant term goes last, where it can join an addressing mode. */
     if (has_one_use(function, index) && match_with_constant(function, index, OP_ADD, &sum, &amount)) {
-        Value term = operand(function, index, 1);
         Flags kept = has_flags(function, index, FLAG_NUW) && flags & FLAG_NUW ? flags : 0;
-        Value first = build_gep(builder, kept, operation->shape.element_type, IDS(base, sum));
-        return build_gep(builder, kept, operation->shape.element_type, IDS(first, term));
+        return build_two_steps(simplifier, operation, kept, sum, operand(function, index, 1));
+    }
+    Value narrow =
+        opcode_of(function, index) == OP_SEXT && has_one_use(function, index) ? operand(function, index, 0) : NO_VALUE;
+    if (has_one_use(function, narrow) && match_with_constant(function, narrow, OP_ADD, &sum, &amount) &&
+        has_flags(function, narrow, FLAG_NSW)) {
+        TypeId wide = type_of(function, index);
+        Value term = build_cast(builder, OP_SEXT, operand(function, narrow, 1), wide);
+        return build_two_steps(simplifier, operation, 0, build_cast(builder, OP_SEXT, sum, wide), term);
     }
     if ((flags & WRAP_FLAGS) == FLAG_NSW && (is_thorough(simplifier) ? is_known_non_negative(simplifier->query, index)
                                                                      : opcode_of(function, index) == OP_ZEXT))

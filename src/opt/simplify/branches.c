@@ -7,7 +7,16 @@ static Value swap_targets(Simplifier *simplifier, Value branch, Value condition)
     BlockId *targets = (BlockId *)targets_of(function, branch).items;
     SWAP(targets[0], targets[1]); /* The edges are the same, so predecessor lists and dominators stay right. */
     swap_branch_weights(simplifier, branch);
-    return change_operand(simplifier, branch, 0, condition);
+    simplifier->changed = true;
+    return condition == operand(function, branch, 0) ? branch : change_operand(simplifier, branch, 0, condition);
+}
+
+/* One of each pair of opposites, so that a test and its negation are numbered alike. */
+static bool is_preferred_predicate(Predicate predicate)
+{
+    if (predicate >= ICMP_EQ)
+        return predicate == ICMP_EQ || (predicate != ICMP_NE && !is_true_when_equal(predicate));
+    return predicate != FCMP_ONE && predicate != FCMP_OLE && predicate != FCMP_OGE;
 }
 
 Value combine_branch(Simplifier *simplifier, const Operation *operation)
@@ -20,7 +29,19 @@ Value combine_branch(Simplifier *simplifier, const Operation *operation)
     if (targets.items[0] == targets.items[1])
         return change_operand(simplifier, branch, 0, FALSE_VALUE);
     Value inverse = not_operand(function, condition);
-    return inverse ? swap_targets(simplifier, branch, inverse) : NO_VALUE;
+    if (inverse)
+        return swap_targets(simplifier, branch, inverse);
+    if (!is_compare_opcode(opcode_of(function, condition)) || !has_one_use(function, condition) ||
+        is_preferred_predicate(inst_at(function, condition)->predicate) ||
+        facts_about(&simplifier->facts, condition).next)
+        return NO_VALUE;
+    /* Nothing but this branch has seen the comparison, so here its meaning may change in place. */
+    inst_at(function, condition)->predicate = inverse_predicate(inst_at(function, condition)->predicate);
+    if (simplifier->query.cache)
+        simplifier->query.cache->with_bits[condition % CACHED_ANSWERS] =
+            simplifier->query.cache->with_bounds[condition % CACHED_ANSWERS] = NO_VALUE;
+    swap_targets(simplifier, branch, condition);
+    return NO_VALUE;
 }
 
 /* The x for which `inst`, an invertible operation on x, gives `result`. False if there is none, or it is not such. */

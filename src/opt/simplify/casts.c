@@ -186,6 +186,8 @@ Value combine_cast(Simplifier *simplifier, const Operation *operation)
     case OP_FPEXT: return combine_float_cast(simplifier, operation);
     case OP_PTRTOINT: return combine_address_of_offset(simplifier, operation);
     case OP_BITCAST:
+        if (opcode_of(function, source) == OP_LOAD)
+            return combine_reinterpreted_load(simplifier, operation);
         return opcode_of(function, source) == OP_BITCAST && type_of(function, source) != X86_AMX_TYPE
                    ? change_operand(simplifier, operation->inst, 0, operand(function, source, 0))
                    : NO_VALUE;

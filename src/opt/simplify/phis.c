@@ -146,13 +146,13 @@ static bool can_sink_through_phi(const Simplifier *simplifier, Value inst)
 }
 
 /* The one operand in which the entries differ: NOT_FOUND if there are more, the count of operands if there is none. */
-static uint32_t find_differing_operand(const Simplifier *simplifier, Value phi)
+static uint32_t find_differing_operand(const Simplifier *simplifier, Value phi, bool may_be_shared)
 {
     const Function *function = simplifier->function;
     IdSpan entries = operands_of(function, phi), model = operands_of(function, entries.items[0]);
     uint32_t differing = model.count;
     for_each (entry, &entries) {
-        if (!has_one_use(function, *entry) || !is_instruction(function, *entry) ||
+        if ((!may_be_shared && !has_one_use(function, *entry)) || !is_instruction(function, *entry) ||
             !is_same_operation(function, entries.items[0], *entry))
             return NOT_FOUND;
         for (uint32_t i = 0; i < model.count; i++) {
@@ -161,7 +161,9 @@ static uint32_t find_differing_operand(const Simplifier *simplifier, Value phi)
                 continue;
             bool is_address = opcode_of(function, *entry) == OP_GEP;
             if ((differing != model.count && differing != i) || is_constant(used) || is_constant(model.items[i]) ||
-                (is_address && opcode_of(function, used) == OP_ALLOCA))
+                (is_address && i == 0 &&
+                 (opcode_of(function, used) == OP_ALLOCA || !has_one_use(function, *entry) ||
+                  !has_one_use(function, entries.items[0]))))
                 return NOT_FOUND;
             differing = i;
         }
@@ -172,13 +174,22 @@ static uint32_t find_differing_operand(const Simplifier *simplifier, Value phi)
     return differing;
 }
 
+/* Addresses that merge only to be offset again are worth computing anew, since the two steps make one addressing mode.
+ */
+static bool is_base_of_address(Function *function, Value phi)
+{
+    return opcode_of(function, operand(function, phi, 0)) == OP_GEP && has_one_use(function, phi) &&
+           opcode_of(function, user_of(function, first_use(function, phi))) == OP_GEP;
+}
+
 static Value combine_common_operation(Simplifier *simplifier, Value phi)
 {
     Function *function = simplifier->function;
     Value first = operand(function, phi, 0), values[MAX_FOLDED_ENTRIES];
-    if (!has_one_use(function, first) || !can_sink_through_phi(simplifier, first))
+    if (!can_sink_through_phi(simplifier, first))
         return NO_VALUE;
-    uint32_t differing = find_differing_operand(simplifier, phi), count = inst_at(function, phi)->operand_count;
+    uint32_t differing = find_differing_operand(simplifier, phi, is_base_of_address(function, phi)),
+             count = inst_at(function, phi)->operand_count;
     if (differing == NOT_FOUND)
         return NO_VALUE;
     Inst shape = *inst_at(function, first);
@@ -219,7 +230,7 @@ Value simplify_phi(Simplifier *simplifier, Value phi)
         return poison_constant(function->module, type_of(function, phi));
     Value first = operand(function, phi, 0);
     if (inst_at(function, phi)->operand_count > MAX_FOLDED_ENTRIES ||
-        (is_local(first) && !has_one_use(function, first)))
+        (is_local(first) && !has_one_use(function, first) && opcode_of(function, first) != OP_GEP))
         return NO_VALUE;
     Value after_phis = first_insertion_point(function, block_of(function, phi));
     if (!after_phis)

@@ -241,7 +241,7 @@ static Value combine_common_operation(Simplifier *simplifier, const Operation *o
             return NO_VALUE;
         differing = ours[i] != theirs[i] ? i : differing;
     }
-    if (differing == NOT_FOUND)
+    if (differing == NOT_FOUND || (shape.opcode == OP_CALL && differing == shape.operand_count - 1))
         return NO_VALUE;
     /* A poison condition must not reach a divisor, and constant arguments of intrinsics may have to stay so. */
     if (opcode_has(shape.opcode, TRAIT_DIVISION) && (differing || shape.opcode == OP_SDIV || shape.opcode == OP_SREM) &&
@@ -255,6 +255,22 @@ static Value combine_common_operation(Simplifier *simplifier, const Operation *o
     shape.flags &= inst_at(function, second)->flags;
     ours[differing] = build_select_like(simplifier, operation->inst, ours[differing], theirs[differing]);
     return build(&simplifier->builder, shape, (IdSpan){ours, shape.operand_count}, NO_IDS);
+}
+
+/* A choice between a pointer and one step from it is a step by the index or by nothing. */
+static Value combine_optional_step(Simplifier *simplifier, const Operation *operation)
+{
+    Function *function = simplifier->function;
+    for (uint32_t arm = 0; arm < 2; arm++) {
+        Value gep = arm ? operation->c : operation->b, base = arm ? operation->b : operation->c;
+        if (opcode_of(function, gep) != OP_GEP || !has_one_use(function, gep) || operand(function, gep, 0) != base ||
+            inst_at(function, gep)->operand_count != 2 || operation->shape.type != PTR_TYPE)
+            continue;
+        Value index = operand(function, gep, 1), zero = zero_constant(function->module, type_of(function, index));
+        Value chosen = build_select_like(simplifier, operation->inst, arm ? zero : index, arm ? index : zero);
+        return build(&simplifier->builder, *inst_at(function, gep), IDS(base, chosen), NO_IDS);
+    }
+    return NO_VALUE;
 }
 
 Value combine_select(Simplifier *simplifier, const Operation *operation)
@@ -277,7 +293,7 @@ Value combine_select(Simplifier *simplifier, const Operation *operation)
     }
     Value combined = is_logic ? combine_logic(simplifier, operation) : combine_common_operation(simplifier, operation);
     if (!combined && !is_logic)
-        combined = combine_cases(simplifier, operation);
+        combined = (operation->shape.type == PTR_TYPE ? combine_optional_step : combine_cases)(simplifier, operation);
     return combined || type_of(function, condition) != operation->shape.type ? combined
                                                                              : combine_bitwise(simplifier, operation);
 }

@@ -120,8 +120,8 @@ Fold combine_branch, combine_switch, combine_memory_intrinsic;
 Fold find_bitwise, find_sum, combine_bitwise, combine_sum, combine_demanded_bits, combine_inversion, combine_negation;
 Fold combine_bit_permutation;
 
-Fold combine_compared_casts, combine_fdiv, combine_cases, combine_fcmp, combine_float_cast, find_float_intrinsic,
-    combine_float_intrinsic, combine_masked_access;
+Fold combine_reinterpreted_load, combine_compared_casts, combine_fdiv, combine_cases, combine_fcmp, combine_float_cast,
+    find_float_intrinsic, combine_float_intrinsic, combine_masked_access;
 
 /* For a comparison that asks whether its left operand is in `wanted`. */
 Value combine_preimage(Simplifier *simplifier, const Operation *operation, Range wanted);
