@@ -11,7 +11,7 @@ typedef struct {
     const DominatorTree *dominators;
     const LoopForest *forest;
     SsaUpdater *updater;
-    IdVec uses, exit_phis;
+    IdVec uses, exits, exit_phis;
     IdVec new_phis; /* All that are left standing. */
 } Closer;
 
@@ -31,6 +31,38 @@ static bool list_escaping_uses(Closer *closer, LoopId loop, Value value)
     return closer->uses.count != 0 && type_of(closer->function, value) != TOKEN_TYPE;
 }
 
+/* The exit block that the loop alone leads to and that dominates `block` from close by; or NO_BLOCK. */
+static BlockId exit_just_above(const Closer *closer, LoopId loop, BlockId block)
+{
+    for (uint32_t i = 0; i < MAX_EXITS_TRIED && is_reachable(closer->dominators, block); i++) {
+        BlockId above = immediate_dominator(closer->dominators, block);
+        if (loop_contains(closer->forest, loop, above)) {
+            IdSpan predecessors = predecessors_of(closer->function, block);
+            for_each (from, &predecessors)
+                if (!loop_contains(closer->forest, loop, *from))
+                    return NO_BLOCK;
+            return block;
+        }
+        block = above;
+    }
+    return NO_BLOCK;
+}
+
+/* In a loop with many exits, a value is mostly wanted after only a few. */
+static IdSpan exits_that_matter(Closer *closer, LoopId loop, IdSpan exits)
+{
+    if (exits.count <= MAX_EXITS_TRIED)
+        return exits;
+    closer->exits.count = 0;
+    for_each (use, &closer->uses) {
+        BlockId exit = exit_just_above(closer, loop, block_of_use(closer->function, *use));
+        if (!exit)
+            return exits;
+        vec_push(closer->arena, &closer->exits, exit);
+    }
+    return SPAN_OF(&closer->exits);
+}
+
 static void add_exit_phis(Closer *closer, LoopId loop, IdSpan exits, Value value)
 {
     Function *function = closer->function;
@@ -40,7 +72,7 @@ static void add_exit_phis(Closer *closer, LoopId loop, IdSpan exits, Value value
     ssa_start(closer->updater, type_of(function, value), name);
     closer->exit_phis.count = 0;
     for_each (exit, &exits) {
-        if (!dominates(closer->dominators, home, *exit))
+        if (!dominates(closer->dominators, home, *exit) || ssa_is_defined_in(closer->updater, *exit))
             continue;
         Value phi = add_phi(function, *exit, type_of(function, value), name);
         for (uint32_t i = 0; i < predecessors_of(function, *exit).count; i++)
@@ -68,7 +100,7 @@ static Value value_after_loop(Closer *closer, BlockId block)
 static void close_value(Closer *closer, LoopId loop, IdSpan exits, Value value)
 {
     Function *function = closer->function;
-    add_exit_phis(closer, loop, exits, value);
+    add_exit_phis(closer, loop, exits_that_matter(closer, loop, exits), value);
     for_each (use, &closer->uses)
         set_use(function, *use, value_after_loop(closer, block_of_use(function, *use)));
     for_each (phi, &closer->exit_phis) {

@@ -97,7 +97,8 @@ static bool has_closed_form(LoopVisit *loop, Value value)
             !loop->pass->is_in_standard_pipeline);
 }
 
-static bool rewrite_exit_phi(LoopVisit *loop, Value phi, uint32_t budget)
+/* `top` is the first place after the phis. */
+static bool rewrite_exit_phi(LoopVisit *loop, Value phi, Value top, uint32_t budget)
 {
     Function *function = loop->function;
     bool changed = false;
@@ -106,9 +107,7 @@ static bool rewrite_exit_phi(LoopVisit *loop, Value phi, uint32_t budget)
         BlockId from = phi_blocks(function, phi).items[i];
         if (!is_in_loop(loop, from))
             continue;
-        Value after = inst_at(function, phi)->operand_count == 1
-                          ? first_insertion_point(function, block_of(function, phi))
-                          : NO_VALUE;
+        Value after = inst_at(function, phi)->operand_count == 1 ? top : NO_VALUE;
         Value last = is_defined_in_loop(loop, value)
                          ? closed_form(loop, value, from, after ? after : preheader_end(loop), budget)
                      : after ? value
@@ -151,9 +150,11 @@ bool rewrite_exit_values(LoopVisit *loop)
     if (!has_candidate && loop->pass->is_in_standard_pipeline)
         return false;
     bool will_die = all_have_forms && loop->exit_blocks.count == 1 && has_no_effects(loop);
-    for_each (exit, &loop->exit_blocks)
+    for_each (exit, &loop->exit_blocks) {
+        Value top = first_insertion_point(function, *exit);
         for_each_phi (phi, function, *exit)
-            changed |= rewrite_exit_phi(loop, phi, will_die ? COST_OF_A_DEAD_LOOP : CHEAP_EXPANSION);
+            changed |= rewrite_exit_phi(loop, phi, top, will_die ? COST_OF_A_DEAD_LOOP : CHEAP_EXPANSION);
+    }
     return changed;
 }
 

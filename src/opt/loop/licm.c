@@ -8,7 +8,7 @@
 #include "opt/rewrite.h"
 #include "opt/simplify/simplify.h"
 
-enum { BASE_ALIAS_QUERIES = 256, ALIAS_QUERIES_PER_ACCESS = 8, MAX_SUNK_COPIES = 4 };
+enum { BASE_ALIAS_QUERIES = 256, ALIAS_QUERIES_PER_ACCESS = 8, MAX_SUNK_COPIES = 4, MAX_SUNK_INSTS = 128 };
 
 /* ---- What the loop does ---- */
 
@@ -253,12 +253,16 @@ static bool sink_all(Motion *motion)
     LoopVisit *loop = motion->loop;
     Function *function = loop->function;
     bool changed = false;
+    uint32_t tries_left = work_limit(loop->module, MAX_SUNK_INSTS);
     for (uint32_t i = loop->blocks.count; i-- > 0;) {
         if (loop_of(loop->forest, loop->blocks.items[i]) != loop->id)
             continue;
         for_each_inst_reverse (inst, function, loop->blocks.items[i]) {
             if (use_count(function, inst) != 0) {
-                changed |= is_used_only_after_loop(loop, inst) && sink(motion, inst);
+                if (tries_left != 0 && opcode_of(function, inst) != OP_PHI && is_used_only_after_loop(loop, inst)) {
+                    tries_left--;
+                    changed |= sink(motion, inst);
+                }
             } else if (is_removable(function, inst) && !may_write_memory(function, inst)) {
                 erase_inst(function, inst);
                 changed = true;
