@@ -14,6 +14,11 @@ typedef struct {
     "hoist-common-insts;sink-common-insts>"
 
 static const Entry entries[] = {
+    /* No other pass has to know that a call can end on another thread, or in a freed frame. */
+    {"coro-early", 0, ALWAYS},
+    {"coro-split", 0, ALWAYS},
+    {"coro-cleanup", 0, ALWAYS},
+
     /* Turn the front end's output into SSA values, so that the inliner sees true sizes. */
     {"inferattrs", 1, ALWAYS},
     {"sroa", 1, ALWAYS},
