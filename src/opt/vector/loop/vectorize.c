@@ -17,8 +17,8 @@ static bool read_hints(Plan *plan)
     const Module *module = plan->module;
     const Pass *pass = plan->loop->pass;
     MetadataId hints = loop_hints(plan->function, plan->loop->latch);
-    int64_t width = loop_hint(module, hints, "vectorize.width", pass_setting(pass, "-force-vector-width", 0));
-    int64_t parts = pass_setting(pass, "-force-vector-interleave", loop_hint(module, hints, "interleave.count", 0));
+    int64_t width = loop_hint(module, hints, "vectorize.width", pass_setting(pass, "force-vector-width", 0));
+    int64_t parts = pass_setting(pass, "force-vector-interleave", loop_hint(module, hints, "interleave.count", 0));
     int64_t is_enabled = loop_hint(module, hints, "vectorize.enable", -1);
     plan->forced_lanes = power_of_two_up_to(width, MAX_LANES);
     plan->forced_parts = power_of_two_up_to(parts, MAX_PARTS);

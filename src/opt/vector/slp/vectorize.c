@@ -59,7 +59,7 @@ static void prepare(Search *search)
     tree->aliases = start_alias_analysis(tree->function, tree->arena, NULL);
     tree->forest = get_loops(pass->analyses);
     tree->dominators = get_dominators(pass->analyses);
-    tree->threshold = max_signed(min_signed(pass_setting(pass, "-slp-threshold", 0), INT16_MAX), INT16_MIN);
+    tree->threshold = max_signed(min_signed(pass_setting(pass, "slp-threshold", 0), INT16_MAX), INT16_MIN);
     tree->fuel = work_limit(tree->module, LEAST_FUEL) +
                  (uint64_t)tree->function->inst_count * work_limit(tree->module, FUEL_FOR_INSTRUCTION);
     search->seen = bitset_new(tree->arena, tree->function->value_count);
