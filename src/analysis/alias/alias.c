@@ -4,7 +4,7 @@
 #include "analysis/alias/tables.h"
 #include "analysis/pointers.h"
 
-enum { MAX_MERGE_STEPS = 48, MAX_MERGE_DEPTH = 8 };
+enum { MAX_MERGE_STEPS = 24, MAX_MERGE_DEPTH = 8 };
 
 typedef struct {
     Value a, b;

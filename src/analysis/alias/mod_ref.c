@@ -105,6 +105,13 @@ static bool is_private_at(AliasAnalysis *analysis, PointerOrigin origin, Value i
     return (origin.traits & OBJECT_IS_LOCAL) && !is_captured_before(analysis, origin.object, inst);
 }
 
+/* Much cheaper than reading the attributes of an argument, and mostly enough. */
+static bool are_different_objects(AliasAnalysis *analysis, Value a, Value b)
+{
+    PointerOrigin first = origin_of(analysis, a), second = origin_of(analysis, b);
+    return first.object != second.object && (first.traits & second.traits & OBJECT_IS_IDENTIFIED);
+}
+
 static Access access_through_arguments(AliasAnalysis *analysis, Value call, MemoryLocation location, Access found)
 {
     const Function *function = analysis->function;
@@ -112,6 +119,8 @@ static Access access_through_arguments(AliasAnalysis *analysis, Value call, Memo
     for (uint32_t i = 0; i < count && found != ACCESS_READ_WRITE; i++) {
         TypeId type = type_of(function, operand(function, call, i));
         if (type != PTR_TYPE && !is_pointer_type(function->module, scalar_type(function->module, type)))
+            continue;
+        if (type == PTR_TYPE && are_different_objects(analysis, operand(function, call, i), location.pointer))
             continue;
         Access access = call_operand_access(function, call, i);
         if ((access & ~found) && (is_vector_type(function->module, type) ||

@@ -182,6 +182,55 @@ static bool may_read_pending(Eliminator *eliminator, Value inst, const Path *pat
            (parts_within(eliminator, distance, read.size, true) & path->pending);
 }
 
+static bool has_initializing_argument(const Function *function, Value call)
+{
+    for (uint32_t i = 0; i < call_arguments(function, call).count; i++)
+        if (type_of(function, operand(function, call, i)) >= PTR_TYPE &&
+            call_has(function, call, (AttributePlace)i, ATTR_INITIALIZES))
+            return true;
+    return false;
+}
+
+/* What a callee promises to write through an argument before it reads it, if it has no other way to those bytes. */
+static Parts parts_initialized(Eliminator *eliminator, Value call, const Path *path)
+{
+    Function *function = eliminator->function;
+    Module *module = function->module;
+    AliasAnalysis *aliases = &eliminator->aliases;
+    if (path->has_looped || !has_parts(eliminator) || !has_initializing_argument(function, call) ||
+        signature_of(function, call)->bundle_count ||
+        (is_captured_before(aliases, eliminator->origin.object, call) &&
+         (call_effects(function, call) & effects_on(MEMORY_OTHER, ACCESS_READ))))
+        return 0;
+    Parts parts = UINT64_MAX;
+    bool is_passed = false;
+    for (uint32_t i = 0; i < call_arguments(function, call).count && parts; i++) {
+        Value pointer = operand(function, call, i);
+        if (!is_pointer_type(module, scalar_type(module, type_of(function, pointer))) ||
+            !may_alias(aliases, whole_object(pointer), eliminator->location))
+            continue;
+        Value ranges = (Value)call_attribute(function, call, (AttributePlace)i, ATTR_INITIALIZES, NO_VALUE);
+        int64_t distance, lower, upper;
+        if (!ranges || call_has(function, call, (AttributePlace)i, ATTR_BYVAL) ||
+            !find_distance(aliases, pointer, eliminator->location.pointer, &distance))
+            return 0;
+        /* The promise is void if the callee unwinds. */
+        if (!call_has(function, call, FUNCTION_PLACE, ATTR_NOUNWIND) &&
+            !call_has(function, call, (AttributePlace)i, ATTR_DEAD_ON_UNWIND) &&
+            (opcode_of(function, call) != OP_CALL || !is_invisible_on_unwind(aliases, eliminator->origin.object)))
+            return 0;
+        Parts own = 0;
+        for (uint64_t j = 0; j < element_count(module, type_of(function, ranges)); j += 2)
+            if (match_signed_int(module, constant_element(module, ranges, j), &lower) &&
+                match_signed_int(module, constant_element(module, ranges, j + 1), &upper))
+                own |= parts_within(eliminator, (int64_t)((uint64_t)distance + (uint64_t)lower),
+                                    (uint64_t)upper - (uint64_t)lower, false);
+        parts &= own;
+        is_passed = true;
+    }
+    return is_passed ? parts : 0;
+}
+
 static bool dies_on_return(Eliminator *eliminator)
 {
     Function *function = eliminator->function;
@@ -209,8 +258,10 @@ static Outcome step_over(Eliminator *eliminator, Value inst, Path *path)
     if (is_call_opcode(opcode) && ends_life(eliminator, inst, path))
         return IS_DEAD;
     if (may_read_pending(eliminator, inst, path) ||
-        (may_unwind(function, inst) && !is_invisible_on_unwind(&eliminator->aliases, eliminator->origin.object)))
-        return IS_NEEDED;
+        (may_unwind(function, inst) && !is_invisible_on_unwind(&eliminator->aliases, eliminator->origin.object))) {
+        bool may_initialize = is_call_opcode(opcode) && !intrinsic_of(function, inst);
+        return may_initialize && !(path->pending & ~parts_initialized(eliminator, inst, path)) ? IS_DEAD : IS_NEEDED;
+    }
     if (opcode == OP_STORE || opcode == OP_CALL)
         path->pending &= ~parts_overwritten(eliminator, inst, path);
     return path->pending ? GOES_ON : IS_DEAD;
@@ -385,7 +436,8 @@ static bool eliminate(Eliminator *eliminator, Value write)
     eliminator->part_size = has_parts(eliminator) ? UINT64_C(1) << ceil_log2((eliminator->location.size + 63) / 64) : 1;
     bool may_die = (eliminator->origin.traits & OBJECT_IS_LOCAL) ||
                    (is_argument(eliminator->function, eliminator->origin.object) && dies_on_return(eliminator));
-    if (!may_die && map_get(&eliminator->write_counts, eliminator->origin.object) < 2 && eliminator->location.size)
+    if (!may_die && eliminator->pass->is_in_standard_pipeline &&
+        map_get(&eliminator->write_counts, eliminator->origin.object) < 2 && eliminator->location.size)
         return false;
     Parts needed = eliminator->location.size ? find_needed_parts(eliminator) : 0;
     if (needed == all_parts(eliminator) && needed)

@@ -9,14 +9,31 @@
 
 enum { MAX_WALK = 128 };
 
-static bool stores_back(MemorySsa *memory, Value store, MemoryLocation location)
+static bool is_still_there(MemorySsa *memory, Value load, Value store, MemoryLocation location)
+{
+    if (opcode_of(memory->aliases->function, load) != OP_LOAD ||
+        type_of(memory->aliases->function, load) != accessed_type(memory->aliases->function, store))
+        return false;
+    return find_source(memory->aliases, load, store, location.pointer).value == load &&
+           is_unchanged_between(memory, (Reading){.location = location}, state_after(memory, load),
+                                state_before(memory, store));
+}
+
+/* As in `if (*p == x) *p = x`. Equal pointers may differ in provenance, so only integers count. */
+static bool stores_what_was_tested(MemorySsa *memory, Value store, MemoryLocation location)
 {
     const Function *function = memory->aliases->function;
-    Value value = operand(function, store, 0);
-    return opcode_of(function, value) == OP_LOAD &&
-           find_source(memory->aliases, value, store, location.pointer).value == value &&
-           is_unchanged_between(memory, (Reading){.location = location}, state_after(memory, value),
-                                state_before(memory, store));
+    BlockId block = block_of(function, store), above = immediate_dominator(memory->tree, block);
+    Value value = operand(function, store, 0),
+          test = above ? branch_condition(function, terminator_of(function, above)) : NO_VALUE;
+    if (!test || opcode_of(function, test) != OP_ICMP || !is_equality_predicate(inst_at(function, test)->predicate) ||
+        !is_integer_type(function->module, type_of(function, value)) ||
+        !span_contains(operands_of(function, test), value))
+        return false;
+    Value load = operand(function, test, operand(function, test, 0) == value);
+    BlockId if_equal = successors_of(function, above).items[inst_at(function, test)->predicate == ICMP_NE];
+    return edge_dominates(function, memory->tree, above, if_equal, block) &&
+           is_still_there(memory, load, store, location);
 }
 
 static bool fills_again(MemorySsa *memory, Value earlier, const BlockWrite *fill)
@@ -78,7 +95,8 @@ static bool is_redundant(MemorySsa *memory, Value inst)
     MemoryLocation location =
         is_store ? accessed_location(function, inst) : argument_location(function, inst, BLOCK_TARGET);
     location.tags = 0;
-    if (is_store && stores_back(memory, inst, location))
+    if (is_store && (is_still_there(memory, operand(function, inst, 0), inst, location) ||
+                     stores_what_was_tested(memory, inst, location)))
         return true;
     Value earlier = write_of(
         memory, find_clobber(memory, (Reading){.location = location}, state_before(memory, inst), STATE_ON_ENTRY));

@@ -329,8 +329,7 @@ static void visit_with_memory(Simplifier *simplifier, Value inst)
     Access access = only_marks_code(intrinsic) ? NO_ACCESS : memory_access(function, inst);
     visit(simplifier, inst);
     bool is_erased = opcode_of(function, inst) == OP_ERASED;
-    if (is_erased ? !(access & ACCESS_WRITE) || intrinsic == INTRINSIC_EXPERIMENTAL_GUARD
-                  : !access && !may_unwind(function, inst))
+    if (is_erased ? !access || intrinsic == INTRINSIC_EXPERIMENTAL_GUARD : !access && !may_unwind(function, inst))
         return;
     Forwarding forwarding = forward_through(simplifier->forwarder, inst, access);
     if (forwarding.replacement)

@@ -125,3 +125,34 @@ define ptr @cleared() {
   store i32 0, ptr %p
   ret ptr %p
 }
+
+declare void @set_first_half(ptr captures(none) initializes((0, 4))) nounwind memory(argmem: readwrite)
+
+; The callee may read the second half.
+; CHECK-LABEL: @initialized_by_callee(
+; CHECK-NOT:     store i32 1
+; CHECK:         store i32 2
+define void @initialized_by_callee(ptr %p) {
+  %second = getelementptr i8, ptr %p, i64 4
+  store i32 1, ptr %p
+  store i32 2, ptr %second
+  call void @set_first_half(ptr %p)
+  ret void
+}
+
+; CHECK-LABEL: @tested_value(
+; CHECK:       equal:
+; CHECK-NEXT:    ret void
+; CHECK:       different:
+; CHECK-NEXT:    store i32 7
+define void @tested_value(ptr %p) {
+  %v = load i32, ptr %p
+  %is.seven = icmp eq i32 %v, 7
+  br i1 %is.seven, label %equal, label %different
+equal:
+  store i32 7, ptr %p
+  ret void
+different:
+  store i32 7, ptr %p
+  ret void
+}

@@ -114,3 +114,14 @@ define void @stores_become_a_fill(ptr %p) {
   store i8 0, ptr %far
   ret void
 }
+
+; The source is overwritten before the store, so the copy is made where the load was.
+; CHECK-LABEL: @aggregate_taken(
+; CHECK-NEXT:    call void @llvm.memcpy.p0.p0.i64(ptr align 4 %out, ptr align 4 %in, i64 16,
+; CHECK-NEXT:    store i32 1, ptr %in
+define void @aggregate_taken(ptr noalias %in, ptr %out) {
+  %whole = load [4 x i32], ptr %in
+  store i32 1, ptr %in
+  store [4 x i32] %whole, ptr %out
+  ret void
+}

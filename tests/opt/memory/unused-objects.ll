@@ -51,3 +51,15 @@ define i32 @copy_is_changed(i64 %i) {
   %v = load i32, ptr %element
   ret i32 %v
 }
+
+; The load is replaced by two new ones, and one of those reads the first store.
+; CHECK-LABEL: @read_by_replacement(
+; CHECK:         store i32 %x, ptr %p
+; CHECK:         store i32 2, ptr %p
+define i32 @read_by_replacement(i1 %c, i32 %x, ptr align 4 dereferenceable(4) %p, ptr align 4 dereferenceable(4) %q) {
+  %chosen = select i1 %c, ptr %p, ptr %q
+  store i32 %x, ptr %p
+  %v = load i32, ptr %chosen
+  store i32 2, ptr %p
+  ret i32 %v
+}

@@ -48,7 +48,7 @@ static bool is_writable(const Function *function, Value object)
 
 typedef struct {
     Value lifetime_start; /* Of the target. It can move up to the call. */
-    bool may_unwind;
+    bool may_unwind, may_stop;
 } Between;
 
 static bool is_target_untouched(CopyOptimizer *optimizer, const Copy *copy, Value call, Between *between)
@@ -61,6 +61,7 @@ static bool is_target_untouched(CopyOptimizer *optimizer, const Copy *copy, Valu
         if (!inst || steps_left-- == 0)
             return false;
         between->may_unwind |= may_unwind(function, inst);
+        between->may_stop |= !always_continues(function, inst);
         if (inst == copy->read || !access_to_location(&optimizer->aliases, inst, target))
             continue;
         if (between->lifetime_start || intrinsic_of(function, inst) != INTRINSIC_LIFETIME_START ||
@@ -129,5 +130,21 @@ bool redirect_call_to_target(CopyOptimizer *optimizer, const Copy *copy, Value c
     if (is_kept)
         forget_captures(&optimizer->aliases);
 
+    return true;
+}
+
+bool hoist_write_to_read(CopyOptimizer *optimizer, const Copy *copy)
+{
+    Function *function = optimizer->function;
+    Between between;
+    bool is_above = is_available_at(function, optimizer->memory.tree, copy->target, copy->read);
+    if (!is_target_untouched(optimizer, copy, copy->read, &between) || between.lifetime_start || between.may_stop ||
+        (!is_above && !is_constant_offset_above(optimizer, copy->target, copy->read)))
+        return false;
+    if (!is_above)
+        move_before(function, copy->target, copy->read);
+    move_before(function, copy->write, next_inst(function, copy->read));
+    forget_alias_tags(function, copy->write);
+    optimizer->is_stale = true;
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct {
     AliasAnalysis aliases;
     MemorySsa memory;
     bool has_copies;
+    bool is_stale; /* A write has moved, so memory SSA must be computed again. */
 
     /* For stack_moves.c. */
     Vec(uint8_t) roles; /* By Value. */
@@ -29,6 +30,9 @@ typedef struct {
 /* Has `call`, which is the only one to have written the copy's source, write to its target instead. The caller erases
  * the copy. */
 bool redirect_call_to_target(CopyOptimizer *optimizer, const Copy *copy, Value call);
+
+/* Moves the store of a copy up to its load, if nothing in between can tell. */
+bool hoist_write_to_read(CopyOptimizer *optimizer, const Copy *copy);
 
 /* Makes one alloca of two that are never needed at the same time. The caller erases the copy. */
 bool merge_stack_slots(CopyOptimizer *optimizer, const Copy *copy);

@@ -199,9 +199,11 @@ static bool optimize_loaded_store(CopyOptimizer *optimizer, Value store)
         load, store, source.pointer, operand(function, store, 1), source.size, inst_at(function, store)->alignment};
     if (remove_whole_copy(optimizer, &copy, write_of(memory, last_write_to(optimizer, source, load))))
         return true;
-    if (!is_aggregate || !is_unchanged_between(memory, (Reading){.location = source}, state_after(memory, load),
-                                               state_before(memory, store)))
+    if (!is_aggregate)
         return false;
+    if (!is_unchanged_between(memory, (Reading){.location = source}, state_after(memory, load),
+                              state_before(memory, store)))
+        return !optimizer->pass->is_in_standard_pipeline && hoist_write_to_read(optimizer, &copy);
     Intrinsic intrinsic = may_modify(&optimizer->aliases, store, source) ? INTRINSIC_MEMMOVE : INTRINSIC_MEMCPY;
     return rewrite_as(optimizer, store, intrinsic, source.pointer, inst_at(function, load)->alignment,
                       int_constant(optimizer->module, I64_TYPE, source.size));
@@ -296,8 +298,11 @@ static bool optimize_function(Pass *pass, bool has_copies)
     optimizer.memory = compute_memory_ssa(&optimizer.aliases, tree, MAX_WALK);
     bool changed = false;
     for_each (block, &tree->order)
-        for_each_inst (inst, function, *block)
+        for_each_inst (inst, function, *block) {
             changed |= optimize_inst(&optimizer, inst);
+            if (optimizer.is_stale)
+                return true;
+        }
     return changed;
 }
 

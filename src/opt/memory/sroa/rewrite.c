@@ -6,7 +6,6 @@
 #include "opt/memory/promote.h"
 #include "opt/memory/reinterpret.h"
 #include "opt/memory/sroa/sroa.h"
-#include <stdio.h>
 
 /* The bytes that a slice and a partition share. */
 typedef struct {
@@ -358,9 +357,8 @@ static void make_alloca(Splitter *splitter, Partition *partition)
     if (!type)
         type =
             type_of_bytes(module, inst_at(splitter->function, splitter->alloca)->element_type, partition->start, size);
-    char suffix[sizeof ".sroa.4294967295"] = "";
-    if (name_of(splitter->function, splitter->alloca))
-        snprintf(suffix, sizeof suffix, ".sroa.%u", (uint32_t)(partition - splitter->partitions.items));
+    char suffix[] = ".sroa.0"; /* Writers tell equal names apart. */
+    suffix[sizeof suffix - 2] += (char)((partition - splitter->partitions.items) % 10);
     partition->alloca =
         add_alloca(splitter, type ? type : array_type(module, I8_TYPE, size), partition->alignment, suffix);
     if (partition->start == partition->begin)
@@ -371,10 +369,11 @@ static void rewrite_marker(Splitter *splitter, Value marker)
 {
     Function *function = splitter->function;
     Inst shape = *inst_at(function, marker);
-    bool is_start = intrinsic_of(function, marker) == INTRINSIC_LIFETIME_START;
+    /* For a value, a marker only helps by cutting its life short in a loop. */
+    bool is_rebirth = intrinsic_of(function, marker) == INTRINSIC_LIFETIME_START && shape.block != function->entry;
     Builder builder = plain_builder(function, marker);
     for_each (partition, &splitter->partitions)
-        if (partition->alloca && (is_start || !partition->type))
+        if (partition->alloca && (is_rebirth || !partition->type))
             build(&builder, shape, IDS(partition->alloca, callee_of(function, marker)), NO_IDS);
     erase_inst(function, marker);
 }
