@@ -1,5 +1,6 @@
 #include "opt/rewrite.h"
 #include "analysis/effects.h"
+#include "analysis/known_bits.h"
 
 #define POISON_ATTACHMENTS \
     (ATTACHMENT_BIT(ATTACH_RANGE) | ATTACHMENT_BIT(ATTACH_NONNULL) | ATTACHMENT_BIT(ATTACH_ALIGN))
@@ -248,4 +249,15 @@ void erase_with_dead_operands(Function *function, Arena *scratch, Value inst)
     erase_inst(function, inst);
     for (uint32_t i = 0; i < operands_of(function, inst).count; i++)
         erase_if_dead(function, scratch, operand(function, inst, i));
+}
+
+Value freeze_if_needed(Builder *builder, Value value)
+{
+    Function *function = builder->function;
+    if (is_never_undef_or_poison(anywhere_in(function), value))
+        return value;
+    Value frozen = build_freeze(builder, value);
+    if (opcode_of(function, frozen) == OP_FREEZE)
+        set_name(function, frozen, derived_name(function->module, name_of(function, value), ".fr"));
+    return frozen;
 }

@@ -1,6 +1,6 @@
 /* What passes must do when they merge, move or delete instructions, so that each is sound in one place. */
 #pragma once
-#include "ir/edit.h"
+#include "ir/builder.h"
 
 /* The same opcode, type and operands, and the same in all that is not an optional flag or metadata. Not for phis. */
 bool is_same_operation(const Function *function, Value a, Value b); /* Operands need only have the same types. */
@@ -24,3 +24,6 @@ bool erase_if_dead(Function *function, Arena *scratch, Value value);
 
 /* Erases an unused instruction whatever it does, and then the operands that this leaves dead. */
 void erase_with_dead_operands(Function *function, Arena *scratch, Value inst);
+
+/* The value, frozen unless it is sure to be neither undef nor poison: fit for a new branch, or for a second use. */
+Value freeze_if_needed(Builder *builder, Value value);

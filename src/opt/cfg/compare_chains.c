@@ -3,6 +3,7 @@
 #include "ir/branch_weights.h"
 #include "ir/match.h"
 #include "opt/cfg/simplifier.h"
+#include "opt/rewrite.h"
 
 enum { MOST_COPIED_CASES = 32, MOST_TERMS = 128, WIDEST_TERM = 8 };
 
@@ -222,7 +223,7 @@ static BlockId test_extra_first(CfgSimplifier *cfg, BlockId block, const Chain *
     StringId name = derived_name(cfg->module, block_at(function, block)->name, ".switch.early.test");
     BlockId rest = split_block_before(function, terminator_of(function, block), name);
     Builder builder = plain_builder(function, terminator_of(function, block));
-    Value extra = build_branchable(&builder, chain->extra);
+    Value extra = freeze_if_needed(&builder, chain->extra);
     copy_phi_edge(function, settled, rest, block);
     set_terminator(function, cfg->scratch, block, OP_BR, IDS(extra),
                    chain->is_or ? IDS(settled, rest) : IDS(rest, settled));

@@ -62,12 +62,6 @@ void set_terminator(Function *function, Arena *scratch, BlockId block, Opcode op
         erase_if_dead(function, scratch, old_subject);
 }
 
-Value build_branchable(Builder *builder, Value condition)
-{
-    return is_never_undef_or_poison(anywhere_in(builder->function), condition) ? condition
-                                                                               : build_freeze(builder, condition);
-}
-
 uint32_t retarget_edges(Function *function, BlockId from, BlockId old_target, BlockId target)
 {
     Value terminator = terminator_of(function, from);

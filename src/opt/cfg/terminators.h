@@ -13,9 +13,6 @@ static inline void set_jump(Function *function, Arena *scratch, BlockId block, B
     set_terminator(function, scratch, block, OP_BR, NO_IDS, IDS(target));
 }
 
-/* The condition, frozen unless it is sure to be neither undef nor poison. */
-Value build_branchable(Builder *builder, Value condition);
-
 /* Sends every edge from `from` to `old_target` to `target`, and leaves all phis alone. Returns how many there were. */
 uint32_t retarget_edges(Function *function, BlockId from, BlockId old_target, BlockId target);
 

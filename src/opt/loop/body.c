@@ -209,6 +209,15 @@ BlockId clone_loop(LoopVisit *loop, const char *suffix, BlockId entered_from, Bl
     return header;
 }
 
+void erase_lone_exit_phis(LoopVisit *loop)
+{
+    Function *function = loop->function;
+    for_each (exit, &loop->exit_blocks)
+        if (single_predecessor(function, *exit))
+            for_each_phi (phi, function, *exit)
+                replace_and_erase(function, phi, operand(function, phi, 0));
+}
+
 void erase_loop(LoopVisit *loop)
 {
     Function *function = loop->function;

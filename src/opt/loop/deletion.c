@@ -2,6 +2,9 @@
  * never taken. */
 #include "ir/cfg.h"
 #include "opt/loop/loop_pass.h"
+#include "opt/simplify/simplify.h"
+
+enum { MAX_EVALUATED_OPERANDS = 3 };
 
 static bool is_never_entered(const LoopVisit *loop)
 {
@@ -62,11 +65,92 @@ static void break_backedge(LoopVisit *loop)
     }
     for_each_phi (phi, function, loop->header)
         replace_and_erase(function, phi, operand(function, phi, 0));
-    for_each (block, &loop->exit_blocks)
-        if (single_predecessor(function, *block))
-            for_each_phi (phi, function, *block)
-                replace_and_erase(function, phi, operand(function, phi, 0));
+    erase_lone_exit_phis(loop);
 }
+
+/* ---- The first iteration, run on whatever is known of it ---- */
+
+typedef struct {
+    LoopVisit *loop;
+    Map values;     /* What each instruction is, where that is simpler than the instruction. */
+    Map live_edges; /* By their two ends. */
+} FirstIteration;
+
+static Value first_value(const FirstIteration *first, Value value)
+{
+    Value known = map_get(&first->values, value);
+    return known ? known : value;
+}
+
+static bool is_live_edge(const FirstIteration *first, BlockId from, BlockId to)
+{
+    return map_get(&first->live_edges, key_pair(from, to));
+}
+
+static Value first_value_of_phi(const FirstIteration *first, Value phi)
+{
+    const Function *function = first->loop->function;
+    Value common = NO_VALUE;
+    for (uint32_t i = 0; i < inst_at(function, phi)->operand_count; i++) {
+        Value value = first_value(first, operand(function, phi, i));
+        if (!is_live_edge(first, phi_blocks(function, phi).items[i], block_of(function, phi)))
+            continue;
+        if (common && common != value)
+            return NO_VALUE;
+        common = value;
+    }
+    return common;
+}
+
+static Value first_value_of(const FirstIteration *first, Value value)
+{
+    const Inst *inst = inst_at(first->loop->function, value);
+    if (inst->opcode == OP_PHI)
+        return first_value_of_phi(first, value);
+    Value operands[MAX_EVALUATED_OPERANDS];
+    if (!opcode_has(inst->opcode, TRAIT_PURE) || inst->opcode == OP_FREEZE ||
+        inst->operand_count > MAX_EVALUATED_OPERANDS)
+        return NO_VALUE;
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        operands[i] = first_value(first, operand(first->loop->function, value, i));
+    return simplify_operation(first->loop->pass, *inst, (IdSpan){operands, inst->operand_count});
+}
+
+static void run_block(FirstIteration *first, BlockId block)
+{
+    LoopVisit *loop = first->loop;
+    const Function *function = loop->function;
+    if (loop_of(loop->forest, block) == loop->id)
+        for_each_inst (inst, function, block)
+            map_put(loop->arena, &first->values, inst, first_value_of(first, inst));
+    Value terminator = terminator_of(function, block);
+    bool chooses = opcode_of(function, terminator) == OP_SWITCH || branch_condition(function, terminator);
+    BlockId taken =
+        chooses ? taken_target(function, terminator, first_value(first, operand(function, terminator, 0))) : NO_BLOCK;
+    IdSpan successors = successors_of(function, block);
+    for_each (successor, &successors)
+        if (!taken || *successor == taken)
+            map_put(loop->arena, &first->live_edges, key_pair(block, *successor), true);
+}
+
+static bool leaves_in_first_iteration(LoopVisit *loop)
+{
+    if (loop->forest->has_irreducible_cycle)
+        return false;
+    FirstIteration first = {.loop = loop};
+    map_put(loop->arena, &first.live_edges, key_pair(loop->preheader, loop->header), true);
+    for_each (block, &loop->blocks) {
+        IdSpan predecessors = predecessors_of(loop->function, *block);
+        bool is_live = false;
+        for_each (from, &predecessors)
+            is_live |= is_live_edge(&first, *from, *block);
+        if (is_live)
+            run_block(&first, *block);
+    }
+    return !is_live_edge(&first, loop->latch, loop->header);
+}
+
+/* ---- The pass ---- */
 
 /* In a pipeline, indvars has counted the loop and left a constant to show for it. */
 static bool never_repeats(LoopVisit *loop)
@@ -74,7 +158,7 @@ static bool never_repeats(LoopVisit *loop)
     bool is_worth_counting = !loop->pass->is_in_standard_pipeline;
     for_each (exiting, &loop->exiting)
         is_worth_counting |= is_constant(branch_condition(loop->function, terminator_of(loop->function, *exiting)));
-    return is_worth_counting && exit_counts(loop->evolution, loop->id)->max == 0;
+    return is_worth_counting && (exit_counts(loop->evolution, loop->id)->max == 0 || leaves_in_first_iteration(loop));
 }
 
 /* Spares most loops the rest. */

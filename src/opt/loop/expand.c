@@ -262,17 +262,6 @@ static Value expand_product(LoopVisit *loop, Builder *builder, Scev *product)
     return build_binary(builder, OP_MUL, 0, total, expand_scev(loop, first, builder->before));
 }
 
-Value freeze_if_needed(Builder *builder, Value value)
-{
-    Function *function = builder->function;
-    if (is_never_undef_or_poison(anywhere_in(function), value))
-        return value;
-    Value frozen = build_freeze(builder, value);
-    if (opcode_of(function, frozen) == OP_FREEZE)
-        set_name(function, frozen, derived_name(function->module, name_of(function, value), ".fr"));
-    return frozen;
-}
-
 static Value expand_division(LoopVisit *loop, Builder *builder, Scev *division)
 {
     TypeId type = scev_type(loop->evolution, division);

@@ -5,6 +5,7 @@
  * edge, at a place where all opaque parts are available: for an invariant expression, preheader_end will do. */
 #pragma once
 #include "opt/loop/loop_pass.h"
+#include "opt/rewrite.h"
 
 #define NOT_EXPANDABLE UINT32_MAX
 
@@ -17,8 +18,6 @@ uint32_t expansion_cost(LoopVisit *loop, Scev *scev, Value before);
 
 /* The end of the outermost preheader around `before` that the expression can be computed in; or `before`. */
 Value hoisted_place(const LoopVisit *loop, const Scev *scev, Value before);
-
-Value freeze_if_needed(Builder *builder, Value value);
 
 /* The result has scev_type. */
 Value expand_scev(LoopVisit *loop, Scev *scev, Value before);

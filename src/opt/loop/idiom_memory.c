@@ -115,12 +115,23 @@ static bool is_at_offset(const Scev *start, const Scev *address, const Scev *off
     return scev_constant_difference(start, address, &distance) && distance > 0 && scev_equals(offset, distance);
 }
 
-/* The two may differ in how they were extended, which makes no difference to a size that is not negative. */
+/* Rewrites each sext in `part` as a zext, where the loop's guards show that the two agree. */
+static Scev *with_plain_extensions(LoopVisit *loop, Scev *whole, Scev *part)
+{
+    Evolution *evolution = loop->evolution;
+    if (part->kind == SCEV_SEXT &&
+        range_is_non_negative(scev_range(evolution, facts_in(evolution, loop->header), part)))
+        return scev_replace(evolution, whole, part,
+                            scev_resize(evolution, NULL, part->operands[0], part->width, false));
+    for (uint32_t i = 0; i < part->operand_count; i++)
+        whole = with_plain_extensions(loop, whole, part->operands[i]);
+    return whole;
+}
+
 static bool is_same_size(LoopVisit *loop, Scev *a, Scev *b)
 {
-    const Fact *facts = a == b || !a || !b || a->kind == SCEV_CONSTANT ? NULL : facts_in(loop->evolution, loop->header);
-    return a == b || (facts && scev_proves(loop->evolution, facts, ICMP_ULE, a, b) &&
-                      scev_proves(loop->evolution, facts, ICMP_UGE, a, b));
+    Scev *plain = a && b && a != b ? with_plain_extensions(loop, a, a) : NULL;
+    return a && (a == b || (plain && plain == with_plain_extensions(loop, b, b)));
 }
 
 static bool gather_run(LoopVisit *loop, const Piece *pieces, uint32_t count, const Piece *first, Run *run)

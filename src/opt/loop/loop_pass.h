@@ -148,6 +148,9 @@ bool fold_known_branches(Function *function, IdSpan blocks);
 bool close_loop(LoopVisit *loop);
 bool close_instruction(LoopVisit *loop, Value inst); /* The same for one instruction. */
 
+/* Undoes that in the exit blocks that have just one edge in. */
+void erase_lone_exit_phis(LoopVisit *loop);
+
 /* After blocks of a closed loop were copied with loop->cloner: gives the phis of the exit blocks entries for the
  * copies' edges. */
 void add_exit_entries(LoopVisit *loop);

@@ -203,6 +203,8 @@ static bool hoist_exits(Hoister *hoister)
         if (!block || block == loop->header || loop_of(loop->forest, block) != loop->id)
             break;
     }
+    if (hoisted)
+        erase_lone_exit_phis(loop);
     return hoisted != 0;
 }
 

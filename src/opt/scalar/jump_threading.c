@@ -395,7 +395,7 @@ static bool unfold_select(JumpThreader *threader, BlockId block)
         BlockId unfolded = add_forwarding_block(function, from, block, ".select.unfold");
         Value jump = terminator_of(function, from);
         Builder builder = plain_builder(function, jump);
-        Value condition = build_branchable(&builder, operand(function, select, 0));
+        Value condition = freeze_if_needed(&builder, operand(function, select, 0));
         set_terminator(function, threader->pass->scratch, from, OP_BR, IDS(condition), IDS(unfolded, block));
         set_attachment(function, jump, ATTACH_PROF, attachment_of(function, select, ATTACH_PROF));
         set_operand(function, phi, phi_index(function, phi, unfolded, 0), operand(function, select, 1));

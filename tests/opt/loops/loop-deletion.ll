@@ -99,3 +99,25 @@ loop:
 exit:
   ret void
 }
+
+; The first iteration takes the left arm, and so leaves.
+; CHECK-LABEL: @leaves_by_a_merge(
+; CHECK:         br label %loop
+; CHECK-NOT:     label %loop
+; CHECK:         ret void
+define void @leaves_by_a_merge(i64 %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %x, %latch ]
+  %is.first = icmp eq i64 %i, 0
+  br i1 %is.first, label %left, label %latch
+left:
+  call void @use(i64 %i)
+  br label %latch
+latch:
+  %again = phi i1 [ false, %left ], [ true, %loop ]
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
