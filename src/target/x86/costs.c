@@ -299,7 +299,11 @@ static uint32_t cast_cost(const VectorUnit *unit, const Operation *operation)
                pieces * (operation->opcode == OP_FPTOUI && to == 32 ? 6 : 1);
     case OP_FPEXT:
     case OP_FPTRUNC: return 2 * pieces - 1;
-    default: return resize_cost(unit, operation->opcode, lanes, from, to) + (operation->is_of_mask ? pieces : 0);
+    default: {
+        /* Spreading a mask over several wide registers takes shuffles across their halves. */
+        uint32_t mask_cost = from < to && unit->bits > 128 ? 4 * pieces - 3 : pieces;
+        return resize_cost(unit, operation->opcode, lanes, from, to) + (operation->is_of_mask ? mask_cost : 0);
+    }
     }
 }
 

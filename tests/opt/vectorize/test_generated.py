@@ -52,9 +52,11 @@ class Generator:
         value, test = self.expression(self.loop_leaf), self.condition(self.loop_leaf)
         stride = self.random.randint(2, 4)
         members = self.random.sample(range(stride), stride)
+        alike = self.expression(lambda: f"(word){self.random.choice([self.element(f'{stride} * i + @'), '(@ + k)'])}")
         forms = [f"{self.element()} = {value};"] * 4 + [
             f"if ({test}) {self.element()} = {value};",
             " ".join(f"a[{stride} * i + {member}] = {self.expression(self.loop_leaf, 1)};" for member in members),
+            " ".join(f"a[{stride} * i + {member}] = {alike.replace('@', str(member))};" for member in members),
             f"previous = {self.element('i')};",
             f"last = {value};",
             f"if ({test}) found = 7;",

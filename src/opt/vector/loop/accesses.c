@@ -158,14 +158,27 @@ static bool stays_in_object(const Plan *plan, const MemoryAccess *load)
            (uint64_t)(max_signed(first, last) + load->size) <= dereferenceable_bytes(plan->function, base->value);
 }
 
-static bool can_load_in_every_iteration(const Plan *plan, const MemoryAccess *load)
+static bool is_always_touched(const Stream *stream, int64_t offset, int64_t size)
+{
+    for_each (access, &stream->accesses)
+        if (!(*access)->node->mask && (*access)->offset == offset && (*access)->size >= size)
+            return true;
+    return false;
+}
+
+static bool can_load_in_every_iteration(Plan *plan, const MemoryAccess *load)
 {
     if (!load->stream || forbids_speculative_loads(plan->function))
         return false;
-    for_each (other, &load->stream->accesses)
-        if (!(*other)->node->mask && (*other)->offset == load->offset && (*other)->size >= load->size)
-            return true;
-    return stays_in_object(plan, load);
+    if (is_always_touched(load->stream, load->offset, load->size) || stays_in_object(plan, load))
+        return true;
+    /* What the next iteration touches is there too, provided that a whole one follows. */
+    const LoopVisit *loop = plan->loop;
+    if (loop->exiting.count != 1 || loop->exiting.items[0] != loop->latch ||
+        !is_always_touched(load->stream, load->offset - load->stream->step, load->size))
+        return false;
+    plan->needs_scalar_tail = true;
+    return true;
 }
 
 static AccessPattern pattern_of(const Plan *plan, const MemoryAccess *access)

@@ -188,9 +188,11 @@ static void decide_access(Plan *plan, Node *node)
         want_vector(plan, pointer);
     else if (!access->stream)
         want_lanes(plan, pointer);
+    if (access->is_store && access->group && access->group->leader == node)
+        flatten_group(plan, access->group);
     if (access->pattern == ACCESS_INVARIANT)
         want_final_value(plan, operand(plan->function, node->inst, 0));
-    else if (access->is_store)
+    else if (access->is_store && !(access->group && access->group->flat))
         want_vector(plan, operand(plan->function, node->inst, 0));
     if (access->is_store && is_by_lane)
         want_lanes(plan, operand(plan->function, node->inst, 0));

@@ -94,6 +94,8 @@ static Value concatenate(Emitter *emitter, Value first, Value second)
 
 static Value interleave_members(Emitter *emitter, const Group *group)
 {
+    if (group->flat)
+        return emit_flat(emitter, group->flat, group->stride);
     Value vectors[MAX_GROUP_STRIDE] = {0};
     for (uint32_t i = 0; i < group->stride; i++)
         vectors[i] = vector_of(emitter, stored_value(emitter, group->members[i]));
@@ -116,7 +118,7 @@ static Value emit_grouped(Emitter *emitter, const MemoryAccess *access)
         TypeId type = vector_type(emitter->plan->module, access->type, lanes * group->stride, false);
         group->wide = build_access(&emitter->body, first, type, lane_address(emitter, first, 0), stored);
     }
-    if (access->is_store)
+    if (!access->node->wants_vector && !access->node->wants_lanes)
         return NO_VALUE;
     uint32_t member = (uint32_t)((access->offset - first->offset) / access->size);
     return build_lanes(&emitter->body, group->wide, member, (int32_t)group->stride, lanes);

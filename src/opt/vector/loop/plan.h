@@ -49,13 +49,24 @@ typedef struct {
 
 enum { MAX_GROUP_STRIDE = 8 };
 
+typedef struct Flat Flat;
+
 /* Loads, or stores, of a stream that are made as one wide access and shuffles. */
 typedef struct {
     MemoryAccess *members[MAX_GROUP_STRIDE]; /* The first is there. Loads may have gaps. */
     uint32_t stride;
     Node *leader; /* Where it happens: at the first load or the last store. */
+    Flat *flat;   /* For stores whose values can be made in the order of memory. */
     Value wide;
 } Group;
+
+/* One value for each member of a group: all uniform, or all the members of `loads`, or all one operation. */
+struct Flat {
+    Value members[MAX_GROUP_STRIDE];
+    Group *loads;
+    uint32_t operand_count;
+    Flat *operands[MAX_WIDENED_OPERANDS];
+};
 
 typedef enum {
     ACCESS_CONSECUTIVE, /* Rising or falling. */
@@ -231,6 +242,11 @@ Value induction_at(Builder *builder, const Node *induction, Value iteration);
 Value vector_of(Emitter *emitter, Value value);
 Value scalar_in_lane(Emitter *emitter, Value value, uint32_t lane);
 TypeId widened(const Emitter *emitter, TypeId type);
+
+/* flat.c */
+void flatten_group(Plan *plan, Group *stores);
+uint32_t flat_cost(const Plan *plan, const Flat *flat, uint32_t elements);
+Value emit_flat(Emitter *emitter, const Flat *flat, uint32_t stride);
 
 /* memory.c */
 void emit_stream_addresses(Emitter *emitter);

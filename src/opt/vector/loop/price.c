@@ -33,6 +33,18 @@ static uint32_t plain_cost(const Plan *plan, Opcode opcode, TypeId type, uint32_
     return operation_cost(&plan->costs, plain_operation(&plan->costs, opcode, type, lanes));
 }
 
+static uint32_t grouped_access_cost(const Plan *plan, const MemoryAccess *access, uint32_t lanes)
+{
+    const Group *group = access->group;
+    bool is_shuffled = access->is_store ? !group->flat : access->node->wants_vector || access->node->wants_lanes;
+    uint32_t cost = is_shuffled ? interleave_cost(&plan->costs, access->type, lanes, group->stride) : 0;
+    if (group->leader != access->node)
+        return cost;
+    uint32_t elements = lanes * group->stride;
+    return cost + plain_cost(plan, access->is_store ? OP_STORE : OP_LOAD, access->type, elements) +
+           (group->flat ? flat_cost(plan, group->flat, elements) : 0);
+}
+
 static uint32_t wide_access_cost(const Plan *plan, const MemoryAccess *access, uint32_t lanes)
 {
     const Costs *costs = &plan->costs;
@@ -40,11 +52,7 @@ static uint32_t wide_access_cost(const Plan *plan, const MemoryAccess *access, u
     switch (access->pattern) {
     case ACCESS_INVARIANT: return 0;
     case ACCESS_SCATTERED: return lanes * (BRANCHING_LANE_COST + 2);
-    case ACCESS_GROUPED: {
-        const Group *group = access->group;
-        return interleave_cost(costs, access->type, lanes, group->stride) +
-               (group->leader == access->node ? plain_cost(plan, opcode, access->type, lanes * group->stride) : 0);
-    }
+    case ACCESS_GROUPED: return grouped_access_cost(plan, access, lanes);
     default: {
         uint32_t reversal = access->stream->step < 0 ? move_cost(costs, MOVE_REVERSE, access->type, lanes) : 0;
         if (!access->is_masked)

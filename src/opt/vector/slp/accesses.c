@@ -39,7 +39,8 @@ static bool obstructs(Tree *tree, const Pack *pack, Value inst, uint32_t moving_
     if ((is_store || goes_up) && !always_continues(function, inst))
         return true;
     Access conflicts = is_store ? ACCESS_READ_WRITE : ACCESS_WRITE;
-    if (!(memory_access(function, inst) & conflicts))
+    if (!(memory_access(function, inst) & conflicts) ||
+        (!is_store && !goes_up && span_contains(tree->sinking_stores, inst)))
         return false;
     for (uint32_t lane = 0; lane < pack->lanes; lane++)
         if (has_lane(moving_lanes, lane) &&

@@ -208,7 +208,9 @@ static Pack *grow_stores(Tree *tree, Pack *draft)
     draft->kind = PACK_STORE;
     draft->type = type_of(tree->function, values[0]);
     draft->block = block_of(tree->function, draft->scalars[0]);
+    tree->sinking_stores = (IdSpan){draft->scalars, draft->lanes};
     draft->operands[0] = grow(tree, (Request){{values, draft->lanes}, draft->type, draft->block, 1});
+    tree->sinking_stores = NO_IDS;
     draft->operand_count = 1;
     bool is_hopeless = draft->operands[0]->best_case >= (int64_t)draft->lanes - 1 - tree->threshold;
     return !is_hopeless && place_accesses(tree, draft) ? keep_with_operands(tree, draft) : NULL;

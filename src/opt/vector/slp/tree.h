@@ -71,8 +71,9 @@ typedef struct {
     Vec(Pack *) spare_packs;
     Vec(Member) members;
     Map member_indices;
-    Vec(Need) needs; /* What the seed itself will use. */
-    Value replaced;  /* A member whose uses the seed will see to. */
+    Vec(Need) needs;       /* What the seed itself will use. */
+    Value replaced;        /* A member whose uses the seed will see to. */
+    IdSpan sinking_stores; /* While the operands of these are grown: they will come after all loads. */
     IdVec pending;
 } Tree;
 

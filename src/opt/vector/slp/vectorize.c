@@ -90,6 +90,18 @@ static bool try_roots(Search *search)
     return changed;
 }
 
+/* Stores that have been joined may no longer stand between others, so success earns a second try. */
+static bool try_stores(Search *search, BlockId block)
+{
+    const IdVec *stores = &search->seeds.stores;
+    if (stores->count < 2 || !vectorize_stores(&search->tree, SPAN_OF(stores)))
+        return false;
+    find_seeds(search, block);
+    if (stores->count >= 2)
+        vectorize_stores(&search->tree, SPAN_OF(stores));
+    return true;
+}
+
 bool run_slp_vectorizer(Pass *pass)
 {
     Function *function = pass->function;
@@ -107,7 +119,7 @@ bool run_slp_vectorizer(Pass *pass)
             return false;
         if (!is_reachable(tree->dominators, block))
             continue;
-        changed |= seeds->stores.count >= 2 && vectorize_stores(tree, SPAN_OF(&seeds->stores));
+        changed |= try_stores(&search, block);
         changed |= try_roots(&search);
         changed |= seeds->has_phis && vectorize_phis(tree, block);
     }
