@@ -1,5 +1,6 @@
 /* Whole lanes of a vector are moved as lanes. All else goes through an integer as wide as the value's store. */
 #include "opt/memory/reinterpret.h"
+#include "analysis/known_bits.h"
 
 bool is_reinterpretable(Module *module, TypeId type)
 {
@@ -139,6 +140,11 @@ Value build_read_bytes(Builder *builder, Value value, uint64_t offset, TypeId ty
     return reinterpret(builder, build_cast(builder, OP_TRUNC, value, narrow), type);
 }
 
+static Value without_poison(Builder *builder, Value value)
+{
+    return is_never_poison(anywhere_in(builder->function), value) ? value : build_freeze(builder, value);
+}
+
 Value build_write_bytes(Builder *builder, Value old, uint64_t offset, Value part)
 {
     Module *module = builder->function->module;
@@ -153,6 +159,9 @@ Value build_write_bytes(Builder *builder, Value old, uint64_t offset, Value part
     for (uint64_t byte = 0; byte < whole_size; byte++)
         if (byte - shift / 8 >= size)
             kept[byte / 8] |= UINT64_C(0xff) << byte % 8 * 8;
+    /* In memory, poison would stay in its own bytes. */
+    part = without_poison(builder, part);
+    old = without_poison(builder, old);
     part = build_shift(builder, OP_SHL, build_cast(builder, OP_ZEXT, as_integer(builder, part), wide), shift);
     old = build_binary(builder, OP_AND, 0, as_integer(builder, old), number_constant(module, wide, kept));
     return reinterpret(builder, build_binary(builder, OP_OR, 0, old, part), whole);

@@ -128,3 +128,28 @@ define i32 @variable_index(i64 %i) {
   %v = load i32, ptr %element
   ret i32 %v
 }
+
+; The accesses overlap, so they share one integer. Poison in either must stay out of the other's bytes.
+; CHECK-LABEL: @overlapping(
+; CHECK-NOT:     alloca
+; CHECK:         freeze i16 %b
+define i8 @overlapping(i16 %a, i16 %b) {
+  %bytes = alloca [3 x i8]
+  %second = getelementptr i8, ptr %bytes, i64 1
+  store i16 %a, ptr %bytes, align 1
+  store i16 %b, ptr %second, align 1
+  %v = load i8, ptr %bytes
+  ret i8 %v
+}
+
+; Kept as two wide lanes, poison in the first narrow one would reach the second.
+; CHECK-LABEL: @two_vector_types(
+; CHECK:         ret <4 x i32> %narrow
+define <4 x i32> @two_vector_types(<4 x i32> %narrow, ptr %out) {
+  %slot = alloca <2 x i64>
+  store <4 x i32> %narrow, ptr %slot
+  %wide = load <2 x i64>, ptr %slot
+  store <2 x i64> %wide, ptr %out
+  %v = load <4 x i32>, ptr %slot
+  ret <4 x i32> %v
+}

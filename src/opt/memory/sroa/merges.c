@@ -11,7 +11,7 @@ enum { MAX_INSTS_BEFORE_LOAD = 64, MAX_SPECULATED_ENTRIES = 256, MAX_SELECT_DEPT
 
 static uint32_t first_choice(const Function *function, Value merge)
 {
-    return opcode_of(function, merge) == OP_SELECT;
+    return opcode_of(function, merge) != OP_PHI;
 }
 
 /* ---- Merges that choose nothing ---- */
@@ -88,7 +88,11 @@ static void unfold_chosen_address(Splitter *splitter, Address gep)
     Function *function = splitter->function;
     uint32_t index = find_chosen_index(function, gep.pointer);
     Value choice = operand(function, gep.pointer, index);
-    IdSpan choices = span_copy(splitter->pass->scratch, operands_of(function, choice));
+    TypeId type = type_of(function, choice);
+    Value condition = opcode_of(function, choice) == OP_ZEXT ? operand(function, choice, 0) : NO_VALUE;
+    IdSpan bit = IDS(condition, int_constant(splitter->module, type, 1), int_constant(splitter->module, type, 0));
+    IdSpan choices =
+        span_copy(splitter->pass->scratch, is_merge(function, choice) ? operands_of(function, choice) : bit);
     Map addresses = {0};
     for (uint32_t i = first_choice(function, choice); i < choices.count; i++) {
         uint32_t *address = map_slot(splitter->pass->scratch, &addresses, choices.items[i]);
@@ -96,8 +100,8 @@ static void unfold_chosen_address(Splitter *splitter, Address gep)
             *address = address_with_index(splitter, gep, index, choices.items[i]);
         ((Value *)choices.items)[i] = *address;
     }
-    Inst shape = {.opcode = opcode_of(function, choice), .type = type_of(function, gep.pointer)};
-    bool is_phi = shape.opcode == OP_PHI;
+    bool is_phi = opcode_of(function, choice) == OP_PHI;
+    Inst shape = {.opcode = is_phi ? OP_PHI : OP_SELECT, .type = type_of(function, gep.pointer)};
     Builder builder = plain_builder(function, is_phi ? choice : gep.pointer);
     replace_and_erase(function, gep.pointer,
                       build(&builder, shape, choices, is_phi ? phi_blocks(function, choice) : NO_IDS));
@@ -139,6 +143,9 @@ static uint32_t list_accesses(Splitter *splitter, Value merge)
 static bool can_load_within(const Splitter *splitter, Address load, Value choice, Value place, uint32_t depth)
 {
     const Function *function = splitter->function;
+    if (opcode_of(function, choice) == OP_ADDRSPACECAST &&
+        opcode_of(function, operand(function, choice, 0)) == OP_ALLOCA)
+        choice = operand(function, choice, 0);
     if (is_undef_or_poison(splitter->module, choice) ||
         is_safe_to_load_before(function, load.pointer, choice, load.offset, place))
         return true;

@@ -146,22 +146,22 @@ TypeId type_of_bytes(Module *module, TypeId type, uint64_t offset, uint64_t size
     return found;
 }
 
-/* Pointers keep their provenance, and vectors their lanes. */
+/* Vectors keep their lanes, and pointers their provenance. */
 static int preference_for(Module *module, TypeId type)
 {
     if (!type || !holds_any_bytes(module, type))
         return type != NO_TYPE;
-    if (is_pointer_type(module, scalar_type(module, type)))
+    if (is_vector_type(module, type) && element_count(module, type) > 1)
         return 5;
-    return is_vector_type(module, type) ? 4 : is_integer_type(module, type) ? 3 : 2;
+    return is_pointer_type(module, scalar_type(module, type)) ? 4 : is_integer_type(module, type) ? 3 : 2;
 }
 
 static bool is_better_type(Module *module, TypeId type, TypeId other)
 {
     int advantage = preference_for(module, type) - preference_for(module, other);
-    /* Wide lanes can be made narrower later, if a part calls for it. */
+    /* By way of wider lanes, poison would spread to a neighbour. */
     return advantage ? advantage > 0
-                     : type_bits(module, scalar_type(module, type)) > type_bits(module, scalar_type(module, other));
+                     : type_bits(module, scalar_type(module, type)) < type_bits(module, scalar_type(module, other));
 }
 
 static void note_slice(Module *module, Partition *partition, const Slice *slice)
@@ -179,6 +179,8 @@ static void note_slice(Module *module, Partition *partition, const Slice *slice)
         partition->has_opaque_type |= !is_reinterpretable(module, slice->type);
         if (end - begin != partition->end - partition->begin) {
             partition->has_raw_bytes = true;
+            if (is_vector_type(module, slice->type))
+                partition->part_edges |= store_size(module, scalar_type(module, slice->type));
             if (!partition->part_type || end - begin < store_size(module, partition->part_type))
                 partition->part_type = slice->type;
             return;

@@ -26,11 +26,14 @@ uint32_t find_chosen_index(const Function *function, Value gep)
     for (uint32_t i = 1; i < operands.count; i++) {
         if (match_int(function->module, operands.items[i], &bits))
             continue;
-        if (chosen || !is_merge(function, operands.items[i]))
+        bool is_bit = opcode_of(function, operands.items[i]) == OP_ZEXT &&
+                      type_of(function, operand(function, operands.items[i], 0)) == I1_TYPE &&
+                      integer_width(function->module, type_of(function, operands.items[i])) <= 64;
+        if (chosen || !(is_bit || is_merge(function, operands.items[i])))
             return 0;
         chosen = i;
         IdSpan choices = operands_of(function, operands.items[i]);
-        for (uint32_t choice = opcode_of(function, operands.items[i]) == OP_SELECT; choice < choices.count; choice++)
+        for (uint32_t choice = opcode_of(function, operands.items[i]) != OP_PHI; choice < choices.count; choice++)
             if (!match_int(function->module, choices.items[choice], &bits))
                 return 0;
     }

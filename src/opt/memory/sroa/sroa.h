@@ -117,7 +117,8 @@ static inline bool is_merge(const Function *function, Value value)
     return opcode_of(function, value) == OP_PHI || opcode_of(function, value) == OP_SELECT;
 }
 
-/* The operand of a getelementptr that is a phi or select of constants, if all the others are constant. Otherwise 0. */
+/* The operand of a getelementptr that is a phi or select of constants, or an extended i1, if all the others are
+ * constant. Otherwise 0. */
 uint32_t find_chosen_index(const Function *function, Value gep);
 
 /* Each returns whether it changed anything. */
