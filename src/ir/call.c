@@ -26,8 +26,12 @@ static inline bool either_has(const Module *module, AttributeSetId a, AttributeS
 
 bool call_has(const Function *function, Value call, AttributePlace place, AttributeKind kind)
 {
-    return set_has(function->module, site_attributes(function, call, place), kind) ||
-           set_has(function->module, callee_attributes(function, call, place), kind);
+    const Signature *signature = signature_of(function, call);
+    if (list_has(function->module, signature->attributes, place, kind))
+        return true;
+    const Global *callee = as_global(function->module, callee_of(function, call));
+    return callee && callee->value_type == signature->type &&
+           list_has(function->module, callee->attributes, place, kind);
 }
 
 uint64_t call_attribute(const Function *function, Value call, AttributePlace place, AttributeKind kind,

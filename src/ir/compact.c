@@ -2,7 +2,6 @@
 #include "ir/debug_values.h"
 #include "ir/edit.h"
 #include "ir/storage.h"
-#include <stdlib.h>
 
 enum { SPARE_ROOM = 128 }; /* In values. Giving back less would cost more in regrowing than it saves. */
 
@@ -116,7 +115,8 @@ static void compact_side_table(const Compaction *compaction, uint32_t *table)
     for (Value value = 0; value < compaction->value_count; value++)
         moved[value] = table[compaction->old_values[value]];
     memcpy(table, moved, compaction->value_count * sizeof *moved);
-    memset(table + compaction->value_count, 0, (compaction->function->value_count - compaction->value_count) * sizeof *moved);
+    memset(table + compaction->value_count, 0,
+           (compaction->function->value_count - compaction->value_count) * sizeof *moved);
 }
 
 static Value recorded_value(const Compaction *compaction, Value value)
@@ -154,7 +154,7 @@ static void compact_records(const Compaction *compaction)
     copy_bytes(function->record_values, values, value_count * sizeof *values);
     function->record_count = record_count;
     function->record_value_count = value_count;
-    free(function->replacements);
+    free_array(function, function->replacements);
     function->replacements = NULL;
 }
 

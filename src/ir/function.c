@@ -43,7 +43,7 @@ void build_use_index(Function *function)
 {
     if (!function->first_uses)
         function->first_uses = new_side_table(function);
-    function->use_links = heap_resize(NULL, function->operand_capacity, sizeof(UseLink));
+    function->use_links = resize_array(function, NULL, function->operand_capacity, sizeof(UseLink));
     /* Backwards, so that each list ends up in the order of the code. */
     for (Value inst = function->value_count - 1; inst > function->argument_count; inst--) {
         const Inst *user = &function->insts[inst];

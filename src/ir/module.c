@@ -47,6 +47,7 @@ void module_free(Module *module)
         return;
     for_each (global, &module->all_globals)
         delete_body(*global);
+    recycler_free(&module->bodies);
     for_each_interner(module, interner_free);
     arena_free(&module->arena);
     free(module);

@@ -3,6 +3,7 @@
 #include "ir/data_layout.h"
 #include "support/interner.h"
 #include "support/map.h"
+#include "support/recycler.h"
 
 typedef enum {
     COMDAT_ANY,
@@ -31,6 +32,8 @@ enum { SMALL_INT_TYPES = 5, SMALL_INT_FIRST = -128, SMALL_INT_COUNT = 640 };
 struct Module {
     Interner strings, types, constants, attribute_sets, attribute_lists, signatures, sync_scopes, metadata, attachments;
     Value small_ints[SMALL_INT_TYPES][SMALL_INT_COUNT];
+
+    Recycler bodies; /* The memory of functions. */
 
     Text identifier; /* The name of the file that it was read from. */
     Text source_filename, triple, layout_text, inline_assembly;

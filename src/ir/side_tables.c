@@ -78,7 +78,7 @@ static uint32_t store_record_values(Function *function, IdSpan values)
         /* The values may be those of another record, and so about to move. */
         uintptr_t index = ((uintptr_t)values.items - (uintptr_t)function->record_values) / sizeof(Value);
         uint64_t capacity = grown_capacity((uint64_t)first + values.count);
-        function->record_values = heap_resize(function->record_values, capacity, sizeof(Value));
+        function->record_values = resize_array(function, function->record_values, capacity, sizeof(Value));
         function->record_value_capacity = (uint32_t)capacity;
         if (index < first)
             values.items = function->record_values + index;
@@ -92,7 +92,7 @@ RecordId add_record(Function *function, Value inst, DebugRecord record, IdSpan v
 {
     RecordId id = function->record_count ? function->record_count : 1;
     if (id >= function->record_capacity) {
-        function->records = heap_resize(function->records, grown_capacity(id + 1), sizeof record);
+        function->records = resize_array(function, function->records, grown_capacity(id + 1), sizeof record);
         function->record_capacity = (uint32_t)grown_capacity(id + 1);
     }
     if (!function->first_records)

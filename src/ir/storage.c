@@ -1,7 +1,6 @@
 /* A function's memory: making, growing, copying and freeing its arrays. */
 #include "ir/storage.h"
 #include "ir/edit.h"
-#include <stdlib.h>
 
 #define SIDE_TABLES(function)                                                                                 \
     {&(function)->names,        &(function)->locations, &(function)->attachments, &(function)->first_records, \
@@ -27,13 +26,13 @@ void resize_values(Function *function, uint64_t wanted)
 {
     uint32_t capacity = checked_capacity(wanted), count = function->value_count;
     function->value_capacity = (uint32_t)min_unsigned(function->value_capacity, capacity);
-    function->insts = heap_resize(function->insts, capacity, sizeof(Inst));
-    function->use_counts = heap_resize(function->use_counts, capacity, sizeof(uint32_t));
+    function->insts = resize_array(function, function->insts, capacity, sizeof(Inst));
+    function->use_counts = resize_array(function, function->use_counts, capacity, sizeof(uint32_t));
     uint32_t **tables[] = SIDE_TABLES(function);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         if (!*tables[i])
             continue;
-        *tables[i] = heap_resize(*tables[i], capacity, sizeof(uint32_t));
+        *tables[i] = resize_array(function, *tables[i], capacity, sizeof(uint32_t));
         memset(*tables[i] + count, 0, (capacity - count) * sizeof(uint32_t));
     }
     function->value_capacity = capacity;
@@ -42,28 +41,29 @@ void resize_values(Function *function, uint64_t wanted)
 void resize_operands(Function *function, uint64_t wanted)
 {
     uint32_t capacity = checked_capacity(wanted);
-    function->operands = heap_resize(function->operands, capacity, sizeof(Value));
+    function->operands = resize_array(function, function->operands, capacity, sizeof(Value));
     if (function->use_links)
-        function->use_links = heap_resize(function->use_links, capacity, sizeof(UseLink));
+        function->use_links = resize_array(function, function->use_links, capacity, sizeof(UseLink));
     function->operand_capacity = capacity;
 }
 
 void resize_blocks(Function *function, uint64_t capacity)
 {
-    function->blocks = heap_resize(function->blocks, checked_capacity(capacity), sizeof(Block));
+    function->blocks = resize_array(function, function->blocks, checked_capacity(capacity), sizeof(Block));
     function->block_capacity = (uint32_t)capacity;
 }
 
 void resize_predecessors(Function *function, uint64_t capacity)
 {
-    function->predecessors = heap_resize(function->predecessors, checked_capacity(capacity), sizeof(BlockId));
+    function->predecessors =
+        resize_array(function, function->predecessors, checked_capacity(capacity), sizeof(BlockId));
     function->predecessor_capacity = (uint32_t)capacity;
 }
 
 uint32_t *new_side_table(const Function *function)
 {
     size_t count = function->value_capacity;
-    return memset(heap_resize(NULL, count, sizeof(uint32_t)), 0, count * sizeof(uint32_t));
+    return memset(resize_array(function, NULL, count, sizeof(uint32_t)), 0, count * sizeof(uint32_t));
 }
 
 /* An array that grows more than once does so geometrically, but a first request is met exactly. */
@@ -84,7 +84,7 @@ void reserve_room(Function *function, uint32_t values, uint32_t operands, uint32
 
 static Function *empty_body(Module *module, Global *global)
 {
-    Function *function = global->body = heap_resize(NULL, 1, sizeof *function);
+    Function *function = global->body = recycled_resize(&module->bodies, NULL, 1, sizeof *function);
     *function = (Function){.module = module, .global = global};
     return function;
 }
@@ -111,9 +111,9 @@ Function *create_body(Module *module, Global *global)
 
 void drop_indexes(Function *function)
 {
-    free(function->use_links);
-    free(function->first_uses);
-    free(function->positions);
+    free_array(function, function->use_links);
+    free_array(function, function->first_uses);
+    free_array(function, function->positions);
     function->use_links = NULL;
     function->first_uses = function->positions = NULL;
 }
@@ -125,18 +125,18 @@ void delete_body(Global *global)
         return;
     uint32_t **tables[] = SIDE_TABLES(function);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        free(*tables[i]);
+        free_array(function, *tables[i]);
     void *arrays[] = {function->insts,        function->use_counts, function->operands, function->blocks,
                       function->predecessors, function->use_links,  function->records,  function->record_values};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        free(arrays[i]);
-    free(function);
+        free_array(function, arrays[i]);
+    free_array(function, function);
     global->body = NULL;
 }
 
-static void *duplicate(const void *items, uint32_t count, size_t size)
+static void *duplicate(const Function *function, const void *items, uint32_t count, size_t size)
 {
-    return items ? memcpy(heap_resize(NULL, count, size), items, count * size) : NULL;
+    return items ? memcpy(resize_array(function, NULL, count, size), items, count * size) : NULL;
 }
 
 Function *copy_body(const Function *function, Global *owner, Arena *scratch)
@@ -151,14 +151,14 @@ Function *copy_body(const Function *function, Global *owner, Arena *scratch)
     copy->inst_count = function->inst_count;
     copy->entry = function->entry;
     copy->last_block = function->last_block;
-    copy->insts = duplicate(function->insts, function->value_count, sizeof(Inst));
-    copy->operands = duplicate(function->operands, function->operand_count, sizeof(Value));
-    copy->blocks = duplicate(function->blocks, function->block_count, sizeof(Block));
-    copy->records = duplicate(function->records, function->record_count, sizeof(DebugRecord));
-    copy->record_values = duplicate(function->record_values, function->record_value_count, sizeof(Value));
+    copy->insts = duplicate(function, function->insts, function->value_count, sizeof(Inst));
+    copy->operands = duplicate(function, function->operands, function->operand_count, sizeof(Value));
+    copy->blocks = duplicate(function, function->blocks, function->block_count, sizeof(Block));
+    copy->records = duplicate(function, function->records, function->record_count, sizeof(DebugRecord));
+    copy->record_values = duplicate(function, function->record_values, function->record_value_count, sizeof(Value));
     uint32_t **to[] = SIDE_TABLES(copy), *const * from[] = SIDE_TABLES(function);
     for (size_t i = 0; i < COUNT_OF(to); i++)
-        *to[i] = duplicate(*from[i], function->value_count, sizeof(uint32_t));
+        *to[i] = duplicate(function, *from[i], function->value_count, sizeof(uint32_t));
     compact_function(copy, scratch); /* This rebuilds the use counts and predecessors. */
     return copy;
 }

@@ -5,6 +5,16 @@
 /* Positions in a block are numbered this far apart, so that most insertions find a free number. */
 enum { POSITION_GAP = 1 << 12 };
 
+static inline void *resize_array(const Function *function, void *items, size_t count, size_t size)
+{
+    return recycled_resize(&function->module->bodies, items, count, size);
+}
+
+static inline void free_array(const Function *function, void *items)
+{
+    recycle(&function->module->bodies, items);
+}
+
 void resize_values(Function *function, uint64_t capacity);
 void resize_operands(Function *function, uint64_t capacity);
 void resize_blocks(Function *function, uint64_t capacity);

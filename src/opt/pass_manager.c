@@ -89,14 +89,20 @@ static bool is_cluttered(const Function *function)
     return function->value_count > 2 * function->inst_count + function->argument_count + 32;
 }
 
-static bool should_run(const Step *step, Pass *pass, bool has_changed_since, bool last_changed)
+typedef enum { UNASKED, HAS_LOOPS, HAS_NO_LOOPS } LoopAnswer;
+
+static bool should_run(const Step *step, Pass *pass, bool has_changed_since, bool last_changed, LoopAnswer *loops)
 {
     if (!(step->info->kind & REQUIRED) && has_function_attribute(pass->module, pass->function->global, ATTR_OPTNONE))
         return false;
     if (((step->condition & IF_CHANGED) && !has_changed_since) ||
         ((step->condition & IF_LAST_CHANGED) && !last_changed))
         return false;
-    return !(step->condition & IF_LOOPS) || get_loops(pass->analyses)->count > 1;
+    if (!(step->condition & IF_LOOPS))
+        return true;
+    if (*loops == UNASKED)
+        *loops = get_loops(pass->analyses)->count > 1 ? HAS_LOOPS : HAS_NO_LOOPS;
+    return *loops == HAS_LOOPS;
 }
 
 static bool run_group_on_function(Pass *pass, void *state)
@@ -105,13 +111,17 @@ static bool run_group_on_function(Pass *pass, void *state)
     WorkerState *worker = (WorkerState *)pass->analyses;
     uint32_t change_count = 0, *count_after_pass = arena_zeroed(pass->scratch, pass_count, sizeof(uint32_t));
     bool last_changed = false;
+    LoopAnswer loops = UNASKED;
     for (const Step *step = group->steps; step < group->steps + group->count; step++) {
         uint32_t *count_after = &count_after_pass[step->info - pass_table];
-        if (!should_run(step, pass, *count_after != change_count, last_changed))
+        if (!should_run(step, pass, *count_after != change_count, last_changed, &loops)) {
+            last_changed &= (step->condition & IF_LAST_CHANGED) != 0;
             continue;
-        last_changed = run_step(pass, step, worker);
-        *count_after = change_count += last_changed;
-        if (last_changed && is_cluttered(pass->function))
+        }
+        bool changed = run_step(pass, step, worker);
+        *count_after = change_count += changed;
+        last_changed = changed || (step->condition & IF_LAST_CHANGED);
+        if (changed && is_cluttered(pass->function))
             compact_function(pass->function, pass->scratch);
     }
     return change_count != 0;

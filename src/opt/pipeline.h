@@ -24,8 +24,8 @@ extern const uint32_t pass_count;
 enum {
     ALWAYS = 0,
     IF_CHANGED = 1 << 0, /* Something has changed since this pass last ran in the group, or since the group began. */
-    IF_LAST_CHANGED = 1 << 1, /* The last step that ran changed something. */
-    IF_LOOPS = 1 << 2,
+    IF_LAST_CHANGED = 1 << 1, /* The nearest step above that lacks this condition ran, and changed something. */
+    IF_LOOPS = 1 << 2,        /* The function had a loop at the first such step. */
 };
 
 typedef struct {

@@ -69,5 +69,5 @@ void arena_release(Arena *arena, ArenaMark mark);
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
 
-/* realloc that fails by `fail`, for the few long-lived arrays that a module owns and frees. */
+/* realloc that fails by `fail`, for the few blocks that no arena owns. */
 void *heap_resize(void *memory, size_t count, size_t size);

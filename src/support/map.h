@@ -35,8 +35,19 @@ static inline uint32_t map_get(const Map *map, uint64_t key)
     return map->count ? map_probe(map, key)->value : 0;
 }
 
+void map_grow(Arena *arena, Map *map);
+
 /* The key's value, which starts as 0. The pointer lasts until the next insertion. */
-uint32_t *map_slot(Arena *arena, Map *map, uint64_t key);
+static inline uint32_t *map_slot(Arena *arena, Map *map, uint64_t key)
+{
+    assert(key != 0);
+    if (UNLIKELY(2 * map->count >= map->capacity))
+        map_grow(arena, map);
+    MapEntry *entry = map_probe(map, key);
+    map->count += entry->key == 0;
+    entry->key = key;
+    return &entry->value;
+}
 
 static inline void map_put(Arena *arena, Map *map, uint64_t key, uint32_t value)
 {

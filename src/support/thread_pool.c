@@ -4,9 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_THREADS = 256,
     LEAST_WEIGHT_TO_START = 8000, /* Starting a thread and warming its memory costs about this many instructions. */
-    LEAST_WEIGHT_TO_WAKE = 300,
+    LEAST_WEIGHT_TO_WAKE = 600,
     STACK_SIZE = 8 << 20, /* Nesting limits are set for a stack of this size. */
 };
 
@@ -32,6 +31,13 @@ struct ThreadPool {
     Member *first_failed;
     Member members[];
 };
+
+static _Thread_local uint32_t worker_index; /* Set once, in the threads that a pool starts. */
+
+uint32_t current_worker_index(void)
+{
+    return worker_index;
+}
 
 static uint32_t available_cores(void)
 {
@@ -113,6 +119,7 @@ static void *serve(void *state)
     Member *member = state;
     ThreadPool *pool = member->pool;
     uint64_t last_batch = 0;
+    worker_index = member->worker.index;
     pthread_mutex_lock(&pool->mutex);
     while (!pool->is_closing) {
         if (!pool->is_open || pool->batch_number == last_batch) {

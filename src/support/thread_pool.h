@@ -2,6 +2,8 @@
 #pragma once
 #include "support/arena.h"
 
+enum { MOST_THREADS = 256 };
+
 typedef struct ThreadPool ThreadPool;
 
 typedef struct {
@@ -22,3 +24,6 @@ uint32_t pool_size(const ThreadPool *pool);
 void parallel_for(ThreadPool *pool, uint32_t count, uint64_t weight, Job *job, void *state);
 
 void pool_release_results(ThreadPool *pool);
+
+/* Worker.index of this thread. */
+uint32_t current_worker_index(void);

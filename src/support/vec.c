@@ -4,7 +4,7 @@
 
 void *vec_grown(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, uint64_t needed, size_t item_size)
 {
-    uint64_t grown = max_unsigned(max_unsigned(needed, 8), 2 * (uint64_t)*capacity);
+    uint64_t grown = max_unsigned(max_unsigned(needed, 16), 2 * (uint64_t)*capacity);
     if (grown > UINT32_MAX)
         fail_out_of_memory();
     void *moved = arena_array(arena, grown, item_size);

@@ -1,5 +1,6 @@
 /* The hone command: picks a subcommand. */
 #include "command.h"
+#include <limits.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -96,9 +97,11 @@ int main(int count, char **arguments)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    /* The process is short-lived: memory that goes back to the system would only have to be faulted in again. */
+    /* The process is short-lived: memory that goes back to the system would only have to be faulted in again. Threads
+     * allocate seldom and in bulk, so they can share the one heap that expect_input prepares. */
+    mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
     mallopt(M_TOP_PAD, 4 << 20);
 
     if (count < 2) {
