@@ -347,6 +347,8 @@ bool wide_umul_overflows(Wide a, Wide b)
 
 bool wide_smul_overflows(Wide a, Wide b)
 {
+    if (a.width <= 64)
+        return (Int128)wide_signed64(a) * wide_signed64(b) != wide_signed64(wide_mul(a, b));
     if (wide_umul_overflows(wide_abs(a), wide_abs(b)))
         return true;
     Wide magnitude = wide_mul(wide_abs(a), wide_abs(b));

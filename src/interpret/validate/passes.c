@@ -32,9 +32,21 @@ static void drop_copies(Validator *validator)
     arena_reset(&validator->pass_arena);
 }
 
+/* A large module has many changes to check, so each gets fewer runs. */
+static uint32_t runs_for_module(const Module *module)
+{
+    enum { FULL_EFFORT_SIZE = 4000, FEWEST_RUNS = 16 };
+    uint64_t size = FULL_EFFORT_SIZE, instructions = 0;
+    for_each (global, &module->globals)
+        instructions += (*global)->body ? (*global)->body->inst_count : 0;
+    return (uint32_t)max_unsigned(FEWEST_RUNS, DEFAULT_RUNS * size / max_unsigned(size, instructions));
+}
+
 void validator_before_pass(void *state, Pass *pass)
 {
     Validator *validator = state;
+    if (!validator->options.runs)
+        validator->options.runs = runs_for_module(pass->module);
     if (pass->function)
         copy_global(validator, pass->function->global);
     else

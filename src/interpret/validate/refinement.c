@@ -5,13 +5,14 @@
 #include <stdio.h>
 
 enum {
-    DEFAULT_RUNS = 192,
-    SEARCH_FACTOR = 4,      /* How many times more runs are tried while few have counted. */
-    ENOUGH_SHARE = 4,       /* One in this many of the runs asked for is not few. */
-    FUEL_PER_RUN = 3000,    /* In steps, on top of the function's size. */
-    LONG_RUN_FUEL = 150000, /* For one run of a function that no shorter run finishes. */
-    BUDGET_PER_RUN = 1500,  /* On average, after which the function has had its share. */
-    SLOWDOWN_LIMIT = 16,    /* How many times longer the optimized function may run before it is taken to hang. */
+
+    SEARCH_FACTOR = 4,       /* How many times more runs are tried while few have counted. */
+    ENOUGH_SHARE = 4,        /* One in this many of the runs asked for is not few. */
+    FUEL_PER_RUN = 3000,     /* In steps, on top of the function's size. */
+    LONG_FUEL_PER_RUN = 800, /* For the one long run, times the runs asked for. */
+    HANG_FUEL = 75000,       /* The least that the optimized function gets before it is taken to hang. */
+    BUDGET_PER_RUN = 1500,   /* On average, after which the function has had its share. */
+    SLOWDOWN_LIMIT = 16,     /* How many times longer the optimized function may run before it is taken to hang. */
 };
 
 static void print(Machine *machine, const Cell *stream, Text text)
@@ -129,7 +130,7 @@ static RunOutcome run_both(Trial *trial, int64_t fuel)
             return RUN_SAYS_NOTHING;
     }
     int64_t steps = fuel - before->machine.fuel + (int64_t)after->function->body->inst_count;
-    RunOutcome outcome = judge_run(trial, run_side(after, steps * SLOWDOWN_LIMIT + LONG_RUN_FUEL / 2));
+    RunOutcome outcome = judge_run(trial, run_side(after, steps * SLOWDOWN_LIMIT + HANG_FUEL));
     return outcome == RUN_COUNTS && first == STOP_UNSUPPORTED ? RUN_SAYS_NOTHING : outcome;
 }
 
@@ -179,6 +180,11 @@ static void note_reached(Check *check, bool counts)
     }
 }
 
+static uint32_t runs_asked_for(const Trial *trial)
+{
+    return trial->change->options.runs ? trial->change->options.runs : DEFAULT_RUNS;
+}
+
 /* A loop with a fixed, high trip count needs a long run. Each function gets one. */
 static RunOutcome run_once(Trial *trial, uint32_t run, int64_t fuel)
 {
@@ -189,7 +195,7 @@ static RunOutcome run_once(Trial *trial, uint32_t run, int64_t fuel)
     trial->has_run_long = true;
     int64_t budget = trial->budget;
     begin_run(trial, run);
-    outcome = run_both(trial, fuel + LONG_RUN_FUEL);
+    outcome = run_both(trial, fuel + LONG_FUEL_PER_RUN * (int64_t)runs_asked_for(trial));
     trial->budget = trial->ran_out_of_fuel ? budget / 4 : budget;
     return outcome;
 }
@@ -202,8 +208,7 @@ static void run_trial(void *state)
     for (SideIndex index = BEFORE; index < SIDE_COUNT; index++)
         collect_constants(trial, trial->sides[index].function->body);
     uint32_t combinations = count_argument_combinations(&trial->sides[BEFORE]), counts[RUN_REFUTES + 1] = {0};
-    uint64_t wanted =
-        max_unsigned(trial->change->options.runs ? trial->change->options.runs : DEFAULT_RUNS, combinations);
+    uint64_t wanted = max_unsigned(runs_asked_for(trial), combinations);
     int64_t fuel = FUEL_PER_RUN + 8 * (int64_t)original->inst_count;
     trial->budget = (int64_t)wanted * BUDGET_PER_RUN + 4 * fuel;
     bool has_other_inputs = false;

@@ -2,6 +2,8 @@
 #pragma once
 #include "ir/global.h"
 
+enum { DEFAULT_RUNS = 192 };
+
 typedef struct {
     uint64_t seed;
     uint32_t runs; /* For each function, unless its inputs are few enough to try them all. 0 means the default. */
