@@ -82,6 +82,7 @@ HONE_API hone_status hone_link(hone_context *context, hone_module *const *module
 typedef struct {
     const char *name;
     int64_t value;
+    const char *text; /* Instead of `value`, for a flag whose name ends in "-list". */
 } hone_pass_flag;
 
 /* Zeroed options are the defaults. */

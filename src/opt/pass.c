@@ -1,12 +1,24 @@
 #include "opt/pass.h"
 #include "opt/simplify/simplify.h"
 
-int64_t pass_setting(const Pass *pass, const char *name, int64_t if_absent)
+static const Setting *find_setting(const Pass *pass, const char *name)
 {
     for (uint32_t i = pass->settings->count; i-- > 0;)
         if (strcmp(pass->settings->items[i].name, name) == 0)
-            return pass->settings->items[i].value;
-    return if_absent;
+            return &pass->settings->items[i];
+    return NULL;
+}
+
+int64_t pass_setting(const Pass *pass, const char *name, int64_t if_absent)
+{
+    const Setting *setting = find_setting(pass, name);
+    return setting ? setting->value : if_absent;
+}
+
+Text pass_list_setting(const Pass *pass, const char *name)
+{
+    const Setting *setting = find_setting(pass, name);
+    return text_from(setting && setting->text ? setting->text : "");
 }
 
 uint8_t size_priority(const Pass *pass)

@@ -9,6 +9,7 @@
 typedef struct {
     const char *name;
     int64_t value;
+    const char *text; /* For a list; otherwise NULL. */
 } Setting;
 
 typedef Vec(Setting) Settings;
@@ -49,6 +50,7 @@ typedef bool PassFunction(Pass *pass);
 /* A parameter, as in `sroa<preserve-cfg>`, or a flag, as in `-unroll-count=4`. The table lists those that a pass has.
  */
 int64_t pass_setting(const Pass *pass, const char *name, int64_t if_absent);
+Text pass_list_setting(const Pass *pass, const char *name); /* Empty if absent. */
 
 /* From the level and the function's attributes: 0, 1 for `optsize`, or 2 for `minsize`. */
 uint8_t size_priority(const Pass *pass);

@@ -94,7 +94,7 @@ static Setting parse_parameter(Arena *arena, const PassInfo *info, Text text)
         value = 0;
     }
     if (lists_word(info->settings, false, &name))
-        return (Setting){arena_format(arena, TEXT_FORMAT, TEXT_ARGUMENT(name.wanted)).bytes, value};
+        return (Setting){arena_format(arena, TEXT_FORMAT, TEXT_ARGUMENT(name.wanted)).bytes, value, NULL};
     if (!name.nearest.bytes)
         fail(FAILURE_USAGE, "pass '%s' takes no parameters", info->name);
     fail_unknown(arena_format(arena, "%s parameter", info->name).bytes, &name);

@@ -1,4 +1,5 @@
 /* The print<...> passes for control-flow analyses, in LLVM's layout. */
+#include "analysis/frequencies.h"
 #include "opt/pass.h"
 #include "text/writer.h"
 
@@ -93,5 +94,39 @@ bool print_loops(Pass *pass)
         print_loop(pass, printer, forest, loop);
     if (forest->has_irreducible_cycle)
         put_string(pass->report, "Has irreducible control flow\n");
+    return false;
+}
+
+bool print_branch_probabilities(Pass *pass)
+{
+    const double scale = 0x80000000u, hot = 0.8;
+    Printer *printer = start_printing(pass, "Branch probabilities for function: ");
+    double **probabilities = estimate_probabilities(pass->analyses, pass->scratch);
+    for_each (block, &get_dominators(pass->analyses)->order) {
+        IdSpan successors = successors_of(pass->function, *block);
+        for (uint32_t i = 0; i < successors.count; i++) {
+            double probability = probabilities[*block][i];
+            uint32_t basis_points = (uint32_t)(probability * 10000 + 0.5);
+            put_string(pass->report, "  edge ");
+            print_block_name(printer, *block);
+            put_string(pass->report, " -> ");
+            print_block_name(printer, successors.items[i]);
+            put_format(pass->report, " probability is 0x%08x / 0x80000000 = %u.%02u%%%s\n",
+                       (uint32_t)(probability * scale + 0.5), basis_points / 100, basis_points % 100,
+                       probability > hot ? " [HOT edge]" : "");
+        }
+    }
+    return false;
+}
+
+bool print_block_frequencies(Pass *pass)
+{
+    Printer *printer = start_printing(pass, "block-frequency-info: ");
+    const double *frequencies = estimate_frequencies(pass->analyses, pass->scratch);
+    for_each_block (block, pass->function) {
+        put_string(pass->report, " - ");
+        print_block_name(printer, block);
+        put_format(pass->report, ": float = %.5g\n", frequencies[block]);
+    }
     return false;
 }

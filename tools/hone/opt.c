@@ -117,6 +117,14 @@ static const char *chosen_pipeline(const Given *given)
     return pipeline ? pipeline : "";
 }
 
+static hone_pass_flag parse_pass_flag(const char *name, const char *value)
+{
+    const char *suffix = strrchr(name, '-');
+    if (suffix && strcmp(suffix, "-list") == 0)
+        return (hone_pass_flag){name, .text = value};
+    return (hone_pass_flag){name, .value = isalpha((unsigned char)value[0]) ? switch_value(value) : number_value(name, value, INT32_MIN, INT32_MAX)};
+}
+
 static hone_optimize_options chosen_options(const Given *given, PassFlags *flags)
 {
     hone_optimize_options options = {
@@ -138,9 +146,7 @@ static hone_optimize_options chosen_options(const Given *given, PassFlags *flags
     for (size_t i = 0; i < flags->count; i++) {
         const char *name = flags->names[i], *value = flags->values[i];
         if (value)
-            flags->given[options.flag_count++] = (hone_pass_flag){
-                name, isalpha((unsigned char)value[0]) ? switch_value(value)
-                                                       : number_value(name, value, INT32_MIN, INT32_MAX)};
+            flags->given[options.flag_count++] = parse_pass_flag(name, value);
     }
     return options;
 }

@@ -1,7 +1,7 @@
 /* Copies the globals that must be kept, and all that they refer to. What may be discarded and is not used stays behind.
  */
+#include "ir/internalize.h"
 #include "ir/link/linker.h"
-#include "support/bitset.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -177,60 +177,14 @@ static void place_copies(LinkInput *input)
 
 /* ---- Internal linkage ---- */
 
-static BitSet find_pinned(Module *module, Arena *scratch)
-{
-    /* Start-up code and the code generator refer to these by name. */
-    static const char *const names[] = {"main", "__stack_chk_fail", "__stack_chk_guard"};
-    BitSet pinned = bitset_new(scratch, module->all_globals.count);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const Global *global = find_global(module, text_from(names[i]));
-        if (global)
-            bitset_add(&pinned, global->serial);
-    }
-    const Global *used = find_global(module, TEXT("llvm.used"));
-    for (uint64_t i = 0; used && used->initializer && i < element_count(module, used->value_type); i++) {
-        Value address = constant_element(module, used->initializer, i);
-        while (is_constant_kind(module, address, CONSTANT_EXPRESSION))
-            address = constant_at(module, address)->operands[0];
-        if (as_global(module, address))
-            bitset_add(&pinned, as_global(module, address)->serial);
-    }
-    return pinned;
-}
-
-static bool can_be_internal(const Module *module, const Global *global)
-{
-    return !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY &&
-           global->linkage != LINKAGE_APPENDING && global->dll_storage != DLL_EXPORT &&
-           !global->is_externally_initialized && !text_starts_with(global_name(module, global), TEXT("llvm."));
-}
-
-/* A comdat that keeps a visible member stays as it is. Any other must no longer yield to one of the same name. */
+/* Start-up code refers to `main` by name. */
 static void internalize_from(Module *module, uint32_t first, Arena *scratch)
 {
-    BitSet pinned = find_pinned(module, scratch), visible_comdats = bitset_new(scratch, module->comdats.count);
-    uint32_t *member_counts = arena_zeroed(scratch, module->comdats.count, sizeof *member_counts);
-    for (uint32_t i = 0; i < module->globals.count; i++) {
-        const Global *global = module->globals.items[i];
-        if (i < first || !can_be_internal(module, global))
-            bitset_add(&pinned, global->serial);
-        if (global->comdat)
-            member_counts[global->comdat->index]++;
-        if (global->comdat && bitset_contains(&pinned, global->serial) && !has_local_linkage(global))
-            bitset_add(&visible_comdats, global->comdat->index);
-    }
-    for_each (each, &module->globals) {
-        Global *global = *each;
-        if (bitset_contains(&pinned, global->serial) ||
-            (global->comdat && bitset_contains(&visible_comdats, global->comdat->index)))
-            continue;
-        if (global->comdat && member_counts[global->comdat->index] == 1)
-            global->comdat = NULL;
-        else if (global->comdat && !text_starts_with(module->triple, TEXT("wasm")))
-            global->comdat->selection = COMDAT_NO_DEDUPLICATE;
-        if (!has_local_linkage(global))
-            set_linkage(global, LINKAGE_INTERNAL);
-    }
+    BitSet exported = bitset_new(scratch, module->all_globals.count);
+    for (uint32_t i = 0; i < module->globals.count; i++)
+        if (i < first || text_is(global_name(module, module->globals.items[i]), "main"))
+            bitset_add(&exported, module->globals.items[i]->serial);
+    internalize(module, exported, scratch);
 }
 
 /* ---- The whole ---- */

@@ -31,12 +31,14 @@ static int compare_runs(const void *a, const void *b)
 static int compare_edges(const void *a, const void *b)
 {
     const Edge *left = a, *right = b;
-    return key_pair(left->to, left->from) < key_pair(right->to, right->from) ? -1 : key_pair(left->to, left->from) > key_pair(right->to, right->from);
+    return key_pair(left->to, left->from) < key_pair(right->to, right->from)
+               ? -1
+               : key_pair(left->to, left->from) > key_pair(right->to, right->from);
 }
 
-static bool follows(const Lowering *lowering, const Run *earlier, const Run *later)
+static bool follows(const Run *earlier, const Run *later)
 {
-    return wide_is_one(wide_sub(lowering->arena, later->first, earlier->last));
+    return wide_is_one(wide_sub(later->first, earlier->last));
 }
 
 static void gather_runs(Lowering *lowering, const Cases *cases)
@@ -53,7 +55,7 @@ static void gather_runs(Lowering *lowering, const Cases *cases)
     qsort(lowering->runs.items, lowering->runs.count, sizeof(Run), compare_runs);
     Run *kept = lowering->runs.items;
     for (const Run *run = kept + 1; run < lowering->runs.items + lowering->runs.count; run++) {
-        if (run->target == kept->target && follows(lowering, kept, run))
+        if (run->target == kept->target && follows(kept, run))
             kept->last = run->last;
         else
             *++kept = *run;
@@ -78,8 +80,9 @@ static Value build_is_in_run(Lowering *lowering, const Run *run)
     Value first = constant_for(lowering, run->first);
     if (wide_equal(run->first, run->last))
         return build_compare(builder, ICMP_EQ, lowering->subject, first);
-    Value offset = wide_is_zero(run->first) ? lowering->subject : build_binary(builder, OP_SUB, 0, lowering->subject, first);
-    return build_compare(builder, ICMP_ULE, offset, constant_for(lowering, wide_sub(lowering->arena, run->last, run->first)));
+    Value offset =
+        wide_is_zero(run->first) ? lowering->subject : build_binary(builder, OP_SUB, 0, lowering->subject, first);
+    return build_compare(builder, ICMP_ULE, offset, constant_for(lowering, wide_sub(run->last, run->first)));
 }
 
 /* Whether the comparisons that single out this run leave nothing else that can happen. */
@@ -87,7 +90,7 @@ static bool needs_no_test(const Lowering *lowering, const Run *run)
 {
     const Run *runs = lowering->runs.items;
     return is_unreachable_block(lowering->function, lowering->otherwise) ||
-           (run > runs && run + 1 < runs + lowering->runs.count && follows(lowering, run, run + 1));
+           (run > runs && run + 1 < runs + lowering->runs.count && follows(run, run + 1));
 }
 
 static void build_tree(Lowering *lowering, BlockId block, const Run *runs, uint32_t count);
@@ -97,7 +100,8 @@ static BlockId build_subtree(Lowering *lowering, BlockId parent, const Run *runs
     Function *function = lowering->function;
     if (count == 1 && needs_no_test(lowering, runs))
         return note_edge(lowering, parent, runs->target);
-    StringId name = derived_name(function->module, block_at(function, lowering->home)->name, count == 1 ? ".leaf" : ".node");
+    StringId name =
+        derived_name(function->module, block_at(function, lowering->home)->name, count == 1 ? ".leaf" : ".node");
     BlockId block = add_block(function, parent, name);
     build_tree(lowering, block, runs, count);
     return block;
@@ -107,15 +111,20 @@ static void build_tree(Lowering *lowering, BlockId block, const Run *runs, uint3
 {
     Builder *builder = &lowering->builder;
     uint32_t half = count / 2;
-    BlockId high = half ? build_subtree(lowering, block, runs + half, count - half) : note_edge(lowering, block, lowering->otherwise);
-    BlockId low = half ? build_subtree(lowering, block, runs, half) : count ? note_edge(lowering, block, runs->target) : NO_BLOCK;
+    BlockId high = half ? build_subtree(lowering, block, runs + half, count - half)
+                        : note_edge(lowering, block, lowering->otherwise);
+    BlockId low = half    ? build_subtree(lowering, block, runs, half)
+                  : count ? note_edge(lowering, block, runs->target)
+                          : NO_BLOCK;
     position_at_end(builder, block);
     if (count == 0)
         build_jump(builder, high);
     else if (count == 1)
         build_branch(builder, build_is_in_run(lowering, runs), low, high);
     else
-        build_branch(builder, build_compare(builder, ICMP_SLT, lowering->subject, constant_for(lowering, runs[half].first)), low, high);
+        build_branch(builder,
+                     build_compare(builder, ICMP_SLT, lowering->subject, constant_for(lowering, runs[half].first)), low,
+                     high);
 }
 
 static void replace_entries(const Lowering *lowering, Value phi, const Edge *edges, const Edge *end)
@@ -133,13 +142,18 @@ static void replace_entries(const Lowering *lowering, Value phi, const Edge *edg
 static void lower_switch(Function *function, Arena *arena, Value terminator)
 {
     Cases cases = read_cases(function, arena, terminator);
-    Lowering lowering = {function, arena, plain_builder(function, terminator), block_of(function, terminator),
-                         cases.otherwise.target, .subject = cases.subject};
+    Lowering lowering = {function,
+                         arena,
+                         plain_builder(function, terminator),
+                         block_of(function, terminator),
+                         cases.otherwise.target,
+                         .subject = cases.subject};
     gather_runs(&lowering, &cases);
     erase_inst(function, terminator);
     build_tree(&lowering, lowering.home, lowering.runs.items, lowering.runs.count);
     qsort(lowering.edges.items, lowering.edges.count, sizeof(Edge), compare_edges);
-    for (const Edge *first = lowering.edges.items, *next = first, *end = first + lowering.edges.count; first != end; first = next) {
+    for (const Edge *first = lowering.edges.items, *next = first, *end = first + lowering.edges.count; first != end;
+         first = next) {
         while (next != end && next->to == first->to)
             next++;
         for_each_phi (phi, function, first->to)

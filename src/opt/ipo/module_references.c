@@ -1,4 +1,5 @@
 #include "opt/ipo/module_references.h"
+#include "ir/internalize.h"
 
 References list_own_references(Pass *pass)
 {
@@ -117,11 +118,7 @@ void replace_globals(Pass *pass, Map *replacements)
 BitSet pinned_globals(const Module *module, Arena *arena)
 {
     BitSet pinned = bitset_new(arena, module->all_globals.count);
-    const Global *lists[] = {find_global(module, TEXT("llvm.used")), find_global(module, TEXT("llvm.compiler.used"))};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        References listed = lists[i] ? list_references(module, lists[i], arena) : (References){0};
-        for_each (reference, &listed)
-            bitset_add(&pinned, reference->target->serial);
-    }
+    add_listed_globals(module, TEXT("llvm.used"), &pinned);
+    add_listed_globals(module, TEXT("llvm.compiler.used"), &pinned);
     return pinned;
 }

@@ -60,7 +60,10 @@ static Opcode operation_of(const Function *function, Value value)
 
 static Opcode product_for(Opcode operation)
 {
-    return operation == OP_ADD ? OP_MUL : operation == OP_FADD ? OP_FMUL : operation == OP_OR || operation == OP_XOR ? OP_AND : operation;
+    return operation == OP_ADD                         ? OP_MUL
+           : operation == OP_FADD                      ? OP_FMUL
+           : operation == OP_OR || operation == OP_XOR ? OP_AND
+                                                       : operation;
 }
 
 bool is_inner_node(Function *function, const LoopForest *loops, Value inst)
@@ -117,9 +120,9 @@ static Value negated_value(const Polynomial *polynomial, Value value)
     if (opcode_of(function, value) != OP_FSUB || !may_regroup(inst_at(function, value)))
         return NO_VALUE;
     Value left = splat_element(function->module, operand(function, value, 0));
-    bool is_from_zero = is_number(function->module, left) &&
-                        real_is_zero(real_format(type_of(function, left)),
-                                     wide_low128(number_bits(function->module, NULL, left)));
+    bool is_from_zero =
+        is_number(function->module, left) &&
+        real_is_zero(real_format(type_of(function, left)), wide_low128(number_bits(function->module, NULL, left)));
     return is_from_zero ? operand(function, value, 1) : NO_VALUE;
 }
 
@@ -140,9 +143,9 @@ static bool is_owned(const Reader *reader, const Leaf *leaf)
     const Function *function = reader->polynomial->function;
     uint32_t count = reader->polynomial->nodes.count;
     return !leaf->is_opened && is_instruction(function, leaf->value) &&
-           (count == 0 || (leaf->uses == use_count(function, leaf->value) &&
-                           count < work_limit(function->module, MOST_NODES) &&
-                           loop_of(reader->loops, block_of(function, leaf->value)) == reader->loop));
+           (count == 0 ||
+            (leaf->uses == use_count(function, leaf->value) && count < work_limit(function->module, MOST_NODES) &&
+             loop_of(reader->loops, block_of(function, leaf->value)) == reader->loop));
 }
 
 static void open_node(Polynomial *polynomial, Leaf *leaf)
@@ -216,7 +219,8 @@ static bool open_sum(const Reader *reader, Leaves *leaves, Leaf *leaf)
     Value node = leaf->value, coefficient = leaf->coefficient;
     Opcode opcode = opcode_of(function, node);
     bool is_disjoint = opcode == OP_OR && polynomial->add == OP_ADD && has_flags(function, node, FLAG_DISJOINT);
-    if (!is_owned(reader, leaf) || (operation_of(function, node) != polynomial->add && opcode != OP_FNEG && !is_disjoint))
+    if (!is_owned(reader, leaf) ||
+        (operation_of(function, node) != polynomial->add && opcode != OP_FNEG && !is_disjoint))
         return false;
     open_node(polynomial, leaf);
     if (opcode != OP_FNEG)

@@ -21,9 +21,9 @@ typedef struct {
     Opcode add, multiply;
     Value zero, one, minus_one; /* The last is NO_VALUE where there is no subtraction. */
     Flags flags;                /* That any regrouping may carry. */
-    IdVec nodes;                /* The instructions that were read, each before its operands. Only the root has other uses. */
-    Monomials terms;            /* No two have the same factors, and none has a zero coefficient. */
-    bool is_unusable;           /* Some constant would not fold. */
+    IdVec nodes;      /* The instructions that were read, each before its operands. Only the root has other uses. */
+    Monomials terms;  /* No two have the same factors, and none has a zero coefficient. */
+    bool is_unusable; /* Some constant would not fold. */
 } Polynomial;
 
 /* Whether it is better read as part of its one user. */

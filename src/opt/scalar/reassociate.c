@@ -12,7 +12,7 @@ typedef struct {
     Pass *pass;
     Function *function;
     const LoopForest *loops;
-    Vec(uint64_t) ranks;       /* By value. */
+    Vec(uint64_t) ranks;           /* By value. */
     Map pair_counts[OPCODE_COUNT]; /* How many trees hold both of two locals. */
     int64_t fuel;
 
@@ -129,7 +129,8 @@ static Value emit(Regrouper *regrouper, Opcode opcode, IdSpan operands)
         }
     }
     Flags flags = regrouper->polynomial.flags & (opcode == OP_ADD ? FLAG_NUW : FAST_MATH_FLAGS);
-    Inst shape = {.opcode = opcode, .flags = flags & opcode_info[opcode].allowed_flags, .type = regrouper->polynomial.type};
+    Inst shape = {
+        .opcode = opcode, .flags = flags & opcode_info[opcode].allowed_flags, .type = regrouper->polynomial.type};
     uint32_t old_count = function->value_count;
     Value result = build(&regrouper->builder, shape, operands, NO_IDS);
     if (is_local(result) && result >= old_count) {
@@ -199,16 +200,17 @@ static Operand build_monomial(Regrouper *regrouper, const Monomial *monomial)
     if (!product || coefficient == polynomial->one || coefficient == polynomial->minus_one)
         return (Operand){product ?: coefficient, product && coefficient != polynomial->one};
     if (polynomial->multiply == OP_MUL && match_splat(module, coefficient, &bits) && is_power_of_two(bits))
-        return (Operand){emit(regrouper, OP_SHL, IDS(product, int_constant(module, polynomial->type, floor_log2(bits)))),
-                         false};
+        return (Operand){
+            emit(regrouper, OP_SHL, IDS(product, int_constant(module, polynomial->type, floor_log2(bits)))), false};
     return (Operand){emit(regrouper, polynomial->multiply, IDS(product, coefficient)), false};
 }
 
 static Value negated(Regrouper *regrouper, Value coefficient)
 {
     Polynomial *polynomial = &regrouper->polynomial;
-    return polynomial->minus_one ? fold_coefficients(polynomial, polynomial->multiply, coefficient, polynomial->minus_one)
-                                 : coefficient;
+    return polynomial->minus_one
+               ? fold_coefficients(polynomial, polynomial->multiply, coefficient, polynomial->minus_one)
+               : coefficient;
 }
 
 /* A divisor is a factor, or with the power 0 a coefficient, which also divides its negation. */
@@ -222,7 +224,8 @@ static bool divides(const Divisor *divisor, const Monomial *term)
 {
     if (divisor->factor.power)
         return find_factor(term, divisor->factor.value) != NULL;
-    return term->factors.count && (term->coefficient == divisor->factor.value || term->coefficient == divisor->negation);
+    return term->factors.count &&
+           (term->coefficient == divisor->factor.value || term->coefficient == divisor->negation);
 }
 
 static void consider_divisor(Monomials terms, Divisor divisor, Divisor *best)

@@ -94,7 +94,11 @@ bool mark_tail_calls(Pass *pass)
     Function *function = pass->function;
     Arena *arena = pass->scratch;
     uint32_t count = function->value_count;
-    Frame frame = {function, arena, bitset_new(arena, count), bitset_new(arena, count), bitset_new(arena, count),
+    Frame frame = {function,
+                   arena,
+                   bitset_new(arena, count),
+                   bitset_new(arena, count),
+                   bitset_new(arena, count),
                    .tainted_blocks = bitset_new(arena, function->block_count)};
     bool has_candidates = false, changed = false;
     for (Value inst = function->argument_count + 1; inst < count; inst++) {

@@ -32,7 +32,8 @@ static Value find_return(const Function *function, BlockId block)
     Value last = terminator_of(function, block);
     if (jump_target(function, block)) {
         last = first_non_phi(function, jump_target(function, block));
-        for (uint32_t i = 0; i < MOST_TRAILING_INSTRUCTIONS && intrinsic_of(function, last) == INTRINSIC_LIFETIME_END; i++)
+        for (uint32_t i = 0; i < MOST_TRAILING_INSTRUCTIONS && intrinsic_of(function, last) == INTRINSIC_LIFETIME_END;
+             i++)
             last = next_inst(function, last);
     }
     return opcode_of(function, last) == OP_RET ? last : NO_VALUE;
@@ -83,7 +84,8 @@ static bool match_recursion(const Function *function, BlockId block, Recursion *
         *site = (Recursion){call, opcode_of(function, result), result,
                             operand(function, result, operand(function, result, 0) == call)};
     }
-    for (Value inst = next_inst(function, call); inst != terminator_of(function, block); inst = next_inst(function, inst))
+    for (Value inst = next_inst(function, call); inst != terminator_of(function, block);
+         inst = next_inst(function, inst))
         if (!can_run_before(function, inst, call))
             return false;
     return use_count(function, call) <= 1;
@@ -133,7 +135,8 @@ static void open_loop(Eliminator *eliminator)
 
 static Value add_header_phi(const Eliminator *eliminator, TypeId type, StringId name)
 {
-    return add_phi(eliminator->function, eliminator->header, type, derived_name(eliminator->function->module, name, ".tr"));
+    return add_phi(eliminator->function, eliminator->header, type,
+                   derived_name(eliminator->function->module, name, ".tr"));
 }
 
 static void carry_argument(const Eliminator *eliminator, Value argument)
@@ -148,7 +151,8 @@ static void carry_argument(const Eliminator *eliminator, Value argument)
     replace_all_uses(function, argument, phi);
     add_phi_entry(function, phi, argument, function->entry);
     for_each (site, &eliminator->sites) {
-        add_phi_entry(function, phi, operand(function, site->call, argument_index(argument)), block_of(function, site->call));
+        add_phi_entry(function, phi, operand(function, site->call, argument_index(argument)),
+                      block_of(function, site->call));
         site->other = site->other == argument ? phi : site->other;
     }
 }
@@ -176,9 +180,11 @@ static void carry_result(Eliminator *eliminator)
 {
     Function *function = eliminator->function;
     TypeId type = result_type(function);
-    StringId name = block_at(function, function->entry)->name ? intern_string(function->module, TEXT("accumulator")) : NO_STRING;
+    StringId name =
+        block_at(function, function->entry)->name ? intern_string(function->module, TEXT("accumulator")) : NO_STRING;
     eliminator->accumulator = add_header_phi(eliminator, type, name);
-    add_phi_entry(function, eliminator->accumulator, identity_of(function->module, eliminator->opcode, type), function->entry);
+    add_phi_entry(function, eliminator->accumulator, identity_of(function->module, eliminator->opcode, type),
+                  function->entry);
     if (eliminator->opcode == OP_SELECT) {
         eliminator->is_decided = add_header_phi(eliminator, I1_TYPE, NO_STRING);
         add_phi_entry(function, eliminator->is_decided, FALSE_VALUE, function->entry);

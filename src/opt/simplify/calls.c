@@ -1,4 +1,5 @@
 /* Calls: intrinsics that no rule can describe, and attributes. */
+#include "analysis/object_size.h"
 #include "analysis/pointers.h"
 #include "ir/evaluate.h"
 #include "opt/simplify/simplifier.h"
@@ -246,7 +247,10 @@ Value combine_call(Simplifier *simplifier, const Operation *operation)
     Opcode opcode;
     Flags no_wrap;
     switch (operation->intrinsic) {
-    case NOT_INTRINSIC: return NO_VALUE;
+    case INTRINSIC_OBJECTSIZE: return known_object_size(simplifier->function, operation->inst);
+    case NOT_INTRINSIC:
+    case INTRINSIC_EXP2: return combine_library_call(simplifier, operation);
+    case INTRINSIC_POW: return combine_float_intrinsic(simplifier, operation) ?: combine_library_call(simplifier, operation);
     case INTRINSIC_MEMCPY:
     case INTRINSIC_MEMCPY_INLINE:
     case INTRINSIC_MEMMOVE:

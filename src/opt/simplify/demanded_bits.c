@@ -1,46 +1,11 @@
 /* Where an instruction reads only some bits of an operand, a simpler operand may do. What has other uses can only be
  * bypassed; what has none is rebuilt, without its flags, since they spoke of the bits that may now differ. */
+#include "analysis/demanded_bits.h"
 #include "opt/simplify/simplifier.h"
 
 enum { MAX_DEMAND_DEPTH = 5, MAX_QUICK_DEMAND_DEPTH = 3 };
 
 static Value simplify_for_bits(Simplifier *simplifier, Value value, uint64_t demanded, uint32_t depth);
-
-static uint64_t up_to_highest(uint64_t bits)
-{
-    return bits ? low_bits(floor_log2(bits) + 1) : 0;
-}
-
-/* Which bits of operand `index` can reach the `demanded` bits of the result. */
-static uint64_t demanded_of_operand(Simplifier *simplifier, Value inst, uint32_t index, uint64_t demanded)
-{
-    const Function *function = simplifier->function;
-    const Module *module = function->module;
-    Opcode opcode = opcode_of(function, inst);
-    uint32_t width = range_width(module, type_of(function, operand(function, inst, index)));
-    uint64_t all = low_bits(width), sign = sign_bit_of(width), amount = 0;
-    bool has_constant =
-        is_binary_opcode(opcode) && index == 0 && match_splat(module, operand(function, inst, 1), &amount);
-    switch (opcode) {
-    case OP_AND: return demanded & ~known_bits(simplifier->query, operand(function, inst, !index)).zeros;
-    case OP_OR: return demanded & ~known_bits(simplifier->query, operand(function, inst, !index)).ones;
-    case OP_XOR:
-    case OP_TRUNC:
-    case OP_ZEXT: return demanded & all;
-    case OP_SEXT: return (demanded & all) | (demanded & ~all ? sign : 0);
-    case OP_SELECT: return index ? demanded : all;
-    case OP_ADD:
-    case OP_SUB: return up_to_highest(demanded);
-    case OP_MUL: return up_to_highest(demanded) >> (amount ? __builtin_ctzll(amount) : 0);
-    case OP_SHL: return index ? all : has_constant && amount < width ? demanded >> amount : up_to_highest(demanded);
-    case OP_LSHR:
-    case OP_ASHR:
-        if (!has_constant || amount >= width)
-            return index ? all : all & ~((demanded & -demanded) - 1);
-        return (demanded << amount & all) | (opcode == OP_ASHR && demanded & ~(all >> amount) ? sign : 0);
-    default: return all;
-    }
-}
 
 /* An operand that agrees with the result on all the demanded bits. */
 static Value find_passed_operand(Simplifier *simplifier, Value inst, uint64_t demanded)
@@ -113,7 +78,7 @@ static Value simplify_an_operand(Simplifier *simplifier, Value inst, uint64_t de
             (is_constant(used) ? depth == 0
                                : !opcode_has(opcode_of(function, used), TRAIT_PURE) && !intrinsic_of(function, used)))
             continue;
-        uint64_t needed = is_constant(used) ? demanded : demanded_of_operand(simplifier, inst, *index, demanded);
+        uint64_t needed = is_constant(used) ? demanded : demanded_of_operand(simplifier->query, inst, *index, demanded);
         if (is_constant(used))
             simpler = trimmed_constant(simplifier, opcode_of(function, inst), used, needed);
         else if (needed != low_bits(width))

@@ -1,6 +1,5 @@
 /* Calls to the C library: the way in, the checked functions of _FORTIFY_SOURCE, and functions of one integer. */
 #include "opt/simplify/library_calls.h"
-#include "analysis/object_size.h"
 
 Value build_library_call(const LibraryCall *call, LibraryFunction callee, IdSpan arguments)
 {
@@ -78,11 +77,6 @@ static Value fold_checked(const LibraryCall *call)
         if (i == 0 || (i != checked->room && i != checked->flag))
             vec_push(call->simplifier->arena, &kept, call->arguments.items[i]);
     return build_library_call(call, checked->plain, SPAN_OF(&kept));
-}
-
-Value combine_object_size(Simplifier *simplifier, const Operation *operation)
-{
-    return known_object_size(simplifier->function, operation->inst);
 }
 
 /* ---- Integers ---- */

@@ -14,9 +14,8 @@ typedef struct {
     bool never_fails;
 } MathFunction;
 
-#define MATH(name, ...)                                   \
-    [LIB_##name] = {.narrow = LIB_##name##F, __VA_ARGS__}, \
-    [LIB_##name##F] = {.narrow = LIB_##name##F, __VA_ARGS__}
+#define MATH(name, ...) \
+    [LIB_##name] = {.narrow = LIB_##name##F, __VA_ARGS__}, [LIB_##name##F] = {.narrow = LIB_##name##F, __VA_ARGS__}
 #define EXACT(name, operation) MATH(name, .intrinsic = INTRINSIC_##operation, .never_fails = true)
 #define UNARY(name, host, kind) MATH(name, .intrinsic = INTRINSIC_##name, .unary = host, .symmetry = kind)
 

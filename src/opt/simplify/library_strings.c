@@ -242,7 +242,8 @@ static Value fold_strchr(const LibraryCall *call)
     return call->callee == LIB_STRCHR && is_only_compared_with(call, call->a) ? build_search_of_first(call) : NO_VALUE;
 }
 
-/* ---- Searching for a set or a string. A constant string is followed by its NUL, so the host's functions apply. ---- */
+/* ---- Searching for a set or a string. A constant string is followed by its NUL, so the host's functions apply. ----
+ */
 
 static Value fold_span(const LibraryCall *call)
 {
@@ -291,8 +292,8 @@ static Value compare_constants(const LibraryCall *call, bool stops_at_nul)
             return zero_result(call);
     }
     /* Nothing may be read beyond the end of either. */
-    bool is_exhausted = (left.reaches_end && left.bytes.length == shared) ||
-                        (right.reaches_end && right.bytes.length == shared);
+    bool is_exhausted =
+        (left.reaches_end && left.bytes.length == shared) || (right.reaches_end && right.bytes.length == shared);
     if (match_int(call->module, call->c, &limit) ? limit <= shared : call->c && is_exhausted)
         return zero_result(call);
     return NO_VALUE;
