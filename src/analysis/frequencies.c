@@ -76,7 +76,8 @@ static void solve_loop(Flow *flow, LoopId id)
 }
 
 /* An edge that goes backward but closes no natural loop hands its share to the block's other edges. */
-static void add_outflows(Flow *flow, const Function *function, const DominatorTree *tree, BlockId block, double *probabilities)
+static void add_outflows(Flow *flow, const Function *function, const DominatorTree *tree, BlockId block,
+                         double *probabilities)
 {
     IdSpan successors = successors_of(function, block);
     double kept = 0;
@@ -107,7 +108,8 @@ double *estimate_frequencies(Analyses *analyses, Arena *arena)
         add_outflows(&flow, function, tree, *block, probabilities[*block]);
         flow.shares[*block] = 1;
         if (*block != function->entry)
-            vec_push(arena, &flow.loops[is_loop_header(forest, *block) ? forest->loops[loop].parent : loop].steps, *block);
+            vec_push(arena, &flow.loops[is_loop_header(forest, *block) ? forest->loops[loop].parent : loop].steps,
+                     *block);
     }
     for (LoopId id = forest->count; id-- > 0;)
         solve_loop(&flow, id);

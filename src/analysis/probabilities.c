@@ -34,7 +34,8 @@ static uint32_t *weigh_blocks(const Function *function, const DominatorTree *tre
         IdSpan successors = successors_of(function, block);
         uint64_t hottest = successors.count ? UNREACHABLE_WEIGHT : USUAL_WEIGHT;
         for_each (successor, &successors)
-            hottest = max_unsigned(hottest, tree->nodes[*successor].order_index > i ? weights[*successor] : USUAL_WEIGHT);
+            hottest =
+                max_unsigned(hottest, tree->nodes[*successor].order_index > i ? weights[*successor] : USUAL_WEIGHT);
         weights[block] = (uint32_t)min_unsigned(hottest, own_weight(function, block));
     }
     return weights;
@@ -79,12 +80,14 @@ static double chance_of(const Function *function, Value condition)
     case FCMP_ONE:
     case FCMP_UNE: return LIKELY_CHANCE;
     default:
-        return predicate >= ICMP_EQ ? chance_of_icmp(function, predicate, operand(function, condition, 0), operand(function, condition, 1))
+        return predicate >= ICMP_EQ ? chance_of_icmp(function, predicate, operand(function, condition, 0),
+                                                     operand(function, condition, 1))
                                     : EVEN_CHANCE;
     }
 }
 
-static void guess_odds(const Function *function, const LoopForest *loops, const uint32_t *weights, BlockId block, double *odds)
+static void guess_odds(const Function *function, const LoopForest *loops, const uint32_t *weights, BlockId block,
+                       double *odds)
 {
     IdSpan successors = successors_of(function, block);
     bool are_alike = true;

@@ -89,7 +89,8 @@ static Truth truth_at(const WholeNumbers *numbers, Value condition, BlockId bloc
         IdSpan targets = opcode_of(function, branch) == OP_BR ? targets_of(function, branch) : NO_IDS;
         for (uint32_t i = 0; i < targets.count && targets.items[0] != targets.items[1]; i++)
             if ((block_of(function, branch) == block && targets.items[i] == to) ||
-                (single_predecessor(function, targets.items[i]) && dominates(numbers->dominators, targets.items[i], block)))
+                (single_predecessor(function, targets.items[i]) &&
+                 dominates(numbers->dominators, targets.items[i], block)))
                 return i == 0 ? KNOWN_TRUE : KNOWN_FALSE;
     }
     return UNDECIDED;
@@ -140,7 +141,8 @@ static Whole converted(const Function *function, Value cast)
 
 static Whole product(TypeId type, Whole a, Whole b)
 {
-    Int128 corners[] = {(Int128)a.least * b.least, (Int128)a.least * b.most, (Int128)a.most * b.least, (Int128)a.most * b.most};
+    Int128 corners[] = {(Int128)a.least * b.least, (Int128)a.least * b.most, (Int128)a.most * b.least,
+                        (Int128)a.most * b.most};
     Int128 least = corners[0], most = corners[0];
     for (size_t i = 1; i < COUNT_OF(corners); i++) {
         least = corners[i] < least ? corners[i] : least;
@@ -186,7 +188,8 @@ static Whole evaluate_arithmetic(const WholeNumbers *numbers, Value inst)
     if (a.state != WHOLE_EXACT || b.state != WHOLE_EXACT)
         return NEVER;
     switch (opcode) {
-    case OP_FADD: return between(type, a.least + b.least, a.most + b.most, a.may_be_negative_zero && b.may_be_negative_zero);
+    case OP_FADD:
+        return between(type, a.least + b.least, a.most + b.most, a.may_be_negative_zero && b.may_be_negative_zero);
     case OP_FSUB: return between(type, a.least - b.most, a.most - b.least, a.may_be_negative_zero && may_be_zero(b));
     case OP_FNEG: return between(type, -a.most, -a.least, may_be_zero(a));
     case OP_FMUL: return product(type, a, b);

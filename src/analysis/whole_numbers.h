@@ -16,7 +16,8 @@ typedef struct {
     Function *function;
     const DominatorTree *dominators;
     Whole *values; /* Of the instructions that there were. */
-    IdVec exact;   /* In reverse post-order. Their floating-point operands are exact too, but for a phi's that are poison or never taken. */
+    IdVec exact; /* In reverse post-order. Their floating-point operands are exact too, but for a phi's that are poison
+                    or never taken. */
 } WholeNumbers;
 
 /* Whether any phi is worth the search: one that may start from a whole number. */

@@ -21,7 +21,8 @@ static void optimize(void *state)
     Pipeline pipeline = {0};
     parse_pipeline(&pipeline, &context->scratch, text_from(request->pipeline));
     for (size_t i = 0; i < options->flag_count; i++)
-        apply_flag(&pipeline, &context->scratch, (Setting){options->flags[i].name, options->flags[i].value, options->flags[i].text});
+        apply_flag(&pipeline, &context->scratch,
+                   (Setting){options->flags[i].name, options->flags[i].value, options->flags[i].text});
 
     RunOptions run = {
         .verify_each = options->verify_each,

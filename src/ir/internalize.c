@@ -22,7 +22,8 @@ static bool can_be_internal(const Module *module, const Global *global)
 {
     return !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY &&
            global->linkage != LINKAGE_APPENDING && global->dll_storage != DLL_EXPORT &&
-           !global->is_externally_initialized && !text_starts_with(global_name(module, global), TEXT("llvm.")) && !is_one_of(global_name(module, global), "__stack_chk_fail __stack_chk_guard");
+           !global->is_externally_initialized && !text_starts_with(global_name(module, global), TEXT("llvm.")) &&
+           !is_one_of(global_name(module, global), "__stack_chk_fail __stack_chk_guard");
 }
 
 /* A comdat that keeps a visible member stays as it is. Any other must no longer yield to one of the same name. */

@@ -122,7 +122,9 @@ static hone_pass_flag parse_pass_flag(const char *name, const char *value)
     const char *suffix = strrchr(name, '-');
     if (suffix && strcmp(suffix, "-list") == 0)
         return (hone_pass_flag){name, .text = value};
-    return (hone_pass_flag){name, .value = isalpha((unsigned char)value[0]) ? switch_value(value) : number_value(name, value, INT32_MIN, INT32_MAX)};
+    return (hone_pass_flag){name, .value = isalpha((unsigned char)value[0])
+                                               ? switch_value(value)
+                                               : number_value(name, value, INT32_MIN, INT32_MAX)};
 }
 
 static hone_optimize_options chosen_options(const Given *given, PassFlags *flags)

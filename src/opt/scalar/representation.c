@@ -1,6 +1,7 @@
 /* `infer-repr`, after the representation inference of V8's Hydrogen. Languages whose only number is a double count and
  * hash with it. Floating-point values that are sure to be whole form webs, joined by phis, arithmetic and comparisons.
- * A web is computed in the narrowest integers that hold it, if that saves more than the conversions at its edge cost. */
+ * A web is computed in the narrowest integers that hold it, if that saves more than the conversions at its edge cost.
+ */
 #include "analysis/frequencies.h"
 #include "analysis/whole_numbers.h"
 #include "opt/pass.h"
@@ -66,13 +67,15 @@ static void join(const Inference *inference, Value member, Value value)
 
 static bool is_whole(const Inference *inference, Value value)
 {
-    return is_constant(value) ? whole_number_of(&inference->numbers, value).state == WHOLE_EXACT : is_member(inference, value);
+    return is_constant(value) ? whole_number_of(&inference->numbers, value).state == WHOLE_EXACT
+                              : is_member(inference, value);
 }
 
 static bool is_whole_comparison(const Inference *inference, Value inst)
 {
     const Function *function = inference->function;
-    return opcode_of(function, inst) == OP_FCMP && is_whole(inference, operand(function, inst, 0)) && is_whole(inference, operand(function, inst, 1));
+    return opcode_of(function, inst) == OP_FCMP && is_whole(inference, operand(function, inst, 0)) &&
+           is_whole(inference, operand(function, inst, 1));
 }
 
 static void form_webs(Inference *inference)
@@ -115,8 +118,9 @@ static void weigh_use(const Inference *inference, Web *web, Value member, Use us
     } else if (!is_member(inference, user) && !is_from_integer(function, member)) {
         web->gain -= CONVERSION_COST * frequency;
         /* Only a comparison cannot tell -0 from the 0 that an integer gives back. */
-        web->is_refused |= (inference->numbers.values[member].may_be_negative_zero && opcode_of(function, user) != OP_FCMP) ||
-                           opcode_has(opcode_of(function, place_for_use(function, use)), TRAIT_PAD);
+        web->is_refused |=
+            (inference->numbers.values[member].may_be_negative_zero && opcode_of(function, user) != OP_FCMP) ||
+            opcode_has(opcode_of(function, place_for_use(function, use)), TRAIT_PAD);
     }
 }
 
@@ -129,7 +133,8 @@ static void weigh_member(const Inference *inference, Value member)
     make_room_for_constants(inference, web, member);
     web->has_phi |= opcode == OP_PHI;
     if (opcode != OP_PHI)
-        web->gain += (opcode == OP_FREM ? REMAINDER_GAIN : ARITHMETIC_GAIN) * inference->frequencies[block_of(function, member)];
+        web->gain +=
+            (opcode == OP_FREM ? REMAINDER_GAIN : ARITHMETIC_GAIN) * inference->frequencies[block_of(function, member)];
     for_each_use (use, function, member)
         weigh_use(inference, web, member, use);
 }
@@ -198,7 +203,8 @@ static Value build_comparison(const Inference *inference, const Web *web, Builde
     if (ordered == FCMP_FALSE || ordered == FCMP_ORD)
         return ordered == FCMP_ORD ? TRUE_VALUE : FALSE_VALUE;
     return build_compare(builder, is_unsigned(web) ? unsigned_predicate(predicates[ordered]) : predicates[ordered],
-                         twin_of(inference, web, operand(function, test, 0)), twin_of(inference, web, operand(function, test, 1)));
+                         twin_of(inference, web, operand(function, test, 0)),
+                         twin_of(inference, web, operand(function, test, 1)));
 }
 
 /* A phi must take one value from a block, however many edges come from there. */
@@ -225,7 +231,8 @@ static void rewrite_uses(Inference *inference, const Web *web, Value member, IdV
         if (is_member(inference, user) || inference->twins[user])
             continue;
         if (is_to_integer(function, user))
-            inference->twins[user] = build_resize(&builder, inference->twins[member], type_of(function, user), !is_unsigned(web));
+            inference->twins[user] =
+                build_resize(&builder, inference->twins[member], type_of(function, user), !is_unsigned(web));
         else if (is_whole_comparison(inference, user))
             inference->twins[user] = build_comparison(inference, web, &builder, user);
         else if (!is_from_integer(function, member))
@@ -242,7 +249,8 @@ static void complete_phi(const Inference *inference, const Web *web, Value phi)
         add_phi_entry(function, inference->twins[phi], twin_of(inference, web, operand(function, phi, i)),
                       phi_blocks(function, phi).items[i]);
     if (wants_remarks(inference->pass, REMARK_DONE))
-        remark(inference->pass, REMARK_DONE, phi, "a floating-point phi became an i%u", integer_width(function->module, type_for(web)));
+        remark(inference->pass, REMARK_DONE, phi, "a floating-point phi became an i%u",
+               integer_width(function->module, type_for(web)));
 }
 
 static void rewrite_members(Inference *inference, IdSpan members)
@@ -272,7 +280,8 @@ bool run_infer_representation(Pass *pass)
     Function *function = pass->function;
     if (!has_whole_phi_entry(function))
         return false;
-    Inference inference = {pass, function, .numbers = find_whole_numbers(function, get_dominators(pass->analyses), pass->scratch)};
+    Inference inference = {pass, function,
+                           .numbers = find_whole_numbers(function, get_dominators(pass->analyses), pass->scratch)};
     bool has_phi = false;
     for_each (member, &inference.numbers.exact)
         has_phi |= opcode_of(function, *member) == OP_PHI;

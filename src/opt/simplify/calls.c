@@ -250,7 +250,8 @@ Value combine_call(Simplifier *simplifier, const Operation *operation)
     case INTRINSIC_OBJECTSIZE: return known_object_size(simplifier->function, operation->inst);
     case NOT_INTRINSIC:
     case INTRINSIC_EXP2: return combine_library_call(simplifier, operation);
-    case INTRINSIC_POW: return combine_float_intrinsic(simplifier, operation) ?: combine_library_call(simplifier, operation);
+    case INTRINSIC_POW:
+        return combine_float_intrinsic(simplifier, operation) ?: combine_library_call(simplifier, operation);
     case INTRINSIC_MEMCPY:
     case INTRINSIC_MEMCPY_INLINE:
     case INTRINSIC_MEMMOVE:
