@@ -48,6 +48,7 @@ static const Entry entries[] = {
     {"jump-threading", 2, ALWAYS},
     {"correlated-propagation", 3, ALWAYS},
     {"constraint-elimination", 3, ALWAYS},
+    {"infer-repr", 2, IF_LOOPS},
     {"loop-rotate", 1, IF_LOOPS},
     {"licm", 1, IF_LOOPS},
     {"simple-loop-unswitch", 1, IF_LOOPS},
@@ -67,6 +68,7 @@ static const Entry entries[] = {
     {"slp-vectorizer", 2, ALWAYS},
     {"loop-unroll", 1, IF_LOOPS},
     {SIMPLIFY, 1, IF_CHANGED},
+    {"tailcallelim", 2, ALWAYS},
 
     {"globaldce", 1, ALWAYS},
     {"constmerge", 2, ALWAYS},

@@ -159,7 +159,13 @@ Value combine_library_call(Simplifier *simplifier, const Operation *operation)
         .b = operation->b,
         .c = operation->c,
     };
-    Value result = fold_any(&call);
+    uint32_t old_count = function->value_count, born_count = simplifier->born.count;
+    Value result = simplifier->features & SWEEP_COMBINE ? fold_any(&call) : fold_math_constants(&call);
+    /* The builder reports only pure instructions, but new calls and loads may fold further too. */
+    simplifier->born.count = born_count;
+    for (Value born = old_count; born < function->value_count; born++)
+        if (opcode_of(function, born) != OP_ERASED)
+            vec_push(simplifier->arena, &simplifier->born, born);
     if (result && !call.is_unused)
         replace_inst(simplifier, inst, result);
     if (result && opcode_of(function, inst) != OP_ERASED)

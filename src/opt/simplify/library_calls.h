@@ -23,7 +23,7 @@ typedef struct {
 
 typedef Value LibraryFold(const LibraryCall *call);
 
-LibraryFold fold_string_query, fold_copy, fold_output, fold_math, fold_power, fold_exp2;
+LibraryFold fold_string_query, fold_copy, fold_output, fold_math, fold_math_constants, fold_power, fold_exp2;
 
 /* NO_VALUE if the function may not be called here. */
 Value build_library_call(const LibraryCall *call, LibraryFunction callee, IdSpan arguments);
@@ -60,4 +60,5 @@ static inline Value build_advance(const LibraryCall *call, Value pointer, Value 
 /* A new constant of `size` bytes: the string, then NULs. */
 Value add_string(const LibraryCall *call, Text string, uint64_t size);
 
+Value build_unaligned_load(const LibraryCall *call, TypeId type, Value pointer);
 void build_copy(const LibraryCall *call, Value target, Value source, uint64_t size);

@@ -52,6 +52,7 @@ static const MathFunction math_functions[LIBRARY_COUNT] = {
     MATH(LOG1P, .unary = log1p),
     MATH(ATAN2, .intrinsic = INTRINSIC_ATAN2, .binary = atan2),
     MATH(FMOD, .binary = fmod),
+    MATH(REMAINDER, .binary = remainder),
     MATH(HYPOT, .binary = hypot),
     MATH(POW, .intrinsic = INTRINSIC_POW, .binary = pow),
     MATH(LDEXP, .intrinsic = INTRINSIC_LDEXP),
@@ -131,12 +132,14 @@ static bool is_error(const LibraryCall *call, double x, double y, double result)
     if (isnan(result))
         return !isnan(x) && !isnan(y);
     int class = call->type == FLOAT_TYPE ? fpclassify((float)result) : fpclassify(result);
-    bool is_exact_zero = result == 0 && (x == 0 || x == 1 || is_function(call, LIB_FMODF));
+    bool is_exact_zero =
+        result == 0 && (x == 0 || x == 1 || is_function(call, LIB_FMODF) || is_function(call, LIB_REMAINDERF));
     return isfinite(x) && isfinite(y) && class != FP_NORMAL && !is_exact_zero;
 }
 
-static Value fold_constants(const LibraryCall *call, const MathFunction *math)
+Value fold_math_constants(const LibraryCall *call)
 {
+    const MathFunction *math = &math_functions[call->callee];
     double x, y = 0;
     if ((!math->unary && !math->binary) || !match_double(call, call->a, &x) ||
         (math->binary && !match_double(call, call->b, &y)))
@@ -298,7 +301,7 @@ Value fold_math(const LibraryCall *call)
     const MathFunction *math = &math_functions[call->callee];
     if (!math->narrow)
         return NO_VALUE;
-    Value result = fold_constants(call, math);
+    Value result = fold_math_constants(call);
     if (result)
         return result;
     /* Inside the function itself, the intrinsic could turn back into a call to it. */

@@ -86,7 +86,7 @@ static Value fold_fwrite(const LibraryCall *call)
         return zero_constant(call->module, call->type);
     if (!call->is_unused || !is_splat_of(call->module, call->b, 1) || call->c != call->b || !can_call(call, LIB_FPUTC))
         return NO_VALUE;
-    Value byte = build_load(call->builder, I8_TYPE, call->a, alignment_from_bytes(1));
+    Value byte = build_unaligned_load(call, I8_TYPE, call->a);
     return build_library_call(call, LIB_FPUTC,
                               IDS(build_resize(call->builder, byte, I32_TYPE, false), call->arguments.items[3]));
 }

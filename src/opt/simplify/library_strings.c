@@ -1,5 +1,6 @@
 /* Library functions that measure, search, compare or parse bytes, where the bytes are constant or few. */
 #include "analysis/pointers.h"
+#include "ir/fold.h"
 #include "opt/simplify/library_calls.h"
 
 enum { MOST_INSPECTED_USES = 8 };
@@ -29,9 +30,10 @@ static bool is_only_compared_with(const LibraryCall *call, Value other)
     return true;
 }
 
-static Value build_unaligned_load(const LibraryCall *call, TypeId type, Value pointer)
+Value build_unaligned_load(const LibraryCall *call, TypeId type, Value pointer)
 {
-    return build_load(call->builder, type, pointer, alignment_from_bytes(1));
+    Value known = is_constant(pointer) ? fold_load(call->module, call->simplifier->arena, pointer, type) : NO_VALUE;
+    return known ?: build_load(call->builder, type, pointer, alignment_from_bytes(1));
 }
 
 static Value build_first_byte(const LibraryCall *call, Value pointer)

@@ -159,7 +159,8 @@ Value splatted_scalar(const Function *function, Value vector);
 /* The icmp that accepts these outcomes, numbered as for floating point: equal 1, greater 2, less 4. */
 Value build_order_test(Simplifier *simplifier, unsigned outcomes, bool is_signed, Value left, Value right);
 
-/* For any call that is no intrinsic, and for llvm.pow and llvm.exp2. It erases the call if it succeeds. */
+/* For any call that is no intrinsic, and for llvm.pow and llvm.exp2. It erases the call if it succeeds. Without
+ * SWEEP_COMBINE it only folds libm on constants. */
 Fold combine_library_call;
 
 Value simplify_phi(Simplifier *simplifier, Value phi);

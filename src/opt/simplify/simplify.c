@@ -1,5 +1,6 @@
 /* Sends each operation to the folder, then to the code and the rules for its opcode. */
 #include "analysis/effects.h"
+#include "analysis/library.h"
 #include "ir/fold.h"
 #include "opt/simplify/rule_table.h"
 #include "opt/simplify/simplifier.h"
@@ -222,6 +223,9 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
         return NO_VALUE;
     Operation operation = describe_inst(function, inst);
     bool is_used = use_count(function, inst) != 0;
+    if (!(simplifier->features & SWEEP_COMBINE) && opcode == OP_CALL && !operation.intrinsic &&
+        is_float_type(operation.shape.type) && library_call(function, inst))
+        return combine_library_call(simplifier, &operation);
     if (!(simplifier->features & SWEEP_COMBINE))
         return is_used ? find_existing(simplifier, &operation) : NO_VALUE;
 
