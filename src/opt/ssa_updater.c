@@ -64,6 +64,7 @@ bool ssa_is_defined_in(const SsaUpdater *updater, BlockId block)
 
 static uint32_t add_node(SsaUpdater *updater, BlockId block, Value value)
 {
+    updater->work++;
     vec_push(updater->scratch, &updater->tables->nodes, (Node){.block = block, .value = value});
     return updater->tables->nodes.count - 1;
 }

@@ -20,6 +20,7 @@ typedef struct {
 
     /* The rest starts zeroed. */
     IdVec new_phis; /* Those added since ssa_start. */
+    uint64_t work;  /* Blocks walked so far, for a user that keeps a budget. */
     TypeId type;
     StringId name;
     struct SsaTables *tables;

@@ -32,6 +32,8 @@ static uint64_t hash_phi(const Function *function, Value phi)
 
 static bool are_equal_phis(CfgSimplifier *cfg, Value a, Value b)
 {
+    if (type_of(cfg->function, a) != type_of(cfg->function, b))
+        return false;
     Map index = {0};
     for (uint32_t i = 0; i < inst_at(cfg->function, a)->operand_count; i++) {
         Value from_a = operand(cfg->function, a, i),
@@ -246,15 +248,21 @@ bool merge_exits(CfgSimplifier *cfg, IdSpan terminators)
     BlockId common = add_block(
         function, NO_BLOCK,
         function->names || block_at(function, function->entry)->name ? intern_string(cfg->module, name) : NO_STRING);
-    Value phi = type == VOID_TYPE ? NO_VALUE
-                                  : add_phi(function, common, type,
-                                            derived_name(cfg->module, block_at(function, common)->name, ".op"));
+    Value result = type == VOID_TYPE ? NO_VALUE : poison_constant(cfg->module, type);
     Builder builder = {.function = function, .block = common, .location = location_of(function, vec_last(&exits))};
-    build(&builder, (Inst){.opcode = opcode, .type = VOID_TYPE}, (IdSpan){&phi, phi != NO_VALUE}, NO_IDS);
+    Value common_exit =
+        build(&builder, (Inst){.opcode = opcode, .type = VOID_TYPE}, (IdSpan){&result, result != NO_VALUE}, NO_IDS);
+    /* The phi comes last, or each new edge would go through its entries. */
+    IdVec values = {0};
     for_each (exit, &exits) {
-        if (phi)
-            add_phi_entry(function, phi, operand(function, *exit, 0), block_of(function, *exit));
+        vec_push(cfg->scratch, &values, result ? operand(function, *exit, 0) : NO_VALUE);
         set_jump(function, cfg->scratch, block_of(function, *exit), common);
+    }
+    if (result) {
+        Value phi = add_phi(function, common, type, derived_name(cfg->module, block_at(function, common)->name, ".op"));
+        for (uint32_t i = 0; i < exits.count; i++)
+            add_phi_entry(function, phi, values.items[i], block_of(function, exits.items[i]));
+        set_operand(function, common_exit, 0, phi);
     }
     revisit_block(cfg, common);
     return true;

@@ -149,6 +149,20 @@ static Value condition_from(const Function *function, Value condition, BlockId b
     return condition;
 }
 
+static void thread_and_revisit(CfgSimplifier *cfg, IdSpan predecessors, BlockId block, BlockId target)
+{
+    revisit_block(cfg, thread_edges(&cfg->threader, predecessors, block, target));
+    for_each (from, &predecessors)
+        revisit_block(cfg, *from);
+    Value phi = tested_phi(cfg->function, block);
+    BlockId last = phi && single_predecessor(cfg->function, block)
+                       ? target_for_entry(cfg->pass, block, phi, operand(cfg->function, phi, 0))
+                       : NO_BLOCK;
+    if (last)
+        jump_to(cfg, block, last);
+    simplify_phis(cfg, block);
+}
+
 /* Such a loop header goes away. To thread any other would give its loop a second entry. */
 static bool is_known_on_both_edges(const Function *function, BlockId block)
 {
@@ -187,10 +201,41 @@ bool thread_known_predecessors(CfgSimplifier *cfg, BlockId block)
     }
     if (cost_of_copy(function, block, MOST_COPIED_COST) == CANNOT_COPY || !is_self_contained(function, block))
         return false;
-    revisit_block(cfg, thread_edges(&cfg->threader, SPAN_OF(&known), block, target));
-    for_each (from, &known)
-        revisit_block(cfg, *from);
-    simplify_phis(cfg, block);
+    thread_and_revisit(cfg, SPAN_OF(&known), block, target);
+    return true;
+}
+
+/* Front ends leave a scope through one block that then goes by a phi of constants. Its ways are parted at once, before
+ * the inliner counts that code or its diamonds become selects. */
+bool thread_scope_exit(CfgSimplifier *cfg, BlockId block)
+{
+    Function *function = cfg->function;
+    Value phi = cfg->pass->is_in_standard_pipeline ? tested_phi(function, block) : NO_VALUE;
+    if (!phi || single_predecessor(function, block) || block_state(cfg, block)->is_loop_header ||
+        !can_join_values(&cfg->threader) || !can_edit_edges_into(cfg, block) ||
+        cost_of_copy(function, block, 1) == CANNOT_COPY ||
+        !can_spend(cfg, (uint64_t)inst_at(function, phi)->operand_count * successors_of(function, block).count))
+        return false;
+    IdVec known = {0};
+    BlockId target = NO_BLOCK, only_target = NO_BLOCK;
+    bool all_agree = true;
+    for (uint32_t i = 0; i < inst_at(function, phi)->operand_count; i++) {
+        BlockId from = phi_blocks(function, phi).items[i],
+                taken = target_for_entry(cfg->pass, block, phi, operand(function, phi, i));
+        all_agree &= taken && (i == 0 || taken == only_target);
+        only_target = taken;
+        if (taken && (!target || taken == target) && !block_state(cfg, taken)->is_loop_header &&
+            can_redirect_from(function, from)) {
+            target = taken;
+            vec_push(cfg->scratch, &known, from);
+        }
+    }
+    if (!(target || (all_agree && only_target)) || !can_edit_edges_from(cfg, block))
+        return false;
+    if (all_agree)
+        jump_to(cfg, block, only_target);
+    else
+        thread_and_revisit(cfg, SPAN_OF(&known), block, target);
     return true;
 }
 

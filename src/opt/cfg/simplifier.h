@@ -97,6 +97,7 @@ bool fold_known_branch(CfgSimplifier *cfg, BlockId block);
 bool branch_on_select_condition(CfgSimplifier *cfg, BlockId block);
 bool prune_indirect_branch(CfgSimplifier *cfg, BlockId block);
 bool thread_known_predecessors(CfgSimplifier *cfg, BlockId block);
+bool thread_scope_exit(CfgSimplifier *cfg, BlockId block);
 bool merge_into_earlier_branch(CfgSimplifier *cfg, BlockId block);
 bool merge_mirrored_branches(CfgSimplifier *cfg, BlockId block);
 

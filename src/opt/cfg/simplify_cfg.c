@@ -162,7 +162,7 @@ static bool simplify_branch(CfgSimplifier *cfg, BlockId block)
          may_have_arm = left->predecessor_count == 1 || right->predecessor_count == 1;
     bool is_logic = condition == OP_AND || condition == OP_OR || condition == OP_SELECT,
          are_arms_bare = left->first == left->last && right->first == right->last;
-    return (is_join && thread_known_predecessors(cfg, block)) ||
+    return (is_join && (thread_scope_exit(cfg, block) || thread_known_predecessors(cfg, block))) ||
            (has_shared_target && merge_into_earlier_branch(cfg, block)) ||
            (condition == OP_ICMP && absorb_later_comparisons(cfg, block)) ||
            (is_logic && switch_on_compared_value(cfg, block)) || (has_two_arms && hoist_common_code(cfg, block)) ||
@@ -173,9 +173,9 @@ static bool simplify_switch(CfgSimplifier *cfg, BlockId block)
 {
     if (!can_edit_edges_from(cfg, block))
         return false;
-    return fold_known_branch(cfg, block) || remove_dead_cases(cfg, block) || branch_on_select_condition(cfg, block) ||
-           absorb_later_comparisons(cfg, block) || merge_equal_cases(cfg, block) ||
-           simplify_switch_subject(cfg, block) ||
+    return fold_known_branch(cfg, block) || thread_scope_exit(cfg, block) || remove_dead_cases(cfg, block) ||
+           branch_on_select_condition(cfg, block) || absorb_later_comparisons(cfg, block) ||
+           merge_equal_cases(cfg, block) || simplify_switch_subject(cfg, block) ||
            (cfg->options.makes_range_tests && switch_to_range_test(cfg, block)) || switch_to_values(cfg, block) ||
            (cfg->options.forwards_switch_subject && forward_switch_subject(cfg, block)) ||
            hoist_common_code(cfg, block);

@@ -139,6 +139,18 @@ static bool measure_arm(CfgSimplifier *cfg, Diamond *diamond, BlockId arm)
     return true;
 }
 
+/* Threading will part the two ways again, and would leave the work of the arms on both. */
+static bool awaits_threading(const CfgSimplifier *cfg, const Diamond *diamond)
+{
+    Value phi =
+        cfg->pass->is_in_standard_pipeline && diamond->count ? tested_phi(cfg->function, diamond->join) : NO_VALUE;
+    if (!phi)
+        return false;
+    Value left = phi_value_from(cfg->function, phi, diamond->arms[0]),
+          right = phi_value_from(cfg->function, phi, diamond->arms[1]);
+    return left != right && is_constant(left) && is_constant(right);
+}
+
 static bool pays_to_speculate(CfgSimplifier *cfg, Diamond *diamond)
 {
     Function *function = cfg->function;
@@ -149,7 +161,7 @@ static bool pays_to_speculate(CfgSimplifier *cfg, Diamond *diamond)
             return false;
     bool is_whole = predecessors_of(function, diamond->join).count == 2 && !diamond->store;
     if (diamond->cost > (is_whole ? WHOLE_COST : PARTIAL_COST - 1) || (diamond->count && !cfg->options.speculates) ||
-        !can_edit_edges_into(cfg, diamond->join))
+        !can_edit_edges_into(cfg, diamond->join) || awaits_threading(cfg, diamond))
         return false;
     uint32_t selects = diamond->store != NO_VALUE;
     for_each_phi (phi, function, diamond->join) {

@@ -5,7 +5,7 @@
 #include "opt/rewrite.h"
 #include "opt/simplify/simplify.h"
 
-enum { CALL_COST = 4, MOST_PHIS_TO_COPY = 76, MOST_FREE_INSTRUCTIONS = 16 };
+enum { BASE_WALK = 4096, WALK_PER_INSTRUCTION = 4, CALL_COST = 4, MOST_PHIS_TO_COPY = 76, MOST_FREE_INSTRUCTIONS = 16 };
 
 static Value simplify_copy(void *pass, Value inst)
 {
@@ -23,6 +23,7 @@ Threader start_threader(Pass *pass)
                    .suffix = "",
                    .simplify = simplify_copy,
                    .simplify_state = pass},
+        .most_walked = BASE_WALK + (uint64_t)WALK_PER_INSTRUCTION * function->inst_count,
         .updater = {.function = function, .scratch = pass->scratch},
     };
 }
@@ -57,6 +58,16 @@ static uint32_t cost_of_instruction(const Function *function, Value inst)
     return intrinsic ? CALL_COST / 2 : CALL_COST;
 }
 
+/* A copy would have to tell that value from the one that it computes itself. */
+static bool is_carried_round_loop(const Function *function, Value phi)
+{
+    IdSpan values = operands_of(function, phi);
+    for_each (value, &values)
+        if (block_of(function, *value) == block_of(function, phi))
+            return true;
+    return false;
+}
+
 uint32_t cost_of_copy(const Function *function, BlockId block, uint32_t limit)
 {
     uint32_t cost = 0, phi_count = 0, count = 0;
@@ -65,7 +76,7 @@ uint32_t cost_of_copy(const Function *function, BlockId block, uint32_t limit)
         if (is_terminator_opcode(opcode))
             return opcode <= OP_UNREACHABLE ? cost : CANNOT_COPY;
         if (opcode == OP_PHI) {
-            if (++phi_count > MOST_PHIS_TO_COPY)
+            if (++phi_count > MOST_PHIS_TO_COPY || is_carried_round_loop(function, inst))
                 break;
             continue;
         }
@@ -75,6 +86,23 @@ uint32_t cost_of_copy(const Function *function, BlockId block, uint32_t limit)
             break;
     }
     return CANNOT_COPY;
+}
+
+Value tested_phi(const Function *function, BlockId block)
+{
+    Value value = branch_subject(function, terminator_of(function, block));
+    if (is_compare_opcode(opcode_of(function, value)) && is_constant(operand(function, value, 1)))
+        value = operand(function, value, 0);
+    return opcode_of(function, value) == OP_PHI && block_of(function, value) == block ? value : NO_VALUE;
+}
+
+BlockId target_for_entry(Pass *pass, BlockId block, Value phi, Value value)
+{
+    Function *function = pass->function;
+    Value terminator = terminator_of(function, block), subject = branch_subject(function, terminator);
+    if (subject != phi && is_constant(value))
+        value = simplify_operation(pass, *inst_at(function, subject), IDS(value, operand(function, subject, 1)));
+    return target_for(function, terminator, value);
 }
 
 bool can_redirect_from(const Function *function, BlockId from)

@@ -24,6 +24,8 @@ enum {
     MOST_STEPS_TO_STORE = 6,
     WIDEST_BLOCK = 512,
     MOST_ATTEMPTS = 16,
+    BASE_GROWTH = 256,
+
     MOST_ROUNDS = 8,
     QUICK_RANGE_DEPTH = 3,
 };
@@ -35,6 +37,7 @@ typedef struct {
     ValueRanges ranges;
     BitSet headers;
     uint32_t most_copied;
+
     uint64_t budget; /* The instructions and phis that may still be added. */
 } JumpThreader;
 
@@ -264,9 +267,14 @@ static void simplify_block(JumpThreader *threader, BlockId block)
     }
 }
 
+static bool has_budget(const JumpThreader *threader)
+{
+    return threader->budget > 0 && can_join_values(&threader->threader);
+}
+
 static bool can_copy(JumpThreader *threader, BlockId block, uint32_t limit)
 {
-    return !is_header(threader, block) && threader->budget > 0 &&
+    return !is_header(threader, block) && has_budget(threader) &&
            cost_of_copy(threader->function, block, limit) != CANNOT_COPY;
 }
 
@@ -284,15 +292,6 @@ static bool fold_branch(JumpThreader *threader, BlockId block, BlockId target)
 {
     set_jump(threader->function, threader->pass->scratch, block, target);
     return true;
-}
-
-/* The phi that the branch tests, alone or against a constant. */
-static Value tested_phi(const Function *function, BlockId block)
-{
-    Value value = branch_subject(function, terminator_of(function, block));
-    if (is_compare_opcode(opcode_of(function, value)) && is_constant(operand(function, value, 1)))
-        value = operand(function, value, 0);
-    return opcode_of(function, value) == OP_PHI && block_of(function, value) == block ? value : NO_VALUE;
 }
 
 static bool thread_predecessors(JumpThreader *threader, BlockId block)
@@ -328,7 +327,7 @@ static bool thread_predecessors(JumpThreader *threader, BlockId block)
             }
         if (count && count == predecessors_of(function, block).count)
             return fold_branch(threader, block, target);
-        if (count && !is_header(threader, target) && threader->budget > 0) {
+        if (count && !is_header(threader, target) && has_budget(threader)) {
             copy_for(threader, (IdSpan){group, count}, block, target);
             changed = true;
         }
@@ -368,16 +367,6 @@ static bool thread_through_two_blocks(JumpThreader *threader, BlockId block)
     return false;
 }
 
-static BlockId target_for_entry(JumpThreader *threader, BlockId block, Value phi, Value value)
-{
-    Function *function = threader->function;
-    Value terminator = terminator_of(function, block), subject = branch_subject(function, terminator);
-    if (subject != phi && is_constant(value))
-        value =
-            simplify_operation(threader->pass, *inst_at(function, subject), IDS(value, operand(function, subject, 1)));
-    return target_for(function, terminator, value);
-}
-
 /* A select that feeds the tested phi becomes a branch, if one of its arms settles the test. */
 static bool unfold_select(JumpThreader *threader, BlockId block)
 {
@@ -388,8 +377,8 @@ static bool unfold_select(JumpThreader *threader, BlockId block)
         BlockId from = phi_blocks(function, phi).items[entry];
         if (opcode_of(function, select) != OP_SELECT || block_of(function, select) != from ||
             !has_one_use(function, select) || !jump_target(function, from) ||
-            target_for_entry(threader, block, phi, operand(function, select, 1)) ==
-                target_for_entry(threader, block, phi, operand(function, select, 2)) ||
+            target_for_entry(threader->pass, block, phi, operand(function, select, 1)) ==
+                target_for_entry(threader->pass, block, phi, operand(function, select, 2)) ||
             !can_copy(threader, block, threader->most_copied))
             continue;
         BlockId unfolded = add_forwarding_block(function, from, block, ".select.unfold");
@@ -530,7 +519,8 @@ bool run_jump_threading(Pass *pass)
         .threader = start_threader(pass),
         .most_copied = (uint32_t)pass_setting(pass, "jump-threading-threshold",
                                               size_priority(pass) == 2 ? MOST_COPIED_FOR_SIZE : MOST_COPIED),
-        .budget = 256 + function->inst_count,
+
+        .budget = BASE_GROWTH + function->inst_count,
     };
     if (pass->is_in_standard_pipeline) {
         if (!thread_round(&threader))

@@ -79,6 +79,26 @@ join:
   ret i32 %r
 }
 
+; Once the entry's edge is gone the two phis have the same entries, but not the same type.
+; CHECK-LABEL: @phis_of_two_types(
+; CHECK-NEXT:  entry:
+; CHECK-NEXT:    ret void
+define void @phis_of_two_types(ptr %p, i1 %c) {
+entry:
+  br i1 true, label %out, label %loop
+loop:
+  %narrow = phi i8 [ 0, %entry ], [ %narrow, %latch ]
+  %wide = phi i32 [ 0, %entry ], [ %wide, %latch ]
+  store i8 %narrow, ptr %p
+  store i32 %wide, ptr %p
+  br i1 %c, label %latch, label %out
+latch:
+  call void @effect(i32 1)
+  br label %loop
+out:
+  ret void
+}
+
 ; CHECK-LABEL: @two_returns(
 ; CHECK:       common.ret:
 ; CHECK-NEXT:    phi i32
