@@ -147,7 +147,7 @@ Flags provable_wrap_flags(Query query, Opcode opcode, Value left, Value right);
 
 /* ---- Comparisons ---- */
 
-/* For a value whose bits are tracked. It is never empty. */
+/* For an integer of up to 64 bits. It is never empty. */
 Range known_range(Query query, Value value);
 
 /* The x for which the operand of `inst`, an operation with a constant, puts its result in `result`, if that set is

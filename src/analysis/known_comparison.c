@@ -62,8 +62,8 @@ static Range bounds_of_definition(Query query, Value value, uint32_t width)
         return range_intrinsic(intrinsic, a, intrinsic == INTRINSIC_CTPOP ? a : bounds_of_operand(query, operands[1]),
                                width);
     }
-    case OP_LOAD:
-    case OP_INVOKE:
+    case OP_LOAD: return attachments_of(function, value) ? declared_range(function, value) : range_full(width);
+ case OP_INVOKE:
     case OP_ARGUMENT: return declared_range(function, value);
     default: return range_full(width);
     }
@@ -112,22 +112,27 @@ static Range bounds_of(Query query, Value value, uint32_t width)
     return range;
 }
 
+/* Bits mostly repeat what bounds say, so a caller in a hurry asks for them only where they are apt to say more. */
+static KnownBits telling_bits(Query query, Value value, uint32_t width)
+{
+    Opcode opcode = opcode_of(query.function, value);
+    bool is_telling = !query.cache || opcode == OP_PHI || opcode == OP_OR || opcode == OP_AND || opcode == OP_SHL;
+    return is_telling ? known_bits(query, value) : (KnownBits){0, 0, width};
+}
+
 static Range range_with_bits(Query query, Value value, KnownBits known)
 {
-    if (are_all_bits_known(known))
-        return range_single(known.width, known.ones);
-    Range range = range_full(known.width);
-    if (range_width(query.function->module, type_of(query.function, value)))
-        range = bounds_of(query, value, known.width);
+    Range range = bounds_of(query, value, known.width);
     return known.zeros | known.ones ? narrowed(range, range_from_bits(known.width, known.zeros, known.ones)) : range;
 }
 
 Range known_range(Query query, Value value)
 {
+    uint32_t width = range_width(query.function->module, type_of(query.function, value));
     uint64_t bits;
     if (match_splat(query.function->module, value, &bits))
-        return range_single(range_width(query.function->module, type_of(query.function, value)), bits);
-    return range_with_bits(query, value, known_bits(query, value));
+        return range_single(width, bits);
+    return range_with_bits(query, value, telling_bits(query, value, width));
 }
 
 bool exact_preimage(const Function *function, Value inst, Range result, Range *x)
@@ -477,13 +482,16 @@ static unsigned outcomes_by_facts(Query query, Value left, Value right)
 
 static Truth compare_bounds(Query query, Predicate predicate, Value left, Value right)
 {
-    KnownBits b = known_bits(query, right);
-    if (!b.width)
+    uint32_t width = range_width(query.function->module, type_of(query.function, left));
+    if (!width)
         return UNDECIDED;
-    Range right_range = range_with_bits(query, right, b);
+    uint64_t bits;
+    bool is_number = match_splat(query.function->module, right, &bits);
+    KnownBits b = is_number ? known_exactly(width, bits) : telling_bits(query, right, width);
+    Range right_range = is_number ? range_single(width, bits) : range_with_bits(query, right, b);
     if (range_is_full(right_range) && is_equality_predicate(predicate))
         return UNDECIDED;
-    KnownBits a = known_bits(query, left);
+    KnownBits a = telling_bits(query, left, width);
     if (is_equality_predicate(predicate) && ((a.zeros & b.ones) | (a.ones & b.zeros)))
         return truth_from(predicate == ICMP_NE);
     Range left_range = range_with_bits(query, left, a);
@@ -505,8 +513,8 @@ Truth known_comparison(Query query, Predicate predicate, Value left, Value right
         possible = mirrored(outcomes_by_facts(query, right, left));
     if (is_zero(module, right)) {
         possible &= ABOVE | EQUAL;
-        if (is_known_non_zero(query, left))
-            possible &= UNEQUAL;
+        /* For an integer, bounds and facts find most of what this would. */
+if ((!query.cache || type_of(function, left) >= PTR_TYPE) && is_known_non_zero(query, left)) possible &= UNEQUAL;
     } else if (is_local(right) && can_look_deeper(query)) {
         possible &= outcomes_by_structure(deeper(query), left, right);
     }

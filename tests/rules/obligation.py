@@ -83,8 +83,8 @@ class Obligation:
     def leaf(self, index: int, choose: Chooser) -> Term:
         node = self.rule.nodes[index]
         width = self.widths[node.type]
-        if node.kind == "integer":
-            return Term(s.number(node.detail, width), width)
+        if node.kind in ("integer", "sign_mask"):
+            return Term(s.number(node.detail if node.kind == "integer" else 1 << width - 1, width), width)
         if node.kind == "real" and self.is_real:
             (real,) = struct.unpack("<e", struct.pack("<h", node.detail))
             return Term(f"{real:f}" if real >= 0 else f"(- {-real:f})", width)
@@ -171,13 +171,8 @@ class Obligation:
         terms = [self.term(part, choose) for part in node.operands]
         x, width, poison = terms[0].value, terms[0].width, either(*(term.poison for term in terms))
         zero, is_yes = s.number(0, width), f"(= {answer} #b1)"
-        if node.name in ("known_zeros", "known_ones"):
-            return either(poison, f"(= (bvand {answer} {x if node.name == 'known_zeros' else f'(bvnot {x})'}) {zero})")
-        if node.name == "sign_bits":
-            count = s.resized(answer, self.widths[node.type], 64)
-            spare = s.resized(f"(bvsub {count} {s.number(1, 64)})", 64, width)
-            is_in_range = f"(bvult (bvsub {count} {s.number(1, 64)}) {s.number(width, 64)})"
-            return both(is_in_range, either(poison, f"(not {s.wraps('shl', x, spare, width, True)})"))
+        if node.name == "known_zeros":
+            return either(poison, f"(= (bvand {answer} {x}) {zero})")
         if node.name == "never_wraps":
             inputs = [self.term(part, choose).poison for part in self.rule.nodes[node.operands[0]].operands]
             return f"(=> {is_yes} {either(*inputs, f'(not {poison})')})"

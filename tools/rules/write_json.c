@@ -3,7 +3,7 @@
 
 static void write_node(const Term *term, FILE *out)
 {
-    static const char *const kinds[] = {"variable", "constant", "integer", "real", "operation", "query"};
+    static const char *const kinds[] = {"variable", "constant", "sign_mask", "integer", "real", "operation", "query"};
     static const char *const classes[] = {"any", "integer", "integer", "float"};
     const RuleNode *node = &term->node;
     bool is_compare = node->kind == NODE_OPERATION && is_compare_opcode(node->opcode);

@@ -81,9 +81,14 @@ Value find_arithmetic(Simplifier *simplifier, const Operation *operation)
     if ((opcode == OP_AND || opcode == OP_OR) && is_boolean_type(module, type) &&
         (found = find_logic(simplifier, operation)))
         return found;
-    if (opcode > OP_MUL && opcode != OP_XOR && (found = find_by_known_bits(simplifier, operation)))
-        return found;
-    if (!is_thorough(simplifier))
+    return opcode > OP_MUL && opcode != OP_XOR ? find_by_known_bits(simplifier, operation) : NO_VALUE;
+}
+
+Value search_arithmetic(Simplifier *simplifier, const Operation *operation)
+{
+    Opcode opcode = operation->shape.opcode;
+    Value a = operation->a, b = operation->b, found;
+    if (opcode < OP_ADD || opcode > OP_XOR)
         return NO_VALUE;
     if (a != b && is_local(b) && facts_about(simplifier->query.facts, a).next &&
         known_comparison(simplifier->query, ICMP_EQ, a, b) == KNOWN_TRUE &&

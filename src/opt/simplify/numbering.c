@@ -7,7 +7,7 @@
 
 enum { MAX_NUMBERED_PHI_ENTRIES = 64 };
 
-static bool may_commute(const Function *function, Value value)
+static inline bool may_commute(const Function *function, Value value)
 {
     Opcode opcode = inst_at(function, value)->opcode;
     return opcode_has(opcode, TRAIT_COMMUTATIVE) || is_compare_opcode(opcode) ||

@@ -6,8 +6,6 @@
 /* RULE_QUERY(name, keyword, operands, result): what a condition may ask of the optimizer's analyses. */
 #define RULE_QUERIES(RULE_QUERY)                                   \
     RULE_QUERY(ZEROS, "known_zeros", 1, LIKE_OPERAND)              \
-    RULE_QUERY(ONES, "known_ones", 1, LIKE_OPERAND)                \
-    RULE_QUERY(SIGN_BITS, "sign_bits", 1, NUMBER)                  \
     RULE_QUERY(WIDTH, "width", 1, NUMBER)                          \
     RULE_QUERY(NON_ZERO, "non_zero", 1, BOOLEAN)                   \
     RULE_QUERY(NON_NEGATIVE, "non_negative", 1, BOOLEAN)           \
@@ -34,7 +32,8 @@ typedef enum {
 typedef enum __attribute__((packed)) {
     NODE_VARIABLE,
     NODE_CONSTANT, /* A variable that takes only constants. */
-    NODE_INTEGER,  /* `detail` is a literal. */
+    NODE_SIGN_MASK, /* The highest bit alone. */
+NODE_INTEGER,  /* `detail` is a literal. */
     NODE_REAL,     /* `detail` is a literal, as the bits of a half. */
     NODE_OPERATION,
     NODE_QUERY, /* `detail` is a RuleQuery. */
@@ -86,6 +85,7 @@ enum {
     KEY_ZERO,
     KEY_ONE,
     KEY_ALL_ONES,
+KEY_SIGN_MASK,
     KEY_BOOLEAN, /* Any value of type i1. */
     KEY_SAME,    /* Plus a place. */
     KEY_OPCODE = KEY_SAME + 2 * MAX_PATTERN_NODES,

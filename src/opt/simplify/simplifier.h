@@ -117,7 +117,8 @@ Fold combine_extract_value, combine_insert_value, combine_freeze, combine_logic,
 Fold combine_pointer_comparison, combine_pointer_difference, combine_load, combine_store, combine_alloca;
 Fold combine_branch, combine_switch, combine_memory_intrinsic;
 
-Fold find_bitwise, find_sum, combine_bitwise, combine_sum, combine_demanded_bits, combine_inversion, combine_negation;
+Fold search_arithmetic, find_bitwise, find_sum, combine_bitwise, combine_sum, combine_demanded_bits, combine_inversion,
+    combine_negation;
 Fold combine_bit_permutation;
 
 Fold combine_reinterpreted_load, combine_compared_casts, combine_fdiv, combine_cases, combine_fcmp, combine_float_cast,

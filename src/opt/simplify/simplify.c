@@ -114,6 +114,8 @@ Value find_existing(Simplifier *simplifier, const Operation *operation)
     Value found = find_without_rules(simplifier, operation);
     if (!found)
         found = apply_rules(simplifier, operation, false);
+    if (!found && is_thorough(simplifier))
+        found = search_arithmetic(simplifier, operation);
     if (!found && has_choice_operand(simplifier->function, operation))
         found = find_through_choice(simplifier, operation);
     return found == operation->inst ? NO_VALUE : found; /* Unreachable code may use itself. */
@@ -207,6 +209,7 @@ static bool is_plainly_final(const Function *function, Value value)
     case OP_LOAD: return is_local(operands[0]) && opcode_of(function, operands[0]) != OP_SELECT;
     case OP_STORE: return is_local(operands[0]) && is_local(operands[1]);
     case OP_BR: return inst->operand_count == 0;
+ case OP_CALL: return inst->type == VOID_TYPE && intrinsic_of(function, value) == INTRINSIC_LIFETIME_START;
     default: return !finders[inst->opcode] && !combiners[inst->opcode] && inst->opcode != OP_FNEG;
     }
 }
@@ -237,6 +240,8 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
             (simpler = apply_rules(simplifier, &operation, true)))
             return simpler;
         operation.operands.items = operands_of(function, inst).items;
+        if (is_thorough(simplifier) && (simpler = search_arithmetic(simplifier, &operation)))
+            return simpler;
         if (has_choice_operand(function, &operation) && ((simpler = find_through_choice(simplifier, &operation)) ||
                                                          (simpler = combine_into_choice(simplifier, &operation))))
             return simpler;

@@ -13,10 +13,15 @@
 enum { VISITED = 1, PENDING = 2, IS_NEW = 4 };
 enum { STARTING_FUEL = 1024, FUEL_PER_INSTRUCTION = 32 };
 
-static uint8_t *mark_of(Simplifier *simplifier, Value value)
+static void cover_marks(Simplifier *simplifier)
+{
+    vec_cover(simplifier->arena, &simplifier->marks, simplifier->function->value_count + 64);
+}
+
+static inline uint8_t *mark_of(Simplifier *simplifier, Value value)
 {
     if (UNLIKELY(value >= simplifier->marks.count))
-        vec_cover(simplifier->arena, &simplifier->marks, simplifier->function->value_count + 64);
+        cover_marks(simplifier);
     return &simplifier->marks.items[value];
 }
 
@@ -219,10 +224,11 @@ static bool has_value_number(const Function *function, Value inst)
     Opcode opcode = opcode_of(function, inst);
     if (opcode != OP_CALL)
         return (opcode_has(opcode, TRAIT_PURE) && opcode != OP_AS_METADATA) || opcode == OP_PHI;
-    if (ignores_float_environment(function, inst))
+    if (inst_at(function, inst)->type == VOID_TYPE) return false;
+if (ignores_float_environment(function, inst))
         return true;
     TypeId type = type_of(function, inst);
-    return type != VOID_TYPE && type != TOKEN_TYPE && call_effects(function, inst) == NO_EFFECTS &&
+    return type != TOKEN_TYPE && call_effects(function, inst) == NO_EFFECTS &&
            inst_at(function, inst)->tail_kind != TAIL_MUST &&
            !call_has(function, inst, FUNCTION_PLACE, ATTR_CONVERGENT) &&
            !call_has(function, inst, FUNCTION_PLACE, ATTR_STRICTFP) &&
@@ -261,7 +267,7 @@ static void queue_born(Simplifier *simplifier)
 }
 
 /* Most code comes before the simplifier many times, as it is inlined level by level, and only its edges are new. */
-static bool can_skip(Simplifier *simplifier, Value inst)
+static inline bool can_skip(Simplifier *simplifier, Value inst)
 {
     const Function *function = simplifier->function;
     if (!(simplifier->features & SWEEP_ONLY_NEW) || opcode_of(function, inst) == OP_PHI)
@@ -278,16 +284,12 @@ static bool can_skip(Simplifier *simplifier, Value inst)
              simplifier->features & SWEEP_COMPARES);
 }
 
-static void visit(Simplifier *simplifier, Value inst)
+static void rewrite(Simplifier *simplifier, Value inst)
 {
     Function *function = simplifier->function;
-    if (use_count(function, inst) == 0 && is_removable(function, inst)) {
-        remove_inst(simplifier, inst);
-        return;
-    }
     position_before(&simplifier->builder, inst);
     simplifier->facts.place = inst;
-    Value simpler = can_skip(simplifier, inst) ? NO_VALUE : simplify_inst(simplifier, inst);
+    Value simpler = simplify_inst(simplifier, inst);
     inst_at(function, inst)->is_settled = !simpler;
     if (opcode_of(function, inst) == OP_ERASED) {
         simplifier->changed = true;
@@ -299,8 +301,21 @@ static void visit(Simplifier *simplifier, Value inst)
         revisit(simplifier, inst);
     } else {
         replace_inst(simplifier, inst, simpler);
-    }
-    queue_born(simplifier);
+ }
+ if (simplifier->born.count) queue_born(simplifier);
+}
+
+static inline void visit(Simplifier *simplifier, Value inst)
+{
+    Function *function = simplifier->function;
+    Opcode opcode = inst_at(function, inst)->opcode;
+    bool is_kept_anyway = opcode == OP_STORE || is_terminator_opcode(opcode);
+    if (!is_kept_anyway && use_count(function, inst) == 0 && is_removable(function, inst))
+        remove_inst(simplifier, inst);
+    else if (!can_skip(simplifier, inst))
+        rewrite(simplifier, inst);
+    else if (opcode != OP_LOAD && opcode != OP_STORE)
+        settle(simplifier, inst);
 }
 
 static void empty_worklist(Simplifier *simplifier)
@@ -331,12 +346,12 @@ static void visit_with_memory(Simplifier *simplifier, Value inst)
     bool is_erased = opcode_of(function, inst) == OP_ERASED;
     if (is_erased ? !access || intrinsic == INTRINSIC_EXPERIMENTAL_GUARD : !access && !may_unwind(function, inst))
         return;
-    Forwarding forwarding = forward_through(simplifier->forwarder, inst, access);
+    if (!is_erased) position_before(&simplifier->builder, inst), simplifier->facts.place = inst;
+Forwarding forwarding = forward_through(simplifier->forwarder, inst, access);
     if (forwarding.replacement)
         replace_inst(simplifier, inst, forwarding.replacement);
     if (forwarding.needless && opcode_of(function, forwarding.needless) != OP_ERASED)
-        remove_inst(simplifier, forwarding.needless);
-    queue_born(simplifier);
+        remove_inst(simplifier, forwarding.needless); if (simplifier->born.count) queue_born(simplifier);
 }
 
 static void walk_block(Simplifier *simplifier, BlockId block)
@@ -355,7 +370,7 @@ static void walk_block(Simplifier *simplifier, BlockId block)
             visit(simplifier, inst);
         if (simplifier->pending.count)
             empty_worklist(simplifier);
-        if (simplifier->features & SWEEP_CONDITIONS && (intrinsic_of(function, inst) == INTRINSIC_ASSUME ||
+        if (opcode_of(function, inst) == OP_CALL && simplifier->features & SWEEP_CONDITIONS && (intrinsic_of(function, inst) == INTRINSIC_ASSUME ||
                                                         intrinsic_of(function, inst) == INTRINSIC_EXPERIMENTAL_GUARD))
             add_assumption(&simplifier->facts, operand(function, inst, 0), inst);
     }
