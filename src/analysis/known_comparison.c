@@ -63,7 +63,7 @@ static Range bounds_of_definition(Query query, Value value, uint32_t width)
                                width);
     }
     case OP_LOAD: return attachments_of(function, value) ? declared_range(function, value) : range_full(width);
- case OP_INVOKE:
+    case OP_INVOKE:
     case OP_ARGUMENT: return declared_range(function, value);
     default: return range_full(width);
     }
@@ -514,7 +514,8 @@ Truth known_comparison(Query query, Predicate predicate, Value left, Value right
     if (is_zero(module, right)) {
         possible &= ABOVE | EQUAL;
         /* For an integer, bounds and facts find most of what this would. */
-if ((!query.cache || type_of(function, left) >= PTR_TYPE) && is_known_non_zero(query, left)) possible &= UNEQUAL;
+        if ((!query.cache || type_of(function, left) >= PTR_TYPE) && is_known_non_zero(query, left))
+            possible &= UNEQUAL;
     } else if (is_local(right) && can_look_deeper(query)) {
         possible &= outcomes_by_structure(deeper(query), left, right);
     }

@@ -7,7 +7,22 @@ import semantics as s
 from obligation import Obligation
 from rule_model import Node, Rule, Widths
 
-FLAG_WORDS = ["nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "", "nnan", "ninf", "nsz", "arcp", "", "", "reassoc"]
+FLAG_WORDS = [
+    "nuw",
+    "nsw",
+    "exact",
+    "disjoint",
+    "nneg",
+    "samesign",
+    "",
+    "nnan",
+    "ninf",
+    "nsz",
+    "arcp",
+    "",
+    "",
+    "reassoc",
+]
 INSTRUCTIONS = {*s.PLAIN, "fadd", "fsub", "fmul", "fdiv", "fneg", "icmp", "fcmp", "select", "freeze"}
 CASTS = {"trunc", "zext", "sext", "fptrunc", "fpext", "sitofp", "uitofp", "fptosi", "fptoui"}
 CLASS_WORDS = ["snan", "qnan", "ninf", "nnorm", "nsub", "nzero", "pzero", "psub", "pnorm", "pinf"]
@@ -24,7 +39,7 @@ class Instance:
         self.attributes: dict[int, str] = {}
 
     def problem(self, seed: int) -> str:
-        """Even seeds ask for constants that no simpler rule would take. All but the first steer away from earlier picks."""
+        """Even seeds ask for constants that no simpler rule would take. Later seeds ask for different ones."""
         obligation = self.obligation
         obligation.assume_condition()
         if not any(node.is_float for node in self.rule.nodes):
@@ -35,7 +50,9 @@ class Instance:
                 continue
             term, name = obligation.term(index, lambda _: 0), f"value{index}"
             obligation.unknown(name, f"(_ BitVec {term.width})")
-            obligation.assume(f"(= {term.value} {f'((_ to_fp {s.FORMATS[term.width]}) {name})' if node.is_float else name})")
+            obligation.assume(
+                f"(= {term.value} {f'((_ to_fp {s.FORMATS[term.width]}) {name})' if node.is_float else name})"
+            )
             self.asked[index] = name
             if node.kind == "constant" and node.name != "K" and term.width > 2:
                 self.steer(name, term.width, node, seed + 2 * index * (seed > 1))
@@ -47,7 +64,9 @@ class Instance:
             self.obligation.assume(s.both(*(f"(distinct {name} {s.number(value, width)})" for value in dull)))
         if seed > 1:
             low = 1 + seed * 5 % 7
-            self.obligation.assume(f"(bvult (bvsub {name} {s.number(low, width)}) {s.number(3 + seed * seed % 29, width)})")
+            self.obligation.assume(
+                f"(bvult (bvsub {name} {s.number(low, width)}) {s.number(3 + seed * seed % 29, width)})"
+            )
 
     def read_model(self, answer: str) -> None:
         for index, base, digits in re.findall(r"\(value(\d+) #([bx])(\w+)\)", answer):
@@ -110,10 +129,10 @@ class Instance:
             count = self.emit(f"call i{width} @llvm.ctpop({self.typed(first)})")
             self.assume(f"icmp eq i{width} {count}, 1")
         elif node.name == "disjoint":
-            for part, mask in zip(node.operands, (5, ~5)):
+            for part, mask in zip(node.operands, (5, ~5), strict=False):
                 self.assume_bits(part, mask, 0)
         elif node.name == "never_wraps":
-            for part, bits in zip(subject.operands, (4, 0)):
+            for part, bits in zip(subject.operands, (4, 0), strict=False):
                 self.assume_bits(part, -4, bits)
         elif node.name == "never_in_classes":
             words = (word for bit, word in enumerate(CLASS_WORDS) if self.values[node.operands[1]] >> bit & 1)

@@ -8,7 +8,7 @@ and the pattern must be able to match that by giving each of its own uses one of
 
 import itertools
 import struct
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 import semantics as s
@@ -19,6 +19,11 @@ MOST_UNDEF_CHOICES = 81
 FLAGLESS = {"and", "xor", "sext", "urem", "srem"}
 
 Chooser = Callable[[int], int]  # which value a use of a variable gets
+
+
+def in_turn(picks: tuple[int, ...]) -> Chooser:
+    remaining = iter(picks)
+    return lambda _: next(remaining)
 
 
 class Obligation:
@@ -99,7 +104,7 @@ class Obligation:
         condition, a, b = operands
         value, poison, sign, free = (
             first if first == second else f"(ite (= {condition.value} #b1) {first} {second})"
-            for first, second in zip(*((t.value, t.poison, t.sign, t.has_free_sign) for t in (a, b)))
+            for first, second in zip(*((t.value, t.poison, t.sign, t.has_free_sign) for t in (a, b)), strict=False)
         )
         return Term(value, a.width, either(condition.poison, poison), sign=sign, has_free_sign=free)
 
@@ -115,10 +120,12 @@ class Obligation:
         node = self.rule.nodes[index]
         width, has = self.widths[node.type], self.flags_of(index)
         is_made = index >= self.rule.pattern_count
-        floats = [term.value for term, i in zip(operands, node.operands) if self.rule.nodes[i].is_float]
+        floats = [term.value for term, i in zip(operands, node.operands, strict=False) if self.rule.nodes[i].is_float]
         if node.name == "freeze":
             arbitrary = self.unknown(f"frozen{index}", self.sort(node))
-            return operands[0]._replace(value=f"(ite {operands[0].poison} {arbitrary} {operands[0].value})", poison="false")
+            return operands[0]._replace(
+                value=f"(ite {operands[0].poison} {arbitrary} {operands[0].value})", poison="false"
+            )
         if node.name == "select":
             term, floats, passed = self.select(operands), [], "false"
         else:
@@ -151,7 +158,7 @@ class Obligation:
         if node.kind != "operation":
             return self.leaf(index, choose)
         operands = [self.term(part, choose) for part in node.operands]
-        for part, operand in zip(node.operands, operands):
+        for part, operand in zip(node.operands, operands, strict=False):
             if self.rule.nodes[part].is_computed and index in self.made_nodes():
                 self.assume(f"(not {operand.poison})")  # or the optimizer gives up
         term = self.operation(index, operands)
@@ -208,7 +215,8 @@ class Obligation:
             repeated = [variable for variable, count in self.copies.items() if count > 1]
             for chosen in itertools.product(*(range(self.copies[variable]) for variable in repeated)):
                 if node.name not in ("one_use", "is_constant", "is_good_narrowing"):
-                    self.assume(self.promise(index, name, lambda i, c=dict(zip(repeated, chosen)): c.get(i, 0)))
+                    picks = defaultdict(int, zip(repeated, chosen, strict=False))
+                    self.assume(self.promise(index, name, picks.__getitem__))
         return Term(name, width)
 
     # ---- The problem ----
@@ -221,7 +229,9 @@ class Obligation:
     def refines(self, result: Term, source: Term) -> str:
         is_same = f"(= {result.value} {source.value})"
         if self.rule.nodes[0].is_float and not self.is_real:
-            same_nan = either(f"(not (fp.isNaN {source.value}))", source.has_free_sign, f"(= {result.sign} {source.sign})")
+            same_nan = either(
+                f"(not (fp.isNaN {source.value}))", source.has_free_sign, f"(= {result.sign} {source.sign})"
+            )
             zeros = both(self.flags_of(0)(NSZ), f"(fp.isZero {result.value})", f"(fp.isZero {source.value})")
             is_same = either(both(is_same, same_nan), zeros)
         is_right = either(source.poison, both(f"(not {result.poison})", is_same))
@@ -235,6 +245,6 @@ class Obligation:
             self.assume(f"(not {result.poison})")
         choices = itertools.product(*(range(max(self.copies[variable], 1)) for variable in self.uses(0)))
         for chosen in itertools.islice(choices, MOST_UNDEF_CHOICES):
-            source = self.term(0, lambda _, order=iter(chosen): next(order))
+            source = self.term(0, in_turn(chosen))
             self.assume(f"(not {self.refines(result, source)})")
         return "\n".join(self.lines)

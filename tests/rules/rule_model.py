@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-NUW, NSW, EXACT, DISJOINT, NNEG, SAMESIGN, _, NNAN, NINF, NSZ, ARCP, CONTRACT, AFN, REASSOC = (1 << i for i in range(14))
+NUW, NSW, EXACT, DISJOINT, NNEG, SAMESIGN, _, NNAN, NINF, NSZ, ARCP, CONTRACT, AFN, REASSOC = (
+    1 << i for i in range(14)
+)
 BOOLEAN, FREE, CONDITION = 253, 254, 255
 WIDENING = {"zext", "sext", "fpext"}
 NARROWING = {"trunc", "fptrunc"}
@@ -53,7 +55,7 @@ class Rule:
         types = {node.type: node.is_float for node in self.pattern if node.type < BOOLEAN}
         floats = (16, 32) if sum(types.values()) > 1 else (16,)
         for chosen in itertools.product(*(floats if is_float else integers for is_float in types.values())):
-            widths = dict(zip(types, chosen)) | {BOOLEAN: 1, CONDITION: 1, FREE: 32}
+            widths = dict(zip(types, chosen, strict=False)) | {BOOLEAN: 1, CONDITION: 1, FREE: 32}
             if all(self.is_valid(node, widths) for node in self.pattern if node.kind == "operation"):
                 yield widths
 

@@ -33,7 +33,9 @@ def either(*parts: str) -> str:
 
 def both(*parts: str) -> str:
     kept = [part for part in parts if part != "true"]
-    return "false" if "false" in kept else "true" if not kept else kept[0] if len(kept) == 1 else f"(and {' '.join(kept)})"
+    return (
+        "false" if "false" in kept else "true" if not kept else kept[0] if len(kept) == 1 else f"(and {' '.join(kept)})"
+    )
 
 
 def number(value: int, width: int) -> str:
@@ -211,7 +213,9 @@ def float_value(name: str, predicate: str, has: HasFlag, operands: list[Term], w
     if name in ("fptosi", "fptoui"):
         return float_to_integer(name, x, a.width, width)
     if name == "fneg":
-        return Term(f"(fp.neg {x})", width, sign=f"(not {a.sign})", has_free_sign=a.has_free_sign, unsigned=a.unsigned or x)
+        return Term(
+            f"(fp.neg {x})", width, sign=f"(not {a.sign})", has_free_sign=a.has_free_sign, unsigned=a.unsigned or x
+        )
     if name == "fabs":
         return Term(f"(fp.abs {x})", width, unsigned=a.unsigned or x)
     if name == "copysign":
@@ -232,7 +236,9 @@ def float_value(name: str, predicate: str, has: HasFlag, operands: list[Term], w
 
 
 def excluded_by_flags(has: HasFlag, values: list[str]) -> str:
-    return either(*(either(both(has(NNAN), f"(fp.isNaN {x})"), both(has(NINF), f"(fp.isInfinite {x})")) for x in values))
+    return either(
+        *(either(both(has(NNAN), f"(fp.isNaN {x})"), both(has(NINF), f"(fp.isInfinite {x})")) for x in values)
+    )
 
 
 def with_free_zero(has: HasFlag, value: str, choice: str) -> str:
@@ -247,4 +253,4 @@ def real_operation(name: str, values: list[str]) -> str:
         return f"(+ (* {x} {y}) {z})"
     if name in ("fneg", "fabs"):
         return f"(- {x})" if name == "fneg" else f"(ite (< {x} 0.0) (- {x}) {x})"
-    return f"({dict(fadd='+', fsub='-', fmul='*', fdiv='/')[name]} {x} {y})"
+    return f"({ {'fadd': '+', 'fsub': '-', 'fmul': '*', 'fdiv': '/'}[name] } {x} {y})"

@@ -4,15 +4,17 @@ A rule that never does is spelled in a form that is not canonical, or is hidden 
 generated functions is validated too, which checks the matcher and the rule compiler against the interpreter.
 """
 
+import random
 import re
 import subprocess
 import unittest
 from collections import defaultdict
 from pathlib import Path
 
-from common import HONE
 from instances import Instance
 from rule_model import BIT_BLAST, FLOAT_BLAST, load_rules, run_solver
+
+from common import HONE
 
 WIDTHS = [(8, 16), (4, 8), (4, 8, 16), (8, 4, 16), (8, 4), (128,)]  # the analyses decide much of the rest sooner
 ROUNDS = 2 * len(WIDTHS)
@@ -24,7 +26,9 @@ def optimize(module, *flags):
     fired = set()
     for name in ("instcombine", "instsimplify"):
         command = [HONE, "opt", f"-passes={name}", f"-pass-remarks={name}", f"-pass-remarks-missed={name}", *flags]
-        result = subprocess.run([*command, "-disable-output", "-"], input=module, capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            [*command, "-disable-output", "-"], input=module, capture_output=True, text=True, check=False
+        )
         complaints = [line for line in result.stderr.splitlines() if " applied " not in line]
         assert result.returncode == 0 and "out of fuel" not in result.stderr, "\n".join(complaints[:20])
         fired.update(re.findall(r"applied (\S+)", result.stderr))
@@ -35,14 +39,14 @@ def functions_for(rules, seed):
     instances = []
     for rule in rules:
         choices = list(rule.widths_from(WIDTHS[seed // 2])) or list(rule.widths_from((4, 8, 16, 32)))
-        instances.append(Instance(rule, choices[-(seed % 2)]))
+        instances.append(Instance(rule, random.Random(f"{seed} {rule.text}").choice(choices)))
     script = ""
     for instance in instances:
         tactic = FLOAT_BLAST if any(node.is_float for node in instance.rule.nodes) else BIT_BLAST
         script += f"(push)\n{instance.problem(seed)}\n(set-option :rlimit 1000000)(check-sat-using {tactic})(set-option :rlimit 0)"
         script += f'(get-value (true {" ".join(instance.asked.values())}))(pop)(echo "@")\n'
     functions = []
-    for instance, answer in zip(instances, run_solver(script).split("@")):
+    for instance, answer in zip(instances, run_solver(script).split("@"), strict=False):
         if answer.split()[0] == "sat":
             instance.read_model(answer)
             functions.append(instance.function(f"{instance.rule.place}/{len(functions)}"))

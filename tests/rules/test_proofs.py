@@ -6,9 +6,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from common import HONE
 from obligation import Obligation
 from rule_model import BIT_BLAST, FLOAT_BLAST, Rule, load_rules, run_solver
+
+from common import HONE
 
 BUILD = Path(HONE).parent
 HERE = Path(__file__).parent
@@ -46,7 +47,7 @@ def find_failures(rules):
     answers = run_solver("".join(script_for(rules[index], *problem) for index, *problem in problems)).splitlines()
     assert len(answers) == len(problems), [answer for answer in answers if "error" in answer][:3]
     failures = {index: "no width fits it" for index, rule in enumerate(rules) if not problems_for(rule)}
-    for (index, widths, is_required), answer in zip(problems, answers):
+    for (index, widths, is_required), answer in zip(problems, answers, strict=False):
         if index not in failures and answer != "unsat" and (is_required or answer == "sat"):
             failures[index] = describe_failure(rules[index], widths) if answer == "sat" else "the solver gave up"
     return failures
@@ -55,7 +56,9 @@ def find_failures(rules):
 def describe_failure(rule, widths):
     obligation = Obligation(rule, widths)
     obligation.counterexample()
-    names = " ".join(name for name in obligation.names if name.startswith(("v", "poison", "flag")) and "sign" not in name)
+    names = " ".join(
+        name for name in obligation.names if name.startswith(("v", "poison", "flag")) and "sign" not in name
+    )
     model = " ".join(run_solver(script_for(rule, widths, True, f"(get-value ({names}))")).split()[1:])
     for index, node in reversed(list(enumerate(rule.pattern))):
         model = model.replace(f"(v{index}_", f"({node.name}_").replace(f"poison{index} ", f"{node.name}_is_poison ")

@@ -168,7 +168,8 @@ static Term *number_pattern(Checker *checker, Term *term)
     RuleNode *node = &term->node;
     if (term->is_numbered)
         return term;
-    if (node->is_computed && node->kind != NODE_CONSTANT && node->kind != NODE_SIGN_MASK && (node->kind != NODE_INTEGER || abs(node->detail) > 1)) {
+    if (node->is_computed && node->kind != NODE_CONSTANT && node->kind != NODE_SIGN_MASK &&
+        (node->kind != NODE_INTEGER || abs(node->detail) > 1)) {
         Term *variable = allocate(sizeof *variable);
         *variable = (Term){.node = {.kind = NODE_CONSTANT, .is_computed = true}, .name = "K"};
         checker->implied = conjunction(checker->implied, new_query(QUERY_SAME, variable, term));

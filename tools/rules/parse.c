@@ -273,11 +273,11 @@ static Term *parse_primary(Parser *parser)
     if (accept(parser, "false"))
         return new_boolean(false);
     if (accept(parser, "sign_bit")) {
- Term *term = new_integer(-1);
- term->node.kind = NODE_SIGN_MASK;
- return term;
- }
- if (accept(parser, "infinity"))
+        Term *term = new_integer(-1);
+        term->node.kind = NODE_SIGN_MASK;
+        return term;
+    }
+    if (accept(parser, "infinity"))
         return real_literal(parser, INFINITY);
     if (accept(parser, "nan"))
         return real_literal(parser, NAN);

@@ -43,10 +43,11 @@ static uint32_t key_of(const Path *path, const Term *term)
     if (node->kind == NODE_VARIABLE && node->type == BOOLEAN_NODE_TYPE)
         return KEY_BOOLEAN;
     if (node->kind != NODE_OPERATION)
-        return node->kind == NODE_VARIABLE   ? KEY_ANY
-               : node->kind == NODE_CONSTANT ? KEY_CONSTANT
-               : node->kind == NODE_SIGN_MASK ? KEY_SIGN_MASK : node->detail < 0            ? KEY_ALL_ONES
-                                             : KEY_ZERO + (uint32_t)node->detail;
+        return node->kind == NODE_VARIABLE    ? KEY_ANY
+               : node->kind == NODE_CONSTANT  ? KEY_CONSTANT
+               : node->kind == NODE_SIGN_MASK ? KEY_SIGN_MASK
+               : node->detail < 0             ? KEY_ALL_ONES
+                                              : KEY_ZERO + (uint32_t)node->detail;
     bool is_swapped = is_compare_opcode(node->opcode) && path->commuted >> term->index & 1;
     return operation_key(node->opcode,
                          is_swapped ? swapped_predicate((Predicate)node->detail) : (uint32_t)node->detail);

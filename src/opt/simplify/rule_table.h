@@ -31,10 +31,10 @@ typedef enum {
 
 typedef enum __attribute__((packed)) {
     NODE_VARIABLE,
-    NODE_CONSTANT, /* A variable that takes only constants. */
+    NODE_CONSTANT,  /* A variable that takes only constants. */
     NODE_SIGN_MASK, /* The highest bit alone. */
-NODE_INTEGER,  /* `detail` is a literal. */
-    NODE_REAL,     /* `detail` is a literal, as the bits of a half. */
+    NODE_INTEGER,   /* `detail` is a literal. */
+    NODE_REAL,      /* `detail` is a literal, as the bits of a half. */
     NODE_OPERATION,
     NODE_QUERY, /* `detail` is a RuleQuery. */
 } NodeKind;
@@ -85,7 +85,7 @@ enum {
     KEY_ZERO,
     KEY_ONE,
     KEY_ALL_ONES,
-KEY_SIGN_MASK,
+    KEY_SIGN_MASK,
     KEY_BOOLEAN, /* Any value of type i1. */
     KEY_SAME,    /* Plus a place. */
     KEY_OPCODE = KEY_SAME + 2 * MAX_PATTERN_NODES,

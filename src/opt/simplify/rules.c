@@ -32,14 +32,16 @@ static uint32_t keys_of_constant(const Module *module, Value value)
     if (constant->kind == CONSTANT_SPLAT || constant->kind == CONSTANT_AGGREGATE)
         constant = constant_at(module, value = splat_ignoring_poison(module, value));
     uint32_t width = constant->kind == CONSTANT_INT ? range_width(module, constant->type) : 0;
- if (width) { uint64_t bits = constant->bits;
+    if (width) {
+        uint64_t bits = constant->bits;
         return KEY_BIT(KEY_CONSTANT) | (bits == 0) << KEY_ZERO | (bits == 1) << KEY_ONE |
                (bits == low_bits(width)) << KEY_ALL_ONES | (bits == sign_bit_of(width)) << KEY_SIGN_MASK;
     }
     if (constant->kind == CONSTANT_INT) {
         bool is_one = value == int_constant((Module *)module, constant->type, 1);
         return KEY_BIT(KEY_CONSTANT) | is_zero(module, value) << KEY_ZERO | is_one << KEY_ONE |
-               is_all_ones(module, value) << KEY_ALL_ONES | (constant->type == I128_TYPE && wide_is_signed_min(number_bits(module, NULL, value))) << KEY_SIGN_MASK;
+               is_all_ones(module, value) << KEY_ALL_ONES |
+               (constant->type == I128_TYPE && wide_is_signed_min(number_bits(module, NULL, value))) << KEY_SIGN_MASK;
     }
     if (is_plain_lane(module, value))
         return KEY_BIT(KEY_CONSTANT) | (constant->kind == CONSTANT_ZERO) << KEY_ZERO;
@@ -107,8 +109,9 @@ static void search_from(Search *search, const RuleState *state, uint32_t place)
     if (edge == end || is_constant(value) || function->insts[value].opcode >= OP_FREEZE)
         return;
     uint32_t key = key_of_local(function, value);
-    while (end - edge > 4 && edge[4].key <= key) edge += 4;
-while (edge != end && edge->key < key)
+    while (end - edge > 4 && edge[4].key <= key)
+        edge += 4;
+    while (edge != end && edge->key < key)
         edge++;
     if (edge != end && edge->key == key)
         search_from(search, edge, place + 1);
@@ -386,7 +389,7 @@ static bool compute(Attempt *attempt, uint32_t index, Wide *result)
     case NODE_CONSTANT: *result = lane_of(attempt, attempt->values[index], width); return true;
     case NODE_INTEGER: *result = wide_from_signed(arena, width, node->detail); return true;
     case NODE_SIGN_MASK: *result = wide_signed_min(arena, width); return true;
-case NODE_REAL: {
+    case NODE_REAL: {
         RealFormat format = real_format(scalar_type_of_node(attempt, node));
         *result = wide_inline(width, real_convert(REAL_HALF, format, (uint16_t)node->detail));
         return true;

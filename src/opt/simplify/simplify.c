@@ -209,7 +209,7 @@ static bool is_plainly_final(const Function *function, Value value)
     case OP_LOAD: return is_local(operands[0]) && opcode_of(function, operands[0]) != OP_SELECT;
     case OP_STORE: return is_local(operands[0]) && is_local(operands[1]);
     case OP_BR: return inst->operand_count == 0;
- case OP_CALL: return inst->type == VOID_TYPE && intrinsic_of(function, value) == INTRINSIC_LIFETIME_START;
+    case OP_CALL: return inst->type == VOID_TYPE && intrinsic_of(function, value) == INTRINSIC_LIFETIME_START;
     default: return !finders[inst->opcode] && !combiners[inst->opcode] && inst->opcode != OP_FNEG;
     }
 }

@@ -224,8 +224,9 @@ static bool has_value_number(const Function *function, Value inst)
     Opcode opcode = opcode_of(function, inst);
     if (opcode != OP_CALL)
         return (opcode_has(opcode, TRAIT_PURE) && opcode != OP_AS_METADATA) || opcode == OP_PHI;
-    if (inst_at(function, inst)->type == VOID_TYPE) return false;
-if (ignores_float_environment(function, inst))
+    if (inst_at(function, inst)->type == VOID_TYPE)
+        return false;
+    if (ignores_float_environment(function, inst))
         return true;
     TypeId type = type_of(function, inst);
     return type != TOKEN_TYPE && call_effects(function, inst) == NO_EFFECTS &&
@@ -301,8 +302,9 @@ static void rewrite(Simplifier *simplifier, Value inst)
         revisit(simplifier, inst);
     } else {
         replace_inst(simplifier, inst, simpler);
- }
- if (simplifier->born.count) queue_born(simplifier);
+    }
+    if (simplifier->born.count)
+        queue_born(simplifier);
 }
 
 static inline void visit(Simplifier *simplifier, Value inst)
@@ -346,12 +348,15 @@ static void visit_with_memory(Simplifier *simplifier, Value inst)
     bool is_erased = opcode_of(function, inst) == OP_ERASED;
     if (is_erased ? !access || intrinsic == INTRINSIC_EXPERIMENTAL_GUARD : !access && !may_unwind(function, inst))
         return;
-    if (!is_erased) position_before(&simplifier->builder, inst), simplifier->facts.place = inst;
-Forwarding forwarding = forward_through(simplifier->forwarder, inst, access);
+    if (!is_erased)
+        position_before(&simplifier->builder, inst), simplifier->facts.place = inst;
+    Forwarding forwarding = forward_through(simplifier->forwarder, inst, access);
     if (forwarding.replacement)
         replace_inst(simplifier, inst, forwarding.replacement);
     if (forwarding.needless && opcode_of(function, forwarding.needless) != OP_ERASED)
-        remove_inst(simplifier, forwarding.needless); if (simplifier->born.count) queue_born(simplifier);
+        remove_inst(simplifier, forwarding.needless);
+    if (simplifier->born.count)
+        queue_born(simplifier);
 }
 
 static void walk_block(Simplifier *simplifier, BlockId block)
@@ -370,8 +375,9 @@ static void walk_block(Simplifier *simplifier, BlockId block)
             visit(simplifier, inst);
         if (simplifier->pending.count)
             empty_worklist(simplifier);
-        if (opcode_of(function, inst) == OP_CALL && simplifier->features & SWEEP_CONDITIONS && (intrinsic_of(function, inst) == INTRINSIC_ASSUME ||
-                                                        intrinsic_of(function, inst) == INTRINSIC_EXPERIMENTAL_GUARD))
+        if (opcode_of(function, inst) == OP_CALL && simplifier->features & SWEEP_CONDITIONS &&
+            (intrinsic_of(function, inst) == INTRINSIC_ASSUME ||
+             intrinsic_of(function, inst) == INTRINSIC_EXPERIMENTAL_GUARD))
             add_assumption(&simplifier->facts, operand(function, inst, 0), inst);
     }
 }
