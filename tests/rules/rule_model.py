@@ -70,5 +70,9 @@ def load_rules(path: Path) -> list[Rule]:
     return [Rule(*fields[:5], [Node(*node) for node in fields[5]]) for fields in json.loads(path.read_text())]
 
 
+def limited(command: str, effort: int) -> str:
+    return f"(set-option :rlimit {effort}){command}(set-option :rlimit 0)"
+
+
 def run_solver(script: str) -> str:
     return subprocess.run(["z3", "-in"], input=script, capture_output=True, text=True, check=False).stdout

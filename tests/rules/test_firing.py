@@ -12,11 +12,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from instances import Instance
-from rule_model import BIT_BLAST, FLOAT_BLAST, load_rules, run_solver
+from rule_model import BIT_BLAST, FLOAT_BLAST, limited, load_rules, run_solver
 
 from common import HONE
 
 WIDTHS = [(8, 16), (4, 8), (4, 8, 16), (8, 4, 16), (8, 4), (128,)]  # the analyses decide much of the rest sooner
+EFFORT = 1_000_000
 ROUNDS = 2 * len(WIDTHS)
 HAND_WRITTEN = Path(__file__).parent.parent / "opt/simplify"
 
@@ -43,7 +44,7 @@ def functions_for(rules, seed):
     script = ""
     for instance in instances:
         tactic = FLOAT_BLAST if any(node.is_float for node in instance.rule.nodes) else BIT_BLAST
-        script += f"(push)\n{instance.problem(seed)}\n(set-option :rlimit 1000000)(check-sat-using {tactic})(set-option :rlimit 0)"
+        script += f"(push)\n{instance.problem(seed)}\n{limited(f'(check-sat-using {tactic})', EFFORT)}"
         script += f'(get-value (true {" ".join(instance.asked.values())}))(pop)(echo "@")\n'
     functions = []
     for instance, answer in zip(instances, run_solver(script).split("@"), strict=False):

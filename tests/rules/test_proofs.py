@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from obligation import Obligation
-from rule_model import BIT_BLAST, FLOAT_BLAST, Rule, load_rules, run_solver
+from rule_model import BIT_BLAST, FLOAT_BLAST, Rule, limited, load_rules, run_solver
 
 from common import HONE
 
@@ -38,7 +38,7 @@ def script_for(rule: Rule, widths, is_required, then=""):
     if not is_tiny and is_required and any(node.name == "mul" for node in rule.nodes):
         check = f"(check-sat-using {EXPANDING_PRODUCTS})"
     effort = REQUIRED_EFFORT if is_required else OPTIONAL_EFFORT
-    return f"(set-option :rlimit 0)(push)\n{problem}\n(set-option :rlimit {effort}){check}{then}(set-option :rlimit 0)(pop)\n"
+    return f"(push)\n{problem}\n{limited(check, effort)}{then}(pop)\n"
 
 
 def find_failures(rules):
