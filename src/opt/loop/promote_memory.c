@@ -231,10 +231,20 @@ static bool is_swifterror(const Function *function, Value pointer)
     return opcode_of(function, pointer) == OP_ALLOCA && (inst_at(function, pointer)->flags & FLAG_SWIFTERROR);
 }
 
+static bool has_invariant_store(const Motion *motion)
+{
+    const Function *function = motion->loop->function;
+    for_each (writer, &motion->writers)
+        if (opcode_of(function, *writer) == OP_STORE &&
+            !is_defined_in_loop(motion->loop, operand(function, *writer, 1)))
+            return true;
+    return false;
+}
+
 bool promote_memory(Motion *motion)
 {
     LoopVisit *loop = motion->loop;
-    if (motion->writers.count == 0 ||
+    if (!has_invariant_store(motion) ||
         has_function_attribute(loop->module, loop->function->global, ATTR_PRESPLITCOROUTINE))
         return false;
     IdVec candidates = {0};

@@ -111,7 +111,7 @@ static Value extend(Widener *widener, Value value, bool is_signed, Value before)
         return map_get(&widener->extensions, key);
     if (is_invariant)
         before = hoisted_place(loop, scev_opaque(loop->evolution, value), preheader_end(loop));
-    Builder builder = pass_builder(loop->pass, before);
+    Builder builder = is_constant(value) ? pass_builder(loop->pass, before) : plain_builder(widener->function, before);
     Value wide = build_resize(&builder, value, widener->type, is_signed);
     if (is_invariant)
         map_put(loop->arena, &widener->extensions, key, wide);

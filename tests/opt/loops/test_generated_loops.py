@@ -18,6 +18,8 @@ PIPELINES = [
     "default<O2>",
 ]
 FUNCTIONS_PER_SEED = 12
+FIRST_SEED, SEED_COUNT = map(int, os.environ.get("HONE_LOOP_SEEDS", "0:8").split(":"))
+SEEDS = range(FIRST_SEED, FIRST_SEED + SEED_COUNT)
 PRELUDE = """target datalayout = "e-i64:64-n8:16:32:64"
 target triple = "x86_64-unknown-linux-gnu"
 @bytes = global [1024 x i8] zeroinitializer
@@ -202,10 +204,72 @@ def generate(seed):
     return PRELUDE + "".join(Function(chance).text(f"f{i}") for i in range(FUNCTIONS_PER_SEED))
 
 
+def near_block_copy(chance):
+    """A loop that fills or copies, or nearly does: its accesses may overlap or leave gaps."""
+    type, size = chance.choice([("i8", 1), ("i16", 2), ("i32", 4)])
+    pieces = chance.choice([1, 1, 2])
+    stride = chance.choice([1, -1]) * size * chance.choice([pieces, pieces, pieces, 1, 2])
+    source, shift = chance.choice(["@pattern", "@pattern", "@other"]), chance.randrange(-5, 6)
+    value, body = chance.choice(["0", "-1", "1", None, None, None]), [f"%at = mul nsw i64 %i, {stride}"]
+    for piece in chance.sample(range(pieces), pieces):
+        for name, array, offset in (("to", "@pattern", 0), ("from", source, shift)):
+            body.append(
+                f"%{name}.base{piece} = getelementptr inbounds i8, ptr {array}, i64 {96 + offset + piece * size}"
+            )
+            body.append(f"%{name}{piece} = getelementptr inbounds i8, ptr %{name}.base{piece}, i64 %at")
+        body += [] if value else [f"%loaded{piece} = load {type}, ptr %from{piece}, align 1"]
+        body.append(f"store {type} {value or f'%loaded{piece}'}, ptr %to{piece}, align 1")
+    if chance.random() < 0.2:
+        body.append("store i8 5, ptr %from0")
+    return [*body, f"%again = icmp ult i64 %i, {chance.choice(['%limit', '3'])}"]
+
+
+def near_bit_search(chance):
+    """A loop that shifts a number until some of its bits are set or clear."""
+    shift = chance.choice(["lshr", "ashr", "shl"])
+    steps = [[f"%x.next = {shift} i8 %x, 1"]] * 4 + [["%less = add i8 %x, -1", "%x.next = and i8 %x, %less"]]
+    steps.append(["%amount = trunc i64 %i to i8", f"%x.next = {shift} i8 %a, %amount"])
+    tested = chance.choice(["%x", "%x.next"])
+    tests = [f"icmp {test} i8 {tested}, {bound}" for test, bound in (("ne", 0), ("ugt", 3), ("uge", 8), ("sgt", -1))]
+    masked = f"%masked = and i8 {tested}, {chance.choice([1, 4, 6, -128])}"
+    return [*chance.choice(steps), masked, "%again = " + chance.choice([*tests, "icmp eq i8 %masked, 0"])]
+
+
+def generate_idioms(seed):
+    chance = random.Random(seed)
+    text = PRELUDE + "@pattern = global [192 x i8] zeroinitializer\n"
+    for number in range(FUNCTIONS_PER_SEED):
+        body = near_bit_search(chance) if number % 2 else ["%x.next = add i8 %x, 1", *near_block_copy(chance)]
+        text += f"""define i8 @f{number}(i8 %a, i3 %n) {chance.choice(["", "mustprogress"])} {{
+entry:
+  %limit = zext i3 %n to i64
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %x = phi i8 [ %a, %entry ], [ %x.next, %loop ]
+  %next = add i64 %i, 1
+  {(chr(10) + "  ").join(body)}
+  br i1 %again, label %loop, label %exit
+exit:
+  %count = trunc i64 %i to i8
+  ret i8 {chance.choice(["%count", "%count", "%x", "%x.next"])}
+}}
+"""
+    return text
+
+
 class GeneratedLoops(unittest.TestCase):
+    def test_idioms_keep_behaviour(self):
+        outputs = ""
+        for seed in SEEDS:
+            result = run([HONE, "opt", "-S", "-passes=loop-idiom", "--validate"], stdin=generate_idioms(seed))
+            self.assertEqual(result.code, 0, f"seed {seed}: {result.err}")
+            outputs += result.out
+        for intrinsic in ("memset", "memcpy", "memmove", "ctlz", "cttz"):
+            self.assertIn(f"@llvm.{intrinsic}", outputs)
+
     def test_passes_keep_behaviour(self):
-        first, count = map(int, os.environ.get("HONE_LOOP_SEEDS", "0:8").split(":"))
-        for seed in range(first, first + count):
+        for seed in SEEDS:
             with self.subTest(seed=seed):
                 passes = "mem2reg," + PIPELINES[seed % len(PIPELINES)]
                 checks = ["--validate", "-verify-each", "-verify-dom-info", "-verify-loop-lcssa"]
