@@ -178,7 +178,15 @@ static Value named(Function *function, uint32_t first_new, Value value, BlockId 
     return value;
 }
 
-static Value build_sum(Builder *builder, Value base, Value offset)
+Value name_if_unnamed(const LoopVisit *loop, Value value, const char *name)
+{
+    Function *function = loop->function;
+    if (is_instruction(function, value) && !name_of(function, value) && block_at(function, loop->header)->name)
+        set_name(function, value, intern_string(loop->module, text_from(name)));
+    return value;
+}
+
+Value build_sum(Builder *builder, Value base, Value offset)
 {
     if (!is_pointer_type(builder->function->module, type_of(builder->function, base)))
         return build_binary(builder, OP_ADD, 0, base, offset);

@@ -19,6 +19,11 @@ uint32_t expansion_cost(LoopVisit *loop, Scev *scev, Value before);
 /* The end of the outermost preheader around `before` that the expression can be computed in; or `before`. */
 Value hoisted_place(const LoopVisit *loop, const Scev *scev, Value before);
 
+Value build_sum(Builder *builder, Value base, Value offset); /* The base may be a pointer. */
+
+/* Names an instruction that has no name, unless the loop's blocks have none either. Returns the value. */
+Value name_if_unnamed(const LoopVisit *loop, Value value, const char *name);
+
 /* The result has scev_type. */
 Value expand_scev(LoopVisit *loop, Scev *scev, Value before);
 

@@ -124,14 +124,6 @@ typedef struct {
     const char *entry_suffix, *join_suffix; /* For the blocks before it and before the second part. */
 } FirstPart;
 
-static Value with_name(const LoopVisit *loop, Value value, const char *name)
-{
-    Function *function = loop->function;
-    if (is_instruction(function, value) && !name_of(function, value) && block_at(function, loop->header)->name)
-        set_name(function, value, intern_string(loop->module, text_from(name)));
-    return value;
-}
-
 /* It is poison if the loop leaves before the latch first tests it. Any number will do then, but it must be one. */
 static Value expand_latch_count(LoopVisit *loop, Builder *builder)
 {
@@ -159,7 +151,7 @@ static BlockId copy_counted_loop(Copier *copier, const FirstPart *part, BlockId 
 
     TypeId type = type_of(function, part->iterations);
     Builder builder = builder_at_next(copier);
-    Value counter = with_name(loop, add_phi(function, cycle.header, type, NO_STRING), part->counter_name);
+    Value counter = name_if_unnamed(loop, add_phi(function, cycle.header, type, NO_STRING), part->counter_name);
     Value next = build_binary(&builder, OP_ADD, 0, counter, int_constant(loop->module, type, part->per_trip));
     set_name(function, next, derived_name(loop->module, name_of(function, counter), ".next"));
     add_phi_entry(function, counter, zero_constant(loop->module, type), cycle.entry);
@@ -257,15 +249,15 @@ static FirstPart plan_first_part(LoopVisit *loop, Remainder remainder)
     Value backedges = expand_latch_count(loop, &builder);
     TypeId type = type_of(loop->function, backedges);
     Value trips = build_binary(&builder, OP_ADD, 0, backedges, int_constant(loop->module, type, 1));
-    Value odd = with_name(loop, build_odd_trips(&builder, backedges, trips, remainder.factor), "xtraiter");
+    Value odd = name_if_unnamed(loop, build_odd_trips(&builder, backedges, trips, remainder.factor), "xtraiter");
     Value is_even =
-        with_name(loop, build_compare(&builder, ICMP_EQ, odd, zero_constant(loop->module, type)), "lcmp.mod");
+        name_if_unnamed(loop, build_compare(&builder, ICMP_EQ, odd, zero_constant(loop->module, type)), "lcmp.mod");
     Value is_short =
         build_compare(&builder, ICMP_ULT, backedges, int_constant(loop->module, type, remainder.factor - 1));
     if (remainder.is_prolog)
         return (FirstPart){odd,         is_even,           is_short,        1, remainder.factor == 2, ".prol",
                            "prol.iter", ".prol.preheader", ".prol.loopexit"};
-    Value even = with_name(loop, build_binary(&builder, OP_SUB, 0, trips, odd), "unroll_iter");
+    Value even = name_if_unnamed(loop, build_binary(&builder, OP_SUB, 0, trips, odd), "unroll_iter");
     return (FirstPart){even, is_short, is_even, remainder.factor, false, "", "niter", ".ph", ".epil.preheader"};
 }
 

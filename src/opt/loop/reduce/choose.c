@@ -1,0 +1,192 @@
+/* Proposes counters, and searches for the set of them that meets all needs most cheaply. */
+#include "opt/loop/reduce/reduce.h"
+
+enum { UNMET_COST = 1 << 20, MAX_IMPROVEMENTS = 2 * MAX_COUNTERS, MAX_SETUP_COST = 3 };
+
+typedef uint32_t CounterSet;
+
+typedef struct {
+    Reduction *reduction;
+    Fit *fits; /* By need, then by counter. */
+    uint32_t counter_costs[MAX_COUNTERS];
+    IdVec bases;
+} Search;
+
+/* ---- Proposals ---- */
+
+static bool stays_within_its_type(LoopVisit *loop, Scev *recurrence)
+{
+    int64_t step;
+    uint64_t span;
+    return match_scev_constant(scev_step(recurrence), &step) && step != INT64_MIN &&
+           !__builtin_mul_overflow(exit_counts(loop->evolution, loop->id)->max, step < 0 ? -step : step, &span) &&
+           span <= low_bits(recurrence->width);
+}
+
+/* An address that each iteration uses cannot wrap around, but only the iterations that run show that. */
+static bool is_kept_from_wrapping(LoopVisit *loop, const Need *need)
+{
+    return need->kind == NEED_ADDRESS && scev_is(scev_step(need->recurrence), SCEV_CONSTANT) &&
+           loop->exits.count == 1 && loop->exiting.items[0] == loop->latch &&
+           dominates_latch(loop, block_of(loop->function, need->user)) &&
+           iterations_complete(loop->evolution, loop->id) && no_wrap_while_used(loop->evolution, need->value);
+}
+
+static void propose(Reduction *reduction, Scev *start, Scev *step, bool never_repeats)
+{
+    LoopVisit *loop = reduction->loop;
+    Scev *recurrence = scev_recurrence(loop->evolution, start, step, loop->id);
+    if (!is_affine_in(recurrence, loop->id) || expansion_cost(loop, start, preheader_end(loop)) == NOT_EXPANDABLE)
+        return;
+    for (uint32_t i = 0; i < reduction->counter_count; i++) {
+        if (reduction->counters[i].recurrence == recurrence) {
+            reduction->counters[i].never_repeats |= never_repeats;
+            return;
+        }
+    }
+    if (reduction->counter_count < MAX_COUNTERS)
+        reduction->counters[reduction->counter_count++] =
+            (Counter){recurrence, .never_repeats = never_repeats || stays_within_its_type(loop, recurrence)};
+}
+
+static bool is_address_covered(const Reduction *reduction, const Need *need)
+{
+    for (uint32_t i = 0; need->kind == NEED_ADDRESS && i < reduction->counter_count; i++) {
+        const Counter *counter = &reduction->counters[i];
+        if (!counter->recurrence->pointer || counter->recurrence == need->recurrence)
+            continue;
+        Fit fit = fit_need(reduction, need, counter);
+        if (fit.base && fit.cost <= OFFSET_COST)
+            return true;
+    }
+    return false;
+}
+
+static void propose_for_need(Reduction *reduction, const Need *need)
+{
+    Evolution *evolution = reduction->loop->evolution;
+    Scev *start = scev_start(need->recurrence), *step = scev_step(need->recurrence);
+    if (need->is_after_step && step->kind == SCEV_CONSTANT)
+        start = scev_subtract(evolution, start, step);
+    if (!is_address_covered(reduction, need))
+        propose(reduction, start, step, is_kept_from_wrapping(reduction->loop, need));
+    if (need->kind == NEED_ADDRESS)
+        propose(reduction, scev_constant(evolution, step->width, 0), step,
+                is_kept_from_wrapping(reduction->loop, need));
+    if (need->kind == NEED_EQUALITY && step->kind == SCEV_CONSTANT) { /* A step that reaches zero is its own test. */
+        propose(reduction, scev_subtract(evolution, need->bound, start), scev_scale(evolution, step, -1), false);
+        propose(reduction, scev_subtract(evolution, start, need->bound), step, false);
+    }
+}
+
+/* The counters that the loop has come first, and so win ties. */
+static void propose_counters(Reduction *reduction)
+{
+    LoopVisit *loop = reduction->loop;
+    for_each (inst, &reduction->derived) {
+        Scev *recurrence = evolution_of(loop->evolution, *inst);
+        if (opcode_of(loop->function, *inst) == OP_PHI)
+            propose(reduction, scev_start(recurrence), scev_step(recurrence), false);
+    }
+    for_each (need, &reduction->needs)
+        propose_for_need(reduction, need);
+}
+
+/* ---- The search ---- */
+
+static uint32_t cost_of_base(const Need *need, const Fit *fit)
+{
+    bool takes_register = fit->base->kind != SCEV_CONSTANT && need->kind != NEED_AFTERWARDS;
+    return (takes_register ? REGISTER_COST : 0) + (uint32_t)min_unsigned(fit->setup, MAX_SETUP_COST);
+}
+
+static void price_everything(Search *search)
+{
+    Reduction *reduction = search->reduction;
+    LoopVisit *loop = reduction->loop;
+    search->fits = arena_array(loop->arena, reduction->needs.count, reduction->counter_count * sizeof(Fit));
+    Fit *fit = search->fits;
+    for_each (need, &reduction->needs)
+        for (uint32_t i = 0; i < reduction->counter_count; i++)
+            *fit++ = fit_need(reduction, need, &reduction->counters[i]);
+    for (uint32_t i = 0; i < reduction->counter_count; i++) {
+        Scev *recurrence = reduction->counters[i].recurrence;
+        uint32_t setup = expansion_cost(loop, scev_start(recurrence), preheader_end(loop));
+        search->counter_costs[i] = INSTRUCTION_COST + REGISTER_COST + (uint32_t)min_unsigned(setup, MAX_SETUP_COST) +
+                                   (scev_step(recurrence)->kind == SCEV_CONSTANT ? 0 : REGISTER_COST);
+    }
+}
+
+static uint32_t cost_with_base(const Search *search, const Need *need, const Fit *fit)
+{
+    if (!fit->base)
+        return UNMET_COST;
+    return fit->cost + (span_contains(SPAN_OF(&search->bases), fit->base->id) ? 0 : cost_of_base(need, fit));
+}
+
+/* Gives each need in turn its best counter in the set, and records the choices. */
+static uint32_t cost_of_set(Search *search, CounterSet set)
+{
+    Reduction *reduction = search->reduction;
+    uint32_t total = 0;
+    for (CounterSet rest = set; rest; rest &= rest - 1)
+        total += search->counter_costs[__builtin_ctz(rest)];
+    search->bases.count = 0;
+    for (uint32_t n = 0; n < reduction->needs.count; n++) {
+        const Need *need = &reduction->needs.items[n];
+        const Fit *fits = search->fits + (size_t)n * reduction->counter_count, *best = NULL;
+        uint32_t least = UNMET_COST;
+        for (CounterSet rest = set; rest; rest &= rest - 1) {
+            uint32_t cost = cost_with_base(search, need, &fits[__builtin_ctz(rest)]);
+            if (cost < least) {
+                least = cost;
+                best = &fits[__builtin_ctz(rest)];
+            }
+        }
+        total += least;
+        reduction->choices[n] = best ? (uint8_t)(best - fits) : 0;
+        if (best && least != best->cost)
+            vec_push(reduction->loop->arena, &search->bases, best->base->id);
+    }
+    return total;
+}
+
+static void keep_if_cheaper(Search *search, CounterSet tried, CounterSet *best, uint32_t *least)
+{
+    uint32_t cost = cost_of_set(search, tried);
+    if (cost < *least) {
+        *least = cost;
+        *best = tried;
+    }
+}
+
+/* The best set that has one counter more or less, or failing that one exchanged. */
+static CounterSet best_neighbour(Search *search, CounterSet set)
+{
+    uint32_t count = search->reduction->counter_count, least = cost_of_set(search, set);
+    CounterSet best = set;
+    for (uint32_t i = 0; i < count; i++)
+        keep_if_cheaper(search, set ^ 1u << i, &best, &least);
+    for (CounterSet rest = best == set ? set : 0; rest; rest &= rest - 1)
+        for (uint32_t i = 0; i < count; i++)
+            keep_if_cheaper(search, (set ^ (rest & -rest)) | 1u << i, &best, &least);
+    return best;
+}
+
+uint32_t choose_counters(Reduction *reduction)
+{
+    LoopVisit *loop = reduction->loop;
+    propose_counters(reduction);
+    Search search = {.reduction = reduction};
+    price_everything(&search);
+    reduction->choices = arena_array(loop->arena, reduction->needs.count, sizeof *reduction->choices);
+    CounterSet set = 0;
+    for (uint32_t step = 0; step < work_limit(loop->module, MAX_IMPROVEMENTS); step++) {
+        CounterSet better = best_neighbour(&search, set);
+        if (better == set)
+            break;
+        set = better;
+    }
+    uint32_t cost = cost_of_set(&search, set);
+    return cost < UNMET_COST ? cost : UINT32_MAX;
+}
