@@ -3,17 +3,18 @@
 
 enum { MOST_SALVAGE_STEPS = 8, LONGEST_EXPRESSION = 64, LONGEST_STEP = 6 };
 
-/* DWARF operations that compute an erased instruction's result from its first operand. */
+/* DWARF operations that compute an erased instruction's result from one of its operands. */
 typedef struct {
     uint64_t elements[LONGEST_STEP];
     uint32_t count;
+    uint32_t operand_index;
 } Step;
 
 static Step offset_step(int64_t offset)
 {
     if (offset >= 0)
-        return (Step){{DW_OP_plus_uconst, (uint64_t)offset}, offset ? 2 : 0};
-    return (Step){{DW_OP_constu, -(uint64_t)offset, DW_OP_minus}, 3};
+        return (Step){{DW_OP_plus_uconst, (uint64_t)offset}, .count = offset ? 2 : 0};
+    return (Step){{DW_OP_constu, -(uint64_t)offset, DW_OP_minus}, .count = 3};
 }
 
 static bool describe_cast(const Function *function, const Inst *inst, Opcode opcode, Value source, Step *step)
@@ -21,7 +22,7 @@ static bool describe_cast(const Function *function, const Inst *inst, Opcode opc
     Module *module = function->module;
     uint64_t from = type_bits(module, type_of(function, source)), to = type_bits(module, inst->type);
     uint64_t encoding = opcode == OP_SEXT ? DW_ATE_signed : DW_ATE_unsigned;
-    *step = (Step){{DW_OP_LLVM_convert, from, encoding, DW_OP_LLVM_convert, to, encoding}, from == to ? 0 : 6};
+    *step = (Step){{DW_OP_LLVM_convert, from, encoding, DW_OP_LLVM_convert, to, encoding}, .count = from == to ? 0 : 6};
     return opcode == OP_ZEXT || opcode == OP_SEXT || opcode == OP_TRUNC || opcode == OP_PTRTOINT ||
            opcode == OP_INTTOPTR || opcode == OP_BITCAST;
 }
@@ -40,6 +41,10 @@ static bool describe_erased(const Function *function, Value erased, Step *step)
         return false;
     if (is_cast_opcode(opcode))
         return describe_cast(function, inst, opcode, operand(function, erased, 0), step);
+    if (opcode == OP_SUB && match_signed_int(module, operand(function, erased, 0), &number)) {
+        *step = (Step){{DW_OP_constu, UINT64_MAX, DW_OP_mul, DW_OP_constu, (uint64_t)number, DW_OP_plus}, 6, 1};
+        return true;
+    }
     if (inst->operand_count != 2 || !match_signed_int(module, operand(function, erased, 1), &number))
         return false;
     if (opcode == OP_GEP && has_fixed_size(module, inst->element_type))
@@ -47,7 +52,7 @@ static bool describe_erased(const Function *function, Value erased, Step *step)
     else if (opcode == OP_ADD || opcode == OP_SUB)
         *step = offset_step(opcode == OP_ADD ? number : (int64_t)-(uint64_t)number);
     else if (operations[opcode])
-        *step = (Step){{DW_OP_constu, (uint64_t)number, operations[opcode]}, 3};
+        *step = (Step){{DW_OP_constu, (uint64_t)number, operations[opcode]}, .count = 3};
     else
         return false;
     return true;
@@ -99,7 +104,7 @@ static Value salvage(const Function *function, Value recorded, MetadataId *expre
         if (!extended || steps == MOST_SALVAGE_STEPS || !describe_erased(function, value, &step) ||
             !(extended = prepend_step(function->module, extended, &step, is_value)))
             return poison_constant(function->module, type_of(function, recorded));
-        value = current_value(function, operand(function, value, 0));
+        value = current_value(function, operand(function, value, step.operand_index));
     }
     if (expression)
         *expression = extended;

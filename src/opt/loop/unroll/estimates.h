@@ -27,6 +27,10 @@ typedef struct {
 /* For an innermost loop. False once what remains is over the limit. */
 bool estimate_folded_size(LoopVisit *loop, uint32_t trips, uint64_t limit, FoldedSize *size);
 
+/* Whether an exit seems to compare a counter with a bound at a constant distance from its start. It asks no analysis.
+ */
+bool may_have_constant_trips(const LoopVisit *loop);
+
 /* How often the header runs each time that the loop is entered, by a profile; 0 if there is none. */
 uint32_t profiled_trips(const LoopVisit *loop);
 

@@ -1,5 +1,6 @@
 /* Sizes of a loop as it is, and as it would be with its counters replaced by constants. */
 #include "analysis/effects.h"
+#include "analysis/pointers.h"
 #include "ir/branch_weights.h"
 #include "ir/cfg.h"
 #include "ir/fold.h"
@@ -38,6 +39,42 @@ LoopBody measure_body(LoopVisit *loop, uint32_t size_limit)
     }
     body.size = (uint32_t)max_unsigned(body.size, BACKEDGE_SIZE + 1);
     return body;
+}
+
+/* What the value is a constant distance from. NO_VALUE for a number. */
+static Value without_offset(const Function *function, Value value)
+{
+    if (opcode_of(function, value) == OP_ADD && is_constant(operand(function, value, 1)))
+        return operand(function, value, 0);
+    if (is_pointer_type(function->module, type_of(function, value)))
+        return strip_constant_offsets(function, value).base;
+    return is_constant(value) ? NO_VALUE : value;
+}
+
+static bool is_near_a_start(const LoopVisit *loop, Value bound)
+{
+    if (is_defined_in_loop(loop, bound))
+        return false;
+    Value base = without_offset(loop->function, bound);
+    for_each_phi (phi, loop->function, loop->header)
+        if (without_offset(loop->function, value_on_entry(loop, phi)) == base)
+            return true;
+    return false;
+}
+
+bool may_have_constant_trips(const LoopVisit *loop)
+{
+    const Function *function = loop->function;
+    for_each (block, &loop->exiting) {
+        ExitBranch exit;
+        if (!dominates_latch(loop, *block) || !match_exit_branch(loop, *block, &exit))
+            continue;
+        if (opcode_of(function, exit.condition) != OP_ICMP ||
+            is_near_a_start(loop, operand(function, exit.condition, 1)) ||
+            is_near_a_start(loop, operand(function, exit.condition, 0)))
+            return true;
+    }
+    return false;
 }
 
 uint32_t profiled_trips(const LoopVisit *loop)

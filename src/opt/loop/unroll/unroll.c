@@ -18,6 +18,7 @@ enum {
     MAX_TRIPS_BY_BOUND = 8,
     MAX_PEELED = 7,
     RUNTIME_FACTOR = 8,
+    LEAST_PAYING_FACTOR = 4,
     LEAST_PROFILED_TRIPS = 5,
     LARGEST_SETTING = 1 << 20,
 };
@@ -44,6 +45,7 @@ typedef struct {
     uint32_t max_trips; /* 0 if there is no small bound. */
     uint32_t demanded_factor;
     bool demands_full, is_demanded;
+    bool is_hurried;   /* Only what usually pays is tried, and only if a glance suggests it. */
     bool suits_target; /* The processor runs it faster with a few copies to a trip. */
 } Candidate;
 
@@ -167,6 +169,8 @@ static Peeling choose_peeling(const Candidate *candidate)
     if (candidate->max_trips)
         most = min_signed(most, candidate->max_trips - 1);
     if (!unroller->allows_peeling || most <= 0 || !is_innermost(loop) || candidate->demanded_factor)
+        return (Peeling){0};
+    if (candidate->is_hurried && !unroller->only_fully && !profiled_trips(loop))
         return (Peeling){0};
     Peeling peeling = find_useful_peeling(loop, (uint32_t)most);
     if (peeling.is_last && candidate->body.is_convergent)
@@ -314,10 +318,20 @@ static void count_trips(Candidate *candidate)
 static uint32_t size_worth_measuring(const Candidate *candidate)
 {
     const Unroller *unroller = candidate->unroller;
-    if (candidate->is_demanded || !candidate->loop->pass->is_in_standard_pipeline)
+    if (!candidate->is_hurried)
         return (uint32_t)max_unsigned(unroller->full_size, unroller->demanded_size);
     uint32_t size = (uint32_t)max_unsigned(unroller->full_size, FULL_SIZE);
     return is_innermost(candidate->loop) ? size : size / 2;
+}
+
+/* Halving the branches of a loop seldom gains enough to pay for the code. */
+static bool suits_target(const Candidate *candidate)
+{
+    const Unroller *unroller = candidate->unroller;
+    uint32_t least_factor = candidate->is_hurried ? LEAST_PAYING_FACTOR : 2;
+    return !unroller->only_fully && !unroller->prefers_size && !candidate->body.has_calls &&
+           is_innermost(candidate->loop) &&
+           unrolled_size(candidate->body, least_factor) <= candidate->loop->module->target->loop_buffer_size;
 }
 
 static LoopChange unroll_loop(LoopVisit *loop)
@@ -326,12 +340,18 @@ static LoopChange unroll_loop(LoopVisit *loop)
     Candidate candidate = {.loop = loop, .unroller = unroller};
     if (!read_hints(&candidate))
         return LOOP_UNCHANGED;
+    bool is_hurried = candidate.is_hurried =
+        loop->pass->is_in_standard_pipeline && !candidate.is_demanded && unroller->allows_runtime != KNOWN_TRUE;
+    if (is_hurried && !is_innermost(loop) && !may_have_constant_trips(loop))
+        return LOOP_UNCHANGED;
     candidate.body = measure_body(loop, size_worth_measuring(&candidate));
     if (candidate.body.size == NOT_DUPLICABLE)
         return LOOP_UNCHANGED;
-    candidate.suits_target = !unroller->only_fully && !unroller->prefers_size && !candidate.body.has_calls &&
-                             is_innermost(loop) && loop->module->target->loop_buffer_size;
-    count_trips(&candidate);
+    candidate.suits_target = suits_target(&candidate);
+    if (!is_hurried || candidate.suits_target || may_have_constant_trips(loop))
+        count_trips(&candidate);
+    else if (!unroller->only_fully)
+        return LOOP_UNCHANGED;
 
     uint32_t trips = unroller->forced_peeling ? 0 : trips_to_unroll_fully(&candidate);
     if (trips) {
@@ -358,9 +378,8 @@ static void merge_exits(Pass *pass, IdSpan exits)
 {
     Function *function = pass->function;
     for_each (exit, &exits) {
-        if (block_at(function, *exit)->is_erased || !can_merge_into_predecessor(function, *exit))
-            continue;
-        merge_into_predecessor(function, *exit);
+        if (!block_at(function, *exit)->is_erased && can_merge_into_predecessor(function, *exit))
+            merge_into_predecessor(function, *exit);
     }
 }
 
