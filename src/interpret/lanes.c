@@ -173,7 +173,9 @@ static void settle_nans(Application *application)
     for (uint32_t i = 0; i < real_operand_count(operation); i++) {
         Lane *lane = &application->operands[i];
         bool is_zero = real_is_zero(real_format(operation->operand_type), wide_low128(extreme(*lane, true, false)));
-if ((is_zero && ((operation->flags & FLAG_NSZ) || operation->opcode == OP_FCMP)) || wide_is_all_ones(wide_or(extreme(*lane, false, false), nan_freedom(operation->operand_type, lane->bits.width))))
+        if ((is_zero && ((operation->flags & FLAG_NSZ) || operation->opcode == OP_FCMP)) ||
+            wide_is_all_ones(
+                wide_or(extreme(*lane, false, false), nan_freedom(operation->operand_type, lane->bits.width))))
             lane->undef = wide_like(lane->undef, 0);
     }
 }
@@ -222,11 +224,12 @@ static void note_real_freedom(const Application *application, const Wide *bits, 
             hash += hash_mix(0, wide_low64(bits[i]));
         note_latitude(machine, hash);
     }
-    if (machine->mode != MODE_WIDEST || !is_float_type(operation->result_type)) return;
-RealFormat format = real_format(operation->result_type);
-if ((operation->flags & FLAG_NSZ) && real_is_zero(format, wide_low128(results[0].bits)))
-results[0].undef = wide_or(results[0].undef, wide_inline(operation->result_width, real_zero(format, true)));
-if (real_is_nan(format, wide_low128(results[0].bits)) && !is_bitwise_on_reals(operation))
+    if (machine->mode != MODE_WIDEST || !is_float_type(operation->result_type))
+        return;
+    RealFormat format = real_format(operation->result_type);
+    if ((operation->flags & FLAG_NSZ) && real_is_zero(format, wide_low128(results[0].bits)))
+        results[0].undef = wide_or(results[0].undef, wide_inline(operation->result_width, real_zero(format, true)));
+    if (real_is_nan(format, wide_low128(results[0].bits)) && !is_bitwise_on_reals(operation))
         results[0].undef = wide_or(results[0].undef, nan_freedom(operation->result_type, operation->result_width));
     if (operation->intrinsic == INTRINSIC_FREXP && !real_is_finite(format, wide_low128(bits[0])))
         results[1].undef = wide_like(results[1].undef, -1);

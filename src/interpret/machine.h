@@ -137,11 +137,11 @@ void put_stack_trace(Buffer *buffer, Machine *machine);
 
 const Global *current_global(const Machine *machine, const Global *global);
 Cell global_address(Machine *machine, const Global *global);
-void evaluate_constant(Machine *machine, Value constant, Cell *cells);
+void evaluate_constant(Machine *machine, Value value, Cell *cells);
 
 /* The bytes to set aside for a global. One whose size the module does not give gets plenty. */
 uint64_t global_size(Machine *machine, const Global *global);
-void encode_constant(Machine *machine, Bytes bytes, Value constant);
+void encode_constant(Machine *machine, Bytes bytes, Value value);
 
 /* ---- Instructions ---- */
 
@@ -166,7 +166,7 @@ void offset_pointer(Machine *machine, Cell *pointer, TypeId pointer_type, Lane i
 void execute_steps(Machine *machine);
 
 /* The general path. It returns the next step, in what is then the current frame, or NULL to leave execute_steps. */
-const Step *perform_step(Machine *machine, Value inst);
+const Step *perform_step(Machine *machine, Value value);
 
 /* ---- Calls ---- */
 

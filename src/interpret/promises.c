@@ -267,18 +267,24 @@ static bool came_through_parameter(const Machine *machine, Origin origin, const 
 /* A call marked `tail` keeps away from the allocas of its caller, unless they are passed `byval`. */
 static bool is_hidden_by_tail_call(Machine *machine, const Object *object)
 {
-const Frame *owner = machine->frame;
-while (owner && owner->birth > object->birth) owner = owner->caller;
-if (object->kind != OBJECT_STACK || !owner || !owner->step) return false;
-const Function *function = owner->code->function;
-Value call = owner->step->inst;
-if (opcode_of(function, call) != OP_CALL || inst_at(function, call)->tail_kind != TAIL_MAY) return false;
-for (uint32_t i = 0; i < call_arguments(function, call).count; i++)
-if (call_has(function, call, (AttributePlace)i, ATTR_BYVAL)) return false;
-return true;
+    const Frame *owner = machine->frame;
+    while (owner && owner->birth > object->birth)
+        owner = owner->caller;
+    if (object->kind != OBJECT_STACK || !owner || !owner->step)
+        return false;
+    const Function *function = owner->code->function;
+    Value call = owner->step->inst;
+    if (opcode_of(function, call) != OP_CALL || inst_at(function, call)->tail_kind != TAIL_MAY)
+        return false;
+    for (uint32_t i = 0; i < call_arguments(function, call).count; i++)
+        if (call_has(function, call, (AttributePlace)i, ATTR_BYVAL))
+            return false;
+    return true;
 }
 
-Access permitted_access(Machine *machine, const Cell *pointer) { unsigned permitted = is_hidden_by_tail_call(machine, object_of(machine, pointer)) ? NO_ACCESS : ACCESS_READ_WRITE;
+Access permitted_access(Machine *machine, const Cell *pointer)
+{
+    unsigned permitted = is_hidden_by_tail_call(machine, object_of(machine, pointer)) ? NO_ACCESS : ACCESS_READ_WRITE;
     const Object *view;
     for (Origin origin = pointer->origin; (view = machine->objects.items[origin])->kind == OBJECT_VIEW;
          origin = view->parent) {

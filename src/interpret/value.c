@@ -153,8 +153,10 @@ void require_defined(Machine *machine, Datum datum, const char *what)
 uint64_t defined_word(Machine *machine, Datum datum, const char *what)
 {
     require_defined(machine, datum, what);
-for (uint32_t i = 1; i < shape_of(machine, datum.type)->cell_count; i++) if (datum.cells[i].bits) return UINT64_MAX;
-return datum.cells->bits;
+    for (uint32_t i = 1; i < shape_of(machine, datum.type)->cell_count; i++)
+        if (datum.cells[i].bits)
+            return UINT64_MAX;
+    return datum.cells->bits;
 }
 
 void set_word(Machine *machine, Datum datum, int64_t number)

@@ -236,8 +236,9 @@ class Function:
         after, arms = self.fresh("join"), [self.fresh("arm") for _ in range(self.random.choice([1, 1, 2, 2, 4]))]
         if len(arms) > 2:
             width = self.random.choice(self.widths)
-            numbers = self.random.sample(range(-2, 4), len(arms) + 1)
-            cases = " ".join(f"i{width} {n}, label %{arm}" for n, arm in zip(numbers, [*arms[1:], arms[1]]))
+            numbers = self.random.sample(range(-2, 4), len(arms))
+            pairs = zip(numbers, [*arms[1:], arms[1]], strict=True)
+            cases = " ".join(f"i{width} {number}, label %{arm}" for number, arm in pairs)
             self.emit(f"switch i{width} {self.expression(width, 0)}, label %{arms[0]} [ {cases} ]")
         else:
             self.emit(f"br i1 {self.condition()}, label %{arms[0]}, label %{[*arms, after][1]}")
@@ -291,14 +292,20 @@ class Function:
         latch[1].append(self.edge())
         self.restore(scope)
         self.join(*latch)
-        following = self.define(f"add{self.random.choice(WRAP if step > 0 else ['', ' nsw'])} i{width} {counter}, {step}")
+        flags = self.random.choice(WRAP if step > 0 else ["", " nsw"])
+        following = self.define(f"add{flags} i{width} {counter}, {step}")
         if tests_first:
             self.emit(f"br label %{header}")
         else:
             done = self.define(f"icmp {predicate} i{width} {self.random.choice([following] * 3 + [counter])}, {limit}")
             self.emit(f"br i1 {done}, label %{exits[0]}, label %{header}")
             exits[1].append(self.edge())
-        rows = zip([*phis, (width, counter)], [*first_values, (width, start)], [*self.variables, (width, following)])
+        rows = zip(
+            [*phis, (width, counter)],
+            [*first_values, (width, start)],
+            [*self.variables, (width, following)],
+            strict=True,
+        )
         self.lines[phi_line:phi_line] = [
             f"  {name} = phi i{own} [ {first}, %{entry} ], [ {last}, %{self.block} ]"
             for (own, name), (_, first), (_, last) in rows

@@ -1,4 +1,4 @@
-"""The interpreter prints what native code prints, for programs as the front end gives them and as LLVM optimizes them."""
+"""The interpreter prints what native code prints, for programs both unoptimized and optimized by LLVM."""
 
 import tempfile
 import unittest

@@ -65,7 +65,8 @@ void note_access(Machine *machine, const Cell *pointer, uint64_t size, Access ac
     }
     if (side->index == AFTER || object->is_constant)
         return;
-    if (place && place->is_private && trial->change->scope == SCOPE_MODULE && (place->is_input || trial->change->may_rewrite_initializers))
+    if (place && place->is_private && trial->change->scope == SCOPE_MODULE &&
+        (place->is_input || trial->change->may_rewrite_initializers))
         trial->is_ambiguous = true;
 
     LoggedAccess entry = read_metadata(machine);

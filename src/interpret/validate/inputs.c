@@ -88,8 +88,10 @@ static Wide landmark(Trial *trial, uint32_t width)
     uint32_t bit = (uint32_t)below(trial, width);
     Wide constant = familiar_integer(trial, width, false);
     switch (below(trial, 17)) {
-case 0: return wide_zero(arena, width);
-case 13: return wide_low_mask(arena, width, (8U << below(trial, 3)) - (uint32_t)below(trial, 2)); /* A narrower type's edge. */
+    case 0: return wide_zero(arena, width);
+    case 13:
+        return wide_low_mask(arena, width,
+                             (8U << below(trial, 3)) - (uint32_t)below(trial, 2)); /* A narrower type's edge. */
     case 1: return wide_all_ones(arena, width);
     case 2: return wide_signed_min(arena, width);
     case 3: return wide_signed_max(arena, width);

@@ -63,7 +63,7 @@ static Verdict check_pair(const Change *change, const Global *before, Arena *are
 uint32_t validate_modules(Module *before, Module *after, Scope scope, Text only, ValidationOptions options, Sink report,
                           Arena *arena)
 {
-    Change change = {.before = {before}, .after = {after}, .options = options, .scope = scope};
+    Change change = {.before = {.module = before}, .after = {.module = after}, .options = options, .scope = scope};
     survey_modules(&change, arena);
     GlobalVec functions = {0};
     for_each (global, &before->globals)

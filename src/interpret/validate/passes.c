@@ -171,7 +171,7 @@ void validator_after_pass(void *state, Pass *pass, bool changed)
 {
     Validator *validator = state;
     Change change = {.before = {pass->module, validator->stand_ins},
-                     .after = {pass->module},
+                     .after = {.module = pass->module},
                      .options = validator->options,
                      .scope = scope_of(pass)};
     if (changed && pass->function) {

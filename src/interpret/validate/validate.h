@@ -21,8 +21,8 @@ typedef struct {
 
 /* For a PassObserver whose state is a Validator. A refutation fails with FAILURE_REFUTED. */
 struct Pass;
-void validator_before_pass(void *validator, struct Pass *pass);
-void validator_after_pass(void *validator, struct Pass *pass, bool changed);
+void validator_before_pass(void *state, struct Pass *pass);
+void validator_after_pass(void *state, struct Pass *pass, bool changed);
 
 void put_validator_count(Buffer *buffer, const Validator *validator);
 void validator_free(Validator *validator);
