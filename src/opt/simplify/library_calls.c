@@ -76,7 +76,13 @@ static Value fold_checked(const LibraryCall *call)
     for (uint32_t i = 0; i < call->arguments.count; i++)
         if (i == 0 || (i != checked->room && i != checked->flag))
             vec_push(call->simplifier->arena, &kept, call->arguments.items[i]);
-    return build_library_call(call, checked->plain, SPAN_OF(&kept));
+    /* Fortified headers define the plain function inline, which leaves its declaration `nobuiltin`. */
+    LibraryCall plain = *call;
+    plain.callee = checked->plain;
+    plain.arguments = SPAN_OF(&kept);
+    plain.b = kept.items[1];
+    plain.c = kept.count > 2 ? kept.items[2] : NO_VALUE;
+    return fold_copy(&plain) ?: build_library_call(call, plain.callee, plain.arguments);
 }
 
 /* ---- Integers ---- */

@@ -7,6 +7,7 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK: [[DONE:@str.*]] = private unnamed_addr constant [5 x i8] c"done\00"
 
 declare ptr @__memcpy_chk(ptr, ptr, i64, i64)
+declare ptr @memcpy(ptr, ptr, i64) nobuiltin
 declare ptr @__strcpy_chk(ptr, ptr, i64)
 declare ptr @stpcpy(ptr, ptr)
 declare i32 @printf(ptr, ...)
