@@ -2,7 +2,10 @@
 #include "opt/scalar/tail_marks.h"
 #include "analysis/alias.h"
 #include "analysis/effects.h"
+#include "opt/cfg/terminators.h"
 #include "support/bitset.h"
+
+enum { MOST_SKIPPED_MARKERS = 16 };
 
 typedef struct {
     Function *function;
@@ -11,6 +14,17 @@ typedef struct {
     BitSet tainted_blocks;           /* Those that can be entered after an escape. */
     IdVec pending, pending_blocks;
 } Frame;
+
+Value find_return(const Function *function, BlockId block)
+{
+    Value last = terminator_of(function, block);
+    if (jump_target(function, block)) {
+        last = first_non_phi(function, jump_target(function, block));
+        for (uint32_t i = 0; i < MOST_SKIPPED_MARKERS && intrinsic_of(function, last) == INTRINSIC_LIFETIME_END; i++)
+            last = next_inst(function, last);
+    }
+    return opcode_of(function, last) == OP_RET ? last : NO_VALUE;
+}
 
 static void add_pointer(Frame *frame, Value pointer)
 {
@@ -84,15 +98,60 @@ static bool pins_frame(const Function *function, Value call)
 
 static bool is_candidate(const Function *function, Value call)
 {
-    Intrinsic intrinsic = intrinsic_of(function, call);
     return opcode_of(function, call) == OP_CALL && inst_at(function, call)->tail_kind == TAIL_NONE &&
-           !signature_of(function, call)->bundle_count && intrinsic != INTRINSIC_STACKRESTORE;
+           !signature_of(function, call)->bundle_count && intrinsic_of(function, call) != INTRINSIC_STACKRESTORE;
+}
+
+static bool has_candidate(const Function *function, BlockId block)
+{
+    for_each_inst_reverse (inst, function, block)
+        if (is_candidate(function, inst))
+            return true;
+    return false;
+}
+
+/* False if no call can do without the frame. */
+static bool find_frame_objects(Frame *frame)
+{
+    const Function *function = frame->function;
+    for (Value inst = function->argument_count + 1; inst < function->value_count; inst++) {
+        if (opcode_of(function, inst) == OP_ALLOCA)
+            add_pointer(frame, inst);
+        else if (is_call(function, inst) && pins_frame(function, inst))
+            return false;
+    }
+    for (Value argument = argument_at(0); is_argument(function, argument); argument++)
+        if (argument_has(function, argument, ATTR_BYVAL) || argument_has(function, argument, ATTR_INALLOCA) ||
+            argument_has(function, argument, ATTR_PREALLOCATED))
+            add_pointer(frame, argument);
+    return true;
+}
+
+static bool mark_block(const Frame *frame, BlockId block)
+{
+    const Function *function = frame->function;
+    bool has_escaped = bitset_contains(&frame->tainted_blocks, block), changed = false;
+    for_each_inst (inst, function, block) {
+        has_escaped |= bitset_contains(&frame->escapes, inst);
+        if (is_candidate(function, inst) && !bitset_contains(&frame->users, inst) &&
+            (!has_escaped || call_effects(function, inst) == NO_EFFECTS)) {
+            inst_at(function, inst)->tail_kind = TAIL_MAY;
+            changed = true;
+        }
+    }
+    return changed;
 }
 
 bool mark_tail_calls(Pass *pass)
 {
     Function *function = pass->function;
     Arena *arena = pass->scratch;
+    IdVec blocks = {0};
+    for_each_block (block, function)
+        if ((!pass->is_in_standard_pipeline || find_return(function, block)) && has_candidate(function, block))
+            vec_push(arena, &blocks, block);
+    if (blocks.count == 0)
+        return false;
     uint32_t count = function->value_count;
     Frame frame = {function,
                    arena,
@@ -100,32 +159,11 @@ bool mark_tail_calls(Pass *pass)
                    bitset_new(arena, count),
                    bitset_new(arena, count),
                    .tainted_blocks = bitset_new(arena, function->block_count)};
-    bool has_candidates = false, changed = false;
-    for (Value inst = function->argument_count + 1; inst < count; inst++) {
-        if (opcode_of(function, inst) == OP_ALLOCA)
-            add_pointer(&frame, inst);
-        else if (is_call(function, inst) && pins_frame(function, inst))
-            return false;
-        else if (is_call(function, inst))
-            has_candidates |= is_candidate(function, inst);
-    }
-    if (!has_candidates)
+    if (!find_frame_objects(&frame))
         return false;
-    for (Value argument = argument_at(0); is_argument(function, argument); argument++)
-        if (argument_has(function, argument, ATTR_BYVAL) || argument_has(function, argument, ATTR_INALLOCA) ||
-            argument_has(function, argument, ATTR_PREALLOCATED))
-            add_pointer(&frame, argument);
     follow_pointers(&frame);
-    for_each_block (block, function) {
-        bool has_escaped = bitset_contains(&frame.tainted_blocks, block);
-        for_each_inst (inst, function, block) {
-            has_escaped |= bitset_contains(&frame.escapes, inst);
-            if (is_candidate(function, inst) && !bitset_contains(&frame.users, inst) &&
-                (!has_escaped || call_effects(function, inst) == NO_EFFECTS)) {
-                inst_at(function, inst)->tail_kind = TAIL_MAY;
-                changed = true;
-            }
-        }
-    }
+    bool changed = false;
+    for_each (block, &blocks)
+        changed |= mark_block(&frame, *block);
     return changed;
 }

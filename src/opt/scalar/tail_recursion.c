@@ -26,19 +26,6 @@ typedef struct {
     Value accumulator, is_decided; /* Phis. The second, for OP_SELECT, says that the first holds the result. */
 } Eliminator;
 
-/* The `ret` that ends the block, or one that it jumps to with nothing to do on the way. */
-static Value find_return(const Function *function, BlockId block)
-{
-    Value last = terminator_of(function, block);
-    if (jump_target(function, block)) {
-        last = first_non_phi(function, jump_target(function, block));
-        for (uint32_t i = 0; i < MOST_TRAILING_INSTRUCTIONS && intrinsic_of(function, last) == INTRINSIC_LIFETIME_END;
-             i++)
-            last = next_inst(function, last);
-    }
-    return opcode_of(function, last) == OP_RET ? last : NO_VALUE;
-}
-
 static Value find_last_recursion(const Function *function, BlockId block)
 {
     uint32_t room = work_limit(function->module, MOST_TRAILING_INSTRUCTIONS);
