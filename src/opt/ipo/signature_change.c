@@ -53,6 +53,10 @@ static IdSpan changed_operands(Pass *pass, const SignatureChange *change, Functi
             vec_push(pass->scratch, &operands, old);
         for (uint32_t j = 0; i < fixed_count && j < change->parameters[i].parts.count; j++) {
             const LoadedPart *part = &change->parameters[i].parts.items[j];
+            if (caller->global == change->function && old == argument_at(i)) {
+                vec_push(pass->scratch, &operands, part->argument);
+                continue;
+            }
             Value loaded =
                 build_load(&builder, part->type, build_byte_offset(&builder, 0, old, part->offset), part->alignment);
             set_name(caller, loaded, derived_name(pass->module, name_of(caller, old), ".val"));

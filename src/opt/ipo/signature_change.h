@@ -2,7 +2,8 @@
 #pragma once
 #include "opt/ipo/module_references.h"
 
-/* A value that callers load from a pointer argument, and pass in its place. */
+/* A value that callers load from a pointer argument, and pass in its place. A recursive call that passes the argument
+ * itself passes the value on. */
 typedef struct {
     int64_t offset;
     TypeId type;
