@@ -114,7 +114,8 @@ static Range supposed_range(RangeSource *source, Value value, Value user)
 {
     Supposition *supposition = (Supposition *)source;
     RangeSource *outer = supposition->outer;
-    Range range = outer->range_at(outer, value, user = supposition->user);
+    user = supposition->user;
+    Range range = outer->range_at(outer, value, user);
     return is_constant(value) ? range
                               : range_intersection(range, range_from_condition(outer, value, supposition->condition,
                                                                                supposition->holds, user));

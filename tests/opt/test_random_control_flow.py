@@ -106,7 +106,7 @@ class Generator:
             return f"br i1 {condition}, {labels[0]}, {labels[1]}{weights}"
         step = self.random.choice([1, 1, 1, 4])
         numbers = self.random.sample(range(-step, 7 * step, step), len(labels) - 1)
-        cases = " ".join(f"i8 {number}, {label}" for number, label in zip(numbers, labels[1:]))
+        cases = " ".join(f"i8 {number}, {label}" for number, label in zip(numbers, labels[1:], strict=True))
         return f"switch i8 {self.value(scope, 'i8', 0)}, {labels[0]} [ {cases} ]"
 
     def successors(self, block, size):

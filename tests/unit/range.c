@@ -95,7 +95,7 @@ static Wide evaluate(Opcode opcode, Wide x, Wide y)
 static void check_binary(Sample s)
 {
     Wide x = wide_inline(s.a.width, s.x), y = wide_inline(s.a.width, s.y);
-    for (Opcode opcode = OP_ADD; opcode <= OP_XOR; opcode++) {
+    for (int opcode = OP_ADD; opcode <= OP_XOR; opcode++) {
         if (!is_defined(opcode, x, y))
             continue;
         uint64_t result = wide_low64(evaluate(opcode, x, y));
@@ -162,7 +162,7 @@ static bool compare(Predicate predicate, uint32_t width, uint64_t x, uint64_t y)
 static void check_compares(Sample s)
 {
     uint32_t width = s.a.width;
-    for (Predicate predicate = ICMP_EQ; predicate < PREDICATE_END; predicate++) {
+    for (int predicate = ICMP_EQ; predicate < PREDICATE_END; predicate++) {
         bool holds = compare(predicate, width, s.x, s.y);
         assert_int_not_equal(range_compare(predicate, s.a, s.b), truth_from(!holds));
         assert_true(holds ? range_contains(range_allowed_by(predicate, s.b), s.x)

@@ -282,8 +282,8 @@ static uint32_t count_selects(const Function *function, const BranchPair *pair)
 static void merge_weights(CfgSimplifier *cfg, const BranchPair *pair, double merged[2])
 {
     double early[2], late[2];
-    bool has_weights = read_branch_weights(cfg->function, terminator_of(cfg->function, pair->first), early, 2) |
-                       read_branch_weights(cfg->function, terminator_of(cfg->function, pair->second), late, 2);
+    bool has_weights = read_branch_weights(cfg->function, terminator_of(cfg->function, pair->first), early, 2);
+    has_weights |= read_branch_weights(cfg->function, terminator_of(cfg->function, pair->second), late, 2);
     double onward = early[!pair->first_side];
     merged[pair->second_side] =
         has_weights ? early[pair->first_side] * (late[0] + late[1]) + onward * late[pair->second_side] : 0;
@@ -407,9 +407,9 @@ bool merge_mirrored_branches(CfgSimplifier *cfg, BlockId block)
         !can_edit_edges_from(cfg, block))
         return false;
     double outer[2], on_left[2], on_right[2];
-    bool has_weights = read_branch_weights(function, branch, outer, 2) |
-                       read_branch_weights(function, left, on_left, 2) |
-                       read_branch_weights(function, right, on_right, 2);
+    bool has_weights = read_branch_weights(function, branch, outer, 2);
+    has_weights |= read_branch_weights(function, left, on_left, 2);
+    has_weights |= read_branch_weights(function, right, on_right, 2);
     Builder builder = plain_builder(function, branch);
     Value differ = build_binary(&builder, OP_XOR, 0, branch_condition(function, branch), inner);
     revisit_successors(cfg, block);

@@ -302,7 +302,8 @@ static bool simplify_blocks(CfgSimplifier *cfg)
 {
     Function *function = cfg->function;
     bool changed = start_round(cfg);
-    changed |= merge_exits(cfg, SPAN_OF(&cfg->returns)) | merge_exits(cfg, SPAN_OF(&cfg->resumes));
+    changed |= merge_exits(cfg, SPAN_OF(&cfg->returns));
+    changed |= merge_exits(cfg, SPAN_OF(&cfg->resumes));
     for (uint32_t round = 1;; round++) {
         uint32_t version = function->cfg_version;
         bool round_changed = drain_queue(cfg);

@@ -563,10 +563,11 @@ void run_solver(Solver *solver)
             Site site = solver->new_blocks.items[next_block++];
             site.state->blocks[site.id].is_visited = true;
             for_each_inst (inst, site.state->function, site.id) {
+                site.state->first_visited = inst;
                 if (solver->is_quick && is_plainly_anything(site.state, inst))
                     site.state->cells[inst].kind = CELL_ANYTHING;
                 else
-                    evaluate(site.state, site.state->first_visited = inst, true);
+                    evaluate(site.state, inst, true);
             }
             site.state->first_visited = NO_VALUE;
         } else if (solver->joins.count) {

@@ -111,3 +111,16 @@ define void @cannot_overflow(i32 range(i32 0, 50) %x) {
   call void (...) @use(i32 %sum, i1 %overflows)
   ret void
 }
+
+; CHECK-LABEL: @cheaper_divisions(
+; CHECK:         udiv i32
+; CHECK:         urem i64 %x, %unknown
+; CHECK-NEXT:    @use(i64 %narrow, i64 %x, i64 %x, i64 %stays)
+define void @cheaper_divisions(i64 range(i64 0, 1000) %x, i64 range(i64 1, 9) %y, i64 %unknown) {
+  %narrow = udiv i64 %x, %y
+  %whole = urem i64 %x, 1000
+  %magnitude = call i64 @llvm.abs.i64(i64 %x, i1 false)
+  %stays = urem i64 %x, %unknown
+  call void (...) @use(i64 %narrow, i64 %whole, i64 %magnitude, i64 %stays)
+  ret void
+}

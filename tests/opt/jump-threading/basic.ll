@@ -170,3 +170,44 @@ yes:
 no:
   ret i32 0
 }
+
+; CHECK-LABEL: @through_two_blocks(
+; CHECK:         br i1 %first
+; CHECK-NOT:     br i1 %first
+; CHECK:       }
+define void @through_two_blocks(i1 %first, i1 %other) {
+entry:
+  br i1 %first, label %a, label %middle
+a:
+  call void @effect(i32 1)
+  br label %middle
+middle:
+  br i1 %other, label %again, label %out
+again:
+  br i1 %first, label %b, label %out
+b:
+  call void @effect(i32 2)
+  br label %out
+out:
+  ret void
+}
+
+; The select did not make a poison condition undefined, so the branch freezes it.
+; CHECK-LABEL: @select_becomes_a_branch(
+; CHECK:         [[FROZEN:%.+]] = freeze i1 %d
+; CHECK-NEXT:    br i1 [[FROZEN]], label %zero, label %join
+define i32 @select_becomes_a_branch(i1 %c, i1 %d, i32 %x, i32 %y) {
+entry:
+  br i1 %c, label %a, label %join
+a:
+  %picked = select i1 %d, i32 0, i32 %y
+  br label %join
+join:
+  %value = phi i32 [ %x, %entry ], [ %picked, %a ]
+  %none = icmp eq i32 %value, 0
+  br i1 %none, label %zero, label %other
+zero:
+  ret i32 -1
+other:
+  ret i32 %value
+}

@@ -176,6 +176,25 @@ out:
   ret void
 }
 
+; No address of %nameless is ever taken, so it cannot be the target.
+; CHECK-LABEL: @computed_goto(
+; CHECK:         indirectbr ptr %to, [label %a, label %b]
+define void @computed_goto(i1 %c, ptr %p) {
+entry:
+  %either = select i1 %c, ptr blockaddress(@computed_goto, %a), ptr blockaddress(@computed_goto, %b)
+  store ptr %either, ptr %p
+  %to = load ptr, ptr %p
+  indirectbr ptr %to, [label %a, label %nameless, label %b, label %a]
+a:
+  call void @effect(i32 1)
+  ret void
+b:
+  call void @effect(i32 2)
+  ret void
+nameless:
+  ret void
+}
+
 ; CHECK-LABEL: @mirrored(
 ; CHECK:         [[DIFFER:%.+]] = xor i1 %a, %b
 ; CHECK-NEXT:    br i1 [[DIFFER]], label %y, label %x

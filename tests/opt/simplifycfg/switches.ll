@@ -123,6 +123,21 @@ out:
   ret void
 }
 
+; CHECK-LABEL: @three_way(
+; CHECK:         [[GREATER:%.+]] = icmp sgt i32 %x, %y
+; CHECK-NEXT:    br i1 [[GREATER]], label %out, label %a
+define void @three_way(i32 %x, i32 %y) {
+entry:
+  %order = call i8 @llvm.scmp.i8.i32(i32 %x, i32 %y)
+  switch i8 %order, label %out [ i8 -1, label %a
+                                 i8 0, label %a ]
+a:
+  call void @effect(i32 1)
+  br label %out
+out:
+  ret void
+}
+
 ; CHECK-LABEL: @two_results(
 ; CHECK-COUNT-2: select i1
 ; CHECK-NEXT:    ret i32

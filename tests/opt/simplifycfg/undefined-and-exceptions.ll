@@ -101,6 +101,29 @@ pad:
   resume { ptr, i32 } %exception
 }
 
+; CHECK-LABEL: @twin_pads(
+; CHECK:         landingpad
+; CHECK-NOT:     landingpad
+; CHECK:         resume
+define void @twin_pads() personality ptr @personality {
+entry:
+  invoke void @effect(i32 1) to label %next unwind label %a
+next:
+  invoke void @effect(i32 2) to label %out unwind label %b
+a:
+  %first = landingpad { ptr, i32 } cleanup
+  br label %cleanup
+b:
+  %second = landingpad { ptr, i32 } cleanup
+  br label %cleanup
+cleanup:
+  %exception = phi { ptr, i32 } [ %first, %a ], [ %second, %b ]
+  call void @effect(i32 3)
+  resume { ptr, i32 } %exception
+out:
+  ret void
+}
+
 ; CHECK-LABEL: @empty_funclet(
 ; CHECK-NEXT:  entry:
 ; CHECK-NEXT:    call void @effect(i32 1)
