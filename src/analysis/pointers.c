@@ -20,6 +20,8 @@ bool match_gep(const Function *function, Value value, GepView *gep)
 
 bool gep_constant_offset(Module *module, const GepView *gep, int64_t *offset)
 {
+    if (gep->element == I8_TYPE && gep->operands.count == 2) /* The canonical form. */
+        return match_signed_int(module, gep->operands.items[1], offset);
     uint64_t sum = 0;
     TypeId type = gep->element;
     for (uint32_t i = 1; i < gep->operands.count; i++) {
