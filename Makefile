@@ -63,6 +63,7 @@ bench: all
 	@tools/install-packages python3
 	bench/corpus/make-corpus build/corpus
 	bench/programs.py build/corpus
+	bench/loops.py
 	bench/read_write.py build/corpus
 	bench/scaling.py
 	bench/interpreter.py

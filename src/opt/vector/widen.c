@@ -12,7 +12,8 @@ bool is_lane_type(const Module *module, TypeId type)
 
 bool packs_like_array(Module *module, TypeId type)
 {
-    return is_lane_type(module, type) && type_bits(module, type) == 8 * allocation_size(module, type);
+    const TypeLayout *layout = type_layout(module, type);
+    return is_lane_type(module, type) && layout->bits == 8 * layout->size;
 }
 
 static bool is_vector_intrinsic(Intrinsic intrinsic)

@@ -14,7 +14,9 @@ DRIVER = Path(__file__).parent / "Inputs/compare.c"
 PREPARE = "sroa,simplify,simplifycfg,loop-rotate,licm,simplify,simplifycfg,indvars,simplify"
 INTEGERS = ["unsigned char", "signed char", "short", "unsigned short", "int", "unsigned", "long", "unsigned long"]
 INDICES = ["i"] * 12 + ["i + 1", "i - 1", "i + 4", "i - 8", "n - i", "2 * i", "2 * i + 1", "3 * i", "i * k", "k"]
-INDICES += ["(unsigned)(i + k)", "b[i] > 0", "3 * i + 2", "-2 * i"]
+INDICES += ["(unsigned)(i + k)", "b[i] > 0", "3 * i + 2", "-2L * i"]
+LOOP_HEADS = ["long i = 0; i < n; i++", "int i = 0; i < n; i++", "int i = n; i > 0; i--", "long i = k; i < 32; i++"]
+LOOP_HEADS += ["unsigned i = 8; i < (unsigned long)n; i++", "unsigned i = 8; i <= (unsigned)n; i++"]
 
 
 class Generator:
@@ -58,6 +60,8 @@ class Generator:
             " ".join(f"a[{stride} * i + {member}] = {self.expression(self.loop_leaf, 1)};" for member in members),
             " ".join(f"a[{stride} * i + {member}] = {alike.replace('@', str(member))};" for member in members),
             f"previous = {self.element('i')};",
+            f"if ({test}) {{ a[i] = {value}; {self.element()} = 2; }} else if (b[i] > 0) a[i] = 1; else a[i] = c[i];",
+            f"if ({test}) a[i] = {value}; else {{ last = {self.element()}; a[i] = c[i]; }}",
             f"last = {value};",
             f"if ({test}) found = 7;",
             f"if ({test}) where = i;",
@@ -73,9 +77,7 @@ class Generator:
         return self.random.choice(forms)
 
     def loop(self):
-        head = self.random.choice(
-            ["long i = 0; i < n; i++", "int i = 0; i < n; i++", "int i = n; i > 0; i--", "long i = k; i < 32; i++"]
-        )
+        head = self.random.choice(LOOP_HEADS)
         return f"for ({head}) {{ {' '.join(self.loop_statement() for _ in range(self.random.randint(1, 3)))} }}"
 
     def lane_leaf(self):

@@ -5,91 +5,7 @@
 #include "opt/loop/expand.h"
 #include "opt/vector/loop/plan.h"
 
-enum { MAX_ACCESSES = 160, MAX_ADDRESS_COST = 24, MAX_ASSUMPTIONS = 8 };
-
-/* With these limits, no product of a step and a count overflows. */
-#define MAX_STEP (INT64_C(1) << 20)
-#define MAX_OFFSET (INT64_C(1) << 32)
-#define MODEST_COUNT (UINT64_C(1) << 40)
-
-/* ---- Assumptions, which are tested before the loop ---- */
-
-static bool assume_at_most(Plan *plan, Scev *value, uint64_t limit)
-{
-    LoopVisit *loop = plan->loop;
-    if (expansion_cost(loop, value, preheader_end(loop)) > MAX_ADDRESS_COST)
-        return false;
-    Range range = scev_range(loop->evolution, facts_in(loop->evolution, loop->header), value);
-    if (range_unsigned_max(range) <= limit)
-        return true;
-    for_each (known, &plan->assumptions)
-        if (known->value == value && known->limit <= limit)
-            return true;
-    if (range_unsigned_min(range) > limit || plan->assumptions.count >= MAX_ASSUMPTIONS)
-        return false;
-    vec_push(plan->arena, &plan->assumptions, (Assumption){value, limit, NO_VALUE});
-    return true;
-}
-
-void assume_modest_count(Plan *plan)
-{
-    if (plan->max_backedge_count <= MODEST_COUNT)
-        return;
-    for_each (known, &plan->assumptions)
-        if (known->value == plan->backedge_count)
-            return;
-    vec_push(plan->arena, &plan->assumptions, (Assumption){plan->backedge_count, MODEST_COUNT, NO_VALUE});
-}
-
-static bool match_modest_step(const Scev *step, int64_t *number)
-{
-    return match_scev_constant(step, number) && *number > -MAX_STEP && *number < MAX_STEP;
-}
-
-/* The extension of a 32-bit counter is a counter itself, if its last value has not wrapped. */
-static Scev *assume_no_wrap(Plan *plan, Scev *narrow, bool is_signed)
-{
-    Evolution *evolution = plan->loop->evolution;
-    int64_t step;
-    if (!is_affine_in(narrow, plan->loop->id) || narrow->width != 32 || !match_modest_step(scev_step(narrow), &step))
-        return NULL;
-    Scev *start = scev_resize(evolution, NULL, scev_start(narrow), 64, is_signed);
-    Scev *last = scev_add(evolution, start, scev_scale(evolution, plan->backedge_count, step));
-    if (!assume_at_most(plan, scev_offset(evolution, last, is_signed ? INT64_C(1) << 31 : 0), UINT32_MAX))
-        return NULL;
-    assume_modest_count(plan);
-    return scev_recurrence(evolution, start, scev_constant(evolution, 64, (uint64_t)step), plan->loop->id);
-}
-
-static Scev *without_wrapping(Plan *plan, Scev *scev)
-{
-    Evolution *evolution = plan->loop->evolution;
-    if (!scev || scev_is_invariant(evolution, scev, plan->loop->id) || is_affine_in(scev, plan->loop->id))
-        return scev;
-    if ((scev->kind == SCEV_ZEXT || scev->kind == SCEV_SEXT) && scev->width == 64)
-        return assume_no_wrap(plan, scev->operands[0], scev->kind == SCEV_SEXT);
-    if (scev->kind != SCEV_ADD && scev->kind != SCEV_MUL)
-        return NULL;
-    Scev *result = without_wrapping(plan, scev->operands[0]);
-    for (uint32_t i = 1; result && i < scev->operand_count; i++)
-        result = (scev->kind == SCEV_ADD ? scev_add : scev_multiply)(evolution, result,
-                                                                     without_wrapping(plan, scev->operands[i]));
-    return result;
-}
-
-/* A stride that the caller passes in is mostly 1. One that the loop's own bound depends on is the length of a row. */
-static bool assume_unit_stride(Plan *plan, Scev *step, int64_t size)
-{
-    Scev *stride = step;
-    if (size != 1) {
-        if (step->kind != SCEV_MUL || step->operand_count != 2 || !scev_equals(step->operands[0], size))
-            return false;
-        stride = step->operands[1];
-    }
-    Scev *variable = stride->kind == SCEV_ZEXT || stride->kind == SCEV_SEXT ? stride->operands[0] : stride;
-    return variable->kind == SCEV_OPAQUE && !scev_contains(plan->backedge_count, variable) &&
-           assume_at_most(plan, scev_offset(plan->loop->evolution, variable, -1), 0);
-}
+enum { MAX_ACCESSES = 160 };
 
 /* ---- Streams ---- */
 
@@ -158,24 +74,44 @@ static bool stays_in_object(const Plan *plan, const MemoryAccess *load)
            (uint64_t)(max_signed(first, last) + load->size) <= dereferenceable_bytes(plan->function, base->value);
 }
 
-static bool is_always_touched(const Stream *stream, int64_t offset, int64_t size)
+static uint64_t block_bit(const Plan *plan, BlockId block)
 {
+    return UINT64_C(1) << span_find(plan->loop->blocks, block);
+}
+
+/* Whether each way through the loop passes one of the blocks. */
+static bool is_unavoidable(const Plan *plan, uint64_t blocks)
+{
+    const LoopVisit *loop = plan->loop;
+    for (uint32_t i = 1; i < loop->blocks.count; i++) {
+        bool is_behind = true;
+        IdSpan predecessors = predecessors_of(plan->function, loop->blocks.items[i]);
+        for_each (from, &predecessors)
+            is_behind &= (blocks & block_bit(plan, *from)) != 0;
+        blocks |= (uint64_t)is_behind << i;
+    }
+    return blocks & block_bit(plan, loop->latch);
+}
+
+static bool is_always_touched(const Plan *plan, const Stream *stream, int64_t offset, int64_t size)
+{
+    uint64_t blocks = 0;
     for_each (access, &stream->accesses)
-        if (!(*access)->node->mask && (*access)->offset == offset && (*access)->size >= size)
-            return true;
-    return false;
+        if ((*access)->offset == offset && (*access)->size >= size)
+            blocks |= block_bit(plan, (*access)->node->block);
+    return is_unavoidable(plan, blocks);
 }
 
 static bool can_load_in_every_iteration(Plan *plan, const MemoryAccess *load)
 {
     if (!load->stream || forbids_speculative_loads(plan->function))
         return false;
-    if (is_always_touched(load->stream, load->offset, load->size) || stays_in_object(plan, load))
+    if (is_always_touched(plan, load->stream, load->offset, load->size) || stays_in_object(plan, load))
         return true;
     /* What the next iteration touches is there too, provided that a whole one follows. */
     const LoopVisit *loop = plan->loop;
     if (loop->exiting.count != 1 || loop->exiting.items[0] != loop->latch ||
-        !is_always_touched(load->stream, load->offset - load->stream->step, load->size))
+        !is_always_touched(plan, load->stream, load->offset - load->stream->step, load->size))
         return false;
     plan->needs_scalar_tail = true;
     return true;
@@ -190,6 +126,35 @@ static AccessPattern pattern_of(const Plan *plan, const MemoryAccess *access)
         return access->is_masked ? ACCESS_SCATTERED : ACCESS_INVARIANT;
     bool is_adjacent = stream->step == access->size || stream->step == -access->size;
     return is_adjacent && packs_like_array(plan->module, access->type) ? ACCESS_CONSECUTIVE : ACCESS_SCATTERED;
+}
+
+static bool stores_to_same_place(const MemoryAccess *a, const MemoryAccess *b)
+{
+    return a->is_store && a->offset == b->offset && a->type == b->type;
+}
+
+static void blend_stores(const Plan *plan, const MemoryAccess *first)
+{
+    uint64_t blocks = 0;
+    MemoryAccess *last = NULL, *previous = NULL;
+    for_each (store, &first->stream->accesses) {
+        if (!stores_to_same_place(*store, first))
+            continue;
+        if (last && (*store)->node->position < last->node->position)
+            return;
+        blocks |= block_bit(plan, (*store)->node->block);
+        last = *store;
+    }
+    if (!is_unavoidable(plan, blocks))
+        return;
+    for_each (store, &first->stream->accesses) {
+        if (!stores_to_same_place(*store, first))
+            continue;
+        (*store)->is_masked = false;
+        (*store)->previous_store = (*store)->node->mask ? previous : NULL;
+        (*store)->last_store = last;
+        previous = *store;
+    }
 }
 
 bool classify_accesses(Plan *plan)
@@ -218,6 +183,9 @@ bool classify_accesses(Plan *plan)
         if (access->is_masked && !packs_like_array(plan->module, access->type))
             return refuse(plan, "it has a conditional access of an odd size");
     }
+    for_each (access, &plan->accesses)
+        if ((*access)->is_store && (*access)->is_masked && (*access)->pattern == ACCESS_CONSECUTIVE)
+            blend_stores(plan, *access);
     return true;
 }
 

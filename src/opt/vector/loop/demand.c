@@ -182,7 +182,7 @@ static void decide_access(Plan *plan, Node *node)
                                              (!access->is_store && !access->group && !node->wants_vector));
     node->making = is_by_lane ? MADE_BY_LANE : MADE_WIDE;
     Value pointer = accessed_pointer(plan->function, node->inst);
-    if (access->is_masked)
+    if (access->is_masked || access->previous_store)
         want_mask(node);
     if (access->is_masked && access->pattern == ACCESS_SCATTERED)
         want_vector(plan, pointer);

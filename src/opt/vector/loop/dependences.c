@@ -10,6 +10,8 @@ enum { MAX_CHECKS = 12, MAX_REQUESTED_CHECKS = 128, STORE_BUFFER_ITERATIONS = 32
 
 static uint32_t place_of(const MemoryAccess *access)
 {
+    if (access->last_store)
+        return access->last_store->node->position;
     return (access->group ? access->group->leader : access->node)->position;
 }
 
@@ -86,7 +88,7 @@ static MemoryLocation reach_of(const Plan *plan, const MemoryAccess *access)
 static bool check_pair(Plan *plan, AliasAnalysis *aliases, const MemoryAccess *first, const MemoryAccess *second)
 {
     if (first->stream && first->stream == second->stream) {
-        if (!first->group || first->group != second->group)
+        if (place_of(first) != place_of(second))
             check_within_stream(plan, first, second);
         return plan->safe_lanes >= 2 || refuse(plan, "an iteration uses memory that a nearby one writes");
     }

@@ -77,6 +77,16 @@ static Value emit_consecutive(Emitter *emitter, const MemoryAccess *access, Valu
     return stored ? NO_VALUE : in_memory_order(emitter, access, made);
 }
 
+static void emit_blended_store(Emitter *emitter, MemoryAccess *store)
+{
+    store->blend = vector_of(emitter, stored_value(emitter, store));
+    if (store->previous_store)
+        store->blend =
+            build_select(&emitter->body, store->node->mask->vector, store->blend, store->previous_store->blend);
+    if (store == store->last_store)
+        emit_consecutive(emitter, store, store->blend);
+}
+
 /* ---- Groups ---- */
 
 static Value concatenate(Emitter *emitter, Value first, Value second)
@@ -134,7 +144,7 @@ static Value build_invariant(Builder *builder, const MemoryAccess *access, Value
 
 void emit_access(Emitter *emitter, Node *node)
 {
-    const MemoryAccess *access = node->access;
+    MemoryAccess *access = node->access;
     if (access->pattern == ACCESS_INVARIANT) {
         if (!access->is_store)
             node->scalar = build_invariant(&emitter->before, access, NO_VALUE);
@@ -146,6 +156,8 @@ void emit_access(Emitter *emitter, Node *node)
         }
     } else if (access->group) {
         node->vector = emit_grouped(emitter, access);
+    } else if (access->last_store) {
+        emit_blended_store(emitter, access);
     } else {
         Value stored = access->is_store ? vector_of(emitter, stored_value(emitter, access)) : NO_VALUE;
         Value pointer = accessed_pointer(emitter->plan->function, node->inst);

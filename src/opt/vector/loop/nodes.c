@@ -5,6 +5,8 @@
 
 enum { MAX_NODES = 1024, MAX_BLOCKS = 32, MAX_SWITCH_CASES = 8, MAX_COUNT_COST = 48, MAX_SCHEDULING_ROUNDS = 8 };
 
+#define UNKNOWN_COUNT "its trip count is not known when it starts"
+
 /* ---- The first look, which allocates nothing ---- */
 
 /* These say nothing that the vector loop must repeat. */
@@ -64,14 +66,43 @@ static bool has_inner_cycle(const LoopVisit *loop)
     return false;
 }
 
+/* Spares scalar evolution the many loops that search memory. */
+static bool comes_from_memory(const LoopVisit *loop, Value value, uint32_t depth)
+{
+    const Function *function = loop->function;
+    if (!is_defined_in_loop(loop, value))
+        return false;
+    Opcode opcode = opcode_of(function, value);
+    if (opcode == OP_LOAD || opcode == OP_FCMP)
+        return true;
+    IdSpan operands = operands_of(function, value);
+    for (uint32_t i = 0; depth > 0 && i < operands.count && i < 2; i++)
+        if (comes_from_memory(loop, operands.items[i], depth - 1))
+            return true;
+    return false;
+}
+
+static bool has_countable_exits(Plan *plan)
+{
+    enum { MAX_STEPS_TO_LOAD = 4 };
+    const LoopVisit *loop = plan->loop;
+    for_each (exiting, &loop->exiting) {
+        IdSpan tested = operands_of(plan->function, terminator_of(plan->function, *exiting));
+        if (!dominates_latch(loop, *exiting))
+            return refuse(plan, "it may leave from a conditional block");
+        if (tested.count && comes_from_memory(loop, tested.items[0], MAX_STEPS_TO_LOAD))
+            return refuse(plan, UNKNOWN_COUNT);
+    }
+    return true;
+}
+
 bool screen_loop(Plan *plan)
 {
     const LoopVisit *loop = plan->loop;
     if (loop->blocks.count > MAX_BLOCKS)
         return refuse(plan, "it has too many branches");
-    for_each (exiting, &loop->exiting)
-        if (!dominates_latch(loop, *exiting))
-            return refuse(plan, "it may leave from a conditional block");
+    if (!has_countable_exits(plan))
+        return false;
     uint32_t limit = work_limit(plan->module, MAX_NODES);
     plan->node_count = loop->blocks.count;
     for_each (block, &loop->blocks) {
@@ -89,9 +120,11 @@ bool count_iterations(Plan *plan)
     LoopVisit *loop = plan->loop;
     Evolution *evolution = loop->evolution;
     Scev *count = backedge_count(evolution, loop->id);
+    if (!count)
+        count = count_if_no_wrap(plan);
     plan->backedge_count = scev_resize(evolution, facts_in(evolution, loop->header), count, 64, false);
     if (expansion_cost(loop, plan->backedge_count, preheader_end(loop)) > MAX_COUNT_COST)
-        return refuse(plan, "its trip count is not known when it starts");
+        return refuse(plan, UNKNOWN_COUNT);
     plan->max_backedge_count = min_unsigned(exit_counts(evolution, loop->id)->max, low_bits(count->width));
     plan->needs_scalar_tail =
         loop->exits.count != 1 || loop->exits.items[0].from != loop->latch || !loop->has_dedicated_exits;

@@ -14,6 +14,8 @@ bool mark_if_induction(Plan *plan, Node *node)
     if (node->induction || node->carried)
         return node->induction;
     Scev *scev = evolution_of(loop->evolution, node->inst);
+    if (scev_is(scev, SCEV_OPAQUE))
+        scev = as_extended_counter(plan, node->inst);
     if (!is_affine_in(scev, loop->id) ||
         expansion_cost(loop, scev_start(scev), preheader_end(loop)) > MAX_INDUCTION_COST ||
         expansion_cost(loop, scev_step(scev), preheader_end(loop)) > MAX_INDUCTION_COST)

@@ -1,4 +1,4 @@
-/* The loop vectorizer's picture of one loop. Its steps, in the order of this file, each fill in their part.
+/* The loop vectorizer's picture of one loop. Each step in vectorize.c fills in its part.
  *
  * The vector loop is a single block. Branches become masks, and each node is made for all lanes before the next one.
  * Interleaving repeats the whole body, so only the number of lanes matters to dependences. */
@@ -34,6 +34,13 @@ typedef struct {
 } Carried;
 
 /* ---- Memory ---- */
+
+/* With these limits, no product of a step and a count overflows. */
+#define MAX_STEP (INT64_C(1) << 20)
+#define MAX_OFFSET (INT64_C(1) << 32)
+#define MODEST_COUNT (UINT64_C(1) << 40)
+
+enum { MAX_ADDRESS_COST = 24 };
 
 typedef struct MemoryAccess MemoryAccess;
 
@@ -83,6 +90,10 @@ struct MemoryAccess {
     int64_t offset, size;
     Stream *stream; /* NULL if the address has no such form. */
     Group *group;
+
+    /* Conditional stores to one address, of which every iteration makes some, are blended and made by the last. */
+    MemoryAccess *previous_store, *last_store;
+    Value blend;
 };
 
 /* The vector loop runs only if `value` is at most `limit`, unsigned. */
@@ -209,7 +220,14 @@ bool mark_if_induction(Plan *plan, Node *node);
 bool classify_accesses(Plan *plan);
 bool form_groups(Plan *plan); /* Returns whether there are any. */
 void dissolve_groups(Plan *plan);
+
+/* assumptions.c. What gives an expression gives NULL if it cannot help. */
+bool match_modest_step(const Scev *step, int64_t *number);
 void assume_modest_count(Plan *plan);
+bool assume_unit_stride(Plan *plan, Scev *step, int64_t size);
+Scev *count_if_no_wrap(Plan *plan);
+Scev *without_wrapping(Plan *plan, Scev *scev);
+Scev *as_extended_counter(Plan *plan, Value phi); /* For a phi that takes a narrow counter, assumed not to wrap. */
 
 /* dependences.c */
 bool check_dependences(Plan *plan);

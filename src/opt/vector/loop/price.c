@@ -55,8 +55,11 @@ static uint32_t wide_access_cost(const Plan *plan, const MemoryAccess *access, u
     case ACCESS_GROUPED: return grouped_access_cost(plan, access, lanes);
     default: {
         uint32_t reversal = access->stream->step < 0 ? move_cost(costs, MOVE_REVERSE, access->type, lanes) : 0;
+        uint32_t blend = access->previous_store ? plain_cost(plan, OP_SELECT, access->type, lanes) : 0;
+        if (access->last_store && access->last_store != access)
+            return blend;
         if (!access->is_masked)
-            return reversal + plain_cost(plan, opcode, access->type, lanes);
+            return blend + reversal + plain_cost(plan, opcode, access->type, lanes);
         return 2 * reversal +
                move_cost(costs, access->is_store ? MOVE_MASKED_STORE : MOVE_MASKED_LOAD, access->type, lanes);
     }

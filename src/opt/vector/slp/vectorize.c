@@ -8,7 +8,7 @@ enum { FUEL_FOR_INSTRUCTION = 24, LEAST_FUEL = 2048 };
 typedef struct {
     IdVec stores;
     IdVec roots; /* Of reductions, built vectors and pairs. */
-    bool has_phis;
+    bool has_like_stores, has_phis;
 } Seeds;
 
 typedef struct {
@@ -24,10 +24,36 @@ static bool is_pair_user(const Search *search, const Inst *inst)
     return opcode_info[inst->opcode].form == FORM_FLOAT_BINARY || inst->opcode == OP_FCMP;
 }
 
-static bool may_be_step(const Inst *inst)
+static bool may_be_step(const Function *function, const Inst *inst)
 {
-    return opcode_has(inst->opcode, TRAIT_ASSOCIATIVE) || inst->opcode == OP_FADD || inst->opcode == OP_FMUL ||
-           inst->opcode == OP_SELECT || (inst->opcode == OP_CALL && inst->operand_count == 3);
+    if (inst->opcode == OP_SELECT)
+        return true;
+    if (!is_binary_opcode(inst->opcode) && (inst->opcode != OP_CALL || inst->operand_count != 3))
+        return false;
+    const Value *operands = function->operands + inst->first_operand;
+    return inst->type == I1_TYPE || opcode_of(function, operands[0]) == inst->opcode ||
+           opcode_of(function, operands[1]) == inst->opcode;
+}
+
+/* A block is searched only if some store is like one of the few before it. */
+static void note_store(Search *search, Value store)
+{
+    enum { STORES_COMPARED = 4 };
+    const Function *function = search->tree.function;
+    Seeds *seeds = &search->seeds;
+    Value value = operand(function, store, 0);
+    TypeId type = type_of(function, value);
+    if (!packs_like_array(function->module, type))
+        return;
+    uint32_t count = seeds->stores.count;
+    for (uint32_t i = count; !seeds->has_like_stores && i > 0 && i + STORES_COMPARED > count; i--) {
+        Value other = operand(function, seeds->stores.items[i - 1], 0);
+        Opcode first = opcode_of(function, other), second = opcode_of(function, value);
+        seeds->has_like_stores = type_of(function, other) == type &&
+                                 (first == second || is_binary_opcode(first) || is_binary_opcode(second) ||
+                                  !search->tree.pass->is_in_standard_pipeline);
+    }
+    vec_push(search->tree.arena, &seeds->stores, store);
 }
 
 static void find_seeds(Search *search, BlockId block)
@@ -36,15 +62,16 @@ static void find_seeds(Search *search, BlockId block)
     Seeds *seeds = &search->seeds;
     uint32_t phi_count = 0;
     seeds->stores.count = seeds->roots.count = 0;
+    seeds->has_like_stores = false;
     for_each_inst (value, function, block) {
         const Inst *inst = inst_at(function, value);
         if (inst->opcode == OP_STORE) {
-            if (is_simple_access(inst) && packs_like_array(function->module, accessed_type(function, value)))
-                vec_push(search->tree.arena, &seeds->stores, value);
+            if (is_simple_access(inst))
+                note_store(search, value);
         } else if (inst->opcode == OP_PHI) {
             phi_count += is_float_type(inst->type) || !search->tree.pass->is_in_standard_pipeline;
         } else if (inst->opcode == OP_INSERTELEMENT || is_pair_user(search, inst) ||
-                   (may_be_step(inst) && is_reduction_root(function, value))) {
+                   (may_be_step(function, inst) && is_reduction_root(function, value))) {
             vec_push(search->tree.arena, &seeds->roots, value);
         }
     }
@@ -94,10 +121,10 @@ static bool try_roots(Search *search)
 static bool try_stores(Search *search, BlockId block)
 {
     const IdVec *stores = &search->seeds.stores;
-    if (stores->count < 2 || !vectorize_stores(&search->tree, SPAN_OF(stores)))
+    if (!search->seeds.has_like_stores || !vectorize_stores(&search->tree, SPAN_OF(stores)))
         return false;
     find_seeds(search, block);
-    if (stores->count >= 2)
+    if (search->seeds.has_like_stores)
         vectorize_stores(&search->tree, SPAN_OF(stores));
     return true;
 }
@@ -111,7 +138,7 @@ bool run_slp_vectorizer(Pass *pass)
     bool changed = false;
     for (BlockId block = function->last_block; block; block = block_at(function, block)->previous) {
         find_seeds(&search, block);
-        if (seeds->stores.count < 2 && seeds->roots.count == 0 && !seeds->has_phis)
+        if (!seeds->has_like_stores && seeds->roots.count == 0 && !seeds->has_phis)
             continue;
         if (!tree->dominators)
             prepare(&search);
