@@ -95,6 +95,11 @@ static bool should_run(const Step *step, Pass *pass, bool has_changed_since, boo
 {
     if (!(step->info->kind & REQUIRED) && has_function_attribute(pass->module, pass->function->global, ATTR_OPTNONE))
         return false;
+    const Function *function = pass->function;
+    if (step->condition & OR_NEVER_SIMPLIFIED)
+        has_changed_since |= !inst_at(function, terminator_of(function, function->entry))->is_settled;
+    if ((step->condition & (IF_BRANCHES | IF_LOOPS)) && function->entry == function->last_block)
+        return false;
     if (((step->condition & IF_CHANGED) && !has_changed_since) ||
         ((step->condition & IF_LAST_CHANGED) && !last_changed))
         return false;

@@ -23,14 +23,14 @@ static const Entry entries[] = {
     {"inferattrs", 1, ALWAYS},
     {"sroa", 1, ALWAYS},
     {"lower-expect", 1, ALWAYS},
-    {"simplify", 1, ALWAYS},
-    {SIMPLIFY_CFG, 1, ALWAYS},
+    {"simplify", 1, IF_BRANCHES}, /* The others are mostly wrappers, and one sweep after inlining does for them. */
+    {SIMPLIFY_CFG, 1, IF_BRANCHES},
     {"globalopt", 1, ALWAYS},
 
     /* Inline, callees first, and clean each function up before its callers look at it. */
     {"inline", 0, ALWAYS},
     {"sroa", 1, IF_CHANGED},
-    {SIMPLIFY, 1, IF_CHANGED},
+    {SIMPLIFY, 1, IF_CHANGED | OR_NEVER_SIMPLIFIED},
     {SIMPLIFY_CFG, 1, IF_CHANGED},
     {"function-attrs", 1, ALWAYS},
 
