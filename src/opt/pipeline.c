@@ -67,7 +67,7 @@ static const Entry entries[] = {
     {LAST_SIMPLIFY_CFG, 1, ALWAYS},
     {"slp-vectorizer", 2, ALWAYS},
     {"loop-unroll", 1, IF_LOOPS},
-    {SIMPLIFY, 1, IF_CHANGED},
+    {"simplify<only-new;no-memory>", 1, IF_CHANGED},
     {"tailcallelim", 2, ALWAYS},
 
     {"globaldce", 1, ALWAYS},

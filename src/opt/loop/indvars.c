@@ -1,6 +1,7 @@
 /* indvars: simplifies a loop's counters and all that depends on them. This file orders the steps, and merges counters
  * that hold the same numbers. */
 #include "opt/loop/indvars.h"
+#include "analysis/effects.h"
 
 enum { MAX_MERGED_COUNTERS = 24 };
 
@@ -74,11 +75,22 @@ static bool has_counter(LoopVisit *loop)
     return false;
 }
 
+/* The call then costs far more than any counter. */
+static bool calls_in_every_iteration(const LoopVisit *loop)
+{
+    for (BlockId block = loop->latch; is_in_loop(loop, block); block = immediate_dominator(loop->dominators, block))
+        for_each_inst (inst, loop->function, block)
+            if (is_call(loop->function, inst) && !intrinsic_of(loop->function, inst) &&
+                may_write_memory(loop->function, inst))
+                return true;
+    return false;
+}
+
 static LoopChange simplify_counters(LoopVisit *loop)
 {
     bool is_thorough = !loop->pass->is_in_standard_pipeline;
     bool changed = make_float_counters_integers(loop);
-    if (!is_thorough && !has_counter(loop))
+    if (!is_thorough && (calls_in_every_iteration(loop) || !has_counter(loop)))
         return LOOP_UNCHANGED;
     changed |= simplify_counter_users(loop);
     changed |= fold_exit_tests(loop);

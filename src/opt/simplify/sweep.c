@@ -453,6 +453,7 @@ bool run_early_cse(Pass *pass)
 
 bool run_simplify(Pass *pass)
 {
-    return sweep_function(pass, SWEEP_EVERYTHING | (pass_setting(pass, "only-new", false) ? SWEEP_ONLY_NEW : 0) |
+    SweepFeatures features = SWEEP_EVERYTHING & ~(pass_setting(pass, "memory", true) ? 0 : SWEEP_MEMORY);
+    return sweep_function(pass, features | (pass_setting(pass, "only-new", false) ? SWEEP_ONLY_NEW : 0) |
                                     (pass_setting(pass, "compares", false) ? SWEEP_COMPARES : 0));
 }
