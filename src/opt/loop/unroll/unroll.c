@@ -27,6 +27,7 @@ typedef enum { BY_LOOP = -1, AS_PROLOG, AS_EPILOG } RemainderPlace;
 
 typedef struct {
     bool only_fully, only_on_demand;
+    bool is_hurried; /* Only what usually pays is tried, and only if a glance suggests it. */
     uint32_t full_size, partial_size, demanded_size, boost_percent;
     uint32_t max_full_trips, max_trips_simulated, max_trips_by_bound, max_factor, max_peeled;
     uint32_t forced_factor, forced_peeling;
@@ -45,7 +46,7 @@ typedef struct {
     uint32_t max_trips; /* 0 if there is no small bound. */
     uint32_t demanded_factor;
     bool demands_full, is_demanded;
-    bool is_hurried;   /* Only what usually pays is tried, and only if a glance suggests it. */
+    bool is_hurried;
     bool suits_target; /* The processor runs it faster with a few copies to a trip. */
 } Candidate;
 
@@ -71,6 +72,7 @@ static Unroller read_settings(const Pass *pass, bool only_fully)
     bool allows_peeling = switch_setting(pass, "peeling", "unroll-allow-peeling") != KNOWN_FALSE;
     return (Unroller){
         .only_fully = only_fully,
+        .is_hurried = pass->is_in_standard_pipeline && pass->settings->count == 0,
         .only_on_demand = pass->level.speed < 2 || pass_setting(pass, "disable-loop-unrolling", 0),
         .full_size = number_setting(pass, "unroll-threshold", full_size),
         .partial_size = number_setting(pass, "unroll-partial-threshold", LARGEST_SETTING),
@@ -102,6 +104,12 @@ static Unroller read_settings(const Pass *pass, bool only_fully)
 static int64_t hint(const LoopVisit *loop, const char *name)
 {
     return loop_hint(loop->module, loop_hints(loop->function, loop->latch), name, 0);
+}
+
+static bool asks_for_unrolling(const Module *module, MetadataId hints)
+{
+    return hints && (loop_hint(module, hints, "unroll.count", 0) || loop_hint(module, hints, "unroll.full", 0) ||
+                     loop_hint(module, hints, "unroll.enable", 0));
 }
 
 static bool is_allowed(const Candidate *candidate, Truth setting)
@@ -293,7 +301,7 @@ static bool read_hints(Candidate *candidate)
         return !unroller->only_on_demand;
     uint32_t count = (uint32_t)min_unsigned((uint64_t)hint(loop, "unroll.count"), LARGEST_SETTING);
     candidate->demands_full = hint(loop, "unroll.full");
-    bool is_hinted = count || candidate->demands_full || hint(loop, "unroll.enable");
+    bool is_hinted = asks_for_unrolling(loop->module, loop_hints(loop->function, loop->latch));
     candidate->is_demanded |= is_hinted;
     if (!unroller->forced_factor)
         candidate->demanded_factor = count;
@@ -340,8 +348,7 @@ static LoopChange unroll_loop(LoopVisit *loop)
     Candidate candidate = {.loop = loop, .unroller = unroller};
     if (!read_hints(&candidate))
         return LOOP_UNCHANGED;
-    bool is_hurried = candidate.is_hurried =
-        loop->pass->is_in_standard_pipeline && !candidate.is_demanded && unroller->allows_runtime != KNOWN_TRUE;
+    bool is_hurried = candidate.is_hurried = unroller->is_hurried && !candidate.is_demanded;
     if (is_hurried && !is_innermost(loop) && !may_have_constant_trips(loop))
         return LOOP_UNCHANGED;
     candidate.body = measure_body(loop, size_worth_measuring(&candidate));
@@ -383,11 +390,31 @@ static void merge_exits(Pass *pass, IdSpan exits)
     }
 }
 
+static bool is_promising_block(const Function *function, BlockId block)
+{
+    Value test = branch_condition(function, terminator_of(function, block));
+    if (opcode_of(function, test) != OP_ICMP || !span_contains(successors_of(function, block), block))
+        return false;
+    LoopBody body = {.size = (uint32_t)max_unsigned(size_to_duplicate(function, IDS(block)), BACKEDGE_SIZE)};
+    return is_constant(operand(function, test, 1)) ||
+           unrolled_size(body, LEAST_PAYING_FACTOR) <= function->module->target->loop_buffer_size;
+}
+
+/* Late in a standard pipeline, putting loops back in form costs more than unrolling them. What gains by then is nearly
+ * always a loop of one block, and that can be seen without any analysis. */
+static bool has_promising_loop(const Function *function)
+{
+    for_each_block (block, function)
+        if (is_promising_block(function, block) || asks_for_unrolling(function->module, loop_hints(function, block)))
+            return true;
+    return false;
+}
+
 static bool unroll_loops(Pass *pass, bool only_fully)
 {
-    if (get_loops(pass->analyses)->count == 1)
-        return false;
     Unroller unroller = read_settings(pass, only_fully);
+    if (unroller.is_hurried && !only_fully && !has_promising_loop(pass->function))
+        return false;
     bool changed = visit_loops(pass, ALL_LOOPS, unroll_loop, &unroller);
     merge_exits(pass, SPAN_OF(&unroller.exits_to_merge));
     return changed;
