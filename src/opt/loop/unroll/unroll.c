@@ -342,20 +342,25 @@ static bool suits_target(const Candidate *candidate)
            unrolled_size(candidate->body, least_factor) <= candidate->loop->module->target->loop_buffer_size;
 }
 
+static bool deserves_a_look(const LoopVisit *loop, const Unroller *unroller)
+{
+    return unroller->only_fully ? is_innermost(loop) || may_have_constant_trips(loop) : loop->blocks.count == 1;
+}
+
 static LoopChange unroll_loop(LoopVisit *loop)
 {
     Unroller *unroller = loop->state;
     Candidate candidate = {.loop = loop, .unroller = unroller};
     if (!read_hints(&candidate))
         return LOOP_UNCHANGED;
-    bool is_hurried = candidate.is_hurried = unroller->is_hurried && !candidate.is_demanded;
-    if (is_hurried && !is_innermost(loop) && !may_have_constant_trips(loop))
+    candidate.is_hurried = unroller->is_hurried && !candidate.is_demanded;
+    if (candidate.is_hurried && !deserves_a_look(loop, unroller))
         return LOOP_UNCHANGED;
     candidate.body = measure_body(loop, size_worth_measuring(&candidate));
     if (candidate.body.size == NOT_DUPLICABLE)
         return LOOP_UNCHANGED;
     candidate.suits_target = suits_target(&candidate);
-    if (!is_hurried || candidate.suits_target || may_have_constant_trips(loop))
+    if (!candidate.is_hurried || candidate.suits_target || may_have_constant_trips(loop))
         count_trips(&candidate);
     else if (!unroller->only_fully)
         return LOOP_UNCHANGED;
