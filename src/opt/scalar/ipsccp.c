@@ -66,6 +66,7 @@ typedef struct {
     Solver solver;
     FunctionState **states; /* By serial. */
     GlobalVec functions;
+ BitSet widened; /* By serial: functions that get a constant address. */
 } Propagation;
 
 static void track_variable(Propagation *propagation, const Global *variable, const Function *any_function)
@@ -124,6 +125,37 @@ static bool record_ranges(Propagation *propagation, Global *function)
     return changed;
 }
 
+/* What was reached through an argument is now reached through a constant, which `memory` counts as other memory. */
+static AttributeListId with_arguments_as_other_memory(Module *module, AttributeListId list)
+{
+    MemoryEffects effects = (MemoryEffects)attribute_value(module, attributes_at(module, list, FUNCTION_PLACE), ATTR_MEMORY, ANY_EFFECTS);
+    Access access = access_to(effects, MEMORY_ARGUMENT);
+    MemoryEffects wider = effects | effects_on(MEMORY_OTHER, access) | effects_on(MEMORY_ERRNO, access);
+    return wider == effects ? list : list_with(module, list, FUNCTION_PLACE, ATTR_MEMORY, wider);
+}
+
+static bool gets_constant_address(const Solver *solver, const Global *function)
+{
+    FunctionState *state = solver->globals[function->serial].callee;
+    for (uint32_t i = 0; state && i < function->body->argument_count; i++) {
+        const Cell *cell = part_of(state, argument_at(i), 0);
+        TypeId type = scalar_type(solver->module, type_of(function->body, argument_at(i)));
+        if (is_pointer_type(solver->module, type) && cell->kind == CELL_CONSTANT)
+            return true;
+    }
+    return false;
+}
+
+static void widen_effects_of_calls(const Propagation *propagation, Function *function)
+{
+    for_each_block (block, function)
+        for_each_inst (inst, function, block) {
+            const Global *callee = is_call(function, inst) ? called_function(function, inst) : NULL;
+            if (callee && bitset_contains(&propagation->widened, callee->serial))
+                set_call_attributes(function, inst, with_arguments_as_other_memory(function->module, signature_of(function, inst)->attributes));
+        }
+}
+
 /* Every load of such a variable has become its one value. */
 static bool erase_stores_to_constants(const Solver *solver, Function *function)
 {
@@ -145,7 +177,8 @@ static bool erase_stores_to_constants(const Solver *solver, Function *function)
 static bool apply_to_function(Pass *pass, void *state)
 {
     Propagation *propagation = state;
-    bool changed = apply_solution(pass, propagation->states[pass->function->global->serial]);
+    widen_effects_of_calls(propagation, pass->function);
+ bool changed = apply_solution(pass, propagation->states[pass->function->global->serial]);
     return erase_stores_to_constants(&propagation->solver, pass->function) || changed;
 }
 
@@ -168,8 +201,14 @@ bool run_ipsccp(Pass *pass)
     run_solver(&propagation.solver);
 
     bool changed = false;
-    for_each (function, &propagation.functions)
+    propagation.widened = bitset_new(pass->scratch, module->all_globals.count);
+    for_each (function, &propagation.functions) {
         changed |= record_ranges(&propagation, *function);
+        if (gets_constant_address(&propagation.solver, *function)) {
+            (*function)->attributes = with_arguments_as_other_memory(module, (*function)->attributes);
+            bitset_add(&propagation.widened, (*function)->serial);
+        }
+    }
     return run_on_functions(pass, propagation.functions.items, propagation.functions.count, apply_to_function,
                             &propagation) ||
            changed;

@@ -59,3 +59,20 @@ define void @caller(ptr %out) {
   call void @two_calls(i32 3)
   ret void
 }
+
+; It reads @shared by name now, and both its attribute and its call's must allow that.
+; CHECK-LABEL: @reads_its_argument(
+; CHECK-SAME:    [[WIDER:#[0-9]+]]
+; CHECK-NEXT:    load i32, ptr @shared
+define internal i32 @reads_its_argument(ptr %p) memory(argmem: read) {
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+; CHECK: call i32 @reads_its_argument(ptr @shared) [[WIDER]]
+define i32 @passes_a_global() {
+  %v = call i32 @reads_its_argument(ptr @shared) memory(argmem: read)
+  ret i32 %v
+}
+
+; CHECK: attributes [[WIDER]] = { memory(read, inaccessiblemem: none
