@@ -29,7 +29,7 @@ typedef struct {
     Vec(BlockState) blocks;
     IdVec queue;
     IdVec returns, resumes;
-    uint32_t epoch;
+    uint32_t epoch, table_count;
     uint64_t budget;
 } CfgSimplifier;
 

@@ -393,6 +393,9 @@ static Value build_array_load(CfgSimplifier *cfg, Builder *builder, const Column
     Value contents =
         aggregate_constant(module, array_type(module, column->type, size), (IdSpan){column->entries, (uint32_t)size});
     Text name = arena_format(cfg->scratch, "switch.table." TEXT_FORMAT, TEXT_ARGUMENT(global_name(module, user)));
+    /* The validator tells globals apart by name, before they get their final ones. */
+    if (cfg->table_count++)
+        name = arena_format(cfg->scratch, TEXT_FORMAT ".%u", TEXT_ARGUMENT(name), cfg->table_count - 1);
     Alignment alignment = type_layout(module, column->type)->abi;
     Value table = add_private_constant(module, user, name, contents, alignment)->value;
     index = build_resize(builder, index, index_type(module, type_of(cfg->function, table)), false);

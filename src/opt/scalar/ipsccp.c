@@ -66,7 +66,7 @@ typedef struct {
     Solver solver;
     FunctionState **states; /* By serial. */
     GlobalVec functions;
- BitSet widened; /* By serial: functions that get a constant address. */
+    BitSet widened; /* By serial: functions that get a constant address. */
 } Propagation;
 
 static void track_variable(Propagation *propagation, const Global *variable, const Function *any_function)
@@ -128,7 +128,8 @@ static bool record_ranges(Propagation *propagation, Global *function)
 /* What was reached through an argument is now reached through a constant, which `memory` counts as other memory. */
 static AttributeListId with_arguments_as_other_memory(Module *module, AttributeListId list)
 {
-    MemoryEffects effects = (MemoryEffects)attribute_value(module, attributes_at(module, list, FUNCTION_PLACE), ATTR_MEMORY, ANY_EFFECTS);
+    MemoryEffects effects =
+        (MemoryEffects)attribute_value(module, attributes_at(module, list, FUNCTION_PLACE), ATTR_MEMORY, ANY_EFFECTS);
     Access access = access_to(effects, MEMORY_ARGUMENT);
     MemoryEffects wider = effects | effects_on(MEMORY_OTHER, access) | effects_on(MEMORY_ERRNO, access);
     return wider == effects ? list : list_with(module, list, FUNCTION_PLACE, ATTR_MEMORY, wider);
@@ -152,7 +153,9 @@ static void widen_effects_of_calls(const Propagation *propagation, Function *fun
         for_each_inst (inst, function, block) {
             const Global *callee = is_call(function, inst) ? called_function(function, inst) : NULL;
             if (callee && bitset_contains(&propagation->widened, callee->serial))
-                set_call_attributes(function, inst, with_arguments_as_other_memory(function->module, signature_of(function, inst)->attributes));
+                set_call_attributes(
+                    function, inst,
+                    with_arguments_as_other_memory(function->module, signature_of(function, inst)->attributes));
         }
 }
 
@@ -178,7 +181,7 @@ static bool apply_to_function(Pass *pass, void *state)
 {
     Propagation *propagation = state;
     widen_effects_of_calls(propagation, pass->function);
- bool changed = apply_solution(pass, propagation->states[pass->function->global->serial]);
+    bool changed = apply_solution(pass, propagation->states[pass->function->global->serial]);
     return erase_stores_to_constants(&propagation->solver, pass->function) || changed;
 }
 

@@ -199,6 +199,29 @@ out:
   ret i32 %r
 }
 
+; The default has work to do, so a mask tells the hole from the cases.
+; CHECK-LABEL: @two_tables_with_a_hole(
+; CHECK:         lshr i32 27, %x
+; CHECK:         @switch.table.two_tables_with_a_hole,
+; CHECK:         @switch.table.two_tables_with_a_hole.1,
+define i32 @two_tables_with_a_hole(i32 range(i32 0, 8) %x) {
+entry:
+  switch i32 %x, label %other [ i32 0, label %a
+                                i32 1, label %out
+                                i32 3, label %out
+                                i32 4, label %out ]
+other:
+  call void @effect(i32 1)
+  unreachable
+a:
+  br label %out
+out:
+  %p = phi i32 [ 0, %a ], [ 1, %entry ], [ 1, %entry ], [ 1, %entry ]
+  %q = phi i32 [ 1, %a ], [ 5, %entry ], [ 5, %entry ], [ 5, %entry ]
+  %r = add i32 %p, %q
+  ret i32 %r
+}
+
 ; A table would be almost all holes.
 ; CHECK-LABEL: @sparse(
 ; CHECK:         switch i32 %x
