@@ -62,8 +62,10 @@ static uint64_t global_key(Side *side, const Global *global, uint64_t size)
     side->trial->has_unpaired_global |= global->kind == GLOBAL_IFUNC && change->scope == SCOPE_MODULE;
     side->trial->has_unpaired_global |=
         !name.length && !is_one_module && !(has_local_linkage(global) && global->is_constant);
-    uint64_t key = name.length ? hash_bytes(name.bytes, name.length, 0)
-                               : hash_mix(global->serial, is_one_module ? 0 : side->index);
+    /* The constants that a running pass has added may still share a name. */
+    bool has_own_name = name.length && !(is_one_module && has_local_linkage(global) && global->is_constant);
+    uint64_t key = has_own_name ? hash_bytes(name.bytes, name.length, 0)
+                                : hash_mix(global->serial, is_one_module ? 0 : side->index);
     return (has_local_linkage(global) ? hash_mix(key, size) : key) | 1;
 }
 
