@@ -57,9 +57,10 @@ static uint32_t number_setting(const Pass *pass, const char *name, uint32_t if_a
     return (uint32_t)min_signed(max_signed(pass_setting(pass, name, if_absent), 0), LARGEST_SETTING);
 }
 
+/* A parameter, or failing that its flag, if it has one. */
 static Truth switch_setting(const Pass *pass, const char *parameter, const char *flag)
 {
-    int64_t value = pass_setting(pass, parameter, pass_setting(pass, flag, -1));
+    int64_t value = pass_setting(pass, parameter, flag ? pass_setting(pass, flag, -1) : -1);
     return value < 0 ? UNDECIDED : value ? KNOWN_TRUE : KNOWN_FALSE;
 }
 
@@ -96,7 +97,7 @@ static Unroller read_settings(const Pass *pass, bool only_fully)
         .unrolls_remainder = pass_setting(pass, "unroll-remainder", 0),
         .allows_partial = switch_setting(pass, "partial", "unroll-allow-partial"),
         .allows_runtime = switch_setting(pass, "runtime", "unroll-runtime"),
-        .allows_bound = switch_setting(pass, "upperbound", "upperbound"),
+        .allows_bound = switch_setting(pass, "upperbound", NULL),
         .remainder_place = (RemainderPlace)min_signed(pass_setting(pass, "unroll-runtime-epilog", BY_LOOP), AS_EPILOG),
     };
 }
