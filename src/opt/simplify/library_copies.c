@@ -112,6 +112,10 @@ static Value fold_strndup(const LibraryCall *call)
 
 Value fold_copy(const LibraryCall *call)
 {
+    /* In one of these, the intrinsic could become a call to the function itself. */
+    LibraryFunction caller = library_function_of(call->module, call->function->global);
+    if (caller == LIB_MEMCPY || caller == LIB_MEMMOVE || caller == LIB_MEMSET)
+        return NO_VALUE;
     switch (call->callee) {
     case LIB_MEMCPY: return build_write(call, INTRINSIC_MEMCPY, call->a, call->b, call->c);
     case LIB_MEMMOVE: return build_write(call, INTRINSIC_MEMMOVE, call->a, call->b, call->c);

@@ -70,3 +70,13 @@ define i32 @truncates(ptr %to) {
   %n = call i32 (ptr, i64, ptr, ...) @snprintf(ptr %to, i64 4, ptr @as_string, ptr @quince)
   ret i32 %n
 }
+
+declare void @bcopy(ptr, ptr, i64)
+
+; llvm.memmove would call this very function.
+; CHECK-LABEL: @memmove(
+; CHECK-NEXT:    @bcopy(
+define ptr @memmove(ptr %to, ptr %from, i64 %n) {
+  call void @bcopy(ptr %from, ptr %to, i64 %n)
+  ret ptr %to
+}
