@@ -4,7 +4,7 @@
  */
 #include "analysis/frequencies.h"
 #include "analysis/whole_numbers.h"
-#include "opt/pass.h"
+#include "opt/scalar/narrow_webs.h"
 
 /* Roughly the cycles that integers save. An frem is a call to fmod. */
 enum { ARITHMETIC_GAIN = 2, REMAINDER_GAIN = 20, CONVERSION_COST = 4 };
@@ -275,7 +275,7 @@ static void rewrite_members(Inference *inference, IdSpan members)
             erase_inst(function, *member);
 }
 
-bool run_infer_representation(Pass *pass)
+static bool convert_float_webs(Pass *pass)
 {
     Function *function = pass->function;
     if (!has_whole_phi_entry(function))
@@ -300,4 +300,11 @@ bool run_infer_representation(Pass *pass)
             vec_push(pass->scratch, &chosen, *member);
     rewrite_members(&inference, SPAN_OF(&chosen));
     return chosen.count > 0;
+}
+
+/* Narrow integers are no faster on a 64-bit machine, and `indvars` widens counters on purpose. */
+bool run_infer_representation(Pass *pass)
+{
+    bool changed = convert_float_webs(pass);
+    return (!pass->is_in_standard_pipeline && narrow_integer_webs(pass)) || changed;
 }
