@@ -216,6 +216,19 @@ static Value clear_dead_entries(Simplifier *simplifier, Value phi)
     return changed;
 }
 
+/* Starts from the last answer, so that a block of many phis is not walked for each. */
+static Value insertion_point_after(Simplifier *simplifier, Value phi)
+{
+    const Function *function = simplifier->function;
+    Value point = simplifier->after_phis;
+    if (!point || opcode_of(function, point) == OP_ERASED || block_of(function, point) != block_of(function, phi))
+        return simplifier->after_phis = first_insertion_point(function, block_of(function, phi));
+    for (Value before; opcode_of(function, before = previous_inst(function, point)) != OP_PHI &&
+                       !opcode_has(opcode_of(function, before), TRAIT_PAD);)
+        point = before;
+    return simplifier->after_phis = point;
+}
+
 Value simplify_phi(Simplifier *simplifier, Value phi)
 {
     Function *function = simplifier->function;
@@ -232,7 +245,7 @@ Value simplify_phi(Simplifier *simplifier, Value phi)
     if (inst_at(function, phi)->operand_count > MAX_FOLDED_ENTRIES ||
         (is_local(first) && !has_one_use(function, first) && opcode_of(function, first) != OP_GEP))
         return NO_VALUE;
-    Value after_phis = first_insertion_point(function, block_of(function, phi));
+    Value after_phis = insertion_point_after(simplifier, phi);
     if (!after_phis)
         return NO_VALUE;
     simplifier->builder.before = after_phis;

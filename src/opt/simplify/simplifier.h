@@ -46,6 +46,7 @@ typedef struct {
     IdVec pending, born;
     Vec(uint8_t) marks;       /* By value. */
     BlockId *only_successors; /* By block: where it is known to go, GOES_NOWHERE, or NO_BLOCK. */
+    Value after_phis;         /* Near the end of the phis that were last visited. */
     int64_t fuel;
     bool changed, has_dead_edges, reports_rules;
 } Simplifier;
