@@ -100,6 +100,9 @@ static FloatClasses classes_of_intrinsic(Query query, Value call, const Value *o
     FloatClasses a = possible_classes(query, operands[0]), nan = nan_if(a & REAL_ANY_NAN);
     switch (intrinsic) {
     case INTRINSIC_FABS: return magnitudes_of(a);
+    case INTRINSIC_CANONICALIZE:
+    case INTRINSIC_ARITHMETIC_FENCE: return a | nan;
+    case INTRINSIC_FPTRUNC_ROUND: return same_signs(a);
     case INTRINSIC_COPYSIGN: {
         FloatClasses sign = possible_classes(query, operands[1]), magnitudes = magnitudes_of(a);
         return classes_if(sign & ~NEGATIVE_CLASSES, magnitudes) |

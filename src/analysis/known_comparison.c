@@ -296,6 +296,20 @@ static unsigned outcomes_of_constants(const Function *function, Value a, Value b
                                (sign_extend(left, width) < sign_extend(right, width) ? LESS : GREATER);
 }
 
+/* One value under two masks, one of which has all the bits of the other. */
+static unsigned outcomes_of_masks(const Function *function, Value left, Value right)
+{
+    Opcode opcode = opcode_of(function, left);
+    Value x, y;
+    uint64_t a, b;
+    if ((opcode != OP_AND && opcode != OP_OR) || !match_with_constant(function, left, opcode, &x, &a) ||
+        !match_with_constant(function, right, opcode, &y, &b) || x != y || (a & ~b && b & ~a))
+        return ANY_OUTCOME;
+    bool has_same_sign = !((a ^ b) & sign_bit_of(range_width(function->module, type_of(function, x))));
+    unsigned possible = (has_same_sign ? BELOW_AND_LESS : BELOW) | EQUAL;
+    return a & ~b ? mirrored(possible) : possible;
+}
+
 /* From one being made of the other, or both of a third. */
 static unsigned outcomes_by_structure(Query query, Value left, Value right)
 {
@@ -305,6 +319,7 @@ static unsigned outcomes_by_structure(Query query, Value left, Value right)
     unsigned possible = outcomes_against(query, left, right) & mirrored(outcomes_against(query, right, left));
     if (possible != ANY_OUTCOME || !has_ordered_operands(function, left) || !has_ordered_operands(function, right))
         return possible;
+    possible = outcomes_of_masks(function, left, right);
     for (uint32_t i = 0; i < 2; i++) {
         unsigned second = mirrored(outcomes_against(query, right, operand(function, left, i)));
         if (second != ANY_OUTCOME)

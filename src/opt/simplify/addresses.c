@@ -101,8 +101,10 @@ static Value combine_single_step(Simplifier *simplifier, const Operation *operat
         return build_gep(builder, merged_gep_flags(flags, inst_at(function, base)->flags),
                          operation->shape.element_type, IDS(operand(function, base, 0), sum));
     /* An exact division that the stride undoes. */
-    bool is_shift = match_with_constant(function, index, OP_ASHR, &bytes, &amount) && amount < 63;
-    if ((is_shift || match_with_constant(function, index, OP_SDIV, &bytes, &amount)) &&
+    Opcode opcode = opcode_of(function, index);
+    bool is_shift = opcode == OP_ASHR || opcode == OP_LSHR;
+    if ((is_shift || opcode == OP_SDIV || opcode == OP_UDIV) &&
+        match_with_constant(function, index, opcode, &bytes, &amount) && (!is_shift || amount < 63) &&
         has_flags(function, index, FLAG_EXACT) && stride == (is_shift ? UINT64_C(1) << amount : amount))
         return build_gep(builder, flags, I8_TYPE, IDS(base, bytes));
     /* A constant term goes last, where it can join an addressing mode. */
@@ -249,6 +251,10 @@ Value combine_pointer_comparison(Simplifier *simplifier, const Operation *operat
         has_flags(function, left, FLAG_INBOUNDS) && !null_is_valid(function, type) &&
         type_of(function, operand(function, left, 0)) == type)
         return change_operand(simplifier, operation->inst, 0, operand(function, left, 0));
+    if (is_equality_predicate(predicate) && is_single_step(function, left) && is_single_step(function, right) &&
+        operand(function, left, 1) == operand(function, right, 1) &&
+        stride_of(function, left) == stride_of(function, right))
+        return build_compare(&simplifier->builder, predicate, operand(function, left, 0), operand(function, right, 0));
     Siblings siblings;
     if (is_signed_predicate(predicate) || !match_siblings(function, left, right, &siblings) ||
         (!siblings.flags && !is_equality_predicate(predicate)))

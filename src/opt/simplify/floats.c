@@ -2,6 +2,7 @@
 #include "analysis/float_class.h"
 #include "ir/fold.h"
 #include "opt/simplify/simplifier.h"
+#include "support/words.h"
 
 static Value find_undefined_float(Simplifier *simplifier, TypeId type, Flags flags, IdSpan operands)
 {
@@ -119,6 +120,25 @@ Value find_strict_intrinsic(Simplifier *simplifier, const Operation *operation, 
     }
 }
 
+/* What becomes of a subnormal. The attribute gives the mode for results and then, if it differs, for operands. */
+static Value find_flushed(const Simplifier *simplifier, const Operation *operation, bool is_negative)
+{
+    Module *module = simplifier->module;
+    RealFormat format = float_format(module, operation->shape.type);
+    AttributeSetId set = attributes_at(module, simplifier->function->global->attributes, FUNCTION_PLACE);
+    Text operands = string_attribute(module, set, TEXT("denormal-fp-math-f32"));
+    if (format != REAL_FLOAT || !operands.length)
+        operands = string_attribute(module, set, TEXT("denormal-fp-math"));
+    Text results = take_until(&operands, ',');
+    Text mode = operands.length && !text_is(operands, "ieee") ? operands : results;
+    if (!mode.length || text_is(mode, "ieee"))
+        return operation->a;
+    if (text_is(mode, "dynamic"))
+        return NO_VALUE;
+    return real_constant(module, operation->shape.type,
+                         real_zero(format, is_negative && text_is(mode, "preserve-sign")));
+}
+
 static Value find_canonical(const Simplifier *simplifier, const Operation *operation)
 {
     Module *module = simplifier->module;
@@ -131,9 +151,9 @@ static Value find_canonical(const Simplifier *simplifier, const Operation *opera
     RealClass class = real_classify(format, real);
     if (class & REAL_ANY_ZERO)
         return real_constant(module, operation->shape.type, real_zero(format, real_sign(format, real)));
-    bool is_kept =
-        !(class & REAL_ANY_NAN) && (!(class & REAL_ANY_SUBNORMAL) || !may_flush_subnormals(simplifier->function));
-    return is_kept && format != REAL_X86_FP80 && real_is_computable(format) ? operation->a : NO_VALUE;
+    if (class & REAL_ANY_NAN || format == REAL_X86_FP80 || !real_is_computable(format))
+        return NO_VALUE;
+    return class & REAL_ANY_SUBNORMAL ? find_flushed(simplifier, operation, real_sign(format, real)) : operation->a;
 }
 
 Value find_float_intrinsic(Simplifier *simplifier, const Operation *operation)

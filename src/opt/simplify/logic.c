@@ -107,7 +107,14 @@ static Value combine_intervals(Simplifier *simplifier, Junction junction)
     return NO_VALUE;
 }
 
-bool match_bit_test(const Function *function, Value test, BitTest *bits)
+/* A condition that says whether `(subject & mask) == bits`, or the opposite. */
+typedef struct {
+    Value subject;
+    uint64_t mask, bits;
+    bool is_equal;
+} BitTest;
+
+static bool match_bit_test(const Function *function, Value test, BitTest *bits)
 {
     IntervalTest interval;
     if (opcode_of(function, test) == OP_TRUNC) {
@@ -129,6 +136,10 @@ bool match_bit_test(const Function *function, Value test, BitTest *bits)
         else if (opcode_of(function, bits->subject) == OP_TRUNC &&
                  range_width(function->module, type_of(function, operand(function, bits->subject, 0))))
             bits->subject = operand(function, bits->subject, 0);
+        uint64_t amount;
+        if (match_with_constant(function, bits->subject, OP_LSHR, &source, &amount) && amount < 64 &&
+            bits->mask <= low_bits(range_width(function->module, type_of(function, source))) >> amount)
+            *bits = (BitTest){source, bits->mask << amount, bits->bits << amount, bits->is_equal};
         return true;
     }
     return false;

@@ -177,15 +177,6 @@ Value build_range_test(Simplifier *simplifier, Value value, Range range);
 /* Whether `subject` is in those FloatClasses: an fcmp, or if allowed a call of is.fpclass; otherwise NO_VALUE. */
 Value build_class_test(Simplifier *simplifier, Value subject, uint32_t classes, bool may_call);
 
-/* A condition that says whether `(subject & mask) == bits`, or the opposite. */
-typedef struct {
-    Value subject;
-    uint64_t mask, bits;
-    bool is_equal;
-} BitTest;
-
-bool match_bit_test(const Function *function, Value test, BitTest *bits);
-
 /* An and, or or xor. */
 typedef struct {
     Opcode opcode;
