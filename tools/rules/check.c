@@ -59,29 +59,6 @@ static Term *new_term(NodeKind kind, int detail, const char *name, Term *a, Term
     return term;
 }
 
-static bool is_float_intrinsic(Intrinsic intrinsic)
-{
-    switch (intrinsic) {
-    case INTRINSIC_FABS:
-    case INTRINSIC_COPYSIGN:
-    case INTRINSIC_SQRT:
-    case INTRINSIC_FMA:
-    case INTRINSIC_FMULADD:
-    case INTRINSIC_FLOOR:
-    case INTRINSIC_CEIL:
-    case INTRINSIC_TRUNC:
-    case INTRINSIC_ROUND:
-    case INTRINSIC_ROUNDEVEN:
-    case INTRINSIC_RINT:
-    case INTRINSIC_NEARBYINT:
-    case INTRINSIC_MINNUM:
-    case INTRINSIC_MAXNUM:
-    case INTRINSIC_MINIMUM:
-    case INTRINSIC_MAXIMUM: return true;
-    default: return false;
-    }
-}
-
 static void infer_cast(Term *term, Opcode opcode)
 {
     bool from_integer = opcode <= OP_SEXT || opcode == OP_UITOFP || opcode == OP_SITOFP;

@@ -72,24 +72,25 @@ static const struct {
     const char *name;
     Intrinsic intrinsic;
     uint8_t operand_count;
+    bool is_float;
 } intrinsics[] = {
-    {"abs", INTRINSIC_ABS, 1},           {"bitreverse", INTRINSIC_BITREVERSE, 1},
-    {"bswap", INTRINSIC_BSWAP, 1},       {"ctlz", INTRINSIC_CTLZ, 1},
-    {"cttz", INTRINSIC_CTTZ, 1},         {"ctpop", INTRINSIC_CTPOP, 1},
-    {"fshl", INTRINSIC_FSHL, 3},         {"fshr", INTRINSIC_FSHR, 3},
-    {"smax", INTRINSIC_SMAX, 2},         {"smin", INTRINSIC_SMIN, 2},
-    {"umax", INTRINSIC_UMAX, 2},         {"umin", INTRINSIC_UMIN, 2},
-    {"sadd_sat", INTRINSIC_SADD_SAT, 2}, {"ssub_sat", INTRINSIC_SSUB_SAT, 2},
-    {"uadd_sat", INTRINSIC_UADD_SAT, 2}, {"usub_sat", INTRINSIC_USUB_SAT, 2},
-    {"scmp", INTRINSIC_SCMP, 2},         {"ucmp", INTRINSIC_UCMP, 2},
-    {"fabs", INTRINSIC_FABS, 1},         {"copysign", INTRINSIC_COPYSIGN, 2},
-    {"sqrt", INTRINSIC_SQRT, 1},         {"fma", INTRINSIC_FMA, 3},
-    {"fmuladd", INTRINSIC_FMULADD, 3},   {"floor", INTRINSIC_FLOOR, 1},
-    {"ceil", INTRINSIC_CEIL, 1},         {"ftrunc", INTRINSIC_TRUNC, 1},
-    {"round", INTRINSIC_ROUND, 1},       {"roundeven", INTRINSIC_ROUNDEVEN, 1},
-    {"rint", INTRINSIC_RINT, 1},         {"nearbyint", INTRINSIC_NEARBYINT, 1},
-    {"minnum", INTRINSIC_MINNUM, 2},     {"maxnum", INTRINSIC_MAXNUM, 2},
-    {"minimum", INTRINSIC_MINIMUM, 2},   {"maximum", INTRINSIC_MAXIMUM, 2},
+    {"abs", INTRINSIC_ABS, 1, false},           {"bitreverse", INTRINSIC_BITREVERSE, 1, false},
+    {"bswap", INTRINSIC_BSWAP, 1, false},       {"ctlz", INTRINSIC_CTLZ, 1, false},
+    {"cttz", INTRINSIC_CTTZ, 1, false},         {"ctpop", INTRINSIC_CTPOP, 1, false},
+    {"fshl", INTRINSIC_FSHL, 3, false},         {"fshr", INTRINSIC_FSHR, 3, false},
+    {"smax", INTRINSIC_SMAX, 2, false},         {"smin", INTRINSIC_SMIN, 2, false},
+    {"umax", INTRINSIC_UMAX, 2, false},         {"umin", INTRINSIC_UMIN, 2, false},
+    {"sadd_sat", INTRINSIC_SADD_SAT, 2, false}, {"ssub_sat", INTRINSIC_SSUB_SAT, 2, false},
+    {"uadd_sat", INTRINSIC_UADD_SAT, 2, false}, {"usub_sat", INTRINSIC_USUB_SAT, 2, false},
+    {"scmp", INTRINSIC_SCMP, 2, false},         {"ucmp", INTRINSIC_UCMP, 2, false},
+    {"fabs", INTRINSIC_FABS, 1, true},          {"copysign", INTRINSIC_COPYSIGN, 2, true},
+    {"sqrt", INTRINSIC_SQRT, 1, true},          {"fma", INTRINSIC_FMA, 3, true},
+    {"fmuladd", INTRINSIC_FMULADD, 3, true},    {"floor", INTRINSIC_FLOOR, 1, true},
+    {"ceil", INTRINSIC_CEIL, 1, true},          {"ftrunc", INTRINSIC_TRUNC, 1, true},
+    {"round", INTRINSIC_ROUND, 1, true},        {"roundeven", INTRINSIC_ROUNDEVEN, 1, true},
+    {"rint", INTRINSIC_RINT, 1, true},          {"nearbyint", INTRINSIC_NEARBYINT, 1, true},
+    {"minnum", INTRINSIC_MINNUM, 2, true},      {"maxnum", INTRINSIC_MAXNUM, 2, true},
+    {"minimum", INTRINSIC_MINIMUM, 2, true},    {"maximum", INTRINSIC_MAXIMUM, 2, true},
 };
 
 static const struct {
@@ -101,6 +102,14 @@ static const struct {
     {"ninf", FLAG_NINF},         {"nsz", FLAG_NSZ},   {"arcp", FLAG_ARCP},         {"reassoc", FLAG_REASSOC},
     {"fast", FAST_MATH_FLAGS},   {"plain", 0},
 };
+
+bool is_float_intrinsic(Intrinsic intrinsic)
+{
+    size_t i = 0;
+    while (intrinsics[i].intrinsic != intrinsic)
+        i++;
+    return intrinsics[i].is_float;
+}
 
 static int find_predicate(const char *name, int first, int last)
 {

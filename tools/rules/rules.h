@@ -41,6 +41,8 @@ void expand_file(Compiler *compiler, char *text);
 void parse_definition(Compiler *compiler, const char *text);
 void parse_rule(Compiler *compiler, const char *text);
 
+bool is_float_intrinsic(Intrinsic intrinsic);
+
 Term *type_root(Term *term);
 void unify(Term *a, Term *b);
 Term *new_operation(Opcode opcode, int detail, const char *name, Term *a, Term *b, Term *c);

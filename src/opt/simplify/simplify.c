@@ -191,6 +191,25 @@ static Value use_known_operands(Simplifier *simplifier, Value inst)
     return NO_VALUE;
 }
 
+/* Readers keep a constant expression as it was written, though it may be only a number. */
+static Value fold_expression_operands(Simplifier *simplifier, Value inst)
+{
+    Module *module = simplifier->module;
+    IdSpan operands = operands_of(simplifier->function, inst);
+    for (uint32_t i = 0; i < operands.count; i++) {
+        if (!is_constant_kind(module, operands.items[i], CONSTANT_EXPRESSION))
+            continue;
+        const Constant *expression = constant_at(module, operands.items[i]);
+        Inst shape = {.opcode = expression->opcode, .type = expression->type};
+        Value folded = is_cast_opcode(shape.opcode)
+                           ? fold_operation(module, simplifier->pass->scratch, &shape, constant_operands(expression))
+                           : NO_VALUE;
+        if (folded && !is_constant_kind(module, folded, CONSTANT_EXPRESSION))
+            return change_operand(simplifier, inst, i, folded);
+    }
+    return NO_VALUE;
+}
+
 static void put_constant_on_right(Simplifier *simplifier, const Operation *operation)
 {
     Function *function = simplifier->function;
@@ -221,6 +240,8 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
     if (opcode == OP_PHI)
         return simplify_phi(simplifier, inst);
     if (simplifier->facts.stack.count && use_known_operands(simplifier, inst))
+        return inst;
+    if (is_thorough(simplifier) && fold_expression_operands(simplifier, inst))
         return inst;
     if (is_plainly_final(function, inst))
         return NO_VALUE;

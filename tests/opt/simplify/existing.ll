@@ -150,3 +150,18 @@ define i32 @may_be_poison(i32 %x) {
 }
 
 declare void @use(i1)
+
+; CHECK-LABEL: @flushed(
+; CHECK-NEXT:    ret float -0.0
+define float @flushed() "denormal-fp-math"="preserve-sign" {
+  %r = call float @llvm.canonicalize.f32(float bitcast (i32 -2147483647 to float))
+  ret float %r
+}
+
+; The mode is not known until the program runs.
+; CHECK-LABEL: @perhaps_flushed(
+; CHECK-NEXT:    @llvm.canonicalize
+define float @perhaps_flushed() "denormal-fp-math"="dynamic" {
+  %r = call float @llvm.canonicalize.f32(float bitcast (i32 1 to float))
+  ret float %r
+}

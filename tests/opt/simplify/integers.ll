@@ -233,4 +233,36 @@ define i32 @different_intrinsics(i1 %c, i32 %a, i32 %b) {
   ret i32 %r
 }
 
+; CHECK-LABEL: @rounds_up(
+; CHECK:         [[SUM:%.+]] = add nuw {{.*}}i32 %x, 7
+; CHECK-NEXT:    lshr i32 [[SUM]], 3
+define i32 @rounds_up(i32 range(i32 0, 1000) %x) {
+  %whole = lshr i32 %x, 3
+  %rest = and i32 %x, 7
+  %has_rest = icmp ne i32 %rest, 0
+  %extra = zext i1 %has_rest to i32
+  %r = add i32 %whole, %extra
+  ret i32 %r
+}
+
+; CHECK-LABEL: @common_factor(
+; CHECK-NEXT:    udiv i32 %x, 3
+; CHECK-NEXT:    udiv i32 %y, 5
+define void @common_factor(i32 %x, i32 %y) {
+  %shifted = shl nuw i32 %x, 2
+  %third = udiv i32 %shifted, 12
+  %tripled = mul nuw i32 %y, 3
+  %fifth = udiv i32 %tripled, 15
+  call void @use(i32 %third, i32 %fifth)
+  ret void
+}
+
+; CHECK-LABEL: @wide_count(
+; CHECK-NEXT:    ret i1 false
+define i1 @wide_count(i100 %x) {
+  %count = call i100 @llvm.ctpop.i100(i100 %x)
+  %r = icmp ugt i100 %count, 100
+  ret i1 %r
+}
+
 declare void @use(i32, i32)
