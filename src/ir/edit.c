@@ -227,6 +227,21 @@ static inline void link_inst(Function *function, Value inst, BlockId id, Value b
     function->is_edited = true;
 }
 
+/* Spaces out a short run from `first` on, so that many insertions at one place do not each renumber a long block. */
+static bool spread_positions(Function *function, Value first, uint32_t low)
+{
+    uint32_t count = 1;
+    for (Value end = function->insts[first].next; end; end = function->insts[end].next, count++) {
+        uint32_t gap = (function->positions[end] - low) / (count + 1);
+        if (gap <= min_unsigned(count, POSITION_GAP / 2))
+            continue;
+        for (Value inst = first; inst != end; inst = function->insts[inst].next)
+            function->positions[inst] = low += gap;
+        return true;
+    }
+    return false;
+}
+
 /* Takes a number just after the previous one, since runs of insertions mostly go forwards. */
 static void give_position(Function *function, Value inst)
 {
@@ -234,7 +249,7 @@ static void give_position(Function *function, Value inst)
     uint32_t low = placed->previous ? function->positions[placed->previous] : 0;
     uint32_t room = (placed->next ? function->positions[placed->next] : UINT32_MAX) - low;
     function->positions[inst] = low + (uint32_t)min_unsigned(room / 2, placed->next ? 16 : POSITION_GAP);
-    block_at(function, placed->block)->is_ordered = room >= 2;
+    block_at(function, placed->block)->is_ordered = room >= 2 || spread_positions(function, inst, low);
 }
 
 static RecordId *records_before(Function *function, BlockId block, Value before)

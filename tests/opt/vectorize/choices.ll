@@ -182,3 +182,23 @@ declare void @effect(ptr)
 !1 = !{!"llvm.loop.vectorize.width", i32 16}
 !2 = distinct !{!2, !3}
 !3 = !{!"llvm.loop.vectorize.enable", i1 false}
+
+; One vector does it all, so no loop is left.
+; CHECK-LABEL: @exactly_four(
+; CHECK-NOT: phi
+; CHECK: store <4 x i32> zeroinitializer
+; CHECK-NOT: {{store|br i1}}
+; CHECK: ret void
+define void @exactly_four(ptr %a) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %at = getelementptr inbounds i32, ptr %a, i64 %i
+  store i32 0, ptr %at
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, 4
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

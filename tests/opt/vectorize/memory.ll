@@ -325,3 +325,27 @@ latch:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @mixed_record(
+; CHECK: load <8 x float>
+; CHECK: bitcast <4 x float> %{{.+}} to <4 x i32>
+; CHECK: store <8 x float>
+define void @mixed_record(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %x.at = getelementptr inbounds { float, i32 }, ptr %a, i64 %i
+  %y.at = getelementptr inbounds i8, ptr %x.at, i64 4
+  %x = load float, ptr %x.at
+  %y = load i32, ptr %y.at
+  %u = fneg float %x
+  %v = add i32 %y, 1
+  store float %u, ptr %x.at
+  store i32 %v, ptr %y.at
+  %next = add nuw nsw i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

@@ -199,6 +199,12 @@ static bool can_join_group(const Plan *plan, const MemoryAccess *access)
            packs_like_array(plan->module, access->type);
 }
 
+static bool can_share_vector(const Plan *plan, const MemoryAccess *a, const MemoryAccess *b)
+{
+    return a->type == b->type ||
+           (a->size == b->size && !is_pointer_type(plan->module, a->type) && !is_pointer_type(plan->module, b->type));
+}
+
 /* Gathers the accesses that lie within one step from `first`. */
 static Group collect_group(const Plan *plan, MemoryAccess *first)
 {
@@ -207,9 +213,9 @@ static Group collect_group(const Plan *plan, MemoryAccess *first)
     for_each (listed, &stream->accesses) {
         MemoryAccess *other = *listed;
         int64_t distance = other->offset - first->offset;
-        if (!can_join_group(plan, other) || other->is_store != first->is_store || other->type != first->type ||
-            distance <= 0 || distance >= stream->step || distance % first->size ||
-            group.members[distance / first->size])
+        if (!can_join_group(plan, other) || other->is_store != first->is_store ||
+            !can_share_vector(plan, other, first) || distance <= 0 || distance >= stream->step ||
+            distance % first->size || group.members[distance / first->size])
             continue;
         group.members[distance / first->size] = other;
         if ((other->node->position > group.leader->position) == first->is_store)

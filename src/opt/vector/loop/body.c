@@ -283,7 +283,11 @@ static Value emit_scalar_copy(Emitter *emitter, Builder *builder, const Node *no
         operands[i] = scalar_in_lane(emitter, operand(function, node->inst, i), lane);
     uint32_t first_new = function->value_count;
     Value copy = build(builder, shape, (IdSpan){operands, shape.operand_count}, NO_IDS);
-    if (node->mask && is_local(copy) && copy >= first_new)
+    if (!is_local(copy) || copy < first_new)
+        return copy;
+    if (location_of(function, node->inst))
+        set_location(function, copy, location_of(function, node->inst));
+    if (node->mask)
         prepare_to_speculate(function, copy);
     return copy;
 }

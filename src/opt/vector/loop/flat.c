@@ -61,8 +61,11 @@ static Flat *match_flat(Plan *plan, Flat draft, uint32_t stride, uint32_t *opera
 void flatten_group(Plan *plan, Group *stores)
 {
     Flat root = {0};
-    for (uint32_t i = 0; i < stores->stride; i++)
+    for (uint32_t i = 0; i < stores->stride; i++) {
+        if (stores->members[i]->type != stores->members[0]->type)
+            return;
         root.members[i] = operand(plan->function, stores->members[i]->node->inst, 0);
+    }
     uint32_t operations_left = work_limit(plan->module, MAX_FLAT_OPERATIONS);
     stores->flat = match_flat(plan, root, stores->stride, &operations_left);
 }

@@ -108,7 +108,9 @@ static Value interleave_members(Emitter *emitter, const Group *group)
         return emit_flat(emitter, group->flat, group->stride);
     Value vectors[MAX_GROUP_STRIDE] = {0};
     for (uint32_t i = 0; i < group->stride; i++)
-        vectors[i] = vector_of(emitter, stored_value(emitter, group->members[i]));
+        vectors[i] =
+            build_cast(&emitter->body, OP_BITCAST, vector_of(emitter, stored_value(emitter, group->members[i])),
+                       widened(emitter, group->members[0]->type));
     for (uint32_t span = 1; span < group->stride; span *= 2)
         for (uint32_t i = 0; i + span < group->stride; i += 2 * span)
             vectors[i] = concatenate(emitter, vectors[i], vectors[i + span]);
@@ -131,7 +133,8 @@ static Value emit_grouped(Emitter *emitter, const MemoryAccess *access)
     if (!access->node->wants_vector && !access->node->wants_lanes)
         return NO_VALUE;
     uint32_t member = (uint32_t)((access->offset - first->offset) / access->size);
-    return build_lanes(&emitter->body, group->wide, member, (int32_t)group->stride, lanes);
+    Value own = build_lanes(&emitter->body, group->wide, member, (int32_t)group->stride, lanes);
+    return build_cast(&emitter->body, OP_BITCAST, own, widened(emitter, access->type));
 }
 
 /* ---- All patterns ---- */

@@ -123,7 +123,20 @@ static void leave_middle_block(Skeleton *skeleton, Emitter *emitter, Progress re
         Value result = final_value(emitter, phi_value_from(plan->function, phi, plan->loop->latch), end);
         add_phi_entry(plan->function, phi, result, after->block);
     }
-    build_branch(after, build_compare(after, ICMP_EQ, end, skeleton->limit), exit, next.block);
+    Value is_done = build_compare(after, ICMP_EQ, end, skeleton->limit);
+    build_branch(after, is_done, exit, next.block);
+    if (is_done == TRUE_VALUE || is_done == FALSE_VALUE)
+        fold_to_jump(plan->function, after->block, is_done == TRUE_VALUE ? exit : next.block);
+}
+
+static void remove_back_edge(const Emitter *emitter)
+{
+    Function *function = emitter->plan->function;
+    BlockId body = emitter->body.block;
+    set_attachment(function, terminator_of(function, body), ATTACH_LOOP, NO_METADATA);
+    fold_to_jump(function, body, emitter->after.block);
+    for_each_phi (phi, function, body)
+        replace_and_erase(function, phi, operand(function, phi, 0));
 }
 
 static void emit_stage(Skeleton *skeleton, Stage stage, Progress from, Progress next)
@@ -149,6 +162,8 @@ static void emit_stage(Skeleton *skeleton, Stage stage, Progress from, Progress 
     for (uint32_t i = 0; i < plan->carried.count; i++)
         reached.values[i + 1] = plan->carried.items[i]->result;
     leave_middle_block(skeleton, &emitter, reached, next);
+    if (end == count_constant(plan, step_of(stage)))
+        remove_back_edge(&emitter);
 }
 
 /* ---- The whole ---- */

@@ -61,7 +61,7 @@ static bool can_gather_at(Tree *tree, const Pack *pack, Value from, Value to, bo
                             : NOT_FOUND;
         if (lane != NOT_FOUND)
             moving_lanes |= 1u << lane;
-        else if (steps_left-- == 0 || obstructs(tree, pack, inst, moving_lanes, goes_up))
+        else if (steps_left-- == 0 || !spend(tree, 1) || obstructs(tree, pack, inst, moving_lanes, goes_up))
             return false;
     }
     return true;

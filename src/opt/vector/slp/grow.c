@@ -305,9 +305,8 @@ static Pack *grow_vectorized(Tree *tree, Pack draft, Request request)
     bool is_whole = request.type == type_of(tree->function, draft.scalars[0]);
     Pack *shuffle = is_whole ? grow_shuffle(tree, &draft) : NULL;
     if (shuffle || request.depth > work_limit(tree->module, MAX_TREE_DEPTH) || tree->packs.count > MAX_PACKS ||
-        tree->fuel < draft.lanes)
+        !spend(tree, draft.lanes * FUEL_FOR_LANE))
         return shuffle;
-    tree->fuel -= draft.lanes;
     draft.operand_count = 0;
     uint32_t count = list_distinct(&draft, distinct);
     if (count == 1)

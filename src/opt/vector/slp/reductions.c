@@ -120,9 +120,8 @@ static Value try_chain(Tree *tree, const Chain *chain)
 {
     const Function *function = tree->function;
     uint32_t least = tree->pass->is_in_standard_pipeline ? 4 : 2;
-    if (chain->leaf_count < least || tree->fuel < chain->leaf_count)
+    if (chain->leaf_count < least || !spend(tree, chain->leaf_count * FUEL_FOR_LANE / 4))
         return NO_VALUE;
-    tree->fuel -= chain->leaf_count;
     const Sorted *leaves = sort_by_address(tree, (IdSpan){chain->leaves, chain->leaf_count});
     for (uint32_t start = 0, end; start < chain->leaf_count; start = end) {
         Opcode opcode = opcode_of(function, leaves[start].value);

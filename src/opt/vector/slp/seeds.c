@@ -24,7 +24,7 @@ static bool try_run(Tree *tree, const Sorted *run, uint32_t count, uint32_t most
 {
     bool changed = false;
     for (uint32_t lanes = most_lanes; lanes >= 2; lanes /= 2) {
-        for (uint32_t start = 0; start + lanes <= count && tree->fuel >= lanes;) {
+        for (uint32_t start = 0; start + lanes <= count && tree->fuel > 0;) {
             Value scalars[MAX_PACK_LANES];
             for (uint32_t lane = 0; lane < lanes; lane++)
                 scalars[lane] = run[start + lane].value;
@@ -118,7 +118,7 @@ bool vectorize_operand_pair(Tree *tree, Value user)
     const Function *function = tree->function;
     Value left = operand(function, user, 0), right = operand(function, user, 1);
     BlockId block = block_of(function, user);
-    if (left == right || block_of(function, left) != block || block_of(function, right) != block ||
+    if (left == right || tree->fuel == 0 || block_of(function, left) != block || block_of(function, right) != block ||
         !is_worth_trying(tree, type_of(function, left)) || !has_vector_form(function, left) ||
         !has_vector_form(function, right))
         return false;

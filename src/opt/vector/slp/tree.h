@@ -65,7 +65,7 @@ typedef struct {
     const DominatorTree *dominators;
     const LoopForest *forest;
     int64_t threshold; /* What a tree must gain. */
-    uint64_t fuel;     /* Lanes that may still be looked at. Each instruction brings some, so time stays linear. */
+    uint64_t fuel;     /* Each instruction brings some, so time stays linear. Passing an instruction takes 1. */
 
     Vec(Pack *) packs; /* Operands before their users, but for those of phis. */
     Vec(Pack *) spare_packs;
@@ -82,6 +82,14 @@ static inline Member *member_of(const Tree *tree, Value value)
     uint32_t index = is_local(value) ? map_get(&tree->member_indices, value) : 0;
     bool is_current = index && index <= tree->members.count && tree->members.items[index - 1].scalar == value;
     return is_current ? &tree->members.items[index - 1] : NULL;
+}
+
+enum { FUEL_FOR_LANE = 16 };
+
+static inline bool spend(Tree *tree, uint64_t fuel)
+{
+    tree->fuel -= min_unsigned(tree->fuel, fuel);
+    return tree->fuel > 0;
 }
 
 static inline bool is_floating(const Pack *pack)

@@ -3,7 +3,7 @@
 #include "analysis/effects.h"
 #include "opt/vector/slp/tree.h"
 
-enum { FUEL_FOR_INSTRUCTION = 24, LEAST_FUEL = 2048 };
+enum { FUEL_FOR_INSTRUCTION = 4 * FUEL_FOR_LANE, LEAST_FUEL = 2048 * FUEL_FOR_LANE };
 
 typedef struct {
     IdVec stores;
