@@ -9,12 +9,17 @@ enum { FIELD_LIMIT = 1 << 16 };
 enum { HAS_STREAM = 1, HAS_BUFFER = 2, HAS_LIMIT = 4, HAS_LIST = 8, ADDS_NEWLINE = 16 };
 
 typedef struct {
+    uint64_t start, end;
+} SourceString;
+
+typedef struct {
     Machine *machine;
     const Call *call;
     uint32_t next_argument;
     bool has_list; /* The next argument is a va_list, and all values come from that. */
     const char *format;
     Buffer text;
+    Vec(SourceString) sources; /* The strings that were read. */
 } Formatter;
 
 typedef struct {
@@ -98,6 +103,14 @@ static void put_padded(Buffer *text, const Conversion *conversion, Text field)
     put_format(text, "%*s", pads_right ? padding : 0, "");
 }
 
+static Text read_source(Formatter *formatter, Cell pointer, uint64_t limit)
+{
+    Text text = load_string(formatter->machine, pointer, limit);
+    vec_push(&formatter->machine->scratch, &formatter->sources,
+             (SourceString){pointer.bits, pointer.bits + min_unsigned(text.length + 1, limit)});
+    return text;
+}
+
 static void put_conversion(Formatter *formatter)
 {
     Machine *machine = formatter->machine;
@@ -119,7 +132,7 @@ static void put_conversion(Formatter *formatter)
         put_padded(text, &c, (Text){&(char){(char)take_argument(formatter, I32_TYPE).cells->bits}, 1});
     } else if (letter == 's' && c.bits == 32) {
         put_padded(text, &c,
-                   load_string(machine, *take_argument(formatter, PTR_TYPE).cells,
+                   read_source(formatter, *take_argument(formatter, PTR_TYPE).cells,
                                c.precision < 0 ? UINT64_MAX : (uint64_t)c.precision));
     } else if (letter == 'p' && machine->mode == MODE_PROGRAM) {
         uint64_t address = take_argument(formatter, PTR_TYPE).cells->bits;
@@ -139,12 +152,8 @@ static void run_printf(Machine *machine, const Call *call, int variant)
 {
     require_all_defined(machine, call);
     uint32_t format_index = !!(variant & (HAS_STREAM | HAS_BUFFER)) + !!(variant & HAS_LIMIT);
-    Formatter formatter = {machine,
-                           call,
-                           format_index + 1,
-                           variant & HAS_LIST,
-                           load_string(machine, pointer_argument(machine, call, format_index), UINT64_MAX).bytes,
-                           {.arena = &machine->scratch}};
+    Formatter formatter = {machine, call, format_index + 1, variant & HAS_LIST, .text = {.arena = &machine->scratch}};
+    formatter.format = read_source(&formatter, pointer_argument(machine, call, format_index), UINT64_MAX).bytes;
     while (*formatter.format) {
         if (*formatter.format++ == '%')
             put_conversion(&formatter);
@@ -163,7 +172,11 @@ static void run_printf(Machine *machine, const Call *call, int variant)
         return;
     formatter.text.length = min_unsigned(text.length, limit - 1);
     put_char(&formatter.text, '\0');
-    store_text(machine, pointer_argument(machine, call, 0), buffer_text(&formatter.text));
+    Cell target = pointer_argument(machine, call, 0);
+    for_each (source, &formatter.sources)
+        if (max_unsigned(source->start, target.bits) < min_unsigned(source->end, target.bits + formatter.text.length))
+            machine_stop(machine, STOP_UNDEFINED, "a string is printed over one that it is made from");
+    store_text(machine, target, buffer_text(&formatter.text));
 }
 
 static const Cell *last_argument_as_stream(Machine *machine, const Call *call, int variant)

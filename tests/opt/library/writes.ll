@@ -71,6 +71,16 @@ define i32 @truncates(ptr %to) {
   ret i32 %n
 }
 
+declare i32 @sprintf(ptr, ptr, ...)
+
+; Neither function allows the strings to overlap.
+; CHECK-LABEL: @prints_a_copy(
+; CHECK-NEXT:    @strcpy(ptr %to, ptr %from)
+define void @prints_a_copy(ptr %to, ptr %from) {
+  call i32 (ptr, ptr, ...) @sprintf(ptr %to, ptr @as_string, ptr %from)
+  ret void
+}
+
 declare void @bcopy(ptr, ptr, i64)
 
 ; llvm.memmove would call this very function.
