@@ -10,40 +10,53 @@ static int32_t ia[N], ib[N], ic[N];
 static uint64_t la[N];
 static int16_t sa[N], sb[N], sc[N];
 static uint8_t ba[4 * N], bb[4 * N], bc[4 * N];
-static struct particle { float x, y, z, w; } particles[N / 4], pulls[N / 4];
+static struct particle {
+    float x, y, z, w;
+} particles[N / 4], pulls[N / 4];
 
-KERNEL void grey(int n, const uint8_t *rgb, uint8_t *out) {
-    for (int i = 0; i < n; i++) out[i] = (77 * rgb[3 * i] + 150 * rgb[3 * i + 1] + 29 * rgb[3 * i + 2]) >> 8;
+KERNEL void grey(int n, const uint8_t *rgb, uint8_t *out)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = (77 * rgb[3 * i] + 150 * rgb[3 * i + 1] + 29 * rgb[3 * i + 2]) >> 8;
 }
 
-KERNEL void mix_audio(size_t n, const int16_t *a, const int16_t *b, int16_t *out) {
+KERNEL void mix_audio(size_t n, const int16_t *a, const int16_t *b, int16_t *out)
+{
     for (size_t i = 0; i < n; i++) {
         int sum = a[i] + b[i];
         out[i] = sum > 32767 ? 32767 : sum < -32768 ? -32768 : sum;
     }
 }
 
-KERNEL void upper_case(char *text, const char *end) {
+KERNEL void upper_case(char *text, const char *end)
+{
     for (; text != end; text++)
-        if (*text >= 'a' && *text <= 'z') *text -= 32;
+        if (*text >= 'a' && *text <= 'z')
+            *text -= 32;
 }
 
-KERNEL size_t count_lines(size_t n, const uint8_t *text) {
+KERNEL size_t count_lines(size_t n, const uint8_t *text)
+{
     size_t lines = 0;
-    for (size_t i = 0; i < n; i++) lines += text[i] == '\n';
+    for (size_t i = 0; i < n; i++)
+        lines += text[i] == '\n';
     return lines;
 }
 
-KERNEL int value_range(int n, const int16_t *a) {
+KERNEL int value_range(int n, const int16_t *a)
+{
     int16_t low = a[0], high = a[0];
     for (int i = 1; i < n; i++) {
-        if (a[i] < low) low = a[i];
-        if (a[i] > high) high = a[i];
+        if (a[i] < low)
+            low = a[i];
+        if (a[i] > high)
+            high = a[i];
     }
     return high - low;
 }
 
-KERNEL void reverse(int n, int32_t *a) {
+KERNEL void reverse(int n, int32_t *a)
+{
     for (int i = 0, j = n - 1; i < j; i++, j--) {
         int32_t kept = a[i];
         a[i] = a[j];
@@ -51,7 +64,8 @@ KERNEL void reverse(int n, int32_t *a) {
     }
 }
 
-KERNEL void delta(int n, const int32_t *in, int32_t *out) {
+KERNEL void delta(int n, const int32_t *in, int32_t *out)
+{
     int32_t previous = 0;
     for (int i = 0; i < n; i++) {
         int32_t current = in[i];
@@ -60,55 +74,70 @@ KERNEL void delta(int n, const int32_t *in, int32_t *out) {
     }
 }
 
-KERNEL void complex_product(int n, const float *a, const float *b, float *restrict out) {
+KERNEL void complex_product(int n, const float *a, const float *b, float *restrict out)
+{
     for (int i = 0; i < n; i++) {
         out[2 * i] = a[2 * i] * b[2 * i] - a[2 * i + 1] * b[2 * i + 1];
         out[2 * i + 1] = a[2 * i] * b[2 * i + 1] + a[2 * i + 1] * b[2 * i];
     }
 }
 
-KERNEL void fir(int n, const float *in, const float *taps, float *restrict out) {
+KERNEL void fir(int n, const float *in, const float *taps, float *restrict out)
+{
     for (int i = 0; i < n; i++) {
         float sum = 0;
-        for (int tap = 0; tap < 8; tap++) sum += in[i + tap] * taps[tap];
+        for (int tap = 0; tap < 8; tap++)
+            sum += in[i + tap] * taps[tap];
         out[i] = sum;
     }
 }
 
-KERNEL void horner(int n, const double *x, double *y) {
-    for (int i = 0; i < n; i++) y[i] = (((0.04 * x[i] + 0.16) * x[i] + 0.5) * x[i] + 1) * x[i] + 1;
+KERNEL void horner(int n, const double *x, double *y)
+{
+    for (int i = 0; i < n; i++)
+        y[i] = (((0.04 * x[i] + 0.16) * x[i] + 0.5) * x[i] + 1) * x[i] + 1;
 }
 
-KERNEL void normalize(int n, const float *x, const float *y, float *out) {
-    for (int i = 0; i < n; i++) out[i] = x[i] / sqrtf(x[i] * x[i] + y[i] * y[i] + 1e-6f);
+KERNEL void normalize(int n, const float *x, const float *y, float *out)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = x[i] / sqrtf(x[i] * x[i] + y[i] * y[i] + 1e-6f);
 }
 
-KERNEL void quantize(unsigned n, float scale, const float *in, uint8_t *out) {
+KERNEL void quantize(unsigned n, float scale, const float *in, uint8_t *out)
+{
     for (unsigned i = 0; i < n; i++) {
         float level = in[i] * scale + 128.5f;
         out[i] = level < 0 ? 0 : level > 255 ? 255 : (uint8_t)level;
     }
 }
 
-KERNEL void gather(int n, const double *table, const int32_t *index, double *restrict out) {
-    for (int i = 0; i < n; i++) out[i] = 2 * table[index[i] & (N - 1)] + 1;
+KERNEL void gather(int n, const double *table, const int32_t *index, double *restrict out)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = 2 * table[index[i] & (N - 1)] + 1;
 }
 
-KERNEL int last_match(int n, const int32_t *a, int32_t wanted) {
+KERNEL int last_match(int n, const int32_t *a, int32_t wanted)
+{
     int place = -1;
     for (int i = 0; i < n; i++)
-        if (a[i] == wanted) place = i;
+        if (a[i] == wanted)
+            place = i;
     return place;
 }
 
-KERNEL int is_sorted(int n, const int32_t *a) {
+KERNEL int is_sorted(int n, const int32_t *a)
+{
     int sorted = 1;
     for (int i = 1; i < n; i++)
-        if (a[i - 1] > a[i]) sorted = 0;
+        if (a[i - 1] > a[i])
+            sorted = 0;
     return sorted;
 }
 
-KERNEL void scramble(int n, uint32_t seed, uint32_t *out) {
+KERNEL void scramble(int n, uint32_t seed, uint32_t *out)
+{
     for (int i = 0; i < n; i++) {
         uint32_t x = (seed + i) * 0x9e3779b1u;
         x = (x ^ x >> 15) * 0x85ebca6bu;
@@ -116,13 +145,16 @@ KERNEL void scramble(int n, uint32_t seed, uint32_t *out) {
     }
 }
 
-KERNEL uint64_t common_bits(int n, const uint64_t *a, const uint64_t *b) {
+KERNEL uint64_t common_bits(int n, const uint64_t *a, const uint64_t *b)
+{
     uint64_t count = 0;
-    for (int i = 0; i < n; i++) count += __builtin_popcountll(a[i] & b[i]);
+    for (int i = 0; i < n; i++)
+        count += __builtin_popcountll(a[i] & b[i]);
     return count;
 }
 
-KERNEL void box_blur(int width, int height, const uint8_t *in, uint8_t *out) {
+KERNEL void box_blur(int width, int height, const uint8_t *in, uint8_t *out)
+{
     for (int y = 1; y < height - 1; y++)
         for (int x = 1; x < width - 1; x++) {
             const uint8_t *p = in + y * width + x;
@@ -130,7 +162,8 @@ KERNEL void box_blur(int width, int height, const uint8_t *in, uint8_t *out) {
         }
 }
 
-KERNEL void advance(int n, struct particle *restrict p, const struct particle *pull, float dt) {
+KERNEL void advance(int n, struct particle *restrict p, const struct particle *pull, float dt)
+{
     for (int i = 0; i < n; i++) {
         p[i].x += dt * pull[i].x;
         p[i].y += dt * pull[i].y;
@@ -139,7 +172,8 @@ KERNEL void advance(int n, struct particle *restrict p, const struct particle *p
     }
 }
 
-KERNEL void shortest_paths(int n, int32_t distance[n][n]) {
+KERNEL void shortest_paths(int n, int32_t distance[n][n])
+{
     for (int k = 0; k < n; k++)
         for (int i = 0; i < n; i++) {
             int32_t to_k = distance[i][k];
@@ -150,20 +184,23 @@ KERNEL void shortest_paths(int n, int32_t distance[n][n]) {
         }
 }
 
-#define RUN(name, repeats, step, result)                                  \
-    if (argc < 3 || !strcmp(argv[1], name)) {                             \
-        uint64_t h = 0;                                                   \
-        for (int r = 0; r < scale * (repeats); r++) step;                 \
-        report(name, mix_bytes(h, result, sizeof result));                \
+#define RUN(name, repeats, step, result)                   \
+    if (argc < 3 || !strcmp(argv[1], name)) {              \
+        uint64_t h = 0;                                    \
+        for (int r = 0; r < scale * (repeats); r++)        \
+            step;                                          \
+        report(name, mix_bytes(h, result, sizeof result)); \
     }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv)
+{
     int scale = scale_of(argc, argv);
     for (int i = 0; i < N; i++) {
         fa[i] = rnd_unit(), fb[i] = rnd_unit(), da[i] = rnd_unit(), db[i] = rnd_unit();
         ia[i] = rnd() % 100000, ib[i] = rnd() % 1000, sa[i] = rnd(), sb[i] = rnd(), la[i] = mix(i, rnd());
     }
-    for (int i = 0; i < 4 * N; i++) ba[i] = rnd(), bb[i] = rnd() % 128;
+    for (int i = 0; i < 4 * N; i++)
+        ba[i] = rnd(), bb[i] = rnd() % 128;
     memcpy(pulls, fa, sizeof pulls);
     RUN("grey", 6000, grey(N - r % 8, ba, bc), bc)
     RUN("mix_audio", 50000, mix_audio(N - r % 8, sa, sb, sc), sc)
