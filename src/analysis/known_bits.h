@@ -95,7 +95,7 @@ static inline void forget_answers(AnswerCache *cache)
 KnownBits known_bits(Query query, Value value);
 
 /* The result of an integer binary operation, from what is known of its operands. */
-KnownBits known_bits_of_binary(Opcode opcode, Flags flags, KnownBits left, KnownBits right);
+KnownBits known_bits_of_binary(Opcode opcode, Flags flags, KnownBits a, KnownBits b);
 
 static inline uint64_t sign_bit_of(uint32_t width)
 {

@@ -42,7 +42,7 @@ static const char *substituted(const Compiler *compiler, const char *text, const
         size_t added = meaning ? strlen(meaning) : length;
         if (size + added >= MAX_LINE)
             reject(compiler, "the line is too long");
-        memcpy(result + size, meaning ? meaning : text, added);
+        copy_bytes(result + size, meaning ? meaning : text, added);
         size += added;
         text += length;
     }

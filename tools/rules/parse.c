@@ -58,7 +58,7 @@ static bool is(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
-static Term *bind(Binding **names, const char *name, Term *term)
+static Term *bind_name(Binding **names, const char *name, Term *term)
 {
     Binding *binding = allocate(sizeof *binding);
     *binding = (Binding){name, term, *names};
@@ -136,7 +136,8 @@ static RuleNode parse_operation_name(Parser *parser, const char *name)
             return (RuleNode){.opcode = OP_CALL,
                               .detail = (int16_t)intrinsics[i].intrinsic,
                               .operand_count = intrinsics[i].operand_count};
-    for (node.opcode = OP_ADD; node.opcode <= OP_FREEZE; node.opcode++) {
+    for (int opcode = OP_ADD; opcode <= OP_FREEZE; opcode++) {
+        node.opcode = (Opcode)opcode;
         bool changes_meaning = node.opcode >= OP_PTRTOINT && node.opcode <= OP_PTRTOADDR;
         if (changes_meaning || !is(name, opcode_info[node.opcode].keyword))
             continue;
@@ -190,7 +191,7 @@ static Term *parse_use_of(Parser *parser, const Definition *definition)
     parse_arguments(parser, arguments, definition->parameter_count);
     Parser body = {parser->compiler, definition->body, NULL, false};
     for (uint32_t i = 0; i < definition->parameter_count; i++)
-        bind(&body.names, definition->parameters[i], arguments[i]);
+        bind_name(&body.names, definition->parameters[i], arguments[i]);
     return parse_expression(&body, 0);
 }
 
@@ -250,7 +251,7 @@ static Term *parse_named(Parser *parser)
     const char *name = parse_name(parser);
     if (accept(parser, "@")) {
         Term *term = parse_primary(parser);
-        return bind(&parser->names, name, term);
+        return bind_name(&parser->names, name, term);
     }
     for (const Binding *binding = parser->names; binding; binding = binding->next)
         if (is(name, binding->name))
@@ -265,7 +266,7 @@ static Term *parse_named(Parser *parser)
     Term *term = allocate(sizeof *term);
     term->name = name;
     term->node = isupper(name[0]) ? (RuleNode){.kind = NODE_CONSTANT, .is_computed = true} : (RuleNode){0};
-    return bind(&parser->names, name, term);
+    return bind_name(&parser->names, name, term);
 }
 
 static Term *parse_primary(Parser *parser)

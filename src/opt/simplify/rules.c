@@ -191,7 +191,7 @@ static bool bind_constant(Attempt *attempt, Value value)
     return true;
 }
 
-static bool bind(Attempt *attempt, uint32_t commuted)
+static bool bind_pattern(Attempt *attempt, uint32_t commuted)
 {
     const Function *function = attempt->simplifier->function;
     for (uint32_t i = 0; i < attempt->rule->pattern_count; i++) {
@@ -489,7 +489,7 @@ static Value try_rule(Simplifier *simplifier, const Operation *root, RuleMatch m
     attempt.values[0] = root->inst;
     attempt.common_flags = OPTIONAL_FLAGS;
     attempt.lane_count = 1;
-    if (!bind(&attempt, match.commuted))
+    if (!bind_pattern(&attempt, match.commuted))
         return NO_VALUE;
     int must_die = rule->made - rule->growth;
     if ((may_build && rule->made && must_die > 1 && count_dying(&attempt) < (uint32_t)must_die) ||
