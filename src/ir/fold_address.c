@@ -18,7 +18,7 @@ static bool fits_in_expression(const Module *module, IdSpan operands, uint32_t *
 Value make_expression(Module *module, Opcode opcode, Flags flags, TypeId type, TypeId element, IdSpan operands)
 {
     uint32_t budget = EXPRESSION_SIZE_LIMIT;
-    if (!fits_in_expression(module, operands, &budget))
+    if (!fits_in_expression(module, operands, &budget) || (opcode == OP_GEP && !has_fixed_size(module, element)))
         return NO_VALUE;
     Constant head = {.kind = CONSTANT_EXPRESSION, .opcode = opcode, .flags = flags, .type = type, .detail = element};
     return intern_constant(module, head, operands);

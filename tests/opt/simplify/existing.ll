@@ -165,3 +165,11 @@ define float @perhaps_flushed() "denormal-fp-math"="dynamic" {
   %r = call float @llvm.canonicalize.f32(float bitcast (i32 1 to float))
   ret float %r
 }
+
+; A constant expression cannot step over a scalable type.
+; CHECK-LABEL: @scalable_step(
+; CHECK-NEXT:    %next = getelementptr <vscale x 2 x i64>, ptr null, i64 1
+define ptr @scalable_step() {
+  %next = getelementptr <vscale x 2 x i64>, ptr null, i64 1
+  ret ptr %next
+}
