@@ -12,6 +12,10 @@ int link_command(int count, char **arguments);
 
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Freeing a large module takes longer than leaving it to the system. This keeps it reachable, so that a leak checker
+ * reports only what the library has lost. Exits if `memory` is NULL. */
+void *keep_until_exit(void *memory);
+
 /* Zeroed memory that lasts until exit. */
 void *allocate(size_t count, size_t size);
 

@@ -53,7 +53,7 @@ static void expect_input(size_t size)
     enum {
         SMALLEST_FOR_HUGE_PAGES = 256 << 10,
         HEAP_PER_BYTE = 24,
-        LARGEST_STEP = 1 << 30,
+        LARGEST_STEP = 48 << 20,
         PAGE = 4096,
         USUAL_MOST_MAPPINGS = 65536
     };
@@ -92,7 +92,7 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
     munmap(input.bytes, input.mapped_size);
     if (!is_standard_stream(path))
         close(file);
-    return module;
+    return keep_until_exit(module);
 }
 
 /* ---- Output ---- */

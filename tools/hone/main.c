@@ -31,12 +31,23 @@ void die(const char *format, ...)
     exit(EXIT_BAD_INPUT);
 }
 
+void *keep_until_exit(void *memory)
+{
+    static struct Kept {
+        struct Kept *next;
+        void *memory;
+    } *volatile all;
+    struct Kept *kept = malloc(sizeof *kept);
+    if (!memory || !kept)
+        die("out of memory");
+    *kept = (struct Kept){all, memory};
+    all = kept;
+    return memory;
+}
+
 void *allocate(size_t count, size_t size)
 {
-    void *memory = calloc(count + 1, size);
-    if (!memory)
-        die("out of memory");
-    return memory;
+    return keep_until_exit(calloc(count + 1, size));
 }
 
 bool write_to_stream(void *stream, const char *bytes, size_t size)
@@ -46,9 +57,7 @@ bool write_to_stream(void *stream, const char *bytes, size_t size)
 
 hone_context *open_context(unsigned threads)
 {
-    hone_context *context = hone_context_new(threads);
-    if (!context)
-        die("out of memory");
+    hone_context *context = keep_until_exit(hone_context_new(threads));
     hone_set_report_output(context, write_to_stream, stderr);
     return context;
 }

@@ -169,5 +169,5 @@ int opt_command(int count, char **arguments)
     require_success(context, hone_optimize(module, pipeline, &options));
     if (has_output)
         write_module(context, module, given.output, format);
-    exit(EXIT_SUCCESS); /* Freeing a large module takes longer than leaving it to the system. */
+    return EXIT_SUCCESS;
 }

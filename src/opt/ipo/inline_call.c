@@ -367,6 +367,9 @@ static void inline_blocks(Inlining *inlining, Value start)
         set_target(caller, terminator_of(caller, head), 0, entry);
     }
     merge_into_predecessor(caller, entry);
+    for (uint32_t i = 1; i < inlining->blocks.count; i++) /* Folded branches leave chains. */
+        if (can_merge_into_predecessor(caller, cloned_block(&inlining->cloner, inlining->blocks.items[i])))
+            merge_into_predecessor(caller, cloned_block(&inlining->cloner, inlining->blocks.items[i]));
     if (can_merge_into_predecessor(caller, exit))
         merge_into_predecessor(caller, exit);
 }
