@@ -120,7 +120,6 @@ static void inline_site(Inliner *inliner, Site site, const Function *callee)
 {
     Pass *pass = inliner->pass;
     uint32_t size_before = pass->function->value_count;
-    merge_callee_attributes(pass, callee->global);
     inline_call(&inliner->inlining, site.call, callee);
     erase_when_unused(pass, callee->global);
     inline_summary(pass, pass->function->global)->copied +=
@@ -140,9 +139,12 @@ static void run_round(Inliner *inliner, const Sites *sites)
     Sites postponed = {0};
     for_each (site, sites) {
         const Function *callee = decide(inliner, *site);
-        if (callee && inlines_in_place(pass->function, site->call, callee))
+        if (!callee)
+            continue;
+        merge_callee_attributes(pass, callee->global); /* Now, since the next decision must see its personality. */
+        if (inlines_in_place(pass->function, site->call, callee))
             inline_site(inliner, *site, callee);
-        else if (callee)
+        else
             vec_push(pass->scratch, &postponed, *site);
     }
     while (postponed.count > 0) {
