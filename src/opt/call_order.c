@@ -66,11 +66,19 @@ void erase_when_unused(const Pass *pass, const Global *function)
 
 /* ---- Reference counts ---- */
 
+/* A table that a pass has made has no node to count it, so what it names is kept for good. */
 static void add_references(CallOrder *order, const References *references)
 {
-    for_each (reference, references)
-        if (node_of(order, reference->target))
+    for_each (reference, references) {
+        if (node_of(order, reference->target)) {
             node_of(order, reference->target)->reference_count++;
+            continue;
+        }
+        References named = list_references(order->pass->module, reference->target, order->pass->scratch);
+        for_each (entry, &named)
+            if (node_of(order, entry->target))
+                node_of(order, entry->target)->reference_count++;
+    }
 }
 
 static void drop_references(CallOrder *order, const References *references)
