@@ -153,6 +153,23 @@ uint32_t pointer_captures(Function *function, Value pointer)
     return tracker.captures | tracker.captures >> CAPTURES_OTHER_SHIFT;
 }
 
+/* Any call may longjmp back to code that reads the object, with no edge to show it. Only a stack variable is allowed to
+ * lose its value then. */
+static bool is_seen_after_longjmp(AliasAnalysis *analysis, Value object)
+{
+    const Function *function = analysis->function;
+    AliasTables *tables = alias_tables(analysis);
+    if (!is_call(function, object))
+        return false;
+    if (!tables->has_looked_for_setjmp)
+        for_each_block (block, function)
+            for_each_inst (inst, function, block)
+                tables->calls_setjmp |=
+                    is_call(function, inst) && call_has(function, inst, FUNCTION_PLACE, ATTR_RETURNS_TWICE);
+    tables->has_looked_for_setjmp = true;
+    return tables->calls_setjmp;
+}
+
 static const Capture *capture_of(AliasAnalysis *analysis, Value object)
 {
     AliasTables *tables = alias_tables(analysis);
@@ -163,7 +180,8 @@ static const Capture *capture_of(AliasAnalysis *analysis, Value object)
         tracker.function = analysis->function;
         tracker.analysis = analysis;
         tracker.capture = &capture;
-        if (!is_local_object(analysis->function, object) || !track(&tracker, object))
+        if (!is_local_object(analysis->function, object) || !track(&tracker, object) ||
+            is_seen_after_longjmp(analysis, object))
             capture = (Capture){.is_captured = true};
         else
             capture.is_read_only = !(tracker.captures & ESCAPES(CAPTURES_PROVENANCE & ~CAPTURES_READ_PROVENANCE));

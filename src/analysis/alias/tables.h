@@ -17,6 +17,7 @@ typedef struct AliasTables {
     Vec(Capture) captures;
     Map loop_scopes; /* Those that are declared anew in each turn of a loop. */
     bool has_loop_scopes;
+    bool has_looked_for_setjmp, calls_setjmp;
 } AliasTables;
 
 AliasTables *alias_tables(AliasAnalysis *analysis);

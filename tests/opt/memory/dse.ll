@@ -156,3 +156,24 @@ different:
   store i32 7, ptr %p
   ret void
 }
+
+declare i32 @setjmp(ptr) returns_twice
+declare void @longjmp(ptr, i32) noreturn nounwind
+
+; The load runs after the store, though no edge leads there.
+; CHECK-LABEL: @read_after_longjmp(
+; CHECK:         store i32 7
+define i32 @read_after_longjmp(ptr %buffer) {
+entry:
+  %p = call ptr @malloc(i64 4)
+  %turn = call i32 @setjmp(ptr %buffer)
+  %is_first = icmp eq i32 %turn, 0
+  br i1 %is_first, label %first, label %second
+first:
+  store i32 7, ptr %p
+  call void @longjmp(ptr %buffer, i32 1)
+  unreachable
+second:
+  %v = load i32, ptr %p
+  ret i32 %v
+}
