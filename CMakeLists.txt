@@ -16,7 +16,7 @@ set(without_assertions -O2 -DNDEBUG -Wno-psabi -Wno-unused -Wno-unused-parameter
 if(HONE_VARIANT STREQUAL "release")
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
     # The profile, which tools/training/train leaves beside the objects, is optional. It misleads some warnings.
-    add_compile_options(${without_assertions} -g1 -fprofile-use -fprofile-partial-training -Wno-missing-profile
+    add_compile_options(${without_assertions} -g1 -fprofile-use -Wno-missing-profile
                         -Wno-error=coverage-mismatch -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-array-bounds)
 elseif(HONE_VARIANT STREQUAL "training")
     add_compile_options(${without_assertions} -w -fprofile-generate -fprofile-update=single)

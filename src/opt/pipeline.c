@@ -61,6 +61,7 @@ static const Entry entries[] = {
     {"loop-unroll-full", 1, IF_LOOPS},
     {"sroa", 1, IF_LAST_CHANGED},
     {SIMPLIFY, 1, IF_LAST_CHANGED},
+    {"licm", 2, IF_LAST_CHANGED},
     {"dse", 2, ALWAYS},
     {"adce", 1, IF_LOOPS},
     {"loop-vectorize", 2, IF_LOOPS},

@@ -31,6 +31,7 @@ int link_command(int count, char **arguments)
     for (uint32_t i = 0; i < input_count; i++)
         modules[i] = read_module(context, arguments[i], 0);
     require_success(context, hone_link(context, modules, input_count, link_flags, &linked));
+    keep_until_exit(linked);
     write_module(context, linked, output, format);
-    exit(EXIT_SUCCESS);
+    return EXIT_SUCCESS;
 }
