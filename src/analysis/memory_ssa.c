@@ -100,7 +100,7 @@ bool is_clobbered_by(AliasAnalysis *aliases, Reading reading, Value write)
     if (reading.call)
         return may_modify_input_of(aliases, write, reading.call);
     /* A release keeps earlier accesses before it, but does not keep later ones after it. */
-    if (inst->opcode == OP_FENCE && inst->ordering == ORDERING_RELEASE)
+    if (inst->opcode == OP_FENCE && inst->ordering == ORDERING_RELEASE && !reading.is_postponed)
         return false;
     return may_modify(aliases, write, reading.location);
 }

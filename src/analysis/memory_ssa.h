@@ -64,6 +64,7 @@ static inline Value write_of(const MemorySsa *ssa, StateId state)
 typedef struct {
     MemoryLocation location;
     Value call;
+    bool is_postponed; /* The read is to be made later than the program makes it. */
 } Reading;
 
 /* Whether a read could see something else after the write than before it. */

@@ -162,7 +162,8 @@ static void print_access(Pass *pass, MemorySsa *memory, Value inst)
         print_state(pass->report, state_after(memory, inst));
         put_string(pass->report, " = MemoryDef(");
     } else {
-        Reading reading = {accessed_location(pass->function, inst), is_call(pass->function, inst) ? inst : NO_VALUE};
+        Reading reading = {.location = accessed_location(pass->function, inst),
+                           .call = is_call(pass->function, inst) ? inst : NO_VALUE};
         state = find_clobber(memory, reading, state, STATE_ON_ENTRY);
         put_string(pass->report, "MemoryUse(");
     }

@@ -77,7 +77,8 @@ static Value length_written_by(CopyOptimizer *optimizer, Value inst, const Block
 
 static bool is_source_unchanged(CopyOptimizer *optimizer, Value earlier_copy, Value until)
 {
-    Reading reading = {.location = argument_location(optimizer->function, earlier_copy, BLOCK_SOURCE)};
+    Reading reading = {.location = argument_location(optimizer->function, earlier_copy, BLOCK_SOURCE),
+                       .is_postponed = true};
     bool may_overlap = intrinsic_of(optimizer->function, earlier_copy) == INTRINSIC_MEMMOVE;
     StateId since =
         may_overlap ? state_before(&optimizer->memory, earlier_copy) : state_after(&optimizer->memory, earlier_copy);
@@ -201,7 +202,7 @@ static bool optimize_loaded_store(CopyOptimizer *optimizer, Value store)
         return true;
     if (!is_aggregate)
         return false;
-    if (!is_unchanged_between(memory, (Reading){.location = source}, state_after(memory, load),
+    if (!is_unchanged_between(memory, (Reading){.location = source, .is_postponed = true}, state_after(memory, load),
                               state_before(memory, store)))
         return !optimizer->pass->is_in_standard_pipeline && hoist_write_to_read(optimizer, &copy);
     Intrinsic intrinsic = may_modify(&optimizer->aliases, store, source) ? INTRINSIC_MEMMOVE : INTRINSIC_MEMCPY;
