@@ -70,6 +70,7 @@ typedef struct {
     Arena *arena;       /* Holds what it remembers, so do not release it to a mark taken since the start. */
     Analyses *analyses; /* Optional. With it, an object counts as private until its first capture, by dominators. */
     bool crosses_iterations; /* The caller may set this: the two accesses may be in different turns of a loop. */
+    bool crosses_scopes;     /* Or this: they may be, but the values in their addresses are those of one turn. */
     uint32_t cfg_version;
     Vec(PointerOrigin) origins;
     IdVec origin_indices; /* By Value. */

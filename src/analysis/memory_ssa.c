@@ -151,8 +151,9 @@ static bool survives_merge(MemorySsa *ssa, Reading reading, StateId merge, uint3
                 break;
             }
             aliases->crosses_iterations = may_vary && is_cyclic;
+            aliases->crosses_scopes = is_cyclic;
             survives = !is_clobbered_by(aliases, reading, states[at].write);
-            aliases->crosses_iterations = false;
+            aliases->crosses_iterations = aliases->crosses_scopes = false;
         }
     }
     return survives;

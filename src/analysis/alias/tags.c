@@ -100,6 +100,12 @@ static bool are_types_disjoint(const Module *module, MetadataId node_a, Metadata
 
 /* ---- Scopes. A scope's second operand is its domain. ---- */
 
+/* A scope that is declared in a loop is a new one in each turn, and says nothing of the accesses of another. */
+static bool may_renew_scopes(const AliasAnalysis *analysis)
+{
+    return analysis->crosses_iterations || analysis->crosses_scopes;
+}
+
 static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId scope)
 {
     const Function *function = analysis->function;
@@ -136,7 +142,7 @@ static bool are_scopes_excluded(AliasAnalysis *analysis, AttachmentsId scoped, A
         for_each (scope, &scopes)
             if (are_all_excluded && metadata_operand(module, *scope, 1) == domain)
                 are_all_excluded = span_contains(excluded, *scope) &&
-                                   !(analysis->crosses_iterations && is_declared_in_loop(analysis, *scope));
+                                   !(may_renew_scopes(analysis) && is_declared_in_loop(analysis, *scope));
         if (are_all_excluded)
             return true;
     }
@@ -154,7 +160,7 @@ static bool compare_tags(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId
 static bool recall_tags(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b)
 {
     const Module *module = analysis->function->module;
-    bool depends_on_loops = analysis->crosses_iterations &&
+    bool depends_on_loops = may_renew_scopes(analysis) &&
                             (find_attachment(module, a, ATTACH_NOALIAS) || find_attachment(module, b, ATTACH_NOALIAS));
     if (!analysis->analyses || depends_on_loops)
         return compare_tags(analysis, a, b);

@@ -171,8 +171,9 @@ static bool may_read_pending(Eliminator *eliminator, Value inst, const Path *pat
     if (opcode_of(function, inst) == OP_STORE && inst_at(function, inst)->ordering <= ORDERING_MONOTONIC)
         return false;
     aliases->crosses_iterations = path->has_looped;
+    aliases->crosses_scopes = path->has_gone_round;
     bool may_read = access_to_location(aliases, inst, eliminator->location) & ACCESS_READ;
-    aliases->crosses_iterations = false;
+    aliases->crosses_iterations = aliases->crosses_scopes = false;
     if (!may_read || path->has_looped || opcode_of(function, inst) != OP_LOAD || !is_unordered(inst_at(function, inst)))
         return may_read;
     MemoryLocation read = accessed_location(function, inst);

@@ -116,6 +116,15 @@ static bool is_live_block(const Search *search, BlockId block)
     return is_reachable(search->translator.tree, block_in_tree(search->function, search->translator.tree, block));
 }
 
+/* From the top of a block to the end of one of its predecessors. */
+static Place cross_edge(Search *search, Place place, BlockId from)
+{
+    const DominatorTree *tree = search->translator.tree;
+    search->aliases.crosses_scopes |= tree->nodes[block_in_tree(search->function, tree, from)].order_index >=
+                                      tree->nodes[block_in_tree(search->function, tree, place.block)].order_index;
+    return (Place){from, translate_across_edge(&search->translator, place.pointer, place.block, from)};
+}
+
 static void mark_visited(Search *search, Place place)
 {
     search->pointers.items[place.block] = place.pointer;
@@ -149,8 +158,7 @@ static bool reach_predecessors(Search *search, Place place)
         return false;
     for (uint32_t i = 0; i < count; i++) {
         BlockId from = predecessors_of(function, place.block).items[i];
-        if (is_live_block(search, from) &&
-            !reach(search, (Place){from, translate_across_edge(&search->translator, place.pointer, place.block, from)}))
+        if (is_live_block(search, from) && !reach(search, cross_edge(search, place, from)))
             return false;
     }
     return count > 0;
@@ -183,7 +191,7 @@ static Outcome climb_to_join(Search *search, Place *place)
     const Function *function = search->function;
     Outcome outcome = scan_upward(search, inst_at(function, search->load)->previous, place->pointer);
     for (BlockId above; outcome == IS_TRANSPARENT && (above = single_predecessor(function, place->block));) {
-        *place = (Place){above, translate_across_edge(&search->translator, place->pointer, place->block, above)};
+        *place = cross_edge(search, *place, above);
         if (!place->pointer)
             return IS_MISSING;
         mark_visited(search, *place);
@@ -279,7 +287,7 @@ static bool make_available_at_join(Search *search, Place join)
         search->steps_left -= STEPS_PER_BLOCK;
         if (!is_live_block(search, from))
             continue;
-        Place place = {from, translate_across_edge(&search->translator, join.pointer, join.block, from)};
+        Place place = cross_edge(search, join, from);
         if (search->steps_left >= 0 && is_available_at_end(search, place))
             continue;
         if (missing.block)
@@ -323,7 +331,7 @@ static bool replace_load(Search *search, Value load)
     search->steps_left =
         work_limit(function->module, search->pass->is_in_standard_pipeline ? MAX_QUICK_STEPS : MAX_THOROUGH_STEPS);
     search->findings.count = 0;
-    search->skips_branch = false;
+    search->skips_branch = search->aliases.crosses_scopes = false;
     vec_cover(scratch, &search->pointers, function->block_count);
     Place place = {block_of(function, load), search->location.pointer};
     Outcome outcome = climb_to_join(search, &place);
