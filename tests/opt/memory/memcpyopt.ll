@@ -125,3 +125,14 @@ define void @aggregate_taken(ptr noalias %in, ptr %out) {
   store [4 x i32] %whole, ptr %out
   ret void
 }
+
+; The fill cannot take a byte that is computed after it.
+; CHECK-LABEL: @undefined_bytes_then_a_variable(
+; CHECK-NOT: call void @llvm.memset{{.*}} %byte
+; CHECK: ret void
+define void @undefined_bytes_then_a_variable(ptr %p, ptr %q, i32 %x) {
+  store {i64, i64} undef, ptr %p
+  %byte = trunc i32 %x to i8
+  store i8 %byte, ptr %q
+  ret void
+}
