@@ -59,6 +59,35 @@ static Origins origins_of(const Function *callee, const Scopes *scopes, Value po
     return origins;
 }
 
+/* Whether the use may leave a copy of the pointer where origins_of cannot follow it. */
+static bool may_keep_copy(const Function *callee, Value user, uint32_t index)
+{
+    Opcode opcode = opcode_of(callee, user);
+    if (opcode == OP_GEP || opcode == OP_PHI || opcode == OP_SELECT || opcode == OP_ICMP || opcode == OP_RET ||
+        !is_pointer_type(callee->module, scalar_type(callee->module, type_of(callee, operand(callee, user, index)))))
+        return false;
+    if (is_call_opcode(opcode))
+        return call_operand_captures(callee, user, index) &
+               (CAPTURES_PROVENANCE | CAPTURES_PROVENANCE << CAPTURES_OTHER_SHIFT);
+    return !accessed_pointer(callee, user) || index != (opcode == OP_STORE);
+}
+
+/* Only the body can tell: `captures(none)` allows copies in memory, as long as they do not outlive the call. */
+static uint32_t find_never_captured(const Inlining *inlining, const Scopes *scopes)
+{
+    const Function *callee = inlining->callee;
+    uint32_t parameters = (uint32_t)low_bits(scopes->count);
+    for_each (block, &inlining->blocks)
+        for_each_inst (inst, callee, *block)
+            for (uint32_t i = 0; parameters && i < inst_at(callee, inst)->operand_count; i++) {
+                if (is_constant(operand(callee, inst, i)) || !may_keep_copy(callee, inst, i))
+                    continue;
+                Origins origins = origins_of(callee, scopes, operand(callee, inst, i));
+                parameters &= origins.is_unknown ? 0 : ~origins.parameters;
+            }
+    return parameters;
+}
+
 static void add_scopes(Inlining *inlining, Value copy, StringId kind, const Scopes *scopes, uint32_t chosen)
 {
     Function *caller = inlining->pass->function;
@@ -110,15 +139,15 @@ void scope_noalias_arguments(Inlining *inlining, Value start)
             continue;
         domain = domain ? domain : self_referring_tuple(module, NO_IDS);
         MetadataId scope = self_referring_tuple(module, IDS(domain));
-        if (!(attribute_value(module, set, ATTR_CAPTURES, CAPTURES_EVERY_WAY) >> CAPTURES_OTHER_SHIFT &
-              CAPTURES_PROVENANCE))
-            scopes.never_captured |= 1u << scopes.count;
         scopes.arguments[scopes.count] = argument_at(i);
         scopes.scopes[scopes.count++] = scope;
         build_intrinsic(&builder, INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL, VOID_TYPE,
                         IDS(metadata_constant(module, tuple_metadata(module, IDS(scope)))));
     }
-    for (uint32_t i = 0; scopes.count > 0 && i < inlining->blocks.count; i++)
+    if (scopes.count == 0)
+        return;
+    scopes.never_captured = find_never_captured(inlining, &scopes);
+    for (uint32_t i = 0; i < inlining->blocks.count; i++)
         for_each_inst (inst, callee, inlining->blocks.items[i])
             scope_access(inlining, &scopes, inst, start);
 }
