@@ -20,7 +20,8 @@ static void collect_constant(Collector *collector, Value value)
                  (Reference){constant->global, collector->inst, collector->operand_index, false});
     if (constant->operand_count == 0)
         return;
-    bool is_address = constant->kind == CONSTANT_EXPRESSION && constant->opcode == OP_GEP;
+    bool is_address =
+        constant->kind == CONSTANT_EXPRESSION && (constant->opcode == OP_GEP || constant->opcode == OP_ADDRSPACECAST);
     if (is_address)
         collect_constant(collector, constant->operands[0]);
     if (!(*map_slot(collector->arena, &collector->seen, value))++)
