@@ -10,7 +10,7 @@
 #include "opt/ipo/static_constructors.h"
 #include "opt/rewrite.h"
 
-enum { MOST_ACCESSES_TO_PAIR = 200, MOST_ROUNDS = 6 };
+enum { MOST_ACCESSES_TO_PAIR = 200, MOST_BYTES_TO_INSPECT = 64, MOST_ROUNDS = 6 };
 
 static bool is_live(const VariableAccess *access)
 {
@@ -52,6 +52,21 @@ static Value initial_value(Pass *pass, const Global *variable, const VariableAcc
     return fold_load_from_initializer(pass->module, pass->scratch, variable->initializer, access->begin, type);
 }
 
+/* A wide load takes undefined bytes for zeros, but a narrow one need not. So a store of zeros does change them. */
+static bool may_define_bytes(Pass *pass, const Global *variable, const VariableAccess *store)
+{
+    if (!store->is_exact || is_undef_or_poison(pass->module, operand(store->function, store->inst, 0)))
+        return false;
+    if (store->end - store->begin > MOST_BYTES_TO_INSPECT)
+        return true;
+    for (int64_t offset = store->begin; offset < store->end; offset++) {
+        Value byte = fold_load_from_initializer(pass->module, pass->scratch, variable->initializer, offset, I8_TYPE);
+        if (byte && is_undef_or_poison(pass->module, byte))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the store leaves its bytes as they were at the start, or as they are. */
 static bool changes_nothing(Pass *pass, const Global *variable, const VariableAccess *access)
 {
@@ -60,7 +75,8 @@ static bool changes_nothing(Pass *pass, const Global *variable, const VariableAc
         return false;
     Value stored = operand(function, access->inst, 0);
     if (is_constant(stored))
-        return stored == initial_value(pass, variable, access, type_of(function, stored));
+        return stored == initial_value(pass, variable, access, type_of(function, stored)) &&
+               !may_define_bytes(pass, variable, access);
     return access->is_exact && opcode_of(function, stored) == OP_LOAD &&
            operand(function, stored, 0) == operand(function, access->inst, 1);
 }
