@@ -15,6 +15,18 @@ static TypeId changed_type(Pass *pass, const SignatureChange *change)
                          old->is_vararg && !change->drops_variable_arguments);
 }
 
+/* What was reached through a loaded pointer is now reached through an argument. */
+static AttributeSetId with_promoted_pointers(Module *module, const SignatureChange *change, AttributeSetId set)
+{
+    MemoryEffects effects = (MemoryEffects)attribute_value(module, set, ATTR_MEMORY, ANY_EFFECTS), wider = effects;
+    for (uint32_t i = 0; i < change->function->body->argument_count; i++)
+        for_each (part, &change->parameters[i].parts)
+            if (is_pointer_type(module, scalar_type(module, part->type)))
+                wider |=
+                    effects_on(MEMORY_ARGUMENT, access_to(effects, MEMORY_OTHER) | access_to(effects, MEMORY_ERRNO));
+    return wider == effects ? set : set_with(module, set, (Attribute){.kind = ATTR_MEMORY, .value = wider});
+}
+
 static AttributeListId changed_attributes(Pass *pass, const SignatureChange *change, AttributeListId old)
 {
     Module *module = pass->module;
@@ -34,8 +46,8 @@ static AttributeListId changed_attributes(Pass *pass, const SignatureChange *cha
         else
             vec_cover(pass->scratch, &sets, sets.count + change->parameters[i].parts.count);
     }
+    AttributeSetId own = with_promoted_pointers(module, change, attributes_at(module, old, FUNCTION_PLACE));
     /* These two name parameters, by their places or by their attributes. */
-    AttributeSetId own = attributes_at(module, old, FUNCTION_PLACE);
     own = set_without(module, set_without(module, own, ATTR_ALLOCSIZE), ATTR_ALLOCKIND);
     return intern_attribute_list(module, own, change->drops_result ? 0 : attributes_at(module, old, RESULT_PLACE),
                                  SPAN_OF(&sets));

@@ -93,3 +93,20 @@ define i64 @vector_caller(ptr %p) "min-legal-vector-width"="512" {
   %sum = add i64 %a, %b
   ret i64 %sum
 }
+
+; The store is now to argument memory, which the attribute must allow.
+; CHECK-LABEL: @writes_through(
+; CHECK-SAME:    ptr %p.val) [[WIDENED:#[0-9]+]]
+define internal void @writes_through(ptr %p) memory(write, argmem: read) {
+  %target = load ptr, ptr %p
+  store i32 1, ptr %target
+  ret void
+}
+
+define void @passes_indirectly(ptr %target) {
+  %slot = alloca ptr
+  store ptr %target, ptr %slot
+  call void @writes_through(ptr %slot)
+  ret void
+}
+; CHECK: [[WIDENED]] = { memory(write, argmem: readwrite) }
