@@ -94,7 +94,8 @@ static void observe(Pass *pass, Value value, Behaviour *behaviour)
     } else if (memory_access(function, value) != NO_ACCESS) {
         Value pointer = inst->opcode == OP_VA_ARG ? NO_VALUE : accessed_pointer(function, value);
         bool is_volatile = pointer && (inst->flags & FLAG_VOLATILE),
-             is_ordered = !pointer || inst->ordering > ORDERING_MONOTONIC;
+             is_ordered =
+                 !pointer || inst->ordering > ORDERING_MONOTONIC || inst->failure_ordering > ORDERING_MONOTONIC;
         if (behaviour->effects != ANY_EFFECTS)
             behaviour->effects |=
                 is_ordered ? ANY_EFFECTS : effects_through(function, pointer, memory_access(function, value));

@@ -49,6 +49,13 @@ done:
   ret void
 }
 
+; On failure it acquires, so any memory may seem to change.
+; CHECK: define void @acquires({{.*}}) [[ACQUIRES:#[0-9]+]]
+define void @acquires(ptr %p) {
+  %pair = cmpxchg ptr %p, i32 0, i32 1 monotonic acquire
+  ret void
+}
+
 ; CHECK: define linkonce_odr i32 @replaceable(ptr %p) {
 define linkonce_odr i32 @replaceable(ptr %p) {
   ret i32 0
@@ -56,3 +63,4 @@ define linkonce_odr i32 @replaceable(ptr %p) {
 
 ; CHECK-DAG: [[READS]] = { {{.*}}nounwind{{.*}}willreturn{{.*}}memory(argmem: read)
 ; CHECK-DAG: [[SPINS]] = { {{(nofree |norecurse |nosync |nounwind )+}}memory(none) }
+; CHECK-DAG: [[ACQUIRES]] = { {{(nofree |norecurse |nounwind |willreturn )+}}}
