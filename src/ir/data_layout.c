@@ -1,4 +1,5 @@
 #include "ir/data_layout.h"
+#include "support/words.h"
 
 enum { MOST_FIELDS = 6, LARGEST_NUMBER = (1 << 24) - 1 };
 
@@ -9,13 +10,12 @@ typedef struct {
     uint32_t count;
 } Specification;
 
-static Text take_until(Text *text, char separator, bool *found_separator)
+static Text take_field(Text *text, char separator, bool *found_separator)
 {
-    const char *found = memchr(text->bytes, separator, text->length);
-    Text taken = {text->bytes, found ? (size_t)(found - text->bytes) : text->length};
-    *text = text_after(*text, taken.length + (found != NULL));
-    *found_separator = found;
-    return taken;
+    size_t length = text->length;
+    Text field = take_until(text, separator);
+    *found_separator = field.length < length;
+    return field;
 }
 
 static bool parse_number(Text text, uint32_t *number)
@@ -113,7 +113,7 @@ static const char *parse_pointer(DataLayout *layout, Arena *arena, const Specifi
     for (; text_starts_with(rest, TEXT("u")) || text_starts_with(rest, TEXT("e")); rest = text_after(rest, 1))
         pointer.is_non_integral = true;
     bool has_name;
-    Text space = take_until(&rest, '(', &has_name);
+    Text space = take_field(&rest, '(', &has_name);
     if (space.length > 0 && !parse_number(space, &pointer.address_space))
         return bad_address_space;
     if (pointer.address_space == 0 && pointer.is_non_integral)
@@ -136,7 +136,7 @@ static const char *parse_nonzero_numbers(Arena *arena, Text text, IdVec *numbers
 {
     for (bool more = true; more;) {
         uint32_t number;
-        if (!parse_width(take_until(&text, ':', &more), &number))
+        if (!parse_width(take_field(&text, ':', &more), &number))
             return problem;
         vec_push(arena, numbers, number);
     }
@@ -147,7 +147,7 @@ static const char *parse_fields(DataLayout *layout, Arena *arena, char letter, T
 {
     Specification specification = {.letter = letter};
     for (bool more = true; more && specification.count < MOST_FIELDS;)
-        specification.fields[specification.count++] = take_until(&rest, ':', &more);
+        specification.fields[specification.count++] = take_field(&rest, ':', &more);
     switch (letter) {
     case 'i': return parse_scalar(arena, &layout->integers, &specification);
     case 'f': return parse_scalar(arena, &layout->floats, &specification);
@@ -216,7 +216,7 @@ const char *parse_data_layout(DataLayout *layout, Arena *arena, Text text)
     set_defaults(layout, arena);
     IdVec non_integral = {0};
     for (bool more = text.length > 0; more;) {
-        const char *problem = parse_specification(layout, arena, take_until(&text, '-', &more), &non_integral);
+        const char *problem = parse_specification(layout, arena, take_field(&text, '-', &more), &non_integral);
         if (problem)
             return problem;
     }

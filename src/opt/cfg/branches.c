@@ -137,7 +137,7 @@ static bool is_self_contained(const Function *function, BlockId block)
 static Value condition_from(const Function *function, Value condition, BlockId block, BlockId from)
 {
     if (block_of(function, condition) == block)
-        return value_on_entry(function, condition, block, from);
+        return value_on_edge(function, condition, block, from);
     for (uint32_t steps = MOST_EARLIER_BRANCHES; from && steps > 0; steps--) {
         IdSpan targets = successors_of(function, from);
         if (branch_condition(function, terminator_of(function, from)) == condition &&

@@ -57,7 +57,7 @@ static inline Value branch_subject(const Function *function, Value terminator)
 BlockId target_for(const Function *function, Value terminator, Value value);
 
 /* What `value` is in `block` when that is entered from `from`: a phi of the block gives its entry. */
-static inline Value value_on_entry(const Function *function, Value value, BlockId block, BlockId from)
+static inline Value value_on_edge(const Function *function, Value value, BlockId block, BlockId from)
 {
     return opcode_of(function, value) == OP_PHI && block_of(function, value) == block
                ? phi_value_from(function, value, from)

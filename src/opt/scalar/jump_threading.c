@@ -67,9 +67,9 @@ static Value incoming_value(const Way *way, Value value, bool *is_settled)
 {
     const Function *function = way->source.function;
     if (way->middle)
-        value = value_on_entry(function, value, way->block, way->middle);
+        value = value_on_edge(function, value, way->block, way->middle);
     *is_settled = !is_on_way(way, value) || opcode_of(function, value) == OP_PHI;
-    return value_on_entry(function, value, first_block(way), way->from);
+    return value_on_edge(function, value, first_block(way), way->from);
 }
 
 /* By the branches that lead to the way. */

@@ -60,7 +60,7 @@ static bool match_recursion(const Function *function, BlockId block, Recursion *
         return false;
     Value result = inst_at(function, exit)->operand_count ? operand(function, exit, 0) : NO_VALUE;
     if (result && block_of(function, exit) != block)
-        result = value_on_entry(function, result, block_of(function, exit), block);
+        result = value_on_edge(function, result, block_of(function, exit), block);
     *site = (Recursion){call, OP_ERASED, NO_VALUE, NO_VALUE};
     if (result && use_count(function, call) == 0) {
         *site = (Recursion){call, OP_SELECT, NO_VALUE, result};
