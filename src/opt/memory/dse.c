@@ -249,6 +249,14 @@ static bool ends_life(Eliminator *eliminator, Value call, const Path *path)
     return pointer && is_the_same_object(eliminator, origin_of(&eliminator->aliases, pointer).object, path);
 }
 
+/* By unwinding, or by a longjmp, which `nounwind` does not rule out. */
+static bool may_leave_function(const Function *function, Value inst)
+{
+    return may_unwind(function, inst) ||
+           (is_call(function, inst) && !intrinsic_of(function, inst) &&
+            !call_has(function, inst, FUNCTION_PLACE, ATTR_WILLRETURN) && may_write_memory(function, inst));
+}
+
 static Outcome step_over(Eliminator *eliminator, Value inst, Path *path)
 {
     const Function *function = eliminator->function;
@@ -259,7 +267,8 @@ static Outcome step_over(Eliminator *eliminator, Value inst, Path *path)
     if (is_call_opcode(opcode) && ends_life(eliminator, inst, path))
         return IS_DEAD;
     if (may_read_pending(eliminator, inst, path) ||
-        (may_unwind(function, inst) && !is_invisible_on_unwind(&eliminator->aliases, eliminator->origin.object))) {
+        (may_leave_function(function, inst) &&
+         !is_invisible_on_unwind(&eliminator->aliases, eliminator->origin.object))) {
         bool may_initialize = is_call_opcode(opcode) && !intrinsic_of(function, inst);
         return may_initialize && !(path->pending & ~parts_initialized(eliminator, inst, path)) ? IS_DEAD : IS_NEEDED;
     }

@@ -177,3 +177,12 @@ second:
   %v = load i32, ptr %p
   ret i32 %v
 }
+
+; The caller may have called setjmp, and then reads it. `noalias` holds only until this function is left.
+; CHECK-LABEL: @read_by_caller_after_longjmp(
+; CHECK-NEXT:    store i32 7
+define void @read_by_caller_after_longjmp(ptr noalias %p, ptr %buffer) {
+  store i32 7, ptr %p
+  call void @longjmp(ptr %buffer, i32 1)
+  unreachable
+}
