@@ -176,6 +176,8 @@ static Sites list_sites(Inliner *inliner)
             const Global *callee = is_call(function, inst) ? called_function(function, inst) : NULL;
             if (callee && callee->body)
                 vec_push(pass->scratch, &sites, (Site){inst, !is_warm, true});
+            if (callee && callee->intrinsic == INTRINSIC_LOCALESCAPE)
+                sites.count = 0; /* It must stay in the entry block, which inlining an earlier call could split. */
             inliner->calls_itself |= callee == function->global;
         }
         Value terminator = terminator_of(function, *block);
