@@ -182,6 +182,10 @@ static void hoist_arm(CfgSimplifier *cfg, const Diamond *diamond, uint32_t side)
         if (intrinsic_of(function, inst) == INTRINSIC_ASSUME)
             continue;
         if (inst == diamond->store) {
+            /* Metadata could make poison of bytes that memory holds well. */
+            if (opcode_of(function, diamond->stored_before) == OP_LOAD &&
+                !attachment_of(function, diamond->stored_before, ATTACH_NOUNDEF))
+                drop_poison_facts(function, diamond->stored_before);
             Value values[2] = {diamond->stored_before, diamond->stored_before};
             values[side] = operand(function, inst, 0);
             set_operand(function, inst, 0, select_by_branch(cfg, branch, values[0], values[1], "spec.store.select"));
