@@ -43,7 +43,7 @@ Value combine_load(Simplifier *simplifier, const Operation *operation)
         if (is_invalid_address(function, arms[i]))
             return change_operand(simplifier, operation->inst, 0, arms[!i]);
     if (!has_one_use(function, pointer) || !is_safe_to_load(function, arms[0], type, operation->shape.alignment) ||
-        !is_safe_to_load(function, arms[1], type, operation->shape.alignment))
+        !is_safe_to_load(function, arms[1], type, operation->shape.alignment) || forbids_speculative_loads(function))
         return NO_VALUE;
     Value if_true = copy_access(simplifier, operation->inst, type, IDS(arms[0]));
     return build_select_like(simplifier, pointer, if_true,
