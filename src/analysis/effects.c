@@ -43,6 +43,13 @@ bool may_unwind(const Function *function, Value inst)
     }
 }
 
+bool may_leave_function(const Function *function, Value inst)
+{
+    return may_unwind(function, inst) ||
+           (is_call(function, inst) && !intrinsic_of(function, inst) &&
+            !call_has(function, inst, FUNCTION_PLACE, ATTR_WILLRETURN) && may_write_memory(function, inst));
+}
+
 bool always_continues(const Function *function, Value value)
 {
     const Inst *inst = inst_at(function, value);

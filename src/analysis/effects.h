@@ -44,6 +44,9 @@ static inline bool may_write_memory(const Function *function, Value inst)
 /* Whether it may unwind out of the function. An invoke does not: its edge shows where it goes. */
 bool may_unwind(const Function *function, Value inst);
 
+/* Whether the caller may go on from there: by unwinding, or by a longjmp, which `nounwind` does not rule out. */
+bool may_leave_function(const Function *function, Value inst);
+
 /* Whether what follows it is sure to run: it neither unwinds, nor loops forever, nor ends the program. */
 bool always_continues(const Function *function, Value inst);
 

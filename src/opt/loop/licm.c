@@ -26,7 +26,7 @@ static void list_accesses(Motion *motion)
                 vec_push(loop->arena, &motion->accesses, inst);
             if (access & ACCESS_WRITE)
                 vec_push(loop->arena, &motion->writers, inst);
-            motion->may_unwind = motion->may_unwind || may_unwind(function, inst);
+            motion->may_leave = motion->may_leave || may_leave_function(function, inst);
         }
     }
     motion->may_speculate = pass_setting(loop->pass, "allowspeculation", 1);

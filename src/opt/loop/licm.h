@@ -8,7 +8,7 @@ typedef struct {
     AliasAnalysis *aliases;
     IdVec accesses; /* All that read or write memory, in inner loops too, in the order of the loop's blocks. */
     IdVec writers;
-    bool may_unwind, may_speculate;
+    bool may_leave, may_speculate;
     uint32_t queries_left;
     Value last_sure; /* Once known: the first iteration is sure to get this far. */
 } Motion;

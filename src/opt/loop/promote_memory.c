@@ -140,7 +140,7 @@ static bool can_store_at_exits(Motion *motion, const Place *place)
         if (!first_insertion_point(loop->function, *exit))
             return false;
     Value object = underlying_object(loop->function, place->pointer);
-    if (motion->may_unwind && !is_invisible_on_unwind(motion->aliases, object))
+    if (motion->may_leave && !is_invisible_on_unwind(motion->aliases, object))
         return false;
     return is_stored_before_any_exit(motion, place) ||
            (is_private_and_writable(motion, object) && can_load_before_loop(motion, place));

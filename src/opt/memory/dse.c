@@ -249,14 +249,6 @@ static bool ends_life(Eliminator *eliminator, Value call, const Path *path)
     return pointer && is_the_same_object(eliminator, origin_of(&eliminator->aliases, pointer).object, path);
 }
 
-/* By unwinding, or by a longjmp, which `nounwind` does not rule out. */
-static bool may_leave_function(const Function *function, Value inst)
-{
-    return may_unwind(function, inst) ||
-           (is_call(function, inst) && !intrinsic_of(function, inst) &&
-            !call_has(function, inst, FUNCTION_PLACE, ATTR_WILLRETURN) && may_write_memory(function, inst));
-}
-
 static Outcome step_over(Eliminator *eliminator, Value inst, Path *path)
 {
     const Function *function = eliminator->function;
