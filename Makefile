@@ -22,13 +22,13 @@ endef
 define build_and_test
 @tools/install-packages $(TEST_PACKAGES)
 $(call build,build/$1,$1,all unit-tests)
-@tests/run --build build/$1 -j $(JOBS) $(TESTS)
+@tests/run --build build/$1 -j $(JOBS) $(LIT_FLAGS) $(TESTS)
 endef
 
 .PHONY: all dev demo test sanitize sanitize-threads fuzz fuzz-optimizer fuzz-readers bench lint format clean
 .NOTPARALLEL:
 
-# The release build is guided by a profile of hone at work, which makes it about a quarter faster.
+# The release build is guided by a profile of hone at work, which makes it about a tenth faster.
 all:
 	@tools/install-packages clang-22 g++
 	$(call build,build/training,training,--quiet hone)
@@ -44,6 +44,8 @@ demo: all
 test:
 	$(call build_and_test,dev)
 
+# The rule tests spend their time in z3, which the sanitizers cannot see.
+sanitize sanitize-threads: LIT_FLAGS := --filter-out=rules/
 sanitize sanitize-threads:
 	$(call build_and_test,$@)
 

@@ -50,6 +50,12 @@ bool may_leave_function(const Function *function, Value inst)
             !call_has(function, inst, FUNCTION_PLACE, ATTR_WILLRETURN) && may_write_memory(function, inst));
 }
 
+bool may_return_twice(const Function *function, Value call)
+{
+    return call_has(function, call, FUNCTION_PLACE, ATTR_RETURNS_TWICE) ||
+           intrinsic_of(function, call) == INTRINSIC_EH_SJLJ_SETJMP;
+}
+
 bool always_continues(const Function *function, Value value)
 {
     const Inst *inst = inst_at(function, value);

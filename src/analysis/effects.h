@@ -47,6 +47,9 @@ bool may_unwind(const Function *function, Value inst);
 /* Whether the caller may go on from there: by unwinding, or by a longjmp, which `nounwind` does not rule out. */
 bool may_leave_function(const Function *function, Value inst);
 
+/* setjmp and its kin. */
+bool may_return_twice(const Function *function, Value call);
+
 /* Whether what follows it is sure to run: it neither unwinds, nor loops forever, nor ends the program. */
 bool always_continues(const Function *function, Value inst);
 

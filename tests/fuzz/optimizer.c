@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     hone_context *context = hone_context_new(1);
     hone_module *module;
     if (hone_read(context, "input", bytes, size, 0, &module) == HONE_OK) {
-        hone_status status = hone_optimize(module, size % 2 ? "default<O2>" : "default<O3>", &(hone_optimize_options){.verify_each = true});
+        hone_status status = hone_optimize(module, size % 2 ? "default<O2>" : "default<O3>",
+                                           &(hone_optimize_options){.verify_each = true});
         if (status == HONE_INTERNAL_ERROR) {
             fputs(hone_error_message(context), stderr);
             abort();

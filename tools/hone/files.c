@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,28 +45,6 @@ static Input read_stream(int file, const char *name)
     return input;
 }
 
-/* Page faults and TLB misses are a tenth of a run. Huge pages avoid them, but clearing one costs more than a small
- * module does, so they are asked for by the size of the input. */
-static void expect_input(size_t size)
-{
-    enum {
-        SMALLEST_FOR_HUGE_PAGES = 256 << 10,
-        HEAP_PER_BYTE = 24,
-        LARGEST_STEP = 48 << 20,
-        PAGE = 4096,
-        USUAL_MOST_MAPPINGS = 65536
-    };
-    if (size < SMALLEST_FOR_HUGE_PAGES)
-        return;
-    size_t wanted = size < LARGEST_STEP / HEAP_PER_BYTE ? size * HEAP_PER_BYTE : LARGEST_STEP;
-    mallopt(M_MMAP_MAX, 0);
-    char *volatile block = malloc(wanted); /* Grows the heap, which keeps its advice when the block is freed. */
-    if (block)
-        madvise(block + -(uintptr_t)block % PAGE, wanted - PAGE, MADV_HUGEPAGE);
-    free(block);
-    mallopt(M_MMAP_MAX, USUAL_MOST_MAPPINGS);
-}
-
 hone_module *read_module(hone_context *context, const char *path, unsigned flags)
 {
     const char *name = is_standard_stream(path) ? "<stdin>" : path;
@@ -86,7 +63,6 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
     if (input.size >= LARGEST_INPUT)
         die("'%s' is past the limit of 4 GiB", name);
 
-    expect_input(input.size);
     hone_module *module;
     require_success(context, hone_read(context, name, input.bytes, input.size, flags, &module));
     munmap(input.bytes, input.mapped_size);
@@ -171,6 +147,8 @@ void write_module(hone_context *context, hone_module *module, const char *path, 
     char resolved[PATH_MAX];
     bool exists = !is_standard_stream(path) && stat(path, &status) == 0;
     const char *target = exists && realpath(path, resolved) ? resolved : path; /* A link stays a link. */
+    if (!exists && !is_standard_stream(path) && lstat(path, &status) == 0)
+        die("cannot write '%s': it is a link to nothing", path);
 
     Output output = {.file = STDOUT_FILENO};
     if (exists && (!S_ISREG(status.st_mode) || names_open_descriptor(path)))

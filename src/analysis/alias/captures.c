@@ -164,8 +164,7 @@ static bool is_seen_after_longjmp(AliasAnalysis *analysis, Value object)
     if (!tables->has_looked_for_setjmp)
         for_each_block (block, function)
             for_each_inst (inst, function, block)
-                tables->calls_setjmp |=
-                    is_call(function, inst) && call_has(function, inst, FUNCTION_PLACE, ATTR_RETURNS_TWICE);
+                tables->calls_setjmp |= is_call(function, inst) && may_return_twice(function, inst);
     tables->has_looked_for_setjmp = true;
     return tables->calls_setjmp;
 }

@@ -174,8 +174,7 @@ static Access call_access_to(AliasAnalysis *analysis, Value call, MemoryLocation
     if (!(origin.traits & OBJECT_IS_LOCAL) && !(has_exact_size(location) && location.size > ERRNO_BYTES))
         found |= access_to(effects, MEMORY_ERRNO);
     /* A second return from setjmp follows code that comes later in the function. */
-    if (found && (origin.traits & OBJECT_IS_LOCAL) &&
-        (is_on_stack || !call_has(function, call, FUNCTION_PLACE, ATTR_RETURNS_TWICE)))
+    if (found && (origin.traits & OBJECT_IS_LOCAL) && (is_on_stack || !may_return_twice(function, call)))
         found &= is_private_at(analysis, origin, call)                   ? NO_ACCESS
                  : is_captured_for_reading_only(analysis, origin.object) ? ACCESS_READ
                                                                          : found;

@@ -146,6 +146,9 @@ static bool hoist_row(CfgSimplifier *cfg, Value branch, IdSpan row, const Skippe
         merge_instruction_facts(function, row.items[0], row.items[i], true);
         replace_and_erase(function, row.items[i], row.items[0]);
     }
+    for (uint32_t i = 0; i < row.count; i++)
+        if (skipped[i].may_stop)
+            prepare_to_speculate(function, row.items[0]);
     return true;
 }
 

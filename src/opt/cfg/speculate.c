@@ -107,6 +107,7 @@ static Value value_to_write_back(CfgSimplifier *cfg, BlockId head, Value store)
         if (is_same_place && earlier->opcode == OP_STORE)
             return type_of(function, operand(function, inst, 0)) == type ? operand(function, inst, 0) : NO_VALUE;
         if (is_same_place && earlier->type == type &&
+            type_bits(cfg->module, type) % 8 == 0 && /* Or bits would be lost. */
             is_private_and_writable(function, underlying_object(function, address)))
             return inst;
         if (may_write_memory(function, inst))

@@ -41,7 +41,8 @@ static MetadataId rescoped(Rescoper *rescoper, MetadataId node)
     while (rescoper->chain.count > 0) {
         link = vec_pop(&rescoper->chain);
         if (copy)
-            map_put(rescoper->scratch, &rescoper->copies, link, copy = with_operand(rescoper, link, outward_operand(module, link), copy));
+            map_put(rescoper->scratch, &rescoper->copies, link,
+                    copy = with_operand(rescoper, link, outward_operand(module, link), copy));
     }
     return copy ? copy : node;
 }
@@ -67,7 +68,8 @@ void adopt_debug_info(Function *copy, const Global *original, Arena *scratch)
     Rescoper rescoper = {.module = module, .scratch = scratch};
     MetadataId subprogram = with_operand(&rescoper, old, DI_SUBPROGRAM_RETAINED_NODES, NO_METADATA);
     set_node_operand(module, subprogram, DI_SUBPROGRAM_DECLARATION, NO_METADATA);
-    set_node_operand(module, subprogram, DI_SUBPROGRAM_LINKAGE_NAME, string_metadata(module, global_name(module, copy->global)));
+    set_node_operand(module, subprogram, DI_SUBPROGRAM_LINKAGE_NAME,
+                     string_metadata(module, global_name(module, copy->global)));
     map_put(scratch, &rescoper.copies, old, subprogram);
     copy->global->attachments = attachments_with(module, 0, ATTACH_DBG, subprogram);
 
@@ -76,7 +78,8 @@ void adopt_debug_info(Function *copy, const Global *original, Arena *scratch)
             set_location(copy, inst, rescoped(&rescoper, location_of(copy, inst)));
             set_attachment(copy, inst, ATTACH_ASSIGN_ID, NO_METADATA);
             if (attachment_of(copy, inst, ATTACH_LOOP))
-                set_attachment(copy, inst, ATTACH_LOOP, rescoped_hints(&rescoper, attachment_of(copy, inst, ATTACH_LOOP)));
+                set_attachment(copy, inst, ATTACH_LOOP,
+                               rescoped_hints(&rescoper, attachment_of(copy, inst, ATTACH_LOOP)));
             for_each_record (id, copy, inst) {
                 DebugRecord *record = &copy->records[id];
                 record->variable = rescoped(&rescoper, record->variable);

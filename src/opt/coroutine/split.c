@@ -18,16 +18,17 @@ typedef struct {
     IdVec suspends, ends, transfers, ramp_tests, sizes;
     uint32_t shared_value_count;
 
-    Value frame, action; /* In the copy: its argument, and a stand-in for RESUMED or DESTROYED. */
+    Value frame, action;      /* In the copy: its argument, and a stand-in for RESUMED or DESTROYED. */
     DominatorTree dominators; /* Of the copy. */
-    uint64_t *offsets; /* By value; 0 for what is not in the frame. */
+    uint64_t *offsets;        /* By value; 0 for what is not in the frame. */
     uint64_t promise_offset, index_offset, size;
     Alignment alignment;
 } Split;
 
 static _Noreturn void refuse(const Split *split, const char *reason)
 {
-    fail(FAILURE_INPUT, "cannot split the coroutine @" TEXT_FORMAT ": %s", TEXT_ARGUMENT(global_name(split->module, split->ramp->global)), reason);
+    fail(FAILURE_INPUT, "cannot split the coroutine @" TEXT_FORMAT ": %s",
+         TEXT_ARGUMENT(global_name(split->module, split->ramp->global)), reason);
 }
 
 /* ---- The frame ---- */
@@ -66,7 +67,8 @@ static Alignment field_alignment(const Split *split, TypeId type)
 
 static void store_field(const Split *split, Builder *builder, uint64_t offset, Value value)
 {
-    build_store(builder, value, field(split, builder, offset), field_alignment(split, type_of(builder->function, value)));
+    build_store(builder, value, field(split, builder, offset),
+                field_alignment(split, type_of(builder->function, value)));
 }
 
 static void record_suspension(const Split *split, Value before, uint32_t index)
@@ -82,7 +84,8 @@ static void record_suspension(const Split *split, Value before, uint32_t index)
 static void call_await_wrapper(Split *split, Value call)
 {
     Function *ramp = split->ramp;
-    bool is_invoke = opcode_of(ramp, call) == OP_INVOKE, transfers = called_intrinsic(ramp, call) == INTRINSIC_CORO_AWAIT_SUSPEND_HANDLE;
+    bool is_invoke = opcode_of(ramp, call) == OP_INVOKE,
+         transfers = called_intrinsic(ramp, call) == INTRINSIC_CORO_AWAIT_SUSPEND_HANDLE;
     if (is_invoke && transfers)
         split_edge(ramp, block_of(ramp, call), 0);
     Inst shape = *inst_at(ramp, call);
@@ -90,7 +93,8 @@ static void call_await_wrapper(Split *split, Value call)
     Signature signature = {.type = function_type(split->module, shape.type, IDS(PTR_TYPE, PTR_TYPE), false)};
     shape.signature = intern_signature(split->module, signature, NULL);
     Builder builder = plain_builder(ramp, call);
-    Value result = build(&builder, shape, (IdSpan){operands_of(ramp, call).items, 3}, is_invoke ? targets_of(ramp, call) : NO_IDS);
+    Value result =
+        build(&builder, shape, (IdSpan){operands_of(ramp, call).items, 3}, is_invoke ? targets_of(ramp, call) : NO_IDS);
     if (transfers) {
         if (is_invoke)
             position_before(&builder, terminator_of(ramp, targets_of(ramp, call).items[0]));
@@ -128,7 +132,8 @@ static void list_intrinsics(Split *split)
 {
     Function *ramp = split->ramp;
     Arena *scratch = split->pass->scratch;
-    split->suspends.count = split->ends.count = split->transfers.count = split->ramp_tests.count = split->sizes.count = 0;
+    split->suspends.count = split->ends.count = split->transfers.count = split->ramp_tests.count = split->sizes.count =
+        0;
     for_each_block (block, ramp) {
         for_each_inst (inst, ramp, block) {
             switch (called_intrinsic(ramp, inst)) {
@@ -208,14 +213,18 @@ static void enter_at_suspensions(Split *split)
 {
     Function *copy = split->copy;
     Arena *scratch = split->pass->scratch;
-    Builder builder = {.function = copy, .block = add_block(copy, NO_BLOCK, derived_name(split->module, block_at(copy, copy->entry)->name, ".resume"))};
+    Builder builder = {
+        .function = copy,
+        .block = add_block(copy, NO_BLOCK, derived_name(split->module, block_at(copy, copy->entry)->name, ".resume"))};
     move_block(copy, builder.block, NO_BLOCK);
     split->frame = new_inst(copy, (Inst){.opcode = OP_ARGUMENT, .type = PTR_TYPE}, NO_IDS, NO_IDS);
     split->action = build_freeze(&builder, zero_constant(split->module, I8_TYPE));
     replace_and_erase(copy, split->begin, split->frame);
 
     IdVec cases = {0}, targets = {0};
-    vec_push(scratch, &cases, build_load(&builder, I32_TYPE, field(split, &builder, split->index_offset), field_alignment(split, I32_TYPE)));
+    vec_push(
+        scratch, &cases,
+        build_load(&builder, I32_TYPE, field(split, &builder, split->index_offset), field_alignment(split, I32_TYPE)));
     vec_push(scratch, &targets, add_block(copy, NO_BLOCK, NO_STRING));
     build_unreachable(&(Builder){.function = copy, .block = targets.items[0]});
     for (uint32_t i = 0; i < split->suspends.count; i++) {
@@ -258,8 +267,8 @@ static bool has_derived_use_in_copy(const Split *split, Value alloca)
             Value user = user_of(split->copy, use);
             if (place_of_use(split, use) || opcode_of(split->copy, user) == OP_PHI)
                 return true;
-            if (opcode_has(opcode_of(split->copy, user), TRAIT_PURE) && is_pointer_type(split->module, type_of(split->copy, user)) &&
-                !span_contains(SPAN_OF(&derived), user))
+            if (opcode_has(opcode_of(split->copy, user), TRAIT_PURE) &&
+                is_pointer_type(split->module, type_of(split->copy, user)) && !span_contains(SPAN_OF(&derived), user))
                 vec_push(split->pass->scratch, &derived, user);
         }
     }
@@ -277,7 +286,8 @@ static bool belongs_in_frame(Split *split, Value alloca)
         has_bounded_life |= intrinsic_of(split->copy, user_of(split->copy, use)) == INTRINSIC_LIFETIME_END;
     }
     /* Code after a suspension may still reach it through a pointer, unless its life is seen to end before any. */
-    return !has_bounded_life && (has_derived_use_in_copy(split, alloca) || pointer_captures(split->ramp, alloca) != CAPTURES_NONE);
+    return !has_bounded_life &&
+           (has_derived_use_in_copy(split, alloca) || pointer_captures(split->ramp, alloca) != CAPTURES_NONE);
 }
 
 static void erase_lifetime_markers(Function *function, Arena *scratch, Value alloca)
@@ -298,10 +308,12 @@ static void move_alloca_to_frame(Split *split, Value alloca, const DominatorTree
     for_each_use (use, ramp, alloca) {
         Value user = user_of(ramp, use);
         if (called_intrinsic(ramp, user) != INTRINSIC_CORO_ID &&
-            !is_available_at(ramp, ramp_dominators, split->begin, opcode_of(ramp, user) == OP_PHI ? terminator_of(ramp, block_of_use(ramp, use)) : user))
+            !is_available_at(ramp, ramp_dominators, split->begin,
+                             opcode_of(ramp, user) == OP_PHI ? terminator_of(ramp, block_of_use(ramp, use)) : user))
             refuse(split, "a variable of its frame is used before the frame exists");
     }
-    Builder in_ramp = plain_builder(ramp, next_inst(ramp, split->begin)), in_copy = plain_builder(copy, terminator_of(copy, copy->entry));
+    Builder in_ramp = plain_builder(ramp, next_inst(ramp, split->begin)),
+            in_copy = plain_builder(copy, terminator_of(copy, copy->entry));
     replace_and_erase(ramp, alloca, field(split, &in_ramp, split->offsets[alloca]));
     replace_and_erase(copy, alloca, field(split, &in_copy, split->offsets[alloca]));
 }
@@ -309,8 +321,13 @@ static void move_alloca_to_frame(Split *split, Value alloca, const DominatorTree
 static void place_allocas(Split *split, const DominatorTree *ramp_dominators)
 {
     for (Value value = 1; value < split->shared_value_count; value++) {
-        if (opcode_of(split->ramp, value) != OP_ALLOCA || !is_static_alloca(split->ramp, value))
+        if (opcode_of(split->ramp, value) != OP_ALLOCA)
             continue;
+        if (!is_static_alloca(split->ramp, value)) {
+            if (pointer_captures(split->ramp, value) != CAPTURES_NONE)
+                refuse(split, "an alloca of variable size may live across a suspension");
+            continue;
+        }
         if (value != split->promise && belongs_in_frame(split, value))
             reserve_alloca(split, value);
         if (split->offsets[value])
@@ -338,7 +355,8 @@ static void spill(Split *split, Value value, const DominatorTree *ramp_dominator
     Function *ramp = split->ramp;
     TypeId type = type_of(ramp, value);
     if (!has_fixed_size(split->module, type) || opcode_of(ramp, value) == OP_ALLOCA ||
-        (is_argument(ramp, value) && list_has(split->module, ramp->global->attributes, (AttributePlace)argument_index(value), ATTR_BYVAL)))
+        (is_argument(ramp, value) &&
+         list_has(split->module, ramp->global->attributes, (AttributePlace)argument_index(value), ATTR_BYVAL)))
         refuse(split, "a value that cannot be stored in its frame lives across a suspension");
     split->offsets[value] = reserve(split, allocation_size(split->module, type), field_alignment(split, type));
     if (is_available_at(ramp, ramp_dominators, value, split->begin)) {
@@ -357,7 +375,8 @@ static void reload_where_unavailable(Split *split, Value value, const DominatorT
     IdVec uses = {0};
     for_each_use (use, copy, value) {
         Value place = place_of_use(split, use);
-        if (place && place != value && (is_argument(copy, value) || !is_available_at(copy, &split->dominators, value, place)))
+        if (place && place != value &&
+            (is_argument(copy, value) || !is_available_at(copy, &split->dominators, value, place)))
             vec_push(split->pass->scratch, &uses, use);
     }
     if (uses.count > 0)
@@ -368,7 +387,8 @@ static void reload_where_unavailable(Split *split, Value value, const DominatorT
         Builder builder = plain_builder(copy, place_of_use(split, *use));
         if (!map_get(&reloads, builder.before))
             map_put(split->pass->scratch, &reloads, builder.before,
-                    build_load(&builder, type, field(split, &builder, split->offsets[value]), field_alignment(split, type)));
+                    build_load(&builder, type, field(split, &builder, split->offsets[value]),
+                               field_alignment(split, type)));
         set_use(copy, *use, map_get(&reloads, builder.before));
     }
 }
@@ -381,7 +401,8 @@ static void settle_sizes(const Split *split, Function *function)
         if (!block_of(function, *call))
             continue;
         uint64_t alignment = alignment_bytes(split->alignment);
-        uint64_t number = intrinsic_of(function, *call) == INTRINSIC_CORO_ALIGN ? alignment : align_up(split->size, alignment);
+        uint64_t number =
+            intrinsic_of(function, *call) == INTRINSIC_CORO_ALIGN ? alignment : align_up(split->size, alignment);
         replace_and_erase(function, *call, int_constant(split->module, type_of(function, *call), number));
     }
 }
@@ -398,7 +419,8 @@ static void finish_continuation(Split *split, Function *function, int action)
 
     const Global *original = split->ramp->global;
     AttributeSetId set = attributes_at(split->module, original->attributes, FUNCTION_PLACE);
-    static const AttributeKind dropped[] = {ATTR_ALLOCSIZE, ATTR_ALLOCKIND, ATTR_MEMORY, ATTR_NORETURN, ATTR_ALWAYSINLINE};
+    static const AttributeKind dropped[] = {ATTR_ALLOCSIZE, ATTR_ALLOCKIND, ATTR_MEMORY, ATTR_NORETURN,
+                                            ATTR_ALWAYSINLINE};
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         set = set_without(split->module, set, dropped[i]);
     function->global->attributes = intern_attribute_list(split->module, set, 0, NO_IDS);

@@ -1,4 +1,5 @@
 #include "opt/ipo/inline_legality.h"
+#include "analysis/effects.h"
 #include "support/words.h"
 #include <stdlib.h>
 
@@ -35,7 +36,7 @@ const char *instruction_obstacle(const Function *function, Value inst)
     }
     if (inst_at(function, inst)->tail_kind == TAIL_MUST)
         return "it has a musttail call";
-    if (call_has(function, inst, FUNCTION_PLACE, ATTR_RETURNS_TWICE))
+    if (may_return_twice(function, inst))
         return "it calls a function that returns twice";
     if (call_has(function, inst, FUNCTION_PLACE, ATTR_NODUPLICATE))
         return "it has a call that cannot be duplicated";

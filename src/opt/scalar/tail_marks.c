@@ -93,7 +93,7 @@ static bool pins_frame(const Function *function, Value call)
     Intrinsic intrinsic = intrinsic_of(function, call);
     return intrinsic ? intrinsic == INTRINSIC_FRAMEADDRESS || intrinsic == INTRINSIC_LOCALESCAPE ||
                            intrinsic == INTRINSIC_ADDRESSOFRETURNADDRESS || intrinsic == INTRINSIC_EH_SJLJ_SETJMP
-                     : call_has(function, call, FUNCTION_PLACE, ATTR_RETURNS_TWICE);
+                     : may_return_twice(function, call);
 }
 
 static bool is_candidate(const Function *function, Value call)

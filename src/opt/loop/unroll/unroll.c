@@ -74,7 +74,8 @@ static Unroller read_settings(const Pass *pass, bool only_fully)
     return (Unroller){
         .only_fully = only_fully,
         .is_hurried = pass->is_in_standard_pipeline && pass->settings->count == 0,
-        .only_on_demand = pass->level.speed < 2 || pass_setting(pass, "disable-loop-unrolling", 0),
+        .only_on_demand = pass->level.speed < (only_fully || !pass->is_in_standard_pipeline ? 2 : 3) ||
+                          pass_setting(pass, "disable-loop-unrolling", 0),
         .full_size = number_setting(pass, "unroll-threshold", full_size),
         .partial_size = number_setting(pass, "unroll-partial-threshold", LARGEST_SETTING),
         .demanded_size = number_setting(pass, "pragma-unroll-threshold", DEMANDED_SIZE),

@@ -102,8 +102,7 @@ bool redirect_call_to_target(CopyOptimizer *optimizer, const Copy *copy, Value c
         block_of(function, call) != block_of(function, copy->write) || !alloca_size(function, copy->source, &size) ||
         copy->size < size || type_of(function, copy->source) != type_of(function, copy->target) ||
         !is_temporary_of(function, copy, call, &is_kept) ||
-        (is_kept && !is_kept_address_harmless(optimizer, copy, call)) ||
-        call_has(function, call, FUNCTION_PLACE, ATTR_RETURNS_TWICE) ||
+        (is_kept && !is_kept_address_harmless(optimizer, copy, call)) || may_return_twice(function, call) ||
         !is_target_untouched(optimizer, copy, call, &between) || !may_write_early(optimizer, copy, between) ||
         access_to_location(&optimizer->aliases, call, (MemoryLocation){.pointer = copy->target, .size = size}))
         return false;
