@@ -83,6 +83,9 @@ file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS tools/hone/*.c)
 if(command_sources)
     add_executable(hone ${command_sources})
     target_link_libraries(hone PRIVATE libhone)
+    if(HONE_VARIANT STREQUAL "release") # Loading shared libraries takes a tenth of the time of a small module.
+        target_link_options(hone PRIVATE -static-pie -Wno-stringop-overflow)
+    endif()
 endif()
 
 add_custom_target(unit-tests)

@@ -3,7 +3,7 @@
 #include "ir/edit.h"
 #include "ir/storage.h"
 
-enum { SPARE_ROOM = 128 }; /* In values. Giving back less would cost more in regrowing than it saves. */
+enum { SPARE_ROOM = 16 }; /* In values. Giving back less would cost more in regrowing than it saves. */
 
 typedef struct {
     Function *function;

@@ -12,7 +12,7 @@ uint64_t grown_capacity(uint64_t needed)
     if (needed < 512)
         return needed;
 #endif
-    return needed + needed / 2 + 48;
+    return needed + needed / 2 + 24;
 }
 
 static uint32_t checked_capacity(uint64_t capacity)

@@ -67,6 +67,8 @@ static _Noreturn void fail_unknown(const char *what, const Suggestion *suggestio
 /* Looks among the words that start with a dash, or among those that do not. */
 static bool lists_word(const char *words, bool wants_dash, Suggestion *suggestion)
 {
+    if (!wants_dash && !text_starts_with(suggestion->wanted, TEXT("-")) && is_one_of(suggestion->wanted, words))
+        return true;
     for (Text rest = text_from(words); rest.length > 0;) {
         Text word = take_until(&rest, ' ');
         if (text_starts_with(word, TEXT("-")) == wants_dash)

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 struct ArenaChunk {
     ArenaChunk *previous;
@@ -13,8 +14,9 @@ struct ArenaChunk {
 #ifdef __SANITIZE_ADDRESS__
 enum { FIRST_CHUNK_SIZE = 0, LARGEST_SHARED_CHUNK_SIZE = 0, KEEPS_SPARES = false };
 #else
-enum { FIRST_CHUNK_SIZE = 16 << 10, LARGEST_SHARED_CHUNK_SIZE = 1 << 20, KEEPS_SPARES = true };
+enum { FIRST_CHUNK_SIZE = 16 << 10, LARGEST_SHARED_CHUNK_SIZE = 256 << 10, KEEPS_SPARES = true };
 #endif
+enum { SMALLEST_PREFAULTED = 128 << 10, PAGE_BYTES = 4096 };
 
 void *heap_resize(void *memory, size_t count, size_t size)
 {
@@ -37,6 +39,12 @@ static ArenaChunk *take_spare(Arena *arena, size_t size)
     return NULL;
 }
 
+/* An arena that has grown this far will fill the chunk, and one call maps its pages for less than a fault each. */
+static void prefault(ArenaChunk *chunk)
+{
+    madvise(chunk->bytes + -(uintptr_t)chunk->bytes % PAGE_BYTES, chunk->size - PAGE_BYTES, MADV_POPULATE_WRITE);
+}
+
 void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
 {
     if (size > PTRDIFF_MAX / 2)
@@ -49,6 +57,8 @@ void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
         size_t chunk_size = max_unsigned(size, usual);
         chunk = heap_resize(NULL, sizeof(ArenaChunk) + chunk_size, 1);
         chunk->size = chunk_size;
+        if (chunk_size == usual && usual >= SMALLEST_PREFAULTED)
+            prefault(chunk);
     }
     chunk->previous = arena->chunk;
     arena->chunk = chunk;

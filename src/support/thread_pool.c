@@ -6,7 +6,9 @@
 enum {
     LEAST_WEIGHT_TO_START = 8000, /* Starting a thread and warming its memory costs about this many instructions. */
     LEAST_WEIGHT_TO_WAKE = 600,
-    STACK_SIZE = 8 << 20, /* Nesting limits are set for a stack of this size. */
+    LEAST_WEIGHT_OF_JOB = 40, /* Fetching a lighter job into another core's cache wastes more than it is worth... */
+    WEIGHT_THAT_IS_WAITED_FOR = 150000, /* ...unless there are so many that the user notices. */
+    STACK_SIZE = 8 << 20,               /* Nesting limits are set for a stack of this size. */
 };
 
 typedef struct {
@@ -178,6 +180,8 @@ void parallel_for(ThreadPool *pool, uint32_t count, uint64_t weight, Job *job, v
     pool->next_job = 0;
     pool->first_failed = NULL;
     uint32_t wanted = (uint32_t)min_unsigned(min_unsigned(pool->size, count), 1 + weight / LEAST_WEIGHT_TO_START);
+    if (weight < (uint64_t)count * LEAST_WEIGHT_OF_JOB && weight < WEIGHT_THAT_IS_WAITED_FOR)
+        wanted = 1;
     if (wanted > pool->started)
         start_threads(pool, wanted);
     if (pool->started > 1 && count > 1 && weight >= LEAST_WEIGHT_TO_WAKE)
