@@ -29,7 +29,7 @@ static inline TypeId accessed_type(const Function *function, Value access)
 }
 
 /* Volatile and ordered accesses count as both reading and writing. */
-Access memory_access(const Function *function, Value inst);
+Access memory_access(const Function *function, Value value);
 
 static inline bool may_read_memory(const Function *function, Value inst)
 {

@@ -188,23 +188,24 @@ static AttributeListId with_parameter_attributes(Module *module, const char *let
     return list;
 }
 
-AttributeListId with_library_attributes(Module *module, LibraryFunction function, AttributeListId list)
+AttributeListId with_library_attributes(Module *module, LibraryFunction function, AttributeListId attributes)
 {
     const LibraryEntry *entry = &entries[function];
     if (entry->effects > NO_UNWIND)
-        return list;
-    list = list_with(module, list, FUNCTION_PLACE, ATTR_NOUNWIND, 0);
+        return attributes;
+    attributes = list_with(module, attributes, FUNCTION_PLACE, ATTR_NOUNWIND, 0);
     if (function != LIB_FREE && function != LIB_REALLOC)
-        list = list_with(module, list, FUNCTION_PLACE, ATTR_NOFREE, 0);
+        attributes = list_with(module, attributes, FUNCTION_PLACE, ATTR_NOFREE, 0);
     if (entry->effects <= RETURNS)
-        list = list_with(module, list, FUNCTION_PLACE, ATTR_WILLRETURN, 0);
-    uint64_t effects = memory_effects(entry) &
-                       attribute_value(module, attributes_at(module, list, FUNCTION_PLACE), ATTR_MEMORY, ANY_EFFECTS);
+        attributes = list_with(module, attributes, FUNCTION_PLACE, ATTR_WILLRETURN, 0);
+    uint64_t effects =
+        memory_effects(entry) &
+        attribute_value(module, attributes_at(module, attributes, FUNCTION_PLACE), ATTR_MEMORY, ANY_EFFECTS);
     if (effects != ANY_EFFECTS)
-        list = list_with(module, list, FUNCTION_PLACE, ATTR_MEMORY, effects);
+        attributes = list_with(module, attributes, FUNCTION_PLACE, ATTR_MEMORY, effects);
     if (entry->effects == ALLOCATES)
-        list = with_allocator_attributes(module, function, list);
-    return with_parameter_attributes(module, entry->parameters, list);
+        attributes = with_allocator_attributes(module, function, attributes);
+    return with_parameter_attributes(module, entry->parameters, attributes);
 }
 
 /* ---- Allocation ---- */

@@ -90,12 +90,12 @@ static inline bool set_has(const Module *module, AttributeSetId set, AttributeKi
 }
 
 uint64_t attribute_value(const Module *module, AttributeSetId set, AttributeKind kind, uint64_t if_absent);
-const Attribute *find_string_attribute(const Module *module, AttributeSetId set, Text key);
+const Attribute *find_string_attribute(const Module *module, AttributeSetId id, Text key);
 Text string_attribute(const Module *module, AttributeSetId set, Text key); /* Empty if absent. */
 
 /* Sorts `items` in place. Of two with the same kind and key, the later wins. */
 AttributeSetId intern_attribute_set(Module *module, Attribute *items, uint32_t count);
-AttributeSetId set_with(Module *module, AttributeSetId set, Attribute attribute);
+AttributeSetId set_with(Module *module, AttributeSetId id, Attribute attribute);
 AttributeSetId set_without(Module *module, AttributeSetId set, AttributeKind kind);
 AttributeSetId set_without_string(Module *module, AttributeSetId set, Text key);
 
@@ -120,7 +120,7 @@ static inline bool list_has(const Module *module, AttributeListId list, Attribut
 
 AttributeListId intern_attribute_list(Module *module, AttributeSetId function, AttributeSetId result,
                                       IdSpan parameters);
-AttributeListId list_with_set(Module *module, AttributeListId list, AttributePlace place, AttributeSetId set);
+AttributeListId list_with_set(Module *module, AttributeListId id, AttributePlace place, AttributeSetId set);
 AttributeListId list_with(Module *module, AttributeListId list, AttributePlace place, AttributeKind kind,
                           uint64_t value);
 AttributeListId list_without(Module *module, AttributeListId list, AttributePlace place, AttributeKind kind);

@@ -119,7 +119,7 @@ static inline IdSpan constant_operands(const Constant *constant)
 }
 
 /* An element of a struct, array or vector in any form. NO_VALUE for an expression, or past the end. */
-Value constant_element(Module *module, Value constant, uint64_t index);
+Value constant_element(Module *module, Value value, uint64_t index);
 
 /* ---- Making constants. The makers of numbers give a splat for a vector type. ---- */
 
@@ -145,4 +145,4 @@ Value data_constant(Module *module, TypeId array, Text bytes);
 Value intern_constant(Module *module, Constant head, IdSpan operands);
 
 /* The same constant over other operands, in canonical form. */
-Value constant_with_operands(Module *module, Value constant, IdSpan operands);
+Value constant_with_operands(Module *module, Value value, IdSpan operands);

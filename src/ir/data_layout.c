@@ -189,7 +189,7 @@ static const char *parse_specification(DataLayout *layout, Arena *arena, Text te
             return "'F' must be followed by 'i' or 'n'";
         return parse_alignment(text_after(rest, 1), &layout->function_pointer_alignment) ? NULL : bad_alignment;
     case 'm':
-        if (rest.length != 2 || rest.bytes[0] != ':' || !memchr("elomxwa", rest.bytes[1], 7))
+        if (rest.length != 2 || rest.bytes[0] != ':' || !is_one_of(text_after(rest, 1), "e l o m x w a"))
             return "unknown kind of name mangling";
         return NULL;
     default: return "unknown kind of specification";

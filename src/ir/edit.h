@@ -18,7 +18,7 @@ void move_block(Function *function, BlockId block, BlockId after); /* After NO_B
 
 /* Erases its instructions too; their remaining uses become poison. Edges into it must be gone by the end of the pass.
  * A blockaddress of an erased block is written as `inttoptr (i32 1 to ptr)`. */
-void erase_block(Function *function, BlockId block);
+void erase_block(Function *function, BlockId id);
 
 /* ---- Instructions ---- */
 

@@ -108,13 +108,13 @@ void define_node(Module *module, MetadataId reserved, NodeParts parts)
     store_node(module, parts, reserved);
 }
 
-MetadataId self_referring_tuple(Module *module, IdSpan others)
+MetadataId self_referring_tuple(Module *module, IdSpan other_operands)
 {
-    MetadataId *operands = interner_alloc(&module->metadata, (others.count + 1) * sizeof *operands);
+    MetadataId *operands = interner_alloc(&module->metadata, (other_operands.count + 1) * sizeof *operands);
     MetadataId tuple = operands[0] = reserve_metadata(module);
-    copy_bytes(operands + 1, others.items, others.count * sizeof *operands);
+    copy_bytes(operands + 1, other_operands.items, other_operands.count * sizeof *operands);
     define_node(module, tuple,
-                (NodeParts){.kind = MD_TUPLE, .is_distinct = true, .operands = {operands, others.count + 1}});
+                (NodeParts){.kind = MD_TUPLE, .is_distinct = true, .operands = {operands, other_operands.count + 1}});
     return tuple;
 }
 

@@ -98,7 +98,7 @@ typedef struct {
     uint32_t number_count;
 } NodeParts;
 
-NodeParts node_parts(const Module *module, MetadataId node);
+NodeParts node_parts(const Module *module, MetadataId id);
 
 MetadataId string_metadata(Module *module, Text text);
 MetadataId constant_metadata(Module *module, Value constant);

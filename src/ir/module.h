@@ -65,7 +65,7 @@ enum {
 };
 
 /* Stores the new module in `*module` before anything can fail, so that the caller can always free it. */
-void module_create(Module **module);
+void module_create(Module **created);
 void module_free(Module *module);
 
 /* The empty text is NO_STRING. */

@@ -15,8 +15,8 @@ static inline void free_array(const Function *function, void *items)
     recycle(&function->module->bodies, items);
 }
 
-void resize_values(Function *function, uint64_t capacity);
-void resize_operands(Function *function, uint64_t capacity);
+void resize_values(Function *function, uint64_t wanted);
+void resize_operands(Function *function, uint64_t wanted);
 void resize_blocks(Function *function, uint64_t capacity);
 void resize_predecessors(Function *function, uint64_t capacity);
 

@@ -105,7 +105,7 @@ TypeId target_type(Module *module, StringId name, IdSpan types, IdSpan integers)
 
 /* An identified struct starts opaque. Whoever makes one keeps its name unique. */
 TypeId new_identified_struct(Module *module, StringId name);
-void define_struct(Module *module, TypeId type, StringId name, IdSpan members, bool is_packed);
+void define_struct(Module *module, TypeId id, StringId name, IdSpan members, bool is_packed);
 
 /* A type that holds itself or nests deeper than MAX_NESTING, or NO_TYPE. Readers ask before anything recurses. */
 TypeId find_unbounded_type(const Module *module, Arena *scratch);
@@ -183,7 +183,7 @@ bool takes_fast_math_flags(const Module *module, TypeId type);
 
 /* ---- Layout ---- */
 
-const TypeLayout *compute_type_layout(Module *module, TypeId type);
+const TypeLayout *compute_type_layout(Module *module, TypeId id);
 
 static inline const TypeLayout *type_layout(Module *module, TypeId type)
 {

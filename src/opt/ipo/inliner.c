@@ -10,6 +10,8 @@ enum {
     USUAL_THRESHOLD = 225,
     O3_THRESHOLD = 250,
     HINTED_THRESHOLD = 325,
+    ONCE_THRESHOLD = 100, /* Below -O3, for a call that is in no loop. More costs compile time and gains little. */
+    HINTED_ONCE_THRESHOLD = 240,
     COLD_THRESHOLD = 45,
     OPTSIZE_THRESHOLD = 50,
     MINSIZE_THRESHOLD = 5,
@@ -24,7 +26,7 @@ enum {
 
 typedef struct {
     Value call;
-    bool is_cold;
+    bool is_cold, is_in_loop;
     bool is_original; /* It was here when the reference counts were taken. */
 } Site;
 
@@ -45,12 +47,14 @@ static int64_t threshold_for(const Inliner *inliner, Site site, const Global *ca
     const Function *caller = pass->function;
     if (opcode_of(caller, terminator_of(caller, block_of(caller, site.call))) == OP_UNREACHABLE)
         return 0;
-    int64_t threshold = pass_setting(pass, "inline-threshold", pass->level.speed == 3 ? O3_THRESHOLD : USUAL_THRESHOLD);
+    bool is_once = pass->is_in_standard_pipeline && pass->level.speed < 3 && !site.is_in_loop;
+    int64_t usual = is_once ? ONCE_THRESHOLD : pass->level.speed == 3 ? O3_THRESHOLD : USUAL_THRESHOLD;
+    int64_t threshold = pass_setting(pass, "inline-threshold", usual);
     uint8_t size = size_priority(pass);
     if (size > 0)
         threshold = min_signed(threshold, size == 2 ? MINSIZE_THRESHOLD : OPTSIZE_THRESHOLD);
     if (size < 2 && has_function_attribute(pass->module, callee, ATTR_INLINEHINT))
-        threshold = max_signed(threshold, HINTED_THRESHOLD);
+        threshold = max_signed(threshold, is_once ? HINTED_ONCE_THRESHOLD : HINTED_THRESHOLD);
     return site.is_cold || call_has(caller, site.call, FUNCTION_PLACE, ATTR_COLD)
                ? min_signed(threshold, COLD_THRESHOLD)
                : threshold;
@@ -126,7 +130,7 @@ static void inline_site(Inliner *inliner, Site site, const Function *callee)
         min_unsigned(pass->function->value_count - size_before, callee->inst_count) *
         (inline_summary(pass, callee->global)->copied + callee->inst_count) / callee->inst_count;
     for_each (call, &inliner->inlining.promising_calls)
-        vec_push(pass->scratch, &inliner->next_round, (Site){*call, site.is_cold, false});
+        vec_push(pass->scratch, &inliner->next_round, (Site){*call, site.is_cold, site.is_in_loop, false});
     inliner->inlining.promising_calls.count = 0;
     inliner->changed = true;
 }
@@ -170,16 +174,24 @@ static Sites list_sites(Inliner *inliner)
     IdSpan order = reverse_post_order(function, pass->scratch);
     BitSet warm = bitset_new(pass->scratch, function->block_count);
     bitset_add(&warm, function->entry);
+    BitSet seen = bitset_new(pass->scratch, function->block_count);
+    uint32_t open_edges = 0; /* Back edges whose targets have been passed, and whose sources have not. */
     for_each (block, &order) {
         bool is_warm = bitset_contains(&warm, *block);
+        IdSpan predecessors = predecessors_of(function, *block), successors = successors_of(function, *block);
+        for_each (predecessor, &predecessors)
+            open_edges += !bitset_contains(&seen, *predecessor);
+        bitset_add(&seen, *block);
         for_each_inst (inst, function, *block) {
             const Global *callee = is_call(function, inst) ? called_function(function, inst) : NULL;
             if (callee && callee->body)
-                vec_push(pass->scratch, &sites, (Site){inst, !is_warm, true});
+                vec_push(pass->scratch, &sites, (Site){inst, !is_warm, open_edges > 0, true});
             if (callee && callee->intrinsic == INTRINSIC_LOCALESCAPE)
                 sites.count = 0; /* It must stay in the entry block, which inlining an earlier call could split. */
             inliner->calls_itself |= callee == function->global;
         }
+        for_each (successor, &successors)
+            open_edges -= bitset_contains(&seen, *successor);
         Value terminator = terminator_of(function, *block);
         for (uint32_t i = 0; is_warm && i < targets_of(function, terminator).count; i++)
             if (!is_unlikely_edge(function, terminator, i))
