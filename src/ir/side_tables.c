@@ -38,6 +38,8 @@ StringId derived_name(Module *module, StringId base, const char *suffix)
     size_t suffix_length = base && suffix ? strlen(suffix) : 0;
     if (suffix_length == 0 || start.length + suffix_length > LONGEST_GROWING_NAME)
         return base;
+    if (start.length > suffix_length && text_is(text_after(start, start.length - suffix_length), suffix) && suffix[1])
+        return base; /* "x.i.i" would tell no more than "x.i", and cost a new string at each level of inlining. */
     char joined[LONGEST_GROWING_NAME];
     copy_bytes(joined, start.bytes, start.length);
     copy_bytes(joined + start.length, suffix, suffix_length);

@@ -25,7 +25,7 @@ enum {
     ALWAYS = 0,
     IF_CHANGED = 1 << 0, /* Something has changed since this pass last ran in the group, or since the group began. */
     IF_LAST_CHANGED = 1 << 1, /* The nearest step above that lacks this condition ran, and changed something. */
-    IF_LOOPS = 1 << 2,        /* The function had a loop at the first such step. */
+    IF_LOOPS = 1 << 2,        /* The function had a loop worth optimizing at the first such step. */
     IF_BRANCHES = 1 << 3,
     OR_NEVER_SIMPLIFIED = 1 << 4, /* Lifts IF_CHANGED for a function that no sweep has seen. */
 };
