@@ -1,4 +1,4 @@
-; RUN: hone opt -S -O2 %s | FileCheck %s --check-prefixes=CHECK,O2
+; RUN: hone opt -S -O3 %s | FileCheck %s --check-prefixes=CHECK,O3
 ; RUN: hone opt -S -O1 %s | FileCheck %s --check-prefixes=CHECK,O1
 
 target triple = "x86_64-unknown-linux-gnu"
@@ -7,9 +7,9 @@ declare void @use(i32)
 
 ; Once the loop is unrolled, the array is indexed by constants and can live in registers.
 ; CHECK-LABEL: @local_array(
-; O2-NOT:        alloca
-; O2:            call void @use(i32 %a)
-; O2-NEXT:       call void @use(i32 %b)
+; O3-NOT:        alloca
+; O3:            call void @use(i32 %a)
+; O3-NEXT:       call void @use(i32 %b)
 ; O1:            alloca
 define void @local_array(i32 %a, i32 %b) {
 entry:

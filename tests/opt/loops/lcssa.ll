@@ -36,8 +36,8 @@ join:
 ; CHECK-NEXT:    %x.lcssa = phi i32 [ %x, %inner ]
 ; CHECK-NEXT:    call
 ; CHECK:       exit:
-; CHECK-NEXT:    %x.lcssa.lcssa = phi i32 [ %x.lcssa, %outer.latch ]
-; CHECK-NEXT:    ret i32 %x.lcssa.lcssa
+; CHECK-NEXT:    %x.lcssa1 = phi i32 [ %x.lcssa, %outer.latch ]
+; CHECK-NEXT:    ret i32 %x.lcssa1
 define i32 @nest() {
 entry:
   br label %outer
