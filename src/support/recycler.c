@@ -57,6 +57,7 @@ static Header *take_block(Recycler *recycler, size_t size)
 
 void *recycled_resize(Recycler *recycler, void *memory, size_t count, size_t item_size)
 {
+    count += count == 0; /* A pointer past the end of its block would look like a leak. */
     size_t size = min_unsigned(array_bytes(count, item_size), PTRDIFF_MAX) + sizeof(Header);
     size = size <= LARGEST_LISTED ? rounded_size(size) : size;
     Header *old = memory ? (Header *)memory - 1 : NULL, *block;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,6 +46,21 @@ static Input read_stream(int file, const char *name)
     return input;
 }
 
+/* A module that is far larger than the caches misses the TLB at every turn, and huge pages spare it that. For a smaller
+ * one, clearing them costs more than they save. */
+static void expect_input(size_t size)
+{
+    enum { SMALLEST_FOR_HUGE_PAGES = 16 << 20, HEAP_PER_BYTE = 16, LARGEST_HEAP = 1920 << 20, PAGE = 4096 };
+    if (size < SMALLEST_FOR_HUGE_PAGES)
+        return;
+    size_t wanted = size < LARGEST_HEAP / HEAP_PER_BYTE ? size * HEAP_PER_BYTE : LARGEST_HEAP;
+    mallopt(M_MMAP_MAX, 0);
+    char *volatile block = malloc(wanted); /* Grows the heap, which keeps its advice when the block is freed. */
+    if (block)
+        madvise(block + -(uintptr_t)block % PAGE, wanted - PAGE, MADV_HUGEPAGE);
+    free(block);
+}
+
 hone_module *read_module(hone_context *context, const char *path, unsigned flags)
 {
     const char *name = is_standard_stream(path) ? "<stdin>" : path;
@@ -63,6 +79,7 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
     if (input.size >= LARGEST_INPUT)
         die("'%s' is past the limit of 4 GiB", name);
 
+    expect_input(input.size);
     hone_module *module;
     require_success(context, hone_read(context, name, input.bytes, input.size, flags, &module));
     munmap(input.bytes, input.mapped_size);
