@@ -1,0 +1,82 @@
+/* Instruction selection. Blocks and instructions are visited last to first, so users come before what they use. An
+ * instruction is selected only if it has effects or some user asked for its register: to fold it, just do not ask.
+ *
+ * The driver does what needs no target: blocks, edges, frequencies, phis, unconditional jumps, `unreachable`, frame
+ * objects for allocas, extractvalue, insertvalue, freeze, the legalizer's glue, and intrinsics that need no code. */
+#pragma once
+#include "codegen/backend.h"
+
+typedef struct Selector {
+    Compilation *compilation;
+    MFunction *machine;
+    Function *function;
+    Module *module;
+    BlockId block;
+    Value current; /* The origin of what is emitted. */
+
+    MInstVec emitted; /* For the block so far. */
+    uint32_t *epochs; /* By Value: changes at every block and after every instruction that may write memory. */
+} Selector;
+
+typedef struct SelectionRules {
+    /* The class, units and bytes for one part of a value. `part` is a legal type. */
+    VRegInfo (*shape_of)(Selector *selector, Value value, TypeId part);
+
+    /* A register for a constant of a legal type, or for the address of a frame object. It should be a recipe, which
+     * the driver keeps for the whole function; otherwise the target emits code here and now. */
+    VReg (*select_constant)(Selector *selector, Value constant);
+    VReg (*select_frame_address)(Selector *selector, uint32_t object);
+
+    void (*select_inst)(Selector *selector, Value inst);
+    void (*select_arguments)(Selector *selector); /* Last of all. Its code starts the entry block. */
+} SelectionRules;
+
+/* The step. Compilation.machine exists already, with its register classes filled in. */
+void select_instructions(Compilation *compilation);
+
+/* Asks for a value's register; constants too. */
+VReg use_part(Selector *selector, Value value, uint32_t part);
+
+static inline VReg use_value(Selector *selector, Value value)
+{
+    return use_part(selector, value, 0);
+}
+
+/* The register that an instruction or argument must define. Those of its other parts follow. */
+VReg result_of(Selector *selector, Value local);
+
+static inline bool is_requested(const Selector *selector, Value local)
+{
+    return selector->machine->vregs_of_values[local] != NO_VREG;
+}
+
+/* Defines `result` with no code, as another name for `same`, which has its class and units. */
+void alias_vreg(Selector *selector, VReg result, VReg same);
+
+/* The frame object of an alloca with a fixed place; 0 for any other value. */
+uint32_t frame_object_of(const Selector *selector, Value value);
+
+/* Whether folding an instruction into its user costs nothing: it has no other, and is in this block. */
+static inline bool is_foldable(const Selector *selector, Value value)
+{
+    return has_one_use(selector->function, value) && block_of(selector->function, value) == selector->block;
+}
+
+/* Whether the value is a plain load that could as well happen at the current instruction. */
+bool is_foldable_load(const Selector *selector, Value value);
+
+/* For a load, or another instruction with effects, whose work the current one has taken over. */
+void mark_selected(Selector *selector, Value inst);
+
+/* The index among the current machine block's successors. */
+uint32_t successor_index(const Selector *selector, BlockId target);
+
+/* Appends to the code of the current instruction, which is written first to last. The pointer lasts until the next
+ * call. Asking for a constant may emit code, so ask for all operands before emitting anything that sets flags. */
+static inline MInst *emit(Selector *selector, uint16_t opcode, const Operand *operands, uint32_t count)
+{
+    MInst inst = make_inst(selector->machine, opcode, operands, count);
+    inst.origin = selector->current;
+    vec_push(selector->machine->arena, &selector->emitted, inst);
+    return &vec_last(&selector->emitted);
+}
