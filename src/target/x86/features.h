@@ -1,0 +1,43 @@
+/* The extensions of x86-64 that code generation asks about. SSE2 and x87 are always there. */
+#pragma once
+#include "codegen/backend.h"
+
+typedef enum __attribute__((packed)) {
+    FEATURE_BASE,
+    FEATURE_SSE3,
+    FEATURE_SSSE3,
+    FEATURE_SSE41,
+    FEATURE_SSE42,
+    FEATURE_AVX,
+    FEATURE_AVX2,
+    FEATURE_AVX512, /* No instruction of it is selected, but it changes how vectors are passed. */
+    FEATURE_FMA,
+    FEATURE_F16C,
+    FEATURE_BMI,
+    FEATURE_BMI2,
+    FEATURE_LZCNT,
+    FEATURE_POPCNT,
+    FEATURE_MOVBE,
+    FEATURE_CX16,
+    FEATURE_CRC32,
+    FEATURE_ADX,
+    FEATURE_AES,
+    FEATURE_VAES,
+    FEATURE_PCLMUL,
+    FEATURE_VPCLMUL,
+    FEATURE_SHA,
+    FEATURE_GFNI,
+    FEATURE_PRFCHW,
+    FEATURE_RDRAND,
+    FEATURE_RDSEED,
+    FEATURE_XSAVE,
+    FEATURE_COUNT,
+} Feature;
+
+static inline bool has_feature(const Compilation *compilation, Feature feature)
+{
+    return compilation->features >> feature & 1;
+}
+
+/* Sets Compilation.features from the function's "target-cpu" and "target-features", or else from the options. */
+void read_x86_features(Compilation *compilation);
