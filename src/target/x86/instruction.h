@@ -87,11 +87,11 @@ static inline Operand implicit(Register reg, Operand operand)
 
 /* ---- MInst.form ---- */
 
-/* An address is base + (index << scale) + `displacement` + `reference`, each of them optional. A frame object brings
- * its own base, and a symbol with no registers is relative to RIP. Where there is no address, a reference plus
- * `displacement` is the immediate, or the target of a call or jump.
+/* An address is base + (index << scale) + `displacement` + `reference`, each of them optional. A frame object gets
+ * its base when the frame is laid out, and a symbol with no registers is relative to RIP. Where there is no address, a
+ * reference plus `displacement` is the immediate, or the target of a call or jump.
  *
- * The emitter itself reads an operand that `is_in_memory` from `reference`. So `may_be_memory` is for the operand that
+ * `may_be_memory` is for the operand that
  * FORM_LOAD or FORM_STORE could replace. */
 enum {
     FORM_REGISTERS = 0,
@@ -192,8 +192,6 @@ static inline bool has_trait(uint16_t opcode, uint16_t traits)
 /* ---- Compilation.target_state ---- */
 
 typedef struct {
-    /* What FrameObject.offset counts from, once the frame is laid out. */
-    Register base_of_locals, base_of_incoming;
     struct X86Frame *frame; /* What calls and the frame's layout share. */
 } X86Function;
 
