@@ -15,7 +15,8 @@ struct Legalizer {
     Arena *scratch;  /* Lasts for the whole step. */
     Builder builder; /* Stands before `current`. */
     Value current;
-    BlockId last_split; /* See split_at_current. */
+    struct VectorState *vectors; /* NULL until lower_vector needs it. */
+    BlockId last_split;          /* See split_at_current. */
 };
 
 /* ---- Parts ---- */
