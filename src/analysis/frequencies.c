@@ -92,10 +92,9 @@ static void add_outflows(Flow *flow, const Function *function, const DominatorTr
             vec_push(flow->arena, &flow->inflows[successors.items[i]], (Inflow){block, probabilities[i] / kept});
 }
 
-double *estimate_frequencies(Analyses *analyses, Arena *arena)
+double *frequencies_from(Analyses *analyses, double **probabilities, Arena *arena)
 {
     const Function *function = analyses->function;
-    double **probabilities = estimate_probabilities(analyses, arena);
     const DominatorTree *tree = get_dominators(analyses);
     const LoopForest *forest = get_loops(analyses);
     Flow flow = {forest, arena, arena_zeroed(arena, function->block_count, sizeof(Inflows)),
@@ -116,4 +115,9 @@ double *estimate_frequencies(Analyses *analyses, Arena *arena)
     for_each (block, &tree->order)
         flow.shares[*block] = runs_of(&flow, *block);
     return flow.shares;
+}
+
+double *estimate_frequencies(Analyses *analyses, Arena *arena)
+{
+    return frequencies_from(analyses, estimate_probabilities(analyses, arena), arena);
 }

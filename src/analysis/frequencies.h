@@ -8,3 +8,6 @@ double **estimate_probabilities(Analyses *analyses, Arena *arena);
 
 /* By block, for one call of the function; 0 if unreachable. A cycle with several entries counts as running once. */
 double *estimate_frequencies(Analyses *analyses, Arena *arena);
+
+/* The same, from probabilities that the caller has already. It spoils them. */
+double *frequencies_from(Analyses *analyses, double **probabilities, Arena *arena);

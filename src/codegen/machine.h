@@ -13,6 +13,7 @@ typedef struct {
     uint8_t class; /* In MFunction.classes. */
     uint8_t units;
     uint8_t bytes;   /* What a spill stores. */
+    bool is_requested; /* During selection: some instruction uses it. */
     uint32_t recipe; /* If nonzero, no instruction defines the value: see new_recipe. */
     uint32_t slot;   /* After allocation, the frame object that it is spilled to, or 0. Values may share one. */
 } VRegInfo;

@@ -5,6 +5,8 @@
  * objects for allocas, extractvalue, insertvalue, freeze, the legalizer's glue, and intrinsics that need no code. */
 #pragma once
 #include "codegen/backend.h"
+#include "support/bitset.h"
+#include "support/map.h"
 
 typedef struct Selector {
     Compilation *compilation;
@@ -14,8 +16,19 @@ typedef struct Selector {
     BlockId block;
     Value current; /* The origin of what is emitted. */
 
-    MInstVec emitted; /* For the block so far. */
-    uint32_t *epochs; /* By Value: changes at every block and after every instruction that may write memory. */
+    MInstVec emitted; /* For the current instruction. */
+
+    /* The driver's own. */
+    const struct SelectionRules *rules;
+    MInstVec reversed;       /* The rest of the block, last first. */
+    BitSet selected;         /* By Value: a user has taken over its work. */
+    uint32_t *frame_objects; /* By Value; NULL if there are none. */
+    uint32_t *edge_indices;  /* By block: where it stands among the current block's successors. */
+    uint32_t *phi_places;    /* By block: where it stands among the predecessors of the one whose phis are made. */
+    uint32_t **phi_parts; /* By block: which part of its IR phi each machine phi is. NULL until those are made. */
+    Map constants;                  /* The recipes, by constant. */
+    IdVec aliases;                  /* Pairs: a register, and what takes its place. */
+    bool has_freeze;
 } Selector;
 
 typedef struct SelectionRules {
@@ -29,6 +42,9 @@ typedef struct SelectionRules {
 
     void (*select_inst)(Selector *selector, Value inst);
     void (*select_arguments)(Selector *selector); /* Last of all. Its code starts the entry block. */
+
+    /* Defines `result` from a register of another class. Only for a target that keeps one type in several classes. */
+    void (*select_copy)(Selector *selector, VReg result, VReg from);
 } SelectionRules;
 
 /* The step. Compilation.machine exists already, with its register classes filled in. */
@@ -50,11 +66,22 @@ static inline bool is_requested(const Selector *selector, Value local)
     return selector->machine->vregs_of_values[local] != NO_VREG;
 }
 
-/* Defines `result` with no code, as another name for `same`, which has its class and units. */
+/* A part that is not requested need not be defined. */
+static inline bool is_part_requested(const Selector *selector, Value local, uint32_t part)
+{
+    VReg first = selector->machine->vregs_of_values[local];
+    return first && vreg_info(selector->machine, first + part)->is_requested;
+}
+
+/* Defines `result` with no code, as another name for `same`, which has its class and units. Both then spill as many
+ * bytes as the larger. */
 void alias_vreg(Selector *selector, VReg result, VReg same);
 
 /* The frame object of an alloca with a fixed place; 0 for any other value. */
-uint32_t frame_object_of(const Selector *selector, Value value);
+static inline uint32_t frame_object_of(const Selector *selector, Value value)
+{
+    return selector->frame_objects && is_local(value) ? selector->frame_objects[value] : 0;
+}
 
 /* Whether folding an instruction into its user costs nothing: it has no other, and is in this block. */
 static inline bool is_foldable(const Selector *selector, Value value)
@@ -62,14 +89,28 @@ static inline bool is_foldable(const Selector *selector, Value value)
     return has_one_use(selector->function, value) && block_of(selector->function, value) == selector->block;
 }
 
-/* Whether the value is a plain load that could as well happen at the current instruction. */
+/* Whether nothing between an earlier instruction of this block and the current one may write memory. */
+bool is_memory_unchanged_since(const Selector *selector, Value earlier);
+
+/* Whether the value is a plain load, with no other user, that could as well happen at the current instruction. */
 bool is_foldable_load(const Selector *selector, Value value);
 
-/* For a load, or another instruction with effects, whose work the current one has taken over. */
-void mark_selected(Selector *selector, Value inst);
+/* For an instruction that is requested or has effects, and whose work the current one has taken over. */
+static inline void mark_selected(Selector *selector, Value inst)
+{
+    bitset_add(&selector->selected, inst);
+}
+
+static inline bool is_selected(const Selector *selector, Value inst)
+{
+    return bitset_contains(&selector->selected, inst);
+}
 
 /* The index among the current machine block's successors. */
-uint32_t successor_index(const Selector *selector, BlockId target);
+static inline uint32_t successor_index(const Selector *selector, BlockId target)
+{
+    return selector->edge_indices[target];
+}
 
 /* Appends to the code of the current instruction, which is written first to last. The pointer lasts until the next
  * call. Asking for a constant may emit code, so ask for all operands before emitting anything that sets flags. */
@@ -77,6 +118,6 @@ static inline MInst *emit(Selector *selector, uint16_t opcode, const Operand *op
 {
     MInst inst = make_inst(selector->machine, opcode, operands, count);
     inst.origin = selector->current;
-    vec_push(selector->machine->arena, &selector->emitted, inst);
+    vec_push(selector->compilation->scratch, &selector->emitted, inst);
     return &vec_last(&selector->emitted);
 }
