@@ -161,22 +161,11 @@ static uint32_t count_parts(Selector *selector, TypeId type)
     return parts_of_type(selector->compilation, type).count;
 }
 
-/* Where the member that an extractvalue or insertvalue names starts among the parts of the aggregate. */
-static uint32_t first_part_of_member(Selector *selector, Value inst, uint32_t first_index)
+static uint32_t first_named_part(Selector *selector, Value inst, uint32_t first_index)
 {
-    const Function *function = selector->function;
-    TypeId type = type_of(function, operand(function, inst, 0));
-    uint32_t first = 0;
-    for (uint32_t i = first_index; i < inst_at(function, inst)->operand_count; i++) {
-        uint32_t index = (uint32_t)constant_at(selector->module, operand(function, inst, i))->bits;
-        if (type_kind(selector->module, type) == TYPE_ARRAY)
-            first += index * count_parts(selector, element_type(selector->module, type, 0));
-        else
-            for (uint32_t member = 0; member < index; member++)
-                first += count_parts(selector, element_type(selector->module, type, member));
-        type = element_type(selector->module, type, index);
-    }
-    return first;
+    IdSpan operands = operands_of(selector->function, inst);
+    return first_part_of_member(selector->compilation, type_of(selector->function, operands.items[0]),
+                                (IdSpan){operands.items + first_index, operands.count - first_index});
 }
 
 /* The result is the parts of operand 0, from `first` on. */
@@ -191,7 +180,7 @@ static void select_insertvalue(Selector *selector, Value inst)
 {
     const Function *function = selector->function;
     Value whole = operand(function, inst, 0), member = operand(function, inst, 1);
-    uint32_t first = first_part_of_member(selector, inst, 2), count = count_parts(selector, type_of(function, whole));
+    uint32_t first = first_named_part(selector, inst, 2), count = count_parts(selector, type_of(function, whole));
     uint32_t member_count = count_parts(selector, type_of(function, member));
     for (uint32_t i = 0; i < count; i++) {
         bool is_new = i - first < member_count;
@@ -243,7 +232,7 @@ static bool select_without_target(Selector *selector, Value value)
         selector->has_freeze = true;
         pass_on(selector, value, 0);
         return true;
-    case OP_EXTRACTVALUE: pass_on(selector, value, first_part_of_member(selector, value, 1)); return true;
+    case OP_EXTRACTVALUE: pass_on(selector, value, first_named_part(selector, value, 1)); return true;
     case OP_INSERTVALUE: select_insertvalue(selector, value); return true;
     case OP_PART:
         pass_on(selector, value, (uint32_t)constant_at(selector->module, operand(function, value, 1))->bits);
@@ -442,7 +431,8 @@ static void make_frame_objects(Selector *selector)
             !is_static_alloca(function, inst) || !alloca_size(function, inst, &size))
             continue;
         if (!selector->frame_objects)
-            selector->frame_objects = arena_zeroed(selector->compilation->scratch, function->value_count, sizeof(uint32_t));
+            selector->frame_objects =
+                arena_zeroed(selector->compilation->scratch, function->value_count, sizeof(uint32_t));
         FrameObject object = {FRAME_VARIABLE, inst_at(function, inst)->alignment, .alloca = inst, .size = size};
         selector->frame_objects[inst] = new_frame_object(selector->machine, object);
     }
