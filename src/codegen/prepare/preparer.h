@@ -1,0 +1,29 @@
+/* What the parts of prepare_control_flow share. */
+#pragma once
+#include "codegen/prepare/prepare.h"
+#include "opt/cfg/reroute.h"
+
+typedef struct {
+    Compilation *compilation;
+    Function *function;
+    Module *module;
+    Arena *scratch;
+    Rerouting rerouting;
+    bool optimizes, prefers_size;
+    bool may_strand_blocks; /* Some edge has gone for good. */
+} Preparer;
+
+void expand_switch(Preparer *preparer, Value terminator);
+
+/* Turns a branch on `and` or `or` into a branch on each side. */
+void split_condition(Preparer *preparer, Value branch);
+
+/* Turns the selects of a block into branches where those are faster. Returns the block that has its terminator now. */
+BlockId branch_on_selects(Preparer *preparer, BlockId block);
+
+/* If the block only returns, copies the return to each predecessor that ends in a tail call. */
+void duplicate_return(Preparer *preparer, BlockId block);
+
+/* Ends `block` with a two-way branch. It has no weights if both are 0. */
+Value end_with_branch(Preparer *preparer, Builder *builder, BlockId block, Value condition, const BlockId targets[2],
+                      const double weights[2]);
