@@ -12,6 +12,7 @@ typedef struct {
     bool writes_assembly;
     bool has_function_sections, has_data_sections;
     bool verifies_machine_code;
+    bool prints_steps, prints_after_all, times_steps;
     Text cpu, features; /* For functions that have no attributes of their own. */
 } CodegenOptions;
 
@@ -42,6 +43,11 @@ typedef struct {
 
 struct Backend {
     const char *name;
+    const char *data_layout;
+
+    /* Runs once, before any function and on one thread, and may change the whole module. It may be NULL. */
+    void (*prepare_module)(Pass *pass, const CodegenOptions *options);
+
     const BackendStep *steps;
     uint32_t step_count;
 

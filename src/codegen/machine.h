@@ -12,10 +12,10 @@ enum { NO_VREG = 0 };
 typedef struct {
     uint8_t class; /* In MFunction.classes. */
     uint8_t units;
-    uint8_t bytes;   /* What a spill stores. */
+    uint8_t bytes;     /* What a spill stores. */
     bool is_requested; /* During selection: some instruction uses it. */
-    uint32_t recipe; /* If nonzero, no instruction defines the value: see new_recipe. */
-    uint32_t slot;   /* After allocation, the frame object that it is spilled to, or 0. Values may share one. */
+    uint32_t recipe;   /* If nonzero, no instruction defines the value: see new_recipe. */
+    uint32_t slot;     /* After allocation, the frame object that it is spilled to, or 0. Values may share one. */
 } VRegInfo;
 
 /* ---- Operands ---- */
@@ -99,7 +99,9 @@ typedef enum {
     REFERS_TO_GLOBAL,     /* The global's Value, without CONSTANT_TAG. Also a blockaddress. */
     REFERS_TO_NAME,       /* A StringId: a symbol that the module may not declare, such as memcpy. */
     REFERS_TO_CONSTANT,   /* A Value without CONSTANT_TAG, of which a read-only copy is kept in a pool. */
-    REFERS_TO_JUMP_TABLE, /* In MFunction.jump_tables. */
+    REFERS_TO_JUMP_TABLE, /* In MFunction.jump_tables. 0 is the function's exception table. */
+    REFERS_TO_LABEL,      /* A block of this function, by its id. */
+    REFERS_TO_SYMBOL,     /* Of the object file, for what is added to it after the functions. */
 } ReferenceKind;
 
 typedef struct {
