@@ -54,6 +54,9 @@ static inline uint32_t registers_for(const VectorUnit *unit, uint32_t lanes, uin
     return lanes == 1 || unit->bits == 0 ? lanes : (lanes * bits + unit->bits - 1) / unit->bits;
 }
 
+/* Whether the lanes of a GPU's wave agree on a value. */
+typedef enum { AS_UNIFORM_AS_OPERANDS, ALWAYS_UNIFORM, ALWAYS_DIVERGENT } Divergence;
+
 typedef struct Target {
     const char *name;
     bool has_divergent_branches; /* Lanes of one thread may branch differently, as on a GPU. */
@@ -70,4 +73,19 @@ typedef struct Target {
 
     /* Whether one load or store can address base + scale * index + offset. A scale of 0 means no index. */
     bool (*is_legal_address)(int64_t scale, int64_t offset);
+
+    /* The rest may be absent. */
+
+    /* Of an argument or an instruction. Without it, nothing is known to be uniform where branches can diverge. */
+    Divergence (*divergence_of)(const Function *function, Value value);
+
+    /* The most bytes that one access at this alignment should move. Without it, accesses are not merged. */
+    uint32_t (*widest_access)(uint32_t address_space, Alignment alignment);
+
+    /* Address space 0 takes in all the others, at a price, and no two others overlap unless both are in this set. */
+    bool has_flat_addresses;
+    uint32_t overlapping_address_spaces;
+
+    uint32_t inline_bonus_percent;      /* What a call costs here beyond what it costs on a CPU. */
+    uint32_t private_array_unroll_size; /* How far to unroll a loop in full if that frees an array from the stack. */
 } Target;

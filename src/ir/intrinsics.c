@@ -19,7 +19,8 @@ enum {
     CONVERGENT = 1 << 10,
     NORETURN = 1 << 11,
     COLD = 1 << 12,
-    LEAF = WILLRETURN | NOCALLBACK | NOFREE | NOSYNC,
+    SYNCING_LEAF = WILLRETURN | NOCALLBACK | NOFREE,
+    LEAF = SYNCING_LEAF | NOSYNC,
     ARITHMETIC = LEAF | SPECULATABLE | NO_POISON,
 };
 
@@ -225,6 +226,10 @@ static bool take_attribute(Matcher *matcher, Attribute *attribute)
         return false;
     if (skip(matcher, "nocapture")) {
         *attribute = (Attribute){.kind = ATTR_CAPTURES, .value = CAPTURES_NONE};
+        return true;
+    }
+    if (skip(matcher, "align ")) {
+        *attribute = (Attribute){.kind = ATTR_ALIGN, .value = (uint64_t)take_number(matcher)};
         return true;
     }
     if (skip(matcher, "range(")) {

@@ -1,5 +1,6 @@
 /* The print<...> passes for control-flow analyses, in LLVM's layout. */
 #include "analysis/frequencies.h"
+#include "analysis/uniformity.h"
 #include "opt/pass.h"
 #include "text/writer.h"
 
@@ -127,6 +128,34 @@ bool print_block_frequencies(Pass *pass)
         put_string(pass->report, " - ");
         print_block_name(printer, block);
         put_format(pass->report, ": float = %.5g\n", frequencies[block]);
+    }
+    return false;
+}
+
+static void print_divergence(Pass *pass, const Uniformity *uniformity, Value value)
+{
+    put_string(pass->report, is_divergent(uniformity, value) ? "  DIVERGENT: " : "             ");
+}
+
+bool print_uniformity(Pass *pass)
+{
+    Function *function = pass->function;
+    Printer *printer = start_printing(pass, "UniformityInfo for function: ");
+    Uniformity uniformity = compute_uniformity(pass->analyses, pass->scratch);
+    for (uint32_t i = 0; i < function->argument_count; i++) {
+        print_divergence(pass, &uniformity, argument_at(i));
+        print_value(printer, argument_at(i));
+        put_char(pass->report, '\n');
+    }
+    for_each_block (block, function) {
+        put_string(pass->report, "BLOCK ");
+        print_block_name(printer, block);
+        put_char(pass->report, '\n');
+        for_each_inst (inst, function, block) {
+            print_divergence(pass, &uniformity, inst);
+            print_instruction(printer, inst);
+            put_char(pass->report, '\n');
+        }
     }
     return false;
 }

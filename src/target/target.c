@@ -1,4 +1,5 @@
 #include "target/target.h"
+#include "target/gcn/traits.h"
 #include "target/x86/costs.h"
 
 static bool x86_is_legal_address(int64_t scale, int64_t offset)
@@ -67,6 +68,21 @@ static const Target gpu = {
     .is_legal_address = is_plain_address,
 };
 
+static const Target gcn = {
+    .name = "gcn",
+    .has_divergent_branches = true,
+    .vector_unit = no_vectors,
+    .operation_cost = plain_operation_cost,
+    .move_cost = plain_move_cost,
+    .is_legal_address = is_plain_address,
+    .divergence_of = gcn_divergence_of,
+    .widest_access = gcn_widest_access,
+    .has_flat_addresses = true,
+    .overlapping_address_spaces = ~(1u << GPU_REGION | 1u << GPU_LOCAL | 1u << GPU_PRIVATE),
+    .inline_bonus_percent = 1000,
+    .private_array_unroll_size = 2700,
+};
+
 static const Target generic = {
     .name = "generic",
     .has_lookup_tables = true,
@@ -90,7 +106,9 @@ static const Target generic_with_vectors = {
 
 const Target *target_for_triple(Text triple)
 {
-    static const char *const gpus[] = {"amdgcn", "r600", "nvptx", "spir", "dxil"};
+    static const char *const gpus[] = {"r600", "nvptx", "spir", "dxil"};
+    if (text_starts_with(triple, TEXT("amdgcn")))
+        return &gcn;
     for (size_t i = 0; i < COUNT_OF(gpus); i++)
         if (text_starts_with(triple, text_from(gpus[i])))
             return &gpu;

@@ -15,6 +15,9 @@ PIPELINES = [
     "constraint-elimination",
     "sccp",
     "adce",
+    "fix-irreducible",
+    "unify-loop-exits",
+    "structurizecfg",
     "default<O2>",
 ]
 FIRST_SEED = int(os.environ.get("FIRST_SEED", "0"))

@@ -3,6 +3,7 @@
  * If all else then bears that out, it holds by induction over the iterations. */
 #include "analysis/alias/tables.h"
 #include "analysis/pointers.h"
+#include "analysis/target.h"
 
 enum { MAX_MERGE_STEPS = 24, MAX_MERGE_DEPTH = 8 };
 
@@ -171,12 +172,26 @@ static AliasResult compare(Search *search, MemoryLocation a, MemoryLocation b)
     return compare_addresses(search, a, b, origin_a, origin_b);
 }
 
+static bool are_in_separate_spaces(const Function *function, Value a, Value b)
+{
+    const Module *module = function->module;
+    if (!module->target || !module->target->has_flat_addresses)
+        return false;
+    uint32_t first = type_at(module, scalar_type(module, type_of(function, a)))->address_space;
+    uint32_t second = type_at(module, scalar_type(module, type_of(function, b)))->address_space;
+    uint32_t overlapping = module->target->overlapping_address_spaces;
+    return first != second && first != 0 && second != 0 && first < 32 && second < 32 &&
+           !(overlapping >> first & overlapping >> second & 1);
+}
+
 AliasResult alias(AliasAnalysis *analysis, MemoryLocation a, MemoryLocation b)
 {
     if (a.size == 0 || b.size == 0)
         return NO_ALIAS;
     if (!a.pointer || !b.pointer)
         return MAY_ALIAS;
+    if (are_in_separate_spaces(analysis->function, a.pointer, b.pointer))
+        return NO_ALIAS;
     Search search;
     search.analysis = analysis;
     search.steps_left = work_limit(analysis->function->module, MAX_MERGE_STEPS);

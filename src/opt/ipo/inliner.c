@@ -1,4 +1,5 @@
 /* Chooses the calls to inline into one function. Its callees are finished, so their sizes are the true ones. */
+#include "analysis/target.h"
 #include "ir/branch_weights.h"
 #include "ir/cfg.h"
 #include "opt/ipo/inline_call.h"
@@ -49,6 +50,8 @@ static int64_t threshold_for(const Inliner *inliner, Site site, const Global *ca
         return 0;
     bool is_once = pass->is_in_standard_pipeline && pass->level.speed < 3 && !site.is_in_loop;
     int64_t usual = is_once ? ONCE_THRESHOLD : pass->level.speed == 3 ? O3_THRESHOLD : USUAL_THRESHOLD;
+    if (pass->module->target->inline_bonus_percent)
+        usual = USUAL_THRESHOLD + USUAL_THRESHOLD * pass->module->target->inline_bonus_percent / 100;
     int64_t threshold = pass_setting(pass, "inline-threshold", usual);
     uint8_t size = size_priority(pass);
     if (size > 0)

@@ -3,6 +3,7 @@
  * In order of preference: as a hint or flag demands; fully; by peeling; by a factor. loop-unroll-full stops after
  * peeling. It runs early, so that what it exposes can be simplified, and leaves the other loops to the vectorizer. */
 #include "analysis/loop_hints.h"
+#include "analysis/pointers.h"
 #include "analysis/target.h"
 #include "ir/cfg.h"
 #include "opt/loop/expand.h"
@@ -127,9 +128,23 @@ static void report(const LoopVisit *loop, const char *what, uint32_t count)
 
 /* ---- Full unrolling and peeling ---- */
 
+static bool indexes_private_array(const LoopVisit *loop)
+{
+    for_each (block, &loop->blocks)
+        for_each_inst (inst, loop->function, *block)
+            if (opcode_of(loop->function, inst) == OP_GEP &&
+                is_static_alloca(loop->function, underlying_object(loop->function, inst)))
+                return true;
+    return false;
+}
+
 static uint32_t full_size_limit(const Candidate *candidate)
 {
     const Unroller *unroller = candidate->unroller;
+    uint32_t for_arrays = candidate->loop->module->target->private_array_unroll_size;
+    if (!candidate->is_demanded && unroller->full_size && candidate->body.size < for_arrays &&
+        indexes_private_array(candidate->loop))
+        return for_arrays;
     if (candidate->is_demanded)
         return (uint32_t)max_unsigned(unroller->full_size, unroller->demanded_size);
     return unroller->prefers_size ? (uint32_t)max_unsigned(unroller->full_size, candidate->body.size + 1)

@@ -1,0 +1,60 @@
+#include "target/gcn/traits.h"
+#include "analysis/alias.h"
+
+static Divergence divergence_of_intrinsic(Intrinsic intrinsic)
+{
+    switch (intrinsic) {
+    case NOT_INTRINSIC:
+    case INTRINSIC_UNKNOWN:
+    case INTRINSIC_AMDGCN_WORKITEM_ID_X:
+    case INTRINSIC_AMDGCN_WORKITEM_ID_Y:
+    case INTRINSIC_AMDGCN_WORKITEM_ID_Z:
+    case INTRINSIC_AMDGCN_MBCNT_LO:
+    case INTRINSIC_AMDGCN_MBCNT_HI:
+    case INTRINSIC_AMDGCN_DS_BPERMUTE:
+    case INTRINSIC_AMDGCN_DS_PERMUTE:
+    case INTRINSIC_AMDGCN_DS_SWIZZLE:
+    case INTRINSIC_AMDGCN_MOV_DPP:
+    case INTRINSIC_AMDGCN_UPDATE_DPP:
+    case INTRINSIC_AMDGCN_WRITELANE:
+    case INTRINSIC_MASKED_LOAD:
+    case INTRINSIC_MASKED_GATHER:
+    case INTRINSIC_MASKED_EXPANDLOAD: return ALWAYS_DIVERGENT;
+    case INTRINSIC_AMDGCN_BALLOT:
+    case INTRINSIC_AMDGCN_ICMP:
+    case INTRINSIC_AMDGCN_FCMP:
+    case INTRINSIC_AMDGCN_READFIRSTLANE:
+    case INTRINSIC_AMDGCN_READLANE: return ALWAYS_UNIFORM;
+    default: return AS_UNIFORM_AS_OPERANDS;
+    }
+}
+
+Divergence gcn_divergence_of(const Function *function, Value value)
+{
+    switch (opcode_of(function, value)) {
+    case OP_ARGUMENT:
+        return is_gpu_kernel(function->global) || (function->global->calling_convention == CONVENTION_AMDGPU_VS &&
+                                                   argument_has(function, value, ATTR_INREG))
+                   ? ALWAYS_UNIFORM
+                   : ALWAYS_DIVERGENT;
+    case OP_LOAD: {
+        /* One private address is a different place in each lane, and a flat one may be private. */
+        uint32_t space = address_space_of(function, operand(function, value, 0));
+        return space == GPU_PRIVATE || space == GPU_FLAT ? ALWAYS_DIVERGENT : AS_UNIFORM_AS_OPERANDS;
+    }
+    case OP_CALL: return divergence_of_intrinsic(intrinsic_of(function, value));
+    case OP_INVOKE:
+    case OP_CALLBR:
+    case OP_VA_ARG:
+    case OP_CMPXCHG:
+    case OP_ATOMICRMW: return ALWAYS_DIVERGENT;
+    default: return AS_UNIFORM_AS_OPERANDS;
+    }
+}
+
+uint32_t gcn_widest_access(uint32_t address_space, Alignment alignment)
+{
+    uint32_t aligned = (uint32_t)min_unsigned(alignment_bytes(alignment), 16);
+    /* Wide accesses to local memory are fast only if aligned; the back end pairs the others. */
+    return aligned < 4 || address_space == GPU_LOCAL ? aligned : 16;
+}
