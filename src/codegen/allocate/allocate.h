@@ -17,3 +17,7 @@ void allocate_registers(MFunction *machine, AllocationOptions options, Arena *sc
 
 /* The most units of a class that are live at once, for a target whose budget depends on it. */
 uint32_t register_demand(MFunction *machine, uint8_t class, Arena *scratch);
+
+/* The step, for a target that allocates all classes at once. */
+struct Compilation;
+void allocate_all_registers(struct Compilation *compilation);

@@ -1,0 +1,208 @@
+/* Lists the values that are live at the top of each block, by walking up from each use to the definition. That costs as
+ * much as the lists are long, so they have a budget, and values that come too late for it cross blocks in memory. */
+#include "codegen/allocate/allocator.h"
+
+enum { ENTRIES_PER_INSTRUCTION = 24, ENTRIES_FOR_FREE = 100000, MOST_BLOCKS_TO_HOIST_FROM = 48 };
+
+typedef struct {
+    Entry entry;
+    BlockId block;
+} Placed;
+
+/* A block that needs a value from above. Those of one value are a list from Variable.end. */
+typedef struct {
+    Placed placed;
+    uint32_t next;
+} Need;
+
+typedef struct {
+    Allocator *allocator;
+    Vec(Placed) found;
+    Vec(Need) needs;
+    IdVec needed; /* The values that have any. */
+    IdVec pending;
+    VReg *visitors; /* By block: the last value that was found live there. */
+    uint64_t inst_count;
+} Search;
+
+static void note_need(Search *search, BlockId block, Entry entry)
+{
+    Allocator *allocator = search->allocator;
+    Variable *variable = &allocator->variables[entry.value];
+    variable->stamp = allocator->stamp;
+    if (variable->block == block) { /* A phi, since other definitions are stamped. */
+        search->found.items[variable->mark].entry = entry;
+        return;
+    }
+    if (!variable->end)
+        vec_push(allocator->scratch, &search->needed, entry.value);
+    vec_push(allocator->scratch, &search->needs, (Need){{entry, block}, variable->end});
+    variable->end = search->needs.count - 1;
+}
+
+static void scan_phi_inputs(Search *search, BlockId id)
+{
+    Allocator *allocator = search->allocator;
+    const MBlock *block = machine_block(allocator->machine, id);
+    for_each (edge, &block->successors) {
+        allocator->incoming[allocator->blocks[edge->target].first_incoming + edge->index] =
+            (uint32_t)(edge - block->successors.items);
+        bool goes_back = allocator->blocks[edge->target].place <= allocator->blocks[id].place;
+        for_each (phi, &machine_block(allocator->machine, edge->target)->phis) {
+            VReg input = phi->inputs[edge->index];
+            Variable *variable = &allocator->variables[input];
+            if (!variable->units || variable->is_recipe)
+                continue;
+            variable->is_phi_input = true;
+            if (input != phi->result && (!variable->destination || goes_back))
+                variable->destination = phi->result;
+            if (variable->stamp != allocator->stamp)
+                note_need(search, id, (Entry){.value = input});
+        }
+    }
+}
+
+static void scan_block(Search *search, BlockId id)
+{
+    Allocator *allocator = search->allocator;
+    const MBlock *block = machine_block(allocator->machine, id);
+    uint32_t stamp = ++allocator->stamp, call_count = 0;
+    for_each (phi, &block->phis) {
+        Variable *variable = &allocator->variables[phi->result];
+        variable->is_phi = true;
+        variable->block = id;
+        variable->mark = search->found.count;
+        vec_push(allocator->scratch, &search->found, (Placed){{.value = phi->result}, id});
+    }
+    for (uint32_t index = 0; index < block->insts.count; index++) {
+        const MInst *inst = &block->insts.items[index];
+        for_each_operand (operand, inst) {
+            Variable *variable = variable_of(allocator, operand);
+            if (!variable || variable->stamp == stamp)
+                continue;
+            if (is_def(*operand)) {
+                variable->block = id;
+                variable->stamp = stamp;
+            } else if (!variable->is_recipe || (block->loop && !inst->clobbers)) {
+                float worth = discount(index);
+                note_need(search, id, (Entry){operand->value, true, worth, call_count ? 0 : worth});
+            }
+        }
+        call_count += allocator->is_call[inst->clobbers];
+    }
+    scan_phi_inputs(search, id);
+
+    allocator->blocks[id].call_count = call_count;
+    search->inst_count += block->insts.count;
+    LoopState *loop = &allocator->loops[block->loop];
+    loop->block_count++;
+    loop->calls += (float)call_count * block->frequency;
+}
+
+/* Each call counts a little however rare it is, for the code that saves registers around it. */
+static void total_loops(Allocator *allocator)
+{
+    const MFunction *machine = allocator->machine;
+    uint32_t *sites = arena_zeroed(allocator->scratch, machine->loops.count, sizeof *sites);
+    for_each (block, &allocator->order)
+        sites[machine_block(machine, *block)->loop] += allocator->blocks[*block].call_count;
+    for (uint32_t id = machine->loops.count - 1; id > 0; id--) {
+        const MLoop *described = &machine->loops.items[id];
+        LoopState *loop = &allocator->loops[id], *parent = &allocator->loops[described->parent];
+        parent->calls += loop->calls;
+        parent->block_count += loop->block_count;
+        sites[described->parent] += sites[id];
+        loop->calls /= machine_block(machine, described->header)->frequency + 1e-20f;
+        loop->calls += 0.01f * (float)sites[id];
+    }
+}
+
+static void visit(Search *search, Placed placed)
+{
+    search->visitors[placed.block] = placed.entry.value;
+    vec_push(search->allocator->scratch, &search->found, placed);
+    vec_push(search->allocator->scratch, &search->pending, placed.block);
+}
+
+static void climb(Search *search, VReg value, uint32_t within_loop)
+{
+    const MFunction *machine = search->allocator->machine;
+    BlockId definition = search->allocator->variables[value].block;
+    while (search->pending.count > 0) {
+        const MBlock *block = machine_block(machine, vec_pop(&search->pending));
+        for_each (predecessor, &block->predecessors)
+            if (search->visitors[*predecessor] != value && *predecessor != definition &&
+                (!within_loop || machine_loop_contains(machine, within_loop, *predecessor)))
+                visit(search, (Placed){{.value = value}, *predecessor});
+    }
+}
+
+static void follow_value(Search *search, VReg value)
+{
+    for (uint32_t need = search->allocator->variables[value].end; need; need = search->needs.items[need].next)
+        visit(search, search->needs.items[need].placed);
+    climb(search, value, 0);
+}
+
+/* A recipe is right anywhere without being live. It is made live around small loops only so that it can stay put. */
+static void follow_recipe(Search *search, VReg value)
+{
+    Allocator *allocator = search->allocator;
+    const MFunction *machine = allocator->machine;
+    if (machine->recipes.items[vreg_info(machine, value)->recipe].opcode == M_UNDEFINED)
+        return;
+    for (uint32_t need = allocator->variables[value].end; need; need = search->needs.items[need].next) {
+        Placed placed = search->needs.items[need].placed;
+        uint32_t loop = machine_block(machine, placed.block)->loop;
+        if (search->visitors[placed.block] == value || allocator->loops[loop].calls > 0.5f ||
+            allocator->loops[loop].block_count > MOST_BLOCKS_TO_HOIST_FROM)
+            continue;
+        visit(search, placed);
+        climb(search, value, loop);
+    }
+}
+
+static void sort_by_block(Search *search)
+{
+    Allocator *allocator = search->allocator;
+    for_each (placed, &search->found)
+        allocator->blocks[placed->block].entries.count++;
+    uint32_t total = 0;
+    for (uint32_t id = 1; id < allocator->machine->blocks.count; id++) {
+        Slice *entries = &allocator->blocks[id].entries;
+        entries->first = total;
+        total += entries->count;
+        entries->count = 0;
+    }
+    allocator->entries = arena_array(allocator->scratch, total, sizeof(Entry));
+    for_each (placed, &search->found) {
+        Slice *entries = &allocator->blocks[placed->block].entries;
+        allocator->entries[entries->first + entries->count++] = placed->entry;
+    }
+}
+
+void find_live_values(Allocator *allocator)
+{
+    Search search = {.allocator = allocator};
+    search.visitors = arena_zeroed(allocator->scratch, allocator->machine->blocks.count, sizeof(VReg));
+    vec_reserve(allocator->scratch, &search.found, 8 * allocator->order.count);
+    vec_reserve(allocator->scratch, &search.needs, 4 * allocator->order.count);
+    vec_cover(allocator->scratch, &search.needs, 1);
+    for_each (block, &allocator->order)
+        scan_block(&search, *block);
+    total_loops(allocator);
+
+    uint64_t budget = allocator->options.is_quick ? 0 : ENTRIES_PER_INSTRUCTION * search.inst_count + ENTRIES_FOR_FREE;
+    if (allocator->machine->source)
+        budget = work_limit(allocator->machine->source->module, (uint32_t)min_unsigned(budget, INT32_MAX));
+    for_each (value, &search.needed) {
+        Variable *variable = &allocator->variables[*value];
+        if (search.found.count >= budget)
+            variable->is_homeless = variable->is_stored_at_def = !variable->is_recipe;
+        else if (variable->is_recipe)
+            follow_recipe(&search, *value);
+        else
+            follow_value(&search, *value);
+    }
+    sort_by_block(&search);
+}
