@@ -1,6 +1,6 @@
 /* The figures are the lengths of the usual instruction sequences, weighted where one instruction is slow. */
 #include "target/x86/costs.h"
-#include "support/words.h"
+#include "target/x86/features.h"
 
 /* VectorUnit.features. Each level includes those before it. */
 typedef enum { NO_SSE2, SSE2, SSSE3, SSE41, SSE42, AVX, AVX2 } FeatureLevel;
@@ -15,45 +15,19 @@ static Text function_string(const Function *function, Text key)
                             attributes_at(function->module, function->global->attributes, FUNCTION_PLACE), key);
 }
 
-/* rustc names the processor and leaves its features out. */
-static FeatureLevel level_of_processor(Text name)
-{
-    if (name.length == 0 || text_is(name, "x86-64"))
-        return SSE2;
-    if (text_starts_with(name, TEXT("znver")) ||
-        is_one_of(name, "x86-64-v3 x86-64-v4 haswell core-avx2 broadwell skylake skylake-avx512 skx cascadelake "
-                        "cooperlake cannonlake icelake-client icelake-server tigerlake rocketlake alderlake "
-                        "raptorlake meteorlake arrowlake lunarlake sapphirerapids emeraldrapids graniterapids"))
-        return AVX2;
-    if (is_one_of(name, "sandybridge corei7-avx ivybridge core-avx-i btver2 bdver1 bdver2 bdver3"))
-        return AVX;
-    return is_one_of(name, "x86-64-v2 nehalem corei7 westmere silvermont slm goldmont tremont") ? SSE42 : SSE2;
-}
-
-static FeatureLevel level_of_feature(Text name)
-{
-    static const char *const names[] = {[SSE2] = "sse2",    [SSSE3] = "ssse3", [SSE41] = "sse4.1",
-                                        [SSE42] = "sse4.2", [AVX] = "avx",     [AVX2] = "avx2"};
-    for (FeatureLevel level = SSE2; level <= AVX2; level++)
-        if (text_is(name, names[level]))
-            return level;
-    return text_is(name, "sse") ? SSE2 : NO_SSE2;
-}
-
 static FeatureLevel level_of_function(const Function *function)
 {
-    FeatureLevel level = level_of_processor(function_string(function, TEXT("target-cpu")));
-    for (Text list = function_string(function, TEXT("target-features")); list.length > 0;) {
-        Text feature = take_until(&list, ',');
-        if (text_is(feature, "+soft-float"))
-            return NO_SSE2;
-        FeatureLevel named = text_is(feature, "+avx512f") ? AVX2
-                             : feature.length             ? level_of_feature(text_after(feature, 1))
-                                                          : NO_SSE2;
-        if (named != NO_SSE2)
-            level = feature.bytes[0] == '+' ? max_unsigned(level, named) : min_unsigned(level, named - 1);
-    }
-    return has_function_attribute(function->module, function->global, ATTR_NOIMPLICITFLOAT) ? NO_SSE2 : level;
+    static const Feature DEFINING[] = {[SSE2] = FEATURE_BASE,   [SSSE3] = FEATURE_SSSE3, [SSE41] = FEATURE_SSE41,
+                                       [SSE42] = FEATURE_SSE42, [AVX] = FEATURE_AVX,     [AVX2] = FEATURE_AVX2};
+    Text list = function_string(function, TEXT("target-features"));
+    if (has_function_attribute(function->module, function->global, ATTR_NOIMPLICITFLOAT) ||
+        strstr(list.bytes, "+soft-float"))
+        return NO_SSE2;
+    uint64_t features = parse_x86_features(function_string(function, TEXT("target-cpu")), list);
+    FeatureLevel level = AVX2;
+    while (level != NO_SSE2 && !(features >> DEFINING[level] & 1))
+        level--;
+    return level;
 }
 
 VectorUnit x86_vector_unit(const Function *function)

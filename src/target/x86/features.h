@@ -39,5 +39,6 @@ static inline bool has_feature(const Compilation *compilation, Feature feature)
     return compilation->features >> feature & 1;
 }
 
-/* Sets Compilation.features from the function's "target-cpu" and "target-features", or else from the options. */
-void read_x86_features(Compilation *compilation);
+/* A bit for each feature, from a "target-cpu" and its "target-features". Names that hone does not know are passed over.
+ * FEATURE_BASE is clear if SSE2 is turned off. */
+uint64_t parse_x86_features(Text processor, Text list);

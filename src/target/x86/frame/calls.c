@@ -1,0 +1,615 @@
+/* Calls, returns and incoming arguments. A register that a convention names is a fixed operand, so the allocator makes
+ * the copies; arguments on the stack are stored into an area that the frame keeps for all calls. */
+#include "target/x86/calls.h"
+#include "analysis/effects.h"
+#include "codegen/prepare/prepare.h"
+#include "target/x86/frame/frame.h"
+
+enum { LONGEST_INLINE_COPY = 256, MOST_CALL_OPERANDS = 40, REGISTER_SAVE_AREA_SIZE = 176 };
+
+typedef struct {
+    Operand items[MOST_CALL_OPERANDS];
+    uint32_t count;
+} OperandList;
+
+static void add_fixed(OperandList *list, Register reg, Operand operand)
+{
+    assert(list->count < MOST_CALL_OPERANDS);
+    list->items[list->count++] = implicit(reg, operand);
+}
+
+const Passing *own_passing(Compilation *compilation)
+{
+    X86Frame *frame = frame_of(compilation);
+    if (!frame->passing.convention)
+        frame->passing = passing_of_function(compilation);
+    return &frame->passing;
+}
+
+static uint32_t object_on_demand(MFunction *machine, uint32_t *object, FrameObjectKind kind, uint64_t size)
+{
+    return *object = *object
+                         ?: new_frame_object(machine,
+                                             (FrameObject){kind, alignment_from_bytes(STACK_ALIGNMENT), .size = size});
+}
+
+uint32_t incoming_object(Compilation *compilation)
+{
+    return object_on_demand(compilation->machine, &frame_of(compilation)->incoming, FRAME_INCOMING, 0);
+}
+
+uint32_t register_save_area(Compilation *compilation)
+{
+    return object_on_demand(compilation->machine, &frame_of(compilation)->register_save_area, FRAME_TEMPORARY,
+                            REGISTER_SAVE_AREA_SIZE);
+}
+
+void note_call(Selector *selector)
+{
+    frame_of(selector->compilation)->has_calls = true;
+}
+
+/* ---- Moving parts to and from memory ---- */
+
+static Address offset_by(Address address, int64_t offset)
+{
+    address.displacement += (int32_t)offset;
+    return address;
+}
+
+static uint16_t vector_move(uint32_t size)
+{
+    return size <= 4 ? X86_MOVSS : size == 8 ? X86_MOVSD : X86_MOVUPS;
+}
+
+static void store_part(Selector *selector, Address address, uint8_t class, uint32_t size, VReg value)
+{
+    emit_with_address(selector, class == CLASS_VECTOR ? vector_move(size) : X86_MOV, (uint8_t)size, FORM_STORE, address,
+                      OPERANDS(use_operand(value)));
+}
+
+static void load_part(Selector *selector, Address address, uint8_t class, uint32_t size, VReg result)
+{
+    uint16_t opcode = class == CLASS_VECTOR ? vector_move(size)
+                      : size == 1           ? X86_MOVZX8
+                      : size == 2           ? X86_MOVZX16
+                                            : X86_MOV;
+    emit_with_address(selector, opcode, full_size((uint8_t)size), FORM_LOAD, address, OPERANDS(def_operand(result)));
+}
+
+static VReg address_value(Selector *selector, Address address)
+{
+    VReg result = new_general(selector, 8);
+    emit_with_address(selector, X86_LEA, 8, FORM_LOAD, address, OPERANDS(def_operand(result)));
+    return result;
+}
+
+static void copy_memory(Selector *selector, Address to, Address from, uint32_t size)
+{
+    if (size > LONGEST_INLINE_COPY) {
+        VReg target = address_value(selector, to), source = address_value(selector, from),
+             count = use_number(selector, size);
+        RegisterSet changed = set_of_registers(BIT(RDI) | BIT(RSI) | BIT(RCX));
+        emit_sized(selector, X86_REP_MOVS, 1,
+                   OPERANDS(implicit(RDI, use_operand(target)), implicit(RSI, use_operand(source)),
+                            implicit(RCX, use_operand(count))))
+            ->clobbers = intern_clobbers(selector->machine, &changed);
+        return;
+    }
+    for (uint32_t done = 0, width = 16; done < size; done += width) {
+        while (width > size - done)
+            width /= 2;
+        uint8_t class = width == 16 ? CLASS_VECTOR : CLASS_GENERAL;
+        VReg piece = new_vreg(selector->machine, class, 1, full_size((uint8_t)width));
+        load_part(selector, offset_by(from, done), class, width, piece);
+        store_part(selector, offset_by(to, done), class, width, piece);
+    }
+}
+
+static Address x87_slot(Selector *selector)
+{
+    return address_in_frame(
+        object_on_demand(selector->machine, &frame_of(selector->compilation)->x87_slot, FRAME_TEMPORARY, 16), 0);
+}
+
+/* ---- Narrow integers ---- */
+
+static VReg extend_by_shifts(Selector *selector, VReg value, uint32_t width, bool is_signed)
+{
+    uint8_t size = width < 32 ? 4 : 8;
+    VReg raised = new_general(selector, size), result = new_general(selector, size);
+    int32_t amount = 8 * size - (int32_t)width;
+    with_immediate(amount, emit_sized(selector, X86_SHL, size, OPERANDS(def_operand(raised), tied_operand(value))));
+    with_immediate(amount, emit_sized(selector, is_signed ? X86_SAR : X86_SHR, size,
+                                      OPERANDS(def_operand(result), tied_operand(raised))));
+    return result;
+}
+
+/* The width of the integer in a part, if it does not fill 32 or 64 bits; otherwise 0. */
+static uint32_t odd_width(const Selector *selector, Value value, uint32_t part)
+{
+    TypeId type = type_of(selector->function, value);
+    if (type == PTR_TYPE || type == I64_TYPE || type == I32_TYPE || !is_integer_type(selector->module, type))
+        return 0;
+    uint32_t width = integer_width(selector->module, type) - 64 * part;
+    return width < 64 && width != 32 ? width : 0;
+}
+
+static VReg use_extended_part(Selector *selector, Value value, uint32_t part, bool is_signed)
+{
+    if (type_of(selector->function, value) <= I16_TYPE)
+        return is_signed ? use_sign_extended(selector, value, 4) : use_zero_extended(selector, value, 4);
+    return extend_by_shifts(selector, use_part(selector, value, part), odd_width(selector, value, part), is_signed);
+}
+
+static VReg use_argument(Selector *selector, Value call, const Place *place)
+{
+    const Function *function = selector->function;
+    Value value = operand(function, call, place->argument);
+    if (odd_width(selector, value, place->part)) {
+        bool is_signed = call_has(function, call, (AttributePlace)place->argument, ATTR_SIGNEXT);
+        if (is_signed || call_has(function, call, (AttributePlace)place->argument, ATTR_ZEROEXT))
+            return use_extended_part(selector, value, place->part, is_signed);
+    }
+    return use_part(selector, value, place->part);
+}
+
+/* As in System V, a result of 8 or 16 bits is not extended. */
+static VReg use_result(Selector *selector, Value value, uint32_t part)
+{
+    TypeId type = type_of(selector->function, value);
+    if (type != I8_TYPE && type != I16_TYPE && odd_width(selector, value, part)) {
+        AttributeListId attributes = selector->function->global->attributes;
+        bool is_signed = list_has(selector->module, attributes, RESULT_PLACE, ATTR_SIGNEXT);
+        if (is_signed || list_has(selector->module, attributes, RESULT_PLACE, ATTR_ZEROEXT))
+            return use_extended_part(selector, value, part, is_signed);
+    }
+    return use_part(selector, value, part);
+}
+
+/* ---- Calls ---- */
+
+static void check_callee(Selector *selector, Value call)
+{
+    const Module *module = selector->module;
+    const Signature *signature = signature_of(selector->function, call);
+    for (uint32_t i = 0; i < signature->bundle_count; i++)
+        if (signature->bundles[i].tag != BUNDLE_CONVERGENCECTRL)
+            refuse(selector->compilation, call, "the operand bundle \"" TEXT_FORMAT "\"",
+                   TEXT_ARGUMENT(string_text(module, signature->bundles[i].tag)));
+    const Global *callee = as_global(module, callee_of(selector->function, call));
+    AttributeSetId id = callee ? attributes_at(module, callee->attributes, FUNCTION_PLACE) : 0;
+    if (!set_has(module, id, ATTR_STRING))
+        return;
+    const AttributeSet *set = attribute_set_at(module, id);
+    for (const Attribute *each = set->items + set->count; each-- > set->items && each->kind == ATTR_STRING;) {
+        Text key = string_text(module, each->key);
+        if (key.bytes[0] != 'd')
+            continue;
+        Text name = global_name(module, callee), reason = string_text(module, (StringId)each->value);
+        if (text_is(key, "dontcall-error"))
+            refuse(selector->compilation, call,
+                   "a call to " TEXT_FORMAT ", which is marked \"dontcall-error\": " TEXT_FORMAT, TEXT_ARGUMENT(name),
+                   TEXT_ARGUMENT(reason));
+        if (text_is(key, "dontcall-warn"))
+            warn_in_function(selector->compilation,
+                             "call to " TEXT_FORMAT ", which is marked \"dontcall-warn\": " TEXT_FORMAT,
+                             TEXT_ARGUMENT(name), TEXT_ARGUMENT(reason));
+    }
+}
+
+static void store_argument(Selector *selector, Value call, const Place *place, Address area)
+{
+    Value value = operand(selector->function, call, place->argument);
+    Address slot = offset_by(area, place->offset);
+    int32_t immediate;
+    if (place->is_by_value)
+        copy_memory(selector, slot, match_address(selector, value), place->size);
+    else if (place->size >= 4 && type_of(selector->function, value) <= PTR_TYPE && place->class == CLASS_GENERAL &&
+             type_of(selector->function, value) != I128_TYPE && match_immediate(selector, value, &immediate))
+        with_immediate(immediate,
+                       emit_with_address(selector, X86_MOV, (uint8_t)place->size, FORM_STORE, slot, NULL, 0));
+    else
+        store_part(selector, slot, place->class, full_size((uint8_t)place->size), use_argument(selector, call, place));
+}
+
+static bool is_undefined_argument(const Selector *selector, Value call, const Place *place)
+{
+    return is_undef_or_poison(selector->module, operand(selector->function, call, place->argument));
+}
+
+/* A callee with variable arguments may look for a floating-point one in either class. */
+static void repeat_in_general_register(Selector *selector, const Passing *passing, const Place *place, VReg value,
+                                       OperandList *list)
+{
+    VReg bits = new_general(selector, 8);
+    emit_sized(selector, X86_MOVD_OUT, 8, OPERANDS(def_operand(bits), use_operand(value)));
+    add_fixed(list, passing->convention->generals[place->reg - XMM0], use_operand(bits));
+}
+
+static void pass_in_registers(Selector *selector, Value call, const Passing *passing, OperandList *list)
+{
+    bool is_vararg = type_at(selector->module, signature_of(selector->function, call)->type)->is_vararg;
+    for_each (place, &passing->arguments) {
+        if (place->reg == ON_STACK || is_undefined_argument(selector, call, place))
+            continue;
+        VReg value = use_argument(selector, call, place);
+        add_fixed(list, place->reg, use_operand(value));
+        if (is_vararg && passing->convention->is_windows && place->class == CLASS_VECTOR)
+            repeat_in_general_register(selector, passing, place, value, list);
+    }
+    bool forwards = inst_at(selector->function, call)->tail_kind == TAIL_MUST;
+    if (is_vararg && !forwards && !passing->convention->is_windows)
+        add_fixed(list, RAX, use_operand(use_number(selector, passing->vector_count)));
+}
+
+static const Global *direct_callee(const Selector *selector, Value call)
+{
+    Value callee = callee_of(selector->function, call);
+    if (is_constant_kind(selector->module, callee, CONSTANT_DSO_LOCAL_EQUIVALENT) ||
+        is_constant_kind(selector->module, callee, CONSTANT_NO_CFI))
+        callee = constant_at(selector->module, callee)->operands[0];
+    const Global *global = as_global(selector->module, callee);
+    return global && !global->thread_local_mode ? global : NULL;
+}
+
+/* `target` holds the address of an indirect callee, unless it is NO_REGISTER. */
+static MInst *emit_transfer(Selector *selector, uint16_t opcode, Value call, OperandList *list, Register target)
+{
+    const Global *callee = direct_callee(selector, call);
+    Value pointer = callee_of(selector->function, call);
+    MInst *inst;
+    if (callee) {
+        inst = emit_sized(selector, opcode, 8, list->items, list->count);
+        inst->reference = make_reference(REFERS_TO_GLOBAL, callee->value);
+        if (!callee->is_dso_local && (has_function_attribute(selector->module, callee, ATTR_NONLAZYBIND) ||
+                                      (frame_of(selector->compilation)->policy.avoids_plt && is_declaration(callee)))) {
+            inst->form = FORM_LOAD;
+            inst->mode = ACCESS_GOT;
+        }
+        return inst;
+    }
+    if (target == NO_REGISTER) {
+        inst = emit_with_source(selector, opcode, 8, pointer, list->items, list->count);
+    } else {
+        list->items[list->count++] = fixed_in(target, use_of(selector, pointer));
+        inst = emit_sized(selector, opcode, 8, list->items, list->count);
+    }
+    if (call_has(selector->function, call, FUNCTION_PLACE, ATTR_NOCF_CHECK))
+        inst->form |= FORM_UNTRACKED;
+    return inst;
+}
+
+/* What follows a call: results that do not come in allocatable registers, and stack that the callee has popped. */
+static void take_results(Selector *selector, Value call, const Passing *passing, uint32_t result_memory)
+{
+    if (passing->convention->callee_pops &&
+        !type_at(selector->module, signature_of(selector->function, call)->type)->is_vararg)
+        with_immediate((int32_t)passing->stack_size, emit_sized(selector, X86_SUB, 8, OPERANDS(physical_operand(RSP))));
+    for_each (place, &passing->results) {
+        bool is_wanted = is_part_requested(selector, call, place->part);
+        if (place->reg == ON_X87_STACK && !is_wanted) {
+            emit(selector, X86_FPOP, NULL, 0);
+        } else if (place->reg == ON_X87_STACK) {
+            emit_with_address(selector, X86_FSTP80, 0, FORM_STORE, x87_slot(selector), NULL, 0);
+            load_part(selector, x87_slot(selector), CLASS_VECTOR, 16, result_of(selector, call) + place->part);
+        } else if (place->reg == ON_STACK && is_wanted) {
+            load_part(selector, address_in_frame(result_memory, place->offset), place->class, place->size,
+                      result_of(selector, call) + place->part);
+        }
+    }
+}
+
+/* An invoke ends its block, so what was emitted after it moves to the start of the next, which is selected already. */
+static void move_to_next_block(Selector *selector, Value invoke, uint32_t first)
+{
+    uint32_t count = selector->emitted.count - first;
+    if (count == 0)
+        return;
+    MInstVec *insts = &machine_block(selector->machine, targets_of(selector->function, invoke).items[0])->insts;
+    memcpy(open_gap(selector->machine, insts, 0, count), selector->emitted.items + first, count * sizeof(MInst));
+    selector->emitted.count = first;
+}
+
+static Address outgoing_area(Selector *selector, const Passing *passing)
+{
+    X86Frame *frame = frame_of(selector->compilation);
+    frame->outgoing_size = (uint32_t)max_unsigned(frame->outgoing_size, passing->stack_size);
+    frame->outgoing_alignment = (uint32_t)max_unsigned(frame->outgoing_alignment, passing->stack_alignment);
+    return address_in_frame(object_on_demand(selector->machine, &frame->outgoing, FRAME_TEMPORARY, 0), 0);
+}
+
+uint8_t clobbers_of_call(Selector *selector, RegisterMask preserved)
+{
+    RegisterSet set = set_of_registers((GENERAL_REGISTERS | VECTOR_REGISTERS) & ~preserved);
+    note_call(selector);
+    return intern_clobbers(selector->machine, &set);
+}
+
+/* No convention keeps the upper half of a ymm register, except preserve_allcc, whose callee may lack AVX. */
+static RegisterMask preserved_for_caller(const Selector *selector, const Passing *passing)
+{
+    return preserved_by(passing) & (has_feature(selector->compilation, FEATURE_AVX) ? GENERAL_REGISTERS : UINT32_MAX);
+}
+
+void select_call(Selector *selector, Value call)
+{
+    check_callee(selector, call);
+    Passing passing = passing_of_call(selector->compilation, call);
+    if (passing.stack_size) {
+        Address area = outgoing_area(selector, &passing);
+        for_each (place, &passing.arguments)
+            if (place->reg == ON_STACK && !is_undefined_argument(selector, call, place))
+                store_argument(selector, call, place, area);
+    }
+
+    OperandList list;
+    list.count = 0;
+    for_each (place, &passing.results)
+        if (place->reg < X86_REGISTER_COUNT && is_part_requested(selector, call, place->part))
+            add_fixed(&list, place->reg, def_operand(result_of(selector, call) + place->part));
+    uint32_t result_memory = 0;
+    if (passing.result_memory_size) {
+        object_on_demand(selector->machine, &result_memory, FRAME_TEMPORARY, align_up(passing.result_memory_size, 32));
+        add_fixed(&list, passing.convention->generals[0],
+                  use_operand(address_value(selector, address_in_frame(result_memory, 0))));
+    }
+    pass_in_registers(selector, call, &passing, &list);
+    uint8_t clobbers = clobbers_of_call(selector, preserved_for_caller(selector, &passing));
+    emit_transfer(selector, X86_CALL, call, &list, NO_REGISTER)->clobbers = clobbers;
+
+    uint32_t first_after = selector->emitted.count;
+    selector->machine->returns_twice |= may_return_twice(selector->function, call);
+    take_results(selector, call, &passing, result_memory);
+    if (opcode_of(selector->function, call) == OP_INVOKE)
+        move_to_next_block(selector, call, first_after);
+}
+
+/* ---- Tail calls ---- */
+
+static VReg hidden_result_pointer(Selector *selector)
+{
+    X86Frame *frame = frame_of(selector->compilation);
+    return frame->result_pointer = frame->result_pointer ?: new_general(selector, 8);
+}
+
+static RegisterMask unnamed_argument_registers(const Passing *passing)
+{
+    const Convention *convention = passing->convention;
+    RegisterMask all = (BIT(convention->vector_count) - 1) << (XMM0 + convention->first_vector);
+    for (uint32_t i = 0; i < convention->general_count; i++)
+        all |= BIT(convention->generals[i]);
+    return all & ~passing->argument_registers;
+}
+
+static VReg received_value(Selector *selector, Register reg)
+{
+    X86Frame *frame = frame_of(selector->compilation);
+    frame->received = frame->received ?: arena_zeroed(selector->compilation->scratch, X86_REGISTER_COUNT, sizeof(VReg));
+    if (!frame->received[reg])
+        frame->received[reg] = is_vector_register(reg) ? new_vector(selector, 16) : new_general(selector, 8);
+    return frame->received[reg];
+}
+
+/* One that the epilogue leaves alone and no argument takes. */
+static Register free_for_callee(const Passing *own, const Passing *passing)
+{
+    static const Register CANDIDATES[] = {RAX, R11, R10};
+    for (uint32_t i = 0; i < COUNT_OF(CANDIDATES); i++)
+        if (!((preserved_by(own) | passing->argument_registers) & BIT(CANDIDATES[i])))
+            return CANDIDATES[i];
+    return NO_REGISTER;
+}
+
+/* Why control cannot go straight from the callee to this function's caller, or NULL. */
+static const char *obstacle_to_tail_call(const Passing *own, const Passing *passing)
+{
+    if (preserved_by(own) & (~preserved_by(passing) | passing->argument_registers))
+        return "would change a register that the caller must preserve";
+    if (own->convention->callee_pops != passing->convention->callee_pops ||
+        (own->convention->callee_pops ? passing->stack_size != own->stack_size : passing->stack_size > own->stack_size))
+        return "needs another amount of stack for its arguments";
+    return NULL;
+}
+
+static bool is_worthwhile_tail_call(const Selector *selector, Value call, const Passing *own, const Passing *passing)
+{
+    const X86Frame *frame = frame_of(selector->compilation);
+    if (!frame->policy.allows_tail_calls || frame->policy.zeroed_on_return || own->result_memory_size ||
+        passing->result_memory_size || own->has_x87_result != passing->has_x87_result ||
+        passing->stack_alignment > STACK_ALIGNMENT || may_return_twice(selector->function, call))
+        return false;
+    if (own->result_pointer &&
+        (!passing->result_pointer ||
+         operand(selector->function, call, passing->result_pointer - 1) != argument_at(own->result_pointer - 1)))
+        return false;
+    if (passing->stack_size)
+        for_each (place, &passing->arguments)
+            if (place->is_by_value)
+                return false;
+    return true;
+}
+
+static bool is_in_place_already(const Selector *selector, Value call, const Passing *own, const Place *place)
+{
+    Value value = operand(selector->function, call, place->argument);
+    if (!is_argument(selector->function, value) || odd_width(selector, value, place->part))
+        return false;
+    for_each (received, &own->arguments)
+        if (received->argument == argument_index(value) && received->part == place->part)
+            return received->reg == ON_STACK && received->offset == place->offset &&
+                   received->is_by_value == place->is_by_value;
+    return false;
+}
+
+/* A copied argument may come from where another is to go, so all of them take a detour. */
+static void overwrite_arguments(Selector *selector, Value call, const Passing *own, const Passing *passing)
+{
+    Address area = address_in_frame(incoming_object(selector->compilation), 0);
+    uint32_t detour = 0;
+    for_each (place, &passing->arguments)
+        if (place->is_by_value)
+            store_argument(selector, call, place,
+                           address_in_frame(
+                               object_on_demand(selector->machine, &detour, FRAME_TEMPORARY, passing->stack_size), 0));
+    for_each (place, &passing->arguments) {
+        if (place->reg != ON_STACK || is_undefined_argument(selector, call, place))
+            continue;
+        if (place->is_by_value)
+            copy_memory(selector, offset_by(area, place->offset), address_in_frame(detour, place->offset), place->size);
+        else if (!is_in_place_already(selector, call, own, place))
+            store_argument(selector, call, place, area);
+        else
+            continue;
+        frame_of(selector->compilation)->overwrites_arguments = true;
+    }
+}
+
+static bool select_tail_call(Selector *selector, Value call)
+{
+    const Passing *own = own_passing(selector->compilation);
+    Passing passing = passing_of_call(selector->compilation, call);
+    bool is_must = inst_at(selector->function, call)->tail_kind == TAIL_MUST;
+    bool is_vararg = type_at(selector->module, signature_of(selector->function, call)->type)->is_vararg;
+    bool is_guaranteed =
+        is_must || (own->convention->callee_pops && own->convention == passing.convention && !is_vararg);
+    if (is_vararg)
+        passing.argument_registers |= BIT(RAX);
+    Register target = free_for_callee(own, &passing);
+    const char *obstacle = obstacle_to_tail_call(own, &passing);
+    if (!obstacle && target == NO_REGISTER && !direct_callee(selector, call))
+        obstacle = "leaves no register for its callee";
+    if (obstacle && is_guaranteed)
+        refuse(selector->compilation, call, "a guaranteed tail call that %s", obstacle);
+    if (obstacle || !(is_guaranteed || is_worthwhile_tail_call(selector, call, own, &passing)))
+        return false;
+
+    selector->current = call;
+    check_callee(selector, call);
+    OperandList list;
+    list.count = 0;
+    if (passing.result_memory_size)
+        add_fixed(&list, passing.convention->generals[0], use_operand(hidden_result_pointer(selector)));
+    pass_in_registers(selector, call, &passing, &list);
+    if (is_must && is_vararg)
+        for_each_register(reg, unnamed_argument_registers(&passing) | BIT(RAX))
+            add_fixed(&list, reg, use_operand(received_value(selector, reg)));
+    if (passing.stack_size)
+        overwrite_arguments(selector, call, own, &passing);
+    emit_transfer(selector, X86_JMP, call, &list, target);
+    mark_selected(selector, call);
+    return true;
+}
+
+/* ---- Returns ---- */
+
+static void give_results(Selector *selector, Value result, const Passing *own, OperandList *list)
+{
+    for (uint32_t i = own->results.count; i-- > 0;) {
+        const Place *place = &own->results.items[i];
+        if (place->reg == ON_X87_STACK) {
+            store_part(selector, x87_slot(selector), CLASS_VECTOR, 16, use_part(selector, result, i));
+            emit_with_address(selector, X86_FLD80, 0, FORM_LOAD, x87_slot(selector), NULL, 0);
+        } else if (place->reg == ON_STACK) {
+            Address address = {.base = hidden_result_pointer(selector), .displacement = place->offset};
+            store_part(selector, address, place->class, place->size, use_part(selector, result, i));
+        } else if (!is_undef_or_poison(selector->module, result)) {
+            add_fixed(list, place->reg, use_operand(use_result(selector, result, i)));
+        }
+    }
+}
+
+void select_return(Selector *selector, Value return_inst)
+{
+    const Function *function = selector->function;
+    Value call = tail_call_before(function, return_inst);
+    if (call && select_tail_call(selector, call))
+        return;
+    const Passing *own = own_passing(selector->compilation);
+    OperandList list;
+    list.count = 0;
+    if (own->results.count)
+        give_results(selector, operand(function, return_inst, 0), own, &list);
+    if (own->result_memory_size)
+        add_fixed(&list, RAX, use_operand(hidden_result_pointer(selector)));
+    else if (own->result_pointer && !own->results.count)
+        add_fixed(&list, RAX, use_of(selector, argument_at(own->result_pointer - 1)));
+    MInst *inst = emit(selector, X86_RET, list.items, list.count);
+    if (!own->convention->callee_pops || type_at(selector->module, function->global->value_type)->is_vararg)
+        return;
+    if (own->stack_size > UINT16_MAX)
+        refuse(selector->compilation, return_inst, "a return that pops more than 65535 bytes");
+    with_immediate((int32_t)own->stack_size, inst);
+}
+
+/* ---- What a block is given ---- */
+
+/* Unless a tail call overwrites it, an argument on the stack is read again wherever it is wanted. */
+static void receive_from_stack(Selector *selector, const Place *place, VReg value)
+{
+    Address address = address_in_frame(incoming_object(selector->compilation), place->offset);
+    if (place->is_by_value)
+        emit_with_address(selector, X86_LEA, 8, FORM_LOAD, address, OPERANDS(def_operand(value)));
+    else
+        load_part(selector, address, place->class, place->size, value);
+    if (place->is_by_value || !frame_of(selector->compilation)->overwrites_arguments)
+        new_recipe(selector->machine, value, vec_pop(&selector->emitted));
+}
+
+static void save_argument_registers(Selector *selector, const Passing *own)
+{
+    Address area = address_in_frame(register_save_area(selector->compilation), 0);
+    const Convention *convention = own->convention;
+    for (uint32_t i = own->general_count; i < convention->general_count; i++)
+        store_part(selector, offset_by(area, 8 * i), CLASS_GENERAL, 8,
+                   received_value(selector, convention->generals[i]));
+    for (uint32_t i = own->vector_count; i < convention->vector_count; i++)
+        store_part(selector, offset_by(area, 8 * convention->general_count + 16 * i), CLASS_VECTOR, 16,
+                   received_value(selector, (Register)(XMM0 + i)));
+}
+
+void select_arguments(Selector *selector)
+{
+    X86Frame *frame = frame_of(selector->compilation);
+    const Passing *own = own_passing(selector->compilation);
+    frame->preserved = preserved_by(own);
+    OperandList list;
+    list.count = 0;
+    if (frame->result_pointer)
+        add_fixed(&list, own->convention->generals[0], def_operand(frame->result_pointer));
+    for_each (place, &own->arguments)
+        if (place->reg != ON_STACK && is_part_requested(selector, argument_at(place->argument), place->part))
+            add_fixed(&list, place->reg, def_operand(result_of(selector, argument_at(place->argument)) + place->part));
+    if (frame->register_save_area || frame->received)
+        for_each_register(reg, unnamed_argument_registers(own) | (frame->received ? BIT(RAX) : 0))
+            add_fixed(&list, reg, def_operand(received_value(selector, reg)));
+    for (uint32_t i = 0; i < list.count; i++)
+        frame->argument_registers |= BIT(list.items[i].reg);
+    if (list.count)
+        emit(selector, M_RECEIVE, list.items, list.count);
+
+    if (frame->register_save_area)
+        save_argument_registers(selector, own);
+    if (own->stack_size)
+        for_each (place, &own->arguments)
+            if (place->reg == ON_STACK && is_part_requested(selector, argument_at(place->argument), place->part))
+                receive_from_stack(selector, place, result_of(selector, argument_at(place->argument)) + place->part);
+}
+
+void select_landing_pad(Selector *selector, Value pad)
+{
+    static const Register GIVEN[] = {RAX, RDX};
+    OperandList list;
+    list.count = 0;
+    Parts parts = parts_of_type(selector->compilation, type_of(selector->function, pad));
+    for (uint32_t i = 0; i < parts.count; i++) {
+        if (!is_part_requested(selector, pad, i))
+            continue;
+        VReg value = result_of(selector, pad) + i;
+        if (i >= COUNT_OF(GIVEN) || vreg_info(selector->machine, value)->class != CLASS_GENERAL)
+            refuse(selector->compilation, pad, "a landingpad that gives more than a pointer and a selector");
+        add_fixed(&list, GIVEN[i], def_operand(value));
+    }
+    if (list.count)
+        emit(selector, M_RECEIVE, list.items, list.count);
+}
