@@ -89,43 +89,6 @@ static bool is_cluttered(const Function *function)
     return function->value_count > 2 * function->inst_count + function->argument_count + 32;
 }
 
-static bool is_tight_loop(const Function *function, const Loop *loop)
-{
-    enum { MOST_BLOCKS = 6 };
-    if (loop->first_child || loop->blocks.count > MOST_BLOCKS)
-        return false;
-    for_each (block, &loop->blocks)
-        for_each_inst (inst, function, *block)
-            if (is_call(function, inst) && !intrinsic_of(function, inst))
-                return false;
-    return true;
-}
-
-static bool has_loop_hint(const Function *function, const Loop *loop)
-{
-    IdSpan predecessors = predecessors_of(function, loop->header);
-    for_each (predecessor, &predecessors) {
-        MetadataId hints = attachment_of(function, terminator_of(function, *predecessor), ATTACH_LOOP), hint;
-        for (uint32_t i = 1; (hint = metadata_operand(function->module, hints, i)); i++) {
-            Text name = metadata_text(function->module, metadata_operand(function->module, hint, 0));
-            if (text_starts_with(name, TEXT("llvm.loop.")) && !text_is(name, "llvm.loop.mustprogress"))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* The loop passes gain little where calls and branches take the time, so below -O3 they want a small loop with no
- * calls, or one that the programmer has marked. */
-static bool has_rewarding_loop(Pass *pass, Level level)
-{
-    const LoopForest *forest = get_loops(pass->analyses);
-    for (const Loop *loop = forest->loops + 1; loop < forest->loops + forest->count; loop++)
-        if (level.speed == 3 || is_tight_loop(pass->function, loop) || has_loop_hint(pass->function, loop))
-            return true;
-    return false;
-}
-
 typedef enum { UNASKED, HAS_LOOPS, HAS_NO_LOOPS } LoopAnswer;
 
 static bool should_run(const Step *step, Pass *pass, bool has_changed_since, bool last_changed, LoopAnswer *loops)

@@ -2,7 +2,7 @@
 #include "opt/pipeline.h"
 
 typedef struct {
-    const char *pass; /* As -passes spells it. NULL starts a new group of function passes. */
+    const char *pass; /* As -passes spells it. */
     uint8_t least_speed;
     unsigned condition;
 } Entry;
@@ -75,19 +75,54 @@ static const Entry entries[] = {
     {"constmerge", 2, ALWAYS},
 };
 
+static bool is_tight_loop(const Function *function, const Loop *loop)
+{
+    enum { MOST_BLOCKS = 6 };
+    if (loop->first_child || loop->blocks.count > MOST_BLOCKS)
+        return false;
+    for_each (block, &loop->blocks)
+        for_each_inst (inst, function, *block)
+            if (is_call(function, inst) && !intrinsic_of(function, inst))
+                return false;
+    return true;
+}
+
+static bool has_loop_hint(const Function *function, const Loop *loop)
+{
+    IdSpan predecessors = predecessors_of(function, loop->header);
+    for_each (predecessor, &predecessors) {
+        MetadataId hints = attachment_of(function, terminator_of(function, *predecessor), ATTACH_LOOP), hint;
+        for (uint32_t i = 1; (hint = metadata_operand(function->module, hints, i)); i++) {
+            Text name = metadata_text(function->module, metadata_operand(function->module, hint, 0));
+            if (text_starts_with(name, TEXT("llvm.loop.")) && !text_is(name, "llvm.loop.mustprogress"))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The loop passes gain little where calls and branches take the time, so below -O3 they want a small loop with no
+ * calls, or one that the programmer has marked. */
+bool has_rewarding_loop(Pass *pass, Level level)
+{
+    const LoopForest *forest = get_loops(pass->analyses);
+    for (const Loop *loop = forest->loops + 1; loop < forest->loops + forest->count; loop++)
+        if (level.speed == 3 || is_tight_loop(pass->function, loop) || has_loop_hint(pass->function, loop))
+            return true;
+    return false;
+}
+
 void add_standard_pipeline(Pipeline *pipeline, Arena *arena, Level level)
 {
-    bool starts_group = true;
+    uint32_t first = pipeline->count;
     for (const Entry *entry = entries; entry < entries + COUNT_OF(entries); entry++) {
-        starts_group |= !entry->pass;
-        if (!entry->pass || level.speed < entry->least_speed)
+        if (level.speed < entry->least_speed)
             continue;
         parse_pipeline(pipeline, arena, text_from(entry->pass));
         Step *step = &vec_last(pipeline);
         step->level = level;
         step->condition = entry->condition;
         step->is_standard = true;
-        step->starts_group = starts_group;
-        starts_group = false;
+        step->starts_group = pipeline->count == first + 1;
     }
 }

@@ -47,5 +47,8 @@ void parse_pipeline(Pipeline *pipeline, Arena *arena, Text text);
 /* Appends what -O0 to -Oz run. */
 void add_standard_pipeline(Pipeline *pipeline, Arena *arena, Level level);
 
+/* Answers IF_LOOPS. */
+bool has_rewarding_loop(Pass *pass, Level level);
+
 /* Gives a flag to each step whose pass reads it. Fails if no pass in the table does. */
 void apply_flag(Pipeline *pipeline, Arena *arena, Setting flag);

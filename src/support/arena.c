@@ -1,7 +1,5 @@
 #include "support/arena.h"
 #include "support/failure.h"
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -65,19 +63,6 @@ void *arena_alloc_in_new_chunk(Arena *arena, size_t size)
     arena->next = chunk->bytes + size;
     arena->end = chunk->bytes + chunk->size;
     return chunk->bytes;
-}
-
-Text arena_format(Arena *arena, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    char *bytes = arena_alloc(arena, length + 1);
-    va_start(arguments, format);
-    vsnprintf(bytes, length + 1, format, arguments);
-    va_end(arguments);
-    return (Text){bytes, length};
 }
 
 static void free_spares(Arena *arena)

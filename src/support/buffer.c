@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { FIRST_CAPACITY = 256 };
+enum { FIRST_CAPACITY = 64 };
 
 void buffer_grow(Buffer *buffer, size_t extra)
 {
@@ -37,17 +37,33 @@ void put_signed(Buffer *buffer, int64_t number)
     put_unsigned(buffer, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
+/* A NUL follows what it adds. */
+static void put_format_list(Buffer *buffer, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    vsnprintf(buffer_reserve(buffer, length + 1), length + 1, format, arguments);
+    buffer->length += length;
+}
+
 void put_format(Buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    put_format_list(buffer, format, arguments);
     va_end(arguments);
-    char *room = buffer_reserve(buffer, length + 1);
+}
+
+Text arena_format(Arena *arena, const char *format, ...)
+{
+    Buffer buffer = {.arena = arena};
+    va_list arguments;
     va_start(arguments, format);
-    vsnprintf(room, length + 1, format, arguments);
+    put_format_list(&buffer, format, arguments);
     va_end(arguments);
-    buffer->length += length;
+    return (Text){buffer.bytes, buffer.length};
 }
 
 void sink_write(Sink sink, Text text)
