@@ -52,12 +52,13 @@ if(CCACHE AND NOT HONE_VARIANT MATCHES "release|training") # A profile is matche
 endif()
 
 find_library(TOMMATH libtommath.a REQUIRED)
+find_library(MSGPACK NAMES libmsgpackc.a libmsgpack-c.a REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(libhone STATIC ${library_sources})
 set_target_properties(libhone PROPERTIES OUTPUT_NAME hone)
 target_include_directories(libhone PUBLIC include PRIVATE src ${GENERATED_DIR})
-target_link_libraries(libhone PUBLIC ${TOMMATH} pthread m)
+target_link_libraries(libhone PUBLIC ${TOMMATH} ${MSGPACK} pthread m)
 
 # hone_generate(GENERATOR OUTPUT INPUT...) runs `GENERATOR <build>/generated/OUTPUT INPUT...` before libhone is
 # compiled. An OUTPUT that ends in .c becomes part of libhone; any other can be included as "OUTPUT".

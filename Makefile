@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_SEEDS ?= 1 1000
 COMPILER := gcc
 
-BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev
+BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev
 TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 

@@ -143,6 +143,41 @@ typedef struct {
  * message has the reason and a stack trace. A function that has no model gives HONE_BAD_INPUT when it is called. */
 HONE_API hone_status hone_interpret(hone_module *module, const hone_interpret_options *options, int *exit_status);
 
+/* ---- Running GPU kernels ---- */
+
+typedef enum { HONE_VALUE_ARGUMENT, HONE_BUFFER_ARGUMENT, HONE_LOCAL_ARGUMENT } hone_argument_kind;
+
+typedef struct {
+    hone_argument_kind kind;
+    void *bytes;     /* A buffer's are updated. Local memory has only a size. */
+    void *undefined; /* If given, the interpreter sets here the bits of a buffer that could have been otherwise. */
+    size_t size;
+} hone_kernel_argument;
+
+typedef struct {
+    const char *kernel; /* May be NULL if there is only one. */
+    uint32_t grid[3];   /* In workgroups. */
+    uint32_t block[3];  /* In work-items. */
+    uint32_t dynamic_local_size;
+    const hone_kernel_argument *arguments;
+    size_t argument_count;
+    uint64_t step_limit; /* Give up after about so many instructions. 0 is no limit. */
+} hone_launch;
+
+/* Instructions, each counted once for a wave. */
+typedef struct {
+    uint64_t all, vector, memory, waits, nops;
+    uint64_t reached; /* Those in the code that ran at least once. */
+} hone_instruction_counts;
+
+/* Runs a kernel of a linked AMD code object on the emulator. A missing wait, a hazard, an access out of bounds or a
+ * register that is not declared gives HONE_UNDEFINED_BEHAVIOUR. `name` is for messages. */
+HONE_API hone_status hone_emulate_kernel(hone_context *context, const char *name, const void *code_object, size_t size,
+                                         const hone_launch *launch, hone_instruction_counts *counts);
+
+/* Runs the same launch on the kernel's IR. */
+HONE_API hone_status hone_interpret_kernel(hone_module *module, const hone_launch *launch);
+
 #ifdef __cplusplus
 }
 #endif

@@ -100,8 +100,7 @@ void call_function(Machine *machine, const Global *function, Datum *arguments, u
                  .arguments = arguments,
                  .argument_count = count,
                  .result = result};
-    enter(machine, &call, object_of(machine, &call.target));
-    execute_steps(machine);
+    execute_steps(machine, enter(machine, &call, object_of(machine, &call.target)));
     machine->nesting--;
 }
 

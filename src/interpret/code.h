@@ -9,6 +9,7 @@
 typedef enum __attribute__((packed)) {
     /* Integer binary operators and casts between integers use their own opcodes. */
     STEP_GENERAL = OPCODE_COUNT,
+    STEP_WAIT, /* For the other lanes of a wave, at the start of a block. */
     STEP_MOVE, /* Of one cell. */
     STEP_JUMP,
     STEP_BRANCH,

@@ -240,6 +240,9 @@ static void emit_block(Decoder *decoder, BlockId block)
 {
     const Function *function = decoder->function;
     uint32_t first = decoder->code->block_steps[block] = decoder->code->steps.count;
+    const Host *host = decoder->machine->host;
+    if (host->waits_at && host->waits_at(decoder->machine, function, block))
+        emit(decoder, (Step){.kind = STEP_WAIT, .inst = block_at(function, block)->first});
     for_each_inst (inst, function, block) {
         note_local_operands(decoder, inst);
         const Inst *described = inst_at(function, inst);

@@ -162,40 +162,15 @@ static const Step *run_quickly(Machine *machine, Frame *frame, const Step *step)
 {
 #define LABEL(kind) [kind] = &&do_##kind
     static const void *const LABELS[] = {
-        LABEL(OP_ADD),
-        LABEL(OP_SUB),
-        LABEL(OP_MUL),
-        LABEL(OP_UDIV),
-        LABEL(OP_SDIV),
-        LABEL(OP_UREM),
-        LABEL(OP_SREM),
-        LABEL(OP_SHL),
-        LABEL(OP_LSHR),
-        LABEL(OP_ASHR),
-        LABEL(OP_AND),
-        LABEL(OP_OR),
-        LABEL(OP_XOR),
-        LABEL(OP_TRUNC),
-        LABEL(OP_ZEXT),
-        LABEL(OP_SEXT),
-        LABEL(STEP_GENERAL),
-        LABEL(STEP_MOVE),
-        LABEL(STEP_JUMP),
-        LABEL(STEP_BRANCH),
-        LABEL(STEP_SWITCH),
-        LABEL(STEP_COMPARE),
-        LABEL(STEP_COMPARE_AND_BRANCH),
-        LABEL(STEP_SELECT),
-        LABEL(STEP_OFFSET),
-        LABEL(STEP_REAL_BINARY),
-        LABEL(STEP_LOAD_1),
-        LABEL(STEP_LOAD_2),
-        LABEL(STEP_LOAD_4),
-        LABEL(STEP_LOAD_8),
-        LABEL(STEP_STORE_1),
-        LABEL(STEP_STORE_2),
-        LABEL(STEP_STORE_4),
-        LABEL(STEP_STORE_8),
+        LABEL(OP_ADD),       LABEL(OP_SUB),       LABEL(OP_MUL),           LABEL(OP_UDIV),
+        LABEL(OP_SDIV),      LABEL(OP_UREM),      LABEL(OP_SREM),          LABEL(OP_SHL),
+        LABEL(OP_LSHR),      LABEL(OP_ASHR),      LABEL(OP_AND),           LABEL(OP_OR),
+        LABEL(OP_XOR),       LABEL(OP_TRUNC),     LABEL(OP_ZEXT),          LABEL(OP_SEXT),
+        LABEL(STEP_GENERAL), LABEL(STEP_WAIT),    LABEL(STEP_MOVE),        LABEL(STEP_JUMP),
+        LABEL(STEP_BRANCH),  LABEL(STEP_SWITCH),  LABEL(STEP_COMPARE),     LABEL(STEP_COMPARE_AND_BRANCH),
+        LABEL(STEP_SELECT),  LABEL(STEP_OFFSET),  LABEL(STEP_REAL_BINARY), LABEL(STEP_LOAD_1),
+        LABEL(STEP_LOAD_2),  LABEL(STEP_LOAD_4),  LABEL(STEP_LOAD_8),      LABEL(STEP_STORE_1),
+        LABEL(STEP_STORE_2), LABEL(STEP_STORE_4), LABEL(STEP_STORE_8),
     };
 #undef LABEL
     const Step *steps = frame->code->steps.items;
@@ -257,18 +232,20 @@ do_STEP_COMPARE_AND_BRANCH:
     }
     JUMP(true, step->other_target)
 do_STEP_GENERAL:
+do_STEP_WAIT:
     return step;
 #undef STRAIGHT
 #undef JUMP
     // clang-format on
 }
 
-void execute_steps(Machine *machine)
+void execute_steps(Machine *machine, const Step *step)
 {
-    const Step *step = machine->frame->code->steps.items;
     while (step) {
         Frame *frame = machine->frame;
         step = frame->step = run_quickly(machine, frame, step);
+        if (step->kind == STEP_WAIT)
+            machine_wait(machine);
         ArenaMark start = arena_mark(&machine->scratch);
         if (step->kind >= STEP_JUMP && step->kind <= STEP_SWITCH)
             spend_fuel(machine, step->cost);

@@ -55,6 +55,23 @@ void machine_stop(Machine *machine, Stop stop, const char *format, ...)
     _longjmp(*machine->on_stop, 1);
 }
 
+void machine_wait(Machine *machine)
+{
+    machine->stop = STOP_WAITING;
+    _longjmp(*machine->on_stop, 1);
+}
+
+void fail_at_stop(Machine *machine, Text where)
+{
+    bool is_undefined = machine->stop == STOP_UNDEFINED;
+    Buffer message = {.arena = &machine->arena};
+    put_format(&message, "%s%s\n", is_undefined ? "undefined behaviour: " : "", machine->reason);
+    put_text(&message, where);
+    put_stack_trace(&message, machine);
+    message.length--;
+    fail(is_undefined ? FAILURE_UNDEFINED : FAILURE_INPUT, TEXT_FORMAT, TEXT_ARGUMENT(buffer_text(&message)));
+}
+
 void put_stack_trace(Buffer *buffer, Machine *machine)
 {
     const Frame *frame = machine->frame;

@@ -18,6 +18,7 @@ typedef enum {
     STOP_RETURNED,
     STOP_UNWOUND,
     STOP_EXITED,
+    STOP_WAITING, /* A work-item of a GPU kernel, for others. */
     STOP_UNDEFINED,
     STOP_UNSUPPORTED,
     STOP_OUT_OF_FUEL,
@@ -52,7 +53,7 @@ typedef struct {
     Datum result;
 } Call;
 
-/* The world around the module. The last three are called only in validation. */
+/* The world around the module. The second group is called only in validation. */
 typedef struct {
     Origin (*place_global)(Machine *machine, const Global *global);
     void (*call_outside)(Machine *machine, Call *call);
@@ -63,6 +64,9 @@ typedef struct {
     Origin (*find_object)(Machine *machine, uint64_t address);
     void (*choose_input)(Machine *machine, Bytes bytes, uint64_t size, TypeId wanted);
     void (*note_access)(Machine *machine, const Cell *pointer, uint64_t size, Access access);
+
+    /* If given: whether to stop with STOP_WAITING whenever the block is entered. */
+    bool (*waits_at)(Machine *machine, const Function *function, BlockId block);
 } Host;
 
 enum { SIZE_CLASS_COUNT = 40, EXCEPTION_CELLS = 2 };
@@ -117,6 +121,10 @@ Stop machine_run(Machine *machine, void (*work)(Machine *), int64_t fuel);
 Stop machine_continue(Machine *machine, void (*work)(Machine *));
 
 _Noreturn void machine_stop(Machine *machine, Stop stop, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void machine_wait(Machine *machine);
+
+/* Turns a stop that is an error into a failure, with its reason, `where` and a stack trace. */
+_Noreturn void fail_at_stop(Machine *machine, Text where);
 
 static inline void spend_fuel(Machine *machine, uint64_t amount)
 {
@@ -138,6 +146,9 @@ void put_stack_trace(Buffer *buffer, Machine *machine);
 const Global *current_global(const Machine *machine, const Global *global);
 Cell global_address(Machine *machine, const Global *global);
 void evaluate_constant(Machine *machine, Value value, Cell *cells);
+
+/* For Host.place_global: a new object that holds the initializer. */
+Origin place_program_global(Machine *machine, const Global *global);
 
 /* The bytes to set aside for a global. One whose size the module does not give gets plenty. */
 uint64_t global_size(Machine *machine, const Global *global);
@@ -162,8 +173,8 @@ void apply_fast_math(Machine *machine, Flags flags, Datum datum);
 /* Adds one index of a getelementptr. */
 void offset_pointer(Machine *machine, Cell *pointer, TypeId pointer_type, Lane index, uint64_t stride, Flags flags);
 
-/* Runs from the current frame's first step until a frame that the host made returns. */
-void execute_steps(Machine *machine);
+/* Runs from a step of the current frame until a frame that the host made returns. */
+void execute_steps(Machine *machine, const Step *step);
 
 /* The general path. It returns the next step, in what is then the current frame, or NULL to leave execute_steps. */
 const Step *perform_step(Machine *machine, Value value);

@@ -10,7 +10,7 @@ static bool is_stream(const Machine *machine, const Global *global)
            (text_is(name, "stdout") || text_is(name, "stderr"));
 }
 
-static Origin place_program_global(Machine *machine, const Global *global)
+Origin place_program_global(Machine *machine, const Global *global)
 {
     if (global->linkage == LINKAGE_EXTERN_WEAK)
         return 0;
@@ -97,13 +97,8 @@ static void run_and_report(void *state)
         sink_write(runtime_of(machine)->options->error_output, TEXT("terminate called: an exception is not caught\n"));
         runtime_of(machine)->exit_status = 128 + SIGABRT;
     }
-    if (stop <= STOP_EXITED)
-        return;
-    Buffer message = {.arena = &machine->arena};
-    put_format(&message, "%s%s\n", stop == STOP_UNDEFINED ? "undefined behaviour: " : "", machine->reason);
-    put_stack_trace(&message, machine);
-    message.length--;
-    fail(stop == STOP_UNDEFINED ? FAILURE_UNDEFINED : FAILURE_INPUT, TEXT_FORMAT, TEXT_ARGUMENT(buffer_text(&message)));
+    if (stop > STOP_EXITED)
+        fail_at_stop(machine, TEXT(""));
 }
 
 int interpret_program(Module *module, const ProgramOptions *options)

@@ -7,6 +7,7 @@ enum { EXIT_BAD_INPUT = 1, EXIT_REFUTED = 2, EXIT_UNDEFINED_BEHAVIOUR = 3 };
 /* Each takes the arguments after its own name, and returns the exit status. */
 int opt_command(int count, char **arguments);
 int run_command(int count, char **arguments);
+int run_gpu_command(int count, char **arguments);
 int validate_command(int count, char **arguments);
 int link_command(int count, char **arguments);
 
@@ -28,7 +29,14 @@ hone_context *open_context(unsigned threads);
 /* Unless the status is HONE_OK, prints the context's message and exits. */
 void require_success(const hone_context *context, hone_status status);
 
+typedef struct {
+    const char *name; /* For messages. */
+    char *bytes;
+    size_t size, mapped_size;
+} Input;
+
 /* "-" is standard input. */
+Input read_input(const char *path);
 hone_module *read_module(hone_context *context, const char *path, unsigned flags);
 
 /* "-" is standard output. A file is replaced only once the new one is whole. */

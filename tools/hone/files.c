@@ -21,11 +21,6 @@ static bool is_standard_stream(const char *path)
 
 /* ---- Input ---- */
 
-typedef struct {
-    char *bytes;
-    size_t size, mapped_size;
-} Input;
-
 static Input read_stream(int file, const char *name)
 {
     Input input = {.mapped_size = 1 << 20};
@@ -61,7 +56,7 @@ static void expect_input(size_t size)
     free(block);
 }
 
-hone_module *read_module(hone_context *context, const char *path, unsigned flags)
+Input read_input(const char *path)
 {
     const char *name = is_standard_stream(path) ? "<stdin>" : path;
     int file = is_standard_stream(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
@@ -78,13 +73,19 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
         die("cannot read '%s': %s", name, strerror(errno));
     if (input.size >= LARGEST_INPUT)
         die("'%s' is past the limit of 4 GiB", name);
-
-    expect_input(input.size);
-    hone_module *module;
-    require_success(context, hone_read(context, name, input.bytes, input.size, flags, &module));
-    munmap(input.bytes, input.mapped_size);
     if (!is_standard_stream(path))
         close(file);
+    input.name = name;
+    return input;
+}
+
+hone_module *read_module(hone_context *context, const char *path, unsigned flags)
+{
+    Input input = read_input(path);
+    expect_input(input.size);
+    hone_module *module;
+    require_success(context, hone_read(context, input.name, input.bytes, input.size, flags, &module));
+    munmap(input.bytes, input.mapped_size);
     return keep_until_exit(module);
 }
 

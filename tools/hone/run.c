@@ -2,6 +2,7 @@
 #include "command.h"
 #include "flags.h"
 #include <stdio.h>
+#include <string.h>
 
 /* So that the two streams keep their order when they go to the same place. */
 static bool write_errors(void *state, const char *bytes, size_t size)
@@ -9,8 +10,19 @@ static bool write_errors(void *state, const char *bytes, size_t size)
     return fflush(stdout) == 0 && write_to_stream(state, bytes, size);
 }
 
+/* Among the leading flags: later ones belong to the program. */
+static bool asks_for_gpu(int count, char **arguments)
+{
+    for (int i = 0; i < count && arguments[i][0] == '-'; i++)
+        if (strcmp(arguments[i] + 1 + (arguments[i][1] == '-'), "gpu") == 0)
+            return true;
+    return false;
+}
+
 int run_command(int count, char **arguments)
 {
+    if (asks_for_gpu(count, arguments))
+        return run_gpu_command(count, arguments);
     const char *interpret = NULL, *allow_misaligned = NULL;
     const Flag flags[] = {
         {"interpret", NULL, "Run it in the interpreter, which stops at undefined behaviour", &interpret},
@@ -18,7 +30,7 @@ int run_command(int count, char **arguments)
     };
     CommandLine command = {
         .usage = "Usage: hone run --interpret FILE [ARGUMENTS]\n\nRuns the module's main, and exits with its status, "
-                 "or with 3 at undefined behaviour.",
+                 "or with 3 at undefined behaviour.\n`hone run --gpu --help` tells how to run a GPU kernel.",
         .flags = flags,
         .flag_count = sizeof flags / sizeof *flags,
         .stops_at_operand = true,

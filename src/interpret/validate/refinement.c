@@ -21,7 +21,7 @@ static void print(Machine *machine, const Cell *stream, Text text)
     put_text(&side_of(machine)->output, text);
 }
 
-static const Host WORLD = {place_global, call_outside, enter_pad, print, find_object, choose_input, note_access};
+static const Host WORLD = {place_global, call_outside, enter_pad, print, find_object, choose_input, note_access, NULL};
 
 /* ---- One side of one run ---- */
 
