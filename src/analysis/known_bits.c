@@ -3,6 +3,7 @@
 
 #include "analysis/facts.h"
 #include "analysis/pointers.h"
+#include "ir/lanes.h"
 
 static KnownBits nothing_known(uint32_t width)
 {
@@ -320,6 +321,20 @@ static KnownBits bits_of_either(Query query, Value a, Value b)
     return known.zeros | known.ones ? known_in_common(known, known_bits(query, a)) : known;
 }
 
+enum { MAX_PIECES = 4 };
+
+static KnownBits bits_of_pieces(Query query, Value value, uint32_t width)
+{
+    IdSpan pieces = operands_of(query.function, value);
+    if (pieces.count > MAX_PIECES)
+        return nothing_known(width);
+    query.lanes = 0;
+    KnownBits known = known_bits(query, pieces.items[0]);
+    for (uint32_t i = 1; i < pieces.count && known.zeros | known.ones; i++)
+        known = known_in_common(known, known_bits(query, pieces.items[i]));
+    return resized(known, width, false);
+}
+
 bool lanes_of_operand(Query *query, Value inst, uint32_t index)
 {
     const Function *function = query->function;
@@ -398,7 +413,12 @@ static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
     case OP_PTRTOINT:
     case OP_INTTOPTR:
     case OP_SEXT: return resized(known_bits(next, operands[0]), width, inst->opcode == OP_SEXT);
+    case OP_BLEND:
     case OP_SELECT: return bits_of_either(next, operands[1], operands[2]);
+    case OP_NARROW:
+    case OP_PIECES: return bits_of_pieces(next, value, width);
+    case OP_SIGN_BITS:
+        return (KnownBits){low_bits(width) & ~low_bits(length_of_vector(function, operands[0])), 0, width};
     case OP_EXTRACTELEMENT:
     case OP_INSERTELEMENT:
     case OP_SHUFFLEVECTOR: return bits_of_moved_lanes(next, value, width);
@@ -504,7 +524,14 @@ static int64_t sign_bits_of_definition(Query query, Value value, int64_t width)
     case OP_AND:
     case OP_OR:
     case OP_XOR: return sign_bits_of_either(query, operands[0], operands[1]);
+    case OP_BLEND:
     case OP_SELECT: return sign_bits_of_either(query, operands[1], operands[2]);
+    case OP_COMPARE_LANES: return width;
+    case OP_NARROW: return (int64_t)sign_bits_of_either(query, operands[0], operands[1]) - width;
+    case OP_SHUFFLEVECTOR:
+        if (query.lanes)
+            return 1;
+        return sign_bits_of_either(query, operands[0], operands[!is_poison(module, operands[1])]);
     case OP_ADD:
     case OP_SUB: {
         bool is_decrement = inst->opcode == OP_ADD && is_all_ones(module, operands[1]);

@@ -7,6 +7,7 @@
 #pragma once
 #include "analysis/facts.h"
 #include "analysis/known_bits.h"
+#include "ir/lanes.h"
 #include "opt/simplify/simplify.h"
 
 /* An instruction, real or imagined, with any constant operand of a commutative operation or comparison on the right. */
@@ -141,22 +142,7 @@ static inline uint32_t lane_count(const Function *function, Value value)
     return count <= MAX_VECTOR_LANES ? (uint32_t)count : 0;
 }
 
-/* A lane of `vector`; or, if the index is SCALAR_LANE, that scalar itself. */
-typedef struct {
-    Value vector;
-    uint32_t index;
-} Lane;
-
-#define SCALAR_LANE UINT32_MAX
-
-/* Steps back over a shuffle, insertion or extraction. Returns false if the lane is made where it is. */
-bool step_back(const Function *function, Lane *lane);
-uint32_t mask_element(Module *module, Value mask, uint32_t index);
-
 Fold combine_shuffle, combine_shuffled_operands, combine_insert_element, combine_extract_element;
-
-/* The scalar that every lane holds, or NO_VALUE. */
-Value splatted_scalar(const Function *function, Value vector);
 
 /* The icmp that accepts these outcomes, numbered as for floating point: equal 1, greater 2, less 4. */
 Value build_order_test(Simplifier *simplifier, unsigned outcomes, bool is_signed, Value left, Value right);

@@ -1,0 +1,18 @@
+/* What the rest of the x86 back end asks of its vector code, which covers SSE2 to AVX2. */
+#pragma once
+#include "codegen/legalize/legalize.h"
+#include "codegen/select.h"
+
+/* For Legality. The lowering takes whatever has a fixed vector among its types, and calls of llvm.x86.*. */
+TypeId x86_vector_part(Compilation *compilation, TypeId vector);
+Lowering x86_lower_vector;
+
+/* Whether the instruction calls llvm.x86.*. */
+bool is_x86_intrinsic(const Function *function, Value inst);
+
+/* For an instruction or intrinsic whose result or first operand is a vector, and for llvm.x86.*. */
+void select_vector_inst(Selector *selector, Value inst);
+VReg select_vector_constant(Selector *selector, Value constant);
+
+/* The step that puts vzeroupper where code without AVX may run next. It follows allocation. */
+void x86_clear_upper_halves(Compilation *compilation);

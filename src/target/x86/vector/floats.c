@@ -1,0 +1,158 @@
+/* Floating-point arithmetic on lanes. */
+#include "analysis/float_class.h"
+#include "target/x86/vector/simd.h"
+
+enum { UNORDERED = 3, NO_INEXACT = 8, CURRENT_ROUNDING = 4 };
+
+static Vector sign_bits(Simd simd, uint32_t width, bool is_inverted)
+{
+    uint64_t sign = sign_bit_of(8 * width);
+    return repeated(simd, width, is_inverted ? ~sign : sign);
+}
+
+/* ---- Fused multiplication and addition ---- */
+
+typedef struct {
+    Value left, right, addend;
+    bool negates_product, negates_addend;
+} Fused;
+
+static Value without_negation(Simd simd, Value value, bool *is_negated)
+{
+    if (opcode_at(simd, value) != OP_FNEG)
+        return value;
+    *is_negated = !*is_negated;
+    return operand_of(simd, value, 0);
+}
+
+/* Whether the register may be overwritten with no copy: nothing else needs it, or it goes round a loop. */
+static bool is_spare(Simd simd, Value value)
+{
+    return is_foldable(simd.selector, value) && !foldable_load(simd, vector_of(value), simd.size);
+}
+
+static Vector emit_fused(Simd simd, uint32_t width, Fused fused)
+{
+    enum { PER_ORDER = X86_VFMADD213PS - X86_VFMADD132PS, PER_SIGN = X86_VFMSUB132PS - X86_VFMADD132PS };
+    Value a = without_negation(simd, fused.left, &fused.negates_product);
+    Value b = without_negation(simd, fused.right, &fused.negates_product);
+    Value c = without_negation(simd, fused.addend, &fused.negates_addend);
+    uint16_t opcode =
+        for_precision(X86_VFMADD132PS, width) + PER_SIGN * (2 * fused.negates_product + fused.negates_addend);
+    bool overwrites_factor =
+        !is_spare(simd, c) && opcode_at(simd, c) != OP_PHI && (is_spare(simd, a) || is_spare(simd, b));
+    if (overwrites_factor ? !is_spare(simd, a) : is_constant(a) || foldable_load(simd, vector_of(a), simd.size))
+        SWAP(a, b);
+    Value order[] = {c, a, b};
+    if (!overwrites_factor) {
+        opcode += 2 * PER_ORDER;
+    } else if (foldable_load(simd, vector_of(b), simd.size)) {
+        SWAP(order[0], order[1]);
+    } else {
+        opcode += PER_ORDER;
+        order[0] = a, order[1] = b, order[2] = c;
+    }
+    VReg result = new_vector(simd.selector, simd.size);
+    emit_reading(simd, opcode, vector_of(order[2]), simd.size,
+                 OPERANDS(def_operand(result), tied_of(simd.selector, order[0]), use_of(simd.selector, order[1])));
+    return vector_in(result);
+}
+
+static bool is_contractible_product(Simd simd, Value value)
+{
+    return opcode_at(simd, value) == OP_FMUL && is_foldable(simd.selector, value) &&
+           has_flags(simd.selector->function, value, FLAG_CONTRACT);
+}
+
+static Vector select_sum(Simd simd, Value inst, uint32_t width)
+{
+    bool subtracts = opcode_at(simd, inst) == OP_FSUB;
+    for (uint32_t side = 0; side < 2; side++) {
+        Value product = operand_of(simd, inst, side);
+        if (has(simd, FEATURE_FMA) && has_flags(simd.selector->function, inst, FLAG_CONTRACT) &&
+            is_contractible_product(simd, product))
+            return emit_fused(simd, width,
+                              (Fused){operand_of(simd, product, 0), operand_of(simd, product, 1),
+                                      operand_of(simd, inst, !side), subtracts && side == 1, subtracts && side == 0});
+    }
+    return combine(simd, for_precision(subtracts ? X86_SUBPS : X86_ADDPS, width), vector_of(operand_of(simd, inst, 0)),
+                   vector_of(operand_of(simd, inst, 1)));
+}
+
+Vector select_float_lanes(Simd simd, Value inst)
+{
+    uint32_t width = shape_of(simd.selector, inst).width;
+    Opcode opcode = opcode_at(simd, inst);
+    Vector left = vector_of(operand_of(simd, inst, 0));
+    if (opcode == OP_FNEG)
+        return combine(simd, X86_XORPS, left, sign_bits(simd, width, false));
+    if (opcode == OP_FADD || opcode == OP_FSUB)
+        return select_sum(simd, inst, width);
+    return combine(simd, for_precision(opcode == OP_FMUL ? X86_MULPS : X86_DIVPS, width), left,
+                   vector_of(operand_of(simd, inst, 1)));
+}
+
+/* ---- Intrinsics ---- */
+
+static Vector multiply_add(Simd simd, Value inst, uint32_t width)
+{
+    Fused fused = {
+        .left = operand_of(simd, inst, 0), .right = operand_of(simd, inst, 1), .addend = operand_of(simd, inst, 2)};
+    if (has(simd, FEATURE_FMA))
+        return emit_fused(simd, width, fused);
+    Vector left = vector_of(without_negation(simd, fused.left, &fused.negates_product));
+    Vector right = vector_of(without_negation(simd, fused.right, &fused.negates_product));
+    Vector product = combine(simd, for_precision(X86_MULPS, width), left, right);
+    if (fused.negates_product)
+        return combine(simd, for_precision(X86_SUBPS, width), vector_of(fused.addend), product);
+    Vector addend = vector_of(without_negation(simd, fused.addend, &fused.negates_addend));
+    return combine(simd, for_precision(fused.negates_addend ? X86_SUBPS : X86_ADDPS, width), product, addend);
+}
+
+/* minps and maxps give their second operand if either is a NaN. */
+static Vector choose_number(Simd simd, Value inst, uint16_t opcode)
+{
+    Shape shape = shape_of(simd.selector, inst);
+    Vector left = vector_of(operand_of(simd, inst, 0)), right = vector_of(operand_of(simd, inst, 1));
+    opcode = for_precision(opcode, shape.width);
+    if (has_flags(simd.selector->function, inst, FLAG_NNAN) ||
+        !(possible_classes(query_of(simd), right.value) & REAL_ANY_NAN))
+        return combine(simd, opcode, left, right);
+    left = in_register(simd, left);
+    right = in_register(simd, right);
+    Vector chosen = combine(simd, opcode, right, left);
+    return blend_by_mask(simd, shape, combine_by(simd, for_precision(X86_CMPPS, shape.width), left, left, UNORDERED),
+                         right, chosen);
+}
+
+static uint32_t rounding_control(Intrinsic intrinsic)
+{
+    switch (intrinsic) {
+    case INTRINSIC_ROUNDEVEN: return NO_INEXACT;
+    case INTRINSIC_FLOOR: return NO_INEXACT | 1;
+    case INTRINSIC_CEIL: return NO_INEXACT | 2;
+    case INTRINSIC_TRUNC: return NO_INEXACT | 3;
+    case INTRINSIC_NEARBYINT: return NO_INEXACT | CURRENT_ROUNDING;
+    default: return CURRENT_ROUNDING;
+    }
+}
+
+Vector select_float_lane_intrinsic(Simd simd, Value inst)
+{
+    uint32_t width = shape_of(simd.selector, inst).width;
+    Intrinsic intrinsic = intrinsic_of(simd.selector->function, inst);
+    Vector first = vector_of(operand_of(simd, inst, 0));
+    switch (intrinsic) {
+    case INTRINSIC_FABS: return combine(simd, X86_ANDPS, first, sign_bits(simd, width, true));
+    case INTRINSIC_COPYSIGN: {
+        Vector sign = combine(simd, X86_ANDPS, vector_of(operand_of(simd, inst, 1)), sign_bits(simd, width, false));
+        return combine(simd, X86_ORPS, combine(simd, X86_ANDPS, first, sign_bits(simd, width, true)), sign);
+    }
+    case INTRINSIC_SQRT: return unary(simd, for_precision(X86_SQRTPS, width), first);
+    case INTRINSIC_FMA:
+    case INTRINSIC_FMULADD: return multiply_add(simd, inst, width);
+    case INTRINSIC_MINNUM: return choose_number(simd, inst, X86_MINPS);
+    case INTRINSIC_MAXNUM: return choose_number(simd, inst, X86_MAXPS);
+    default: return unary_by(simd, for_precision(X86_ROUNDPS, width), first, rounding_control(intrinsic));
+    }
+}
