@@ -31,6 +31,8 @@ typedef struct Compilation {
     uint64_t features;  /* The target's own, set by its first step. */
     void *target_state; /* Likewise. */
 
+    struct PartCache *part_cache; /* See parts_of_type. */
+
     MFunction *machine;                /* From selection on. */
     struct CompiledFunction *compiled; /* What the last step fills in. */
 } Compilation;

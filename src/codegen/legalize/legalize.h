@@ -11,10 +11,15 @@
  *     umul.high a, b          The upper half of the product, at the operands' type. Also smul.high, and on vectors.
  *     umul.wide a, b          The whole product of two words, twice as wide. Also smul.wide.
  *
+ * An fcmp with FLAG_SIGNALING raises the invalid exception for quiet NaNs too. The result of any strict operation is
+ * given to `llvm.fake.use`, which keeps it alive and in its place.
+ *
  * The only constant expressions left are pointers that split_constant_address takes apart into an offset and a base:
  * a symbol, a block address, null, or an `inttoptr` of a number. None is left inside a vector or an aggregate. */
 #pragma once
 #include "codegen/backend.h"
+
+enum { FLAG_SIGNALING = FLAG_VOLATILE };
 
 /* ---- Parts ---- */
 
@@ -86,6 +91,12 @@ typedef struct Legality {
 
     /* Bit n: `atomicrmw` operation n is selected for held integers. Others become loops around cmpxchg. */
     uint32_t atomic_operations;
+
+    /* The most bytes that cmpxchg takes. Without the hook, it is the word. */
+    uint32_t (*widest_atomic)(Compilation *compilation);
+
+    /* On integers of several words it selects add, sub, their forms with overflow, and ordered comparisons. */
+    bool has_carry_chains;
 
     /* Without one, long copies become loops, and what needs a call is refused. */
     bool has_library;

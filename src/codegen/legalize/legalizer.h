@@ -16,7 +16,16 @@ struct Legalizer {
     Builder builder; /* Stands before `current`. */
     Value current;
     struct VectorState *vectors; /* NULL until lower_vector needs it. */
-    BlockId last_split;          /* See split_at_current. */
+
+    BlockId first_new_block;
+    IdVec pending;       /* A stack of instructions to visit. */
+    Vec(uint8_t) states; /* By Value. */
+    Map intrinsics;      /* Declarations, by intrinsic and type. */
+    Map quotients;       /* The last division by each constant, by dividend and divisor. */
+    Map homes;           /* Loads that stand for bulky aggregates; see aggregates.c. */
+    IdVec bulky_loads;
+    Value exchange_slot; /* For bitcasts that go through memory. */
+    bool is_strict;      /* Floating point must not be folded. */
 };
 
 /* ---- Parts ---- */
@@ -57,14 +66,20 @@ Value promote_integer(Legalizer *legalizer, Value inst, TypeId wider);
 /* A call to a function of the C library or the compiler's runtime. */
 Value call_runtime(Legalizer *legalizer, const char *name, TypeId result, IdSpan arguments);
 
+/* An intrinsic whose result has the type of its first argument, and that is overloaded on nothing else. */
+Value apply(Legalizer *legalizer, Intrinsic intrinsic, IdSpan arguments);
+
+/* Conversions between floats and unsigned integers, from signed ones of the same width. Scalar or vector. */
+Lowering expand_unsigned_to_float, expand_float_to_unsigned;
+
 /* A fresh object in the frame. */
 Value stack_temporary(Legalizer *legalizer, uint64_t size, Alignment alignment);
 
 /* ---- Control flow. The builder is left in the new block, and returns to `current` at the end. They nest. ---- */
 
 typedef struct {
-    BlockId before, body, after;
-    Value resume; /* Where the builder stood. */
+    Value entry, exit; /* The terminators that lead in and out. */
+    Value resume;      /* Where the builder stood. */
 } Region;
 
 /* What is built between these runs only if `condition` holds. The result is a phi of the two values, or NO_VALUE if
@@ -128,10 +143,4 @@ static inline Value convert(Legalizer *legalizer, Opcode opcode, Value value, Ty
 static inline Value resize(Legalizer *legalizer, Value integer, TypeId type, bool is_signed)
 {
     return build_resize(&legalizer->builder, integer, type, is_signed);
-}
-
-/* An intrinsic whose result has the type of its first argument. */
-static inline Value apply(Legalizer *legalizer, Intrinsic intrinsic, IdSpan arguments)
-{
-    return build_intrinsic(&legalizer->builder, intrinsic, value_type(legalizer, arguments.items[0]), arguments);
 }
