@@ -25,9 +25,9 @@ typedef struct Selector {
     uint32_t *frame_objects; /* By Value; NULL if there are none. */
     uint32_t *edge_indices;  /* By block: where it stands among the current block's successors. */
     uint32_t *phi_places;    /* By block: where it stands among the predecessors of the one whose phis are made. */
-    uint32_t **phi_parts; /* By block: which part of its IR phi each machine phi is. NULL until those are made. */
-    Map constants;                  /* The recipes, by constant. */
-    IdVec aliases;                  /* Pairs: a register, and what takes its place. */
+    uint32_t **phi_parts;    /* By block: which part of its IR phi each machine phi is. NULL until those are made. */
+    Map constants;           /* The recipes, by constant. */
+    IdVec aliases;           /* Pairs: a register, and what takes its place. */
     bool has_freeze;
 } Selector;
 
@@ -113,11 +113,20 @@ static inline uint32_t successor_index(const Selector *selector, BlockId target)
 }
 
 /* Appends to the code of the current instruction, which is written first to last. The pointer lasts until the next
- * call. Asking for a constant may emit code, so ask for all operands before emitting anything that sets flags. */
+ * call. Asking for a constant may emit code, so ask for all operands before emitting anything that sets flags.
+ * The caller may add up to `room` more operands. */
+static inline MInst *emit_with_room(Selector *selector, uint16_t opcode, const Operand *operands, uint32_t count,
+                                    uint32_t room)
+{
+    assert(count + room <= UINT8_MAX);
+    Operand *copy = arena_array(selector->machine->arena, count + room, sizeof *copy);
+    copy_bytes(copy, operands, count * sizeof *copy);
+    vec_push(selector->compilation->scratch, &selector->emitted,
+             (MInst){.opcode = opcode, .operand_count = (uint8_t)count, .operands = copy, .origin = selector->current});
+    return &vec_last(&selector->emitted);
+}
+
 static inline MInst *emit(Selector *selector, uint16_t opcode, const Operand *operands, uint32_t count)
 {
-    MInst inst = make_inst(selector->machine, opcode, operands, count);
-    inst.origin = selector->current;
-    vec_push(selector->compilation->scratch, &selector->emitted, inst);
-    return &vec_last(&selector->emitted);
+    return emit_with_room(selector, opcode, operands, count, 0);
 }

@@ -10,6 +10,9 @@
 
 extern const SelectionRules x86_selection;
 
+/* The step after selection: drops each comparison whose flags an earlier instruction has set already. */
+void x86_reuse_flags(Compilation *compilation);
+
 /* ---- Registers ---- */
 
 static inline VReg new_general(Selector *selector, uint8_t bytes)

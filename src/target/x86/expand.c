@@ -1,0 +1,281 @@
+/* One forward walk over each block. An instruction is first made real, and then improved in the light of the few that
+ * were kept before it, and of the next one that touches the flags. */
+#include "target/x86/expand.h"
+#include "target/x86/shapes.h"
+
+enum { FLAG_SEARCH_LIMIT = 32, HOISTING_LIMIT = 4 };
+
+typedef struct {
+    MFunction *machine;
+    Arena *scratch;
+    MInstVec kept;
+    const MInst *next, *end; /* What is still to come of the block. */
+} Expander;
+
+static void keep(Expander *expander, MInst inst)
+{
+    vec_push(expander->scratch, &expander->kept, inst);
+}
+
+static void give_operands(Expander *expander, MInst *inst, const Operand *operands, uint32_t count)
+{
+    inst->operands = arena_copy(expander->machine->arena, operands, count * sizeof *operands);
+    inst->operand_count = (uint8_t)count;
+}
+
+/* ---- The allocator's moves ---- */
+
+static void expand_move(MInst *inst)
+{
+    bool is_vector = is_vector_register(inst->operands[0].reg);
+    inst->form = inst->opcode == M_COPY ? FORM_REGISTERS : inst->opcode == M_SPILL ? FORM_STORE : FORM_LOAD;
+    inst->opcode = !is_vector                     ? X86_MOV
+                   : inst->form == FORM_REGISTERS ? X86_MOVAPS
+                   : inst->size <= 4              ? X86_MOVSS
+                   : inst->size == 8              ? X86_MOVSD
+                                                  : X86_MOVUPS;
+}
+
+static void expand_swap(Expander *expander, MInst swap)
+{
+    swap.form = FORM_REGISTERS;
+    Operand first = swap.operands[0], second = swap.operands[1];
+    if (!is_vector_register(first.reg)) {
+        swap.opcode = X86_XCHG;
+        keep(expander, swap);
+        return;
+    }
+    swap.opcode = X86_XORPS;
+    for (uint32_t i = 0; i < 3; i++) {
+        give_operands(expander, &swap, OPERANDS(first, physical_operand(first.reg), physical_operand(second.reg)));
+        keep(expander, swap);
+        SWAP(first, second);
+    }
+}
+
+/* `opcode r, r, r`, whose result does not depend on what the register held. */
+static void expand_idiom(Expander *expander, MInst *inst, uint16_t opcode)
+{
+    Operand same = physical_operand(inst->operands[0].reg);
+    inst->opcode = opcode;
+    give_operands(expander, inst, OPERANDS(inst->operands[0], same, same));
+}
+
+static void read_operand_from_memory(MInst *inst)
+{
+    bool is_first = true;
+    for (uint32_t i = 0; i < inst->operand_count; i++) {
+        if (inst->operands[i].is_in_memory) {
+            inst->form |= is_first && (inst->opcode == X86_CMP || inst->opcode == X86_TEST) ? FORM_STORE : FORM_LOAD;
+            memmove(inst->operands + i, inst->operands + i + 1, (--inst->operand_count - i) * sizeof(Operand));
+            return;
+        }
+        is_first = false;
+    }
+}
+
+/* ---- Flags ---- */
+
+typedef enum { FLAGS_DEAD, CARRY_DEAD, FLAGS_LIVE } FlagLiveness;
+
+static bool reads_carry(const MInst *reader)
+{
+    ConditionCode condition = reader->condition & ~1;
+    return !has_trait(reader->opcode, HAS_CONDITION) || condition == CC_B || condition == CC_BE;
+}
+
+/* After the current instruction. Flags are never live at the end of a block. */
+static FlagLiveness flag_liveness(const Expander *expander)
+{
+    FlagLiveness liveness = FLAGS_DEAD;
+    for (const MInst *inst = expander->next; inst < expander->end; inst++) {
+        if (inst - expander->next == FLAG_SEARCH_LIMIT || (has_trait(inst->opcode, READS_FLAGS) && reads_carry(inst)))
+            return FLAGS_LIVE;
+        if (has_trait(inst->opcode, READS_FLAGS))
+            liveness = CARRY_DEAD;
+        if (has_trait(inst->opcode, WRITES_FLAGS))
+            break;
+    }
+    return liveness;
+}
+
+static bool mentions(const MInst *inst, Register reg)
+{
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        if (inst->operands[i].reg == reg)
+            return true;
+    return false;
+}
+
+static MInst zeroing(Expander *expander, Operand result, Value origin)
+{
+    MInst inst = {.opcode = X86_XOR, .size = 4, .origin = origin};
+    give_operands(expander, &inst, OPERANDS(result, physical_operand(result.reg)));
+    return inst;
+}
+
+/* Clears a register ahead of the comparison whose flags are live, if nothing since mentions it. The last `ignored` of
+ * the kept instructions may. */
+static bool clear_before_comparison(Expander *expander, Operand result, uint32_t ignored)
+{
+    MInstVec *kept = &expander->kept;
+    for (uint32_t i = kept->count - ignored; i-- > 0 && kept->count - i <= HOISTING_LIMIT;) {
+        const MInst *inst = &kept->items[i];
+        if (mentions(inst, result.reg) || inst->clobbers || x86_opcodes[inst->opcode].shape == SHAPE_PSEUDO)
+            return false;
+        if (!has_trait(inst->opcode, WRITES_FLAGS))
+            continue;
+        if (has_trait(inst->opcode, READS_FLAGS))
+            return false;
+        MInst clear = zeroing(expander, result, inst->origin);
+        keep(expander, clear);
+        memmove(kept->items + i + 1, kept->items + i, (kept->count - 1 - i) * sizeof(MInst));
+        kept->items[i] = clear;
+        return true;
+    }
+    return false;
+}
+
+/* ---- Improvements. Each returns whether the instruction is still to be kept. ---- */
+
+static MInst *last_kept(const Expander *expander, uint16_t opcode)
+{
+    MInst *last = expander->kept.count ? &vec_last(&expander->kept) : NULL;
+    return last && last->opcode == opcode && last->form == FORM_REGISTERS ? last : NULL;
+}
+
+static bool improve_move(Expander *expander, MInst *move)
+{
+    if (move->form != FORM_IMMEDIATE || move->immediate || move->reference.kind || move->size < 4)
+        return true;
+    if (flag_liveness(expander) != FLAGS_DEAD)
+        return !clear_before_comparison(expander, move->operands[0], 0);
+    *move = zeroing(expander, move->operands[0], move->origin);
+    return true;
+}
+
+/* Setting the low byte of a cleared register takes the extension off the critical path. */
+static bool improve_extension(Expander *expander, const MInst *extension)
+{
+    const MInst *set = last_kept(expander, X86_SET);
+    if (!set || extension->form != FORM_REGISTERS || !extension->operands[1].is_last_use ||
+        set->operands[0].reg != extension->operands[1].reg ||
+        !clear_before_comparison(expander, extension->operands[0], 1))
+        return true;
+    vec_last(&expander->kept).operands[0] = extension->operands[0];
+    return false;
+}
+
+/* A copy and then an addition or a small shift of it are one `lea`. */
+static bool merge_with_copy(Expander *expander, const MInst *inst)
+{
+    MInst *copy = last_kept(expander, X86_MOV);
+    Operand result = inst->operands[0];
+    if (!copy || copy->operands[0].reg != result.reg || copy->size < inst->size || inst->size < 4)
+        return false;
+    Operand source = copy->operands[1], last = inst->operands[inst->operand_count - 1];
+    *copy = (MInst){.opcode = X86_LEA, .size = inst->size, .form = FORM_LOAD, .origin = inst->origin};
+    if (inst->opcode == X86_SHL) {
+        copy->mode = (uint8_t)inst->immediate;
+        give_operands(expander, copy, OPERANDS(result, as_index(source)));
+    } else if (inst->form == FORM_IMMEDIATE) {
+        copy->displacement = inst->immediate;
+        give_operands(expander, copy, OPERANDS(result, as_base(source)));
+    } else {
+        give_operands(expander, copy,
+                      OPERANDS(result, as_base(source), as_index(last.reg == result.reg ? source : last)));
+    }
+    return true;
+}
+
+static bool improve_addition(Expander *expander, MInst *add)
+{
+    FlagLiveness liveness = flag_liveness(expander);
+    if (liveness == FLAGS_DEAD && !(add->form & FORM_MEMORY) && add->operands[add->operand_count - 1].reg != RSP &&
+        merge_with_copy(expander, add))
+        return false;
+    if (liveness == FLAGS_LIVE || !(add->form & FORM_IMMEDIATE))
+        return true;
+    if (add->immediate == 1 || add->immediate == -1) {
+        add->opcode = add->immediate == 1 ? X86_INC : X86_DEC;
+        add->form &= (uint8_t)~FORM_IMMEDIATE;
+        add->immediate = 0;
+    } else if (add->immediate == 128) { /* Only its negation fits a byte. */
+        add->opcode = X86_SUB;
+        add->immediate = -128;
+    }
+    return true;
+}
+
+static bool improve_shift(Expander *expander, MInst *shift)
+{
+    if (shift->form != FORM_IMMEDIATE || shift->immediate < 1 || shift->immediate > 3)
+        return true;
+    if (shift->immediate > 1)
+        return flag_liveness(expander) != FLAGS_DEAD || !merge_with_copy(expander, shift);
+    shift->opcode = X86_ADD;
+    shift->form = FORM_REGISTERS;
+    shift->immediate = 0;
+    give_operands(expander, shift, OPERANDS(shift->operands[0], physical_operand(shift->operands[0].reg)));
+    return improve_addition(expander, shift);
+}
+
+static void improve_comparison(Expander *expander, MInst *compare)
+{
+    if (compare->form != FORM_IMMEDIATE || compare->immediate)
+        return;
+    compare->opcode = X86_TEST;
+    compare->form = FORM_REGISTERS;
+    give_operands(expander, compare, OPERANDS(compare->operands[0], compare->operands[0]));
+}
+
+static void settle_conditional_move(MInst *move)
+{
+    if (move->operands[1].is_commutable && move->operands[1].value != (VReg)move->immediate)
+        move->condition = opposite_condition(move->condition);
+    move->immediate = 0;
+}
+
+static void expand_inst(Expander *expander, MInst inst)
+{
+    if (inst.reference.kind)
+        read_operand_from_memory(&inst);
+    bool is_kept = true;
+    switch (inst.opcode) {
+    case M_NOTHING:
+    case M_UNDEFINED: return;
+    case M_COPY:
+    case M_SPILL:
+    case M_RELOAD: expand_move(&inst); break;
+    case M_SWAP: expand_swap(expander, inst); return;
+    case X86_ZERO_VECTOR: expand_idiom(expander, &inst, X86_XORPS); break;
+    case X86_ONES_VECTOR: expand_idiom(expander, &inst, X86_PCMPEQD); break;
+    case X86_MOV: is_kept = improve_move(expander, &inst); break;
+    case X86_MOVZX8: is_kept = improve_extension(expander, &inst); break;
+    case X86_ADD: is_kept = improve_addition(expander, &inst); break;
+    case X86_SHL: is_kept = improve_shift(expander, &inst); break;
+    case X86_CMP: improve_comparison(expander, &inst); break;
+    case X86_CMOV: settle_conditional_move(&inst); break;
+    case X86_SET: is_kept = inst.form != FORM_REGISTERS || !inst.operands[0].is_last_use; break;
+    default: break;
+    }
+    if (is_kept)
+        keep(expander, inst);
+}
+
+void x86_expand(Compilation *compilation)
+{
+    MFunction *machine = compilation->machine;
+    Expander expander = {.machine = machine, .scratch = compilation->scratch};
+    for_each (id, &machine->order) {
+        MInstVec *insts = &machine_block(machine, *id)->insts;
+        expander.kept.count = 0;
+        expander.end = insts->items + insts->count;
+        for (expander.next = insts->items; expander.next < expander.end;)
+            expand_inst(&expander, *expander.next++);
+        insts->count = 0;
+        vec_reserve(machine->arena, insts, expander.kept.count);
+        insts->count = expander.kept.count;
+        copy_bytes(insts->items, expander.kept.items, insts->count * sizeof(MInst));
+    }
+}

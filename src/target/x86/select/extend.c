@@ -1,0 +1,245 @@
+/* Extensions, and what is known of a register's upper bits.
+ *
+ * Users are selected before what they use, so that knowledge cannot be read off machine code. It is a contract instead:
+ * clean_width says what each kind of IR instruction leaves, and every pattern for that instruction must honour it.
+ * Above all, arithmetic of 32 bits or fewer is done by a 32-bit instruction, and is never a mere alias of an unclean
+ * operand. */
+#include "target/x86/select/internal.h"
+
+enum { CLEAN_SEARCH_LIMIT = 16, PHI_LIMIT = 4, UNKNOWN = 64 };
+
+typedef struct {
+    const Selector *selector;
+    uint32_t budget;
+    bool sees_only_low_byte; /* Of booleans. */
+    uint32_t phi_count;
+    Value phis[PHI_LIMIT]; /* Those met so far. A cycle adds no bits, since no rule gives more than its inputs have. */
+} Search;
+
+static uint32_t search_width(Search *search, Value value);
+
+static uint32_t widest_of(Search *search, IdSpan values)
+{
+    uint32_t widest = 0;
+    for (uint32_t i = 0; i < values.count && widest < UNKNOWN; i++)
+        widest = (uint32_t)max_unsigned(widest, search_width(search, values.items[i]));
+    return widest;
+}
+
+static uint32_t width_of_phi(Search *search, Value phi)
+{
+    if (span_contains((IdSpan){search->phis, search->phi_count}, phi))
+        return 0;
+    if (search->phi_count == PHI_LIMIT)
+        return UNKNOWN;
+    search->phis[search->phi_count++] = phi;
+    uint32_t width = widest_of(search, operands_of(search->selector->function, phi));
+    search->phi_count--;
+    return width;
+}
+
+static uint32_t width_of_constant(const Module *module, Value value)
+{
+    uint64_t bits;
+    if (match_int(module, value, &bits))
+        return bits ? floor_log2(bits) + 1 : 0;
+    return is_poison(module, value) && constant_at(module, value)->type != I1_TYPE ? 0 : UNKNOWN;
+}
+
+static uint32_t width_of_boolean(Search *search, Value value)
+{
+    const Function *function = search->selector->function;
+    IdSpan operands = operands_of(function, value);
+    bool is_clean = false;
+    switch (opcode_of(function, value)) {
+    case OP_LOAD: return 1;
+    case OP_PHI: return width_of_phi(search, value);
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_SELECT: return widest_of(search, operands) <= 1 ? 1 : UNKNOWN;
+    case OP_ICMP:
+    case OP_FCMP: is_clean = true; break;
+    case OP_ARGUMENT:
+        is_clean = list_has(function->module, function->global->attributes, (AttributePlace)argument_index(value),
+                            ATTR_ZEROEXT);
+        break;
+    case OP_CALL:
+    case OP_INVOKE:
+        is_clean = !intrinsic_of(function, value) && call_has(function, value, RESULT_PLACE, ATTR_ZEROEXT);
+        break;
+    case OP_TRUNC:
+        /* Only at the root: a logical `or` above it would let the bits of a poison operand through. */
+        is_clean = search->budget == CLEAN_SEARCH_LIMIT - 1 && has_flags(function, value, FLAG_NUW);
+        break;
+    default: break;
+    }
+    return is_clean && search->sees_only_low_byte ? 1 : UNKNOWN;
+}
+
+static uint32_t width_of_intrinsic(const Function *function, Value call, uint32_t computed)
+{
+    switch (intrinsic_of(function, call)) {
+    case INTRINSIC_CTLZ:
+    case INTRINSIC_CTTZ:
+    case INTRINSIC_CTPOP: return 7;
+    case INTRINSIC_SMAX:
+    case INTRINSIC_SMIN:
+    case INTRINSIC_UMAX:
+    case INTRINSIC_UMIN:
+    case INTRINSIC_ABS: return computed;
+    case INTRINSIC_BSWAP: return type_of(function, call) == I32_TYPE ? 32 : UNKNOWN;
+    default: return UNKNOWN;
+    }
+}
+
+static uint32_t width_of_number(Search *search, Value value)
+{
+    const Selector *selector = search->selector;
+    const Inst *inst = inst_at(selector->function, value);
+    IdSpan operands = operands_of(selector->function, value);
+    uint32_t width = width_of(selector, value), computed = width <= 32 ? 32 : 64;
+    uint64_t bits;
+    switch (inst->opcode) {
+    case OP_LOAD:
+    case OP_UDIV:
+    case OP_UREM: return width;
+    case OP_ZEXT: return width_of(selector, operands.items[0]);
+    case OP_AND:
+        return is_constant(operands.items[1])
+                   ? (uint32_t)min_unsigned(search_width(search, operands.items[1]), computed)
+                   : computed;
+    case OP_LSHR:
+        return match_int(selector->module, operands.items[1], &bits) && bits < width ? width - (uint32_t)bits : width;
+    case OP_PHI: return width_of_phi(search, value);
+    case OP_TRUNC:
+        bits = search_width(search, operands.items[0]);
+        return inst->flags & FLAG_NUW && bits <= width_of(selector, operands.items[0])
+                   ? (uint32_t)min_unsigned(bits, width)
+                   : (uint32_t)bits;
+    case OP_SELECT:
+    case OP_OR:
+    case OP_XOR:
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_SHL:
+    case OP_ASHR:
+    case OP_SDIV:
+    case OP_SREM:
+    case OP_SEXT: return computed;
+    case OP_CALL: return width_of_intrinsic(selector->function, value, computed);
+    default: return UNKNOWN;
+    }
+}
+
+static uint32_t search_width(Search *search, Value value)
+{
+    if (!search->budget)
+        return UNKNOWN;
+    search->budget--;
+    if (is_constant(value))
+        return width_of_constant(search->selector->module, value);
+    TypeId type = inst_at(search->selector->function, value)->type;
+    return type == I1_TYPE                       ? width_of_boolean(search, value)
+           : type >= I8_TYPE && type <= I64_TYPE ? width_of_number(search, value)
+                                                 : UNKNOWN;
+}
+
+uint32_t clean_width(const Selector *selector, Value value)
+{
+    return search_width(&(Search){.selector = selector, .budget = CLEAN_SEARCH_LIMIT}, value);
+}
+
+bool is_boolean_byte(const Selector *selector, Value value)
+{
+    Search search = {.selector = selector, .budget = CLEAN_SEARCH_LIMIT, .sees_only_low_byte = true};
+    return search_width(&search, value) <= 1;
+}
+
+/* Its spills must then keep the zeros too. */
+static VReg use_widened(Selector *selector, Value value, uint8_t size)
+{
+    VReg wide = new_general(selector, size);
+    alias_vreg(selector, wide, use_value(selector, value));
+    return wide;
+}
+
+void emit_extension(Selector *selector, VReg result, Value value, uint8_t from, uint8_t to, bool is_signed)
+{
+    static const uint16_t opcodes[2][3] = {{X86_MOVZX8, X86_MOVZX16, X86_MOV}, {X86_MOVSX8, X86_MOVSX16, X86_MOVSX32}};
+    emit_with_source(selector, opcodes[is_signed][from / 2], is_signed ? full_size(to) : 4, value,
+                     OPERANDS(def_operand(result)));
+}
+
+static void emit_zero_extension(Selector *selector, VReg result, Value value)
+{
+    if (type_of(selector->function, value) != I1_TYPE) {
+        emit_extension(selector, result, value, size_of(selector, value), 4, false);
+    } else if (is_compare_opcode(opcode_of(selector->function, value)) && is_foldable(selector, value)) {
+        VReg byte = new_general(selector, 1);
+        emit_set(selector, byte, emit_condition(selector, value));
+        emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(result), use_operand(byte)));
+    } else if (is_boolean_byte(selector, value)) {
+        emit_extension(selector, result, value, 1, 4, false);
+    } else {
+        emit_update(selector, X86_AND, 4, result, use_value(selector, value), 1);
+    }
+}
+
+static bool is_zero_extended(const Selector *selector, Value value)
+{
+    return clean_width(selector, value) <= width_of(selector, value);
+}
+
+VReg use_zero_extended(Selector *selector, Value value, uint8_t size)
+{
+    if (size_of(selector, value) >= size)
+        return use_value(selector, value);
+    if (is_zero_extended(selector, value))
+        return use_widened(selector, value, size);
+    VReg result = new_general(selector, size);
+    emit_zero_extension(selector, result, value);
+    return result;
+}
+
+void select_zero_extension(Selector *selector, Value inst)
+{
+    Value source = operand_of(selector, inst, 0);
+    if (is_zero_extended(selector, source))
+        alias_vreg(selector, result_of(selector, inst), use_value(selector, source));
+    else
+        emit_zero_extension(selector, result_of(selector, inst), source);
+}
+
+static void emit_sign_extension(Selector *selector, VReg result, Value value, uint8_t size)
+{
+    if (type_of(selector->function, value) == I1_TYPE)
+        emit_sized(selector, X86_NEG, full_size(size),
+                   OPERANDS(def_operand(result), tied_operand(use_zero_extended(selector, value, full_size(size)))));
+    else
+        emit_extension(selector, result, value, size_of(selector, value), size, true);
+}
+
+VReg use_sign_extended(Selector *selector, Value value, uint8_t size)
+{
+    int64_t number;
+    if (size_of(selector, value) >= size)
+        return use_value(selector, value);
+    if (match_signed_int(selector->module, value, &number))
+        return use_number(selector, (uint64_t)number & low_bits(8u * size));
+    if (clean_width(selector, value) < width_of(selector, value))
+        return use_widened(selector, value, size);
+    VReg result = new_general(selector, size);
+    emit_sign_extension(selector, result, value, size);
+    return result;
+}
+
+void select_sign_extension(Selector *selector, Value inst)
+{
+    Value source = operand_of(selector, inst, 0);
+    if (clean_width(selector, source) < width_of(selector, source))
+        alias_vreg(selector, result_of(selector, inst), use_value(selector, source));
+    else
+        emit_sign_extension(selector, result_of(selector, inst), source, size_of(selector, inst));
+}

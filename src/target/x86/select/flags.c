@@ -1,0 +1,107 @@
+/* Selection emits a comparison for every reader of flags. This drops those that the flags answer already, while the
+ * code is still in SSA form: equal operands are then equal values, and all that the allocator adds keeps the flags. */
+#include "target/x86/select.h"
+
+#define CONDITION(code) (1u << (code))
+enum {
+    ZERO_CONDITIONS = CONDITION(CC_E) | CONDITION(CC_NE),
+    SIGN_CONDITIONS = CONDITION(CC_S) | CONDITION(CC_NS),
+    CARRY_CONDITIONS = CONDITION(CC_B) | CONDITION(CC_AE),
+    EVERY_CONDITION = CONDITION(CC_ALWAYS) - 1,
+};
+
+/* The instructions that read what `test` sets end before the returned one. */
+static MInst *end_of_readers(MInst *test, MInst *end)
+{
+    MInst *inst = test + 1;
+    while (inst < end && !has_trait(inst->opcode, WRITES_FLAGS))
+        inst++;
+    return inst + (inst < end);
+}
+
+static bool is_read_only_for(MInst *test, MInst *end, uint32_t conditions)
+{
+    end = end_of_readers(test, end);
+    for (const MInst *inst = test + 1; inst < end; inst++)
+        if (has_trait(inst->opcode, READS_FLAGS) &&
+            (has_trait(inst->opcode, HAS_CONDITION) ? CONDITION(inst->condition) : EVERY_CONDITION) & ~conditions)
+            return false;
+    return true;
+}
+
+/* Whether `inst` reads the test's operands, from its own operand `first` on. */
+static bool has_operands_of(const MInst *inst, uint32_t first, const MInst *test)
+{
+    if (inst->size != test->size || inst->form != test->form || inst->immediate != test->immediate ||
+        inst->operand_count != first + test->operand_count)
+        return false;
+    for (uint32_t i = 0; i < test->operand_count; i++)
+        if (inst->operands[first + i].value != test->operands[i].value)
+            return false;
+    return true;
+}
+
+static bool sets_zero_and_sign(const MInst *inst)
+{
+    bool is_shift = inst->opcode == X86_SHL || inst->opcode == X86_SHR || inst->opcode == X86_SAR;
+    return has_trait(inst->opcode, SETS_ZERO_AND_SIGN) || (is_shift && inst->form == FORM_IMMEDIATE && inst->immediate);
+}
+
+static bool is_answered_by(const MInst *writer, MInst *test, MInst *end)
+{
+    if (writer->opcode == test->opcode)
+        return has_operands_of(writer, 0, test);
+    if (test->opcode != X86_CMP || writer->size != test->size || !writer->operand_count || !is_def(writer->operands[0]))
+        return false;
+    if (writer->opcode == X86_SUB && has_operands_of(writer, 1, test))
+        return true;
+    if (writer->operands[0].value != test->operands[0].value)
+        return false;
+    if (test->form == FORM_REGISTERS) /* A sum is below a term just if it carried. */
+        return writer->opcode == X86_ADD && is_read_only_for(test, end, CARRY_CONDITIONS) &&
+               (writer->operands[1].value == test->operands[1].value ||
+                (writer->form == FORM_REGISTERS && writer->operands[2].value == test->operands[1].value));
+    bool is_logic = writer->opcode == X86_AND || writer->opcode == X86_OR || writer->opcode == X86_XOR;
+    return test->immediate == 0 &&
+           (is_logic || (sets_zero_and_sign(writer) && is_read_only_for(test, end, ZERO_CONDITIONS | SIGN_CONDITIONS)));
+}
+
+/* A test of what `set` made can read the flags that `set` read. */
+static bool read_past_set(const MInst *set, MInst *test, MInst *end)
+{
+    if (test->form != FORM_IMMEDIATE || test->size != 1 || test->immediate != (test->opcode == X86_TEST) ||
+        test->operands[0].value != set->operands[0].value || !is_read_only_for(test, end, ZERO_CONDITIONS))
+        return false;
+    end = end_of_readers(test, end);
+    for (MInst *inst = test + 1; inst < end; inst++)
+        if (has_trait(inst->opcode, READS_FLAGS))
+            inst->condition = inst->condition == CC_NE ? set->condition : opposite_condition(set->condition);
+    return true;
+}
+
+static void reuse_in_block(MBlock *block)
+{
+    const MInst *writer = NULL, *set = NULL;
+    MInst *end = block->insts.items + block->insts.count;
+    for_each (inst, &block->insts) {
+        bool is_test = (inst->opcode == X86_CMP || inst->opcode == X86_TEST) && !(inst->form & FORM_MEMORY);
+        if (is_test && writer && ((set && read_past_set(set, inst, end)) || is_answered_by(writer, inst, end))) {
+            *inst = (MInst){.opcode = M_NOTHING};
+        } else if (has_trait(inst->opcode, WRITES_FLAGS)) {
+            writer = inst;
+            set = NULL;
+        } else if (inst->opcode == X86_SET && inst->form == FORM_REGISTERS) {
+            set = inst;
+        } else if (inst->opcode == X86_CMOV && inst->form == FORM_REGISTERS) {
+            /* The allocator may overwrite either operand. x86_expand sees from this whether it exchanged them. */
+            inst->operands[1].is_commutable = true;
+            inst->immediate = (int32_t)inst->operands[1].value;
+        }
+    }
+}
+
+void x86_reuse_flags(Compilation *compilation)
+{
+    for_each (block, &compilation->machine->order)
+        reuse_in_block(machine_block(compilation->machine, *block));
+}

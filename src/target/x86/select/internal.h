@@ -1,0 +1,168 @@
+/* What the files of scalar integer selection share among themselves. */
+#pragma once
+#include "ir/match.h"
+#include "target/x86/select.h"
+
+static inline bool can_use(const Selector *selector, Feature feature)
+{
+    return has_feature(selector->compilation, feature);
+}
+
+static inline Value operand_of(const Selector *selector, Value inst, uint32_t index)
+{
+    return operand(selector->function, inst, index);
+}
+
+static inline uint32_t width_of(const Selector *selector, Value value)
+{
+    TypeId type = type_of(selector->function, value);
+    return type == I1_TYPE ? 1 : 8u * size_of_type(type);
+}
+
+static inline bool is_foldable_as(const Selector *selector, Value value, Opcode opcode)
+{
+    return opcode_of(selector->function, value) == opcode && is_foldable(selector, value);
+}
+
+/* A foldable `opcode left, constant`. */
+static inline bool match_foldable(const Selector *selector, Value value, Opcode opcode, Value *left, uint64_t *bits)
+{
+    if (!is_foldable_as(selector, value, opcode))
+        return false;
+    *left = operand_of(selector, value, 0);
+    return match_int(selector->module, operand_of(selector, value, 1), bits);
+}
+
+static inline bool is_in_current_loop(const Selector *selector, Value inst)
+{
+    const MFunction *machine = selector->machine;
+    return machine_block(machine, block_of(selector->function, inst))->loop ==
+           machine_block(machine, selector->block)->loop;
+}
+
+static inline bool fits_32_bits(int64_t number)
+{
+    return number == (int32_t)number;
+}
+
+static inline Operand or_memory(Operand use)
+{
+    use.may_be_memory = true;
+    return use;
+}
+
+static inline Operand commutable(Operand tied)
+{
+    tied.is_commutable = true;
+    return tied;
+}
+
+/* `result = opcode(source, immediate)`, in place. */
+static inline void emit_update(Selector *selector, uint16_t opcode, uint8_t size, VReg result, VReg source,
+                               int32_t immediate)
+{
+    with_immediate(immediate, emit_sized(selector, opcode, size, OPERANDS(def_operand(result), tied_operand(source))));
+}
+
+/* `result = opcode(left, right)`, in place. */
+static inline void emit_binary(Selector *selector, uint16_t opcode, uint8_t size, VReg result, VReg left, VReg right)
+{
+    Operand tied = tied_operand(left);
+    tied.is_commutable = has_trait(opcode, COMMUTES);
+    emit_sized(selector, opcode, size, OPERANDS(def_operand(result), tied, or_memory(use_operand(right))));
+}
+
+/* ---- address.c ---- */
+
+void emit_lea(Selector *selector, uint8_t size, VReg result, Address address);
+void select_gep(Selector *selector, Value gep);
+
+/* Selects an addition that takes in another, or a shift, as one `lea`. */
+bool select_compound_sum(Selector *selector, Value sum);
+
+/* ---- arithmetic.c ---- */
+
+void emit_multiply(Selector *selector, uint8_t size, VReg result, VReg source, int64_t factor);
+void emit_operation(Selector *selector, uint16_t opcode, uint8_t size, VReg result, Value left, Value right);
+void select_add(Selector *selector, Value inst);
+void select_sub(Selector *selector, Value inst);
+void select_mul(Selector *selector, Value inst);
+void select_multiply_high(Selector *selector, Value inst, VReg result, uint32_t further_shift);
+void select_division(Selector *selector, Value inst);
+void select_with_overflow(Selector *selector, Value call, Opcode opcode, bool is_signed);
+
+/* ---- bits.c ---- */
+
+/* A register whose low bits are the count of a shift of so many bytes. */
+VReg use_shift_count(Selector *selector, Value count, uint8_t size);
+
+/* The n of a foldable `1 << n`; otherwise NO_VALUE. */
+Value single_bit_position(const Selector *selector, Value value);
+
+void select_logic(Selector *selector, Value inst);
+void select_shift(Selector *selector, Value inst);
+void select_funnel_shift(Selector *selector, Value call, bool is_left);
+void select_byte_swap(Selector *selector, Value call);
+void select_leading_zeros(Selector *selector, Value call);
+void select_trailing_zeros(Selector *selector, Value call);
+void select_population_count(Selector *selector, Value call);
+
+/* ---- condition.c ---- */
+
+ConditionCode emit_comparison(Selector *selector, Value compare);
+
+/* Leaves an icmp in the carry flag, and gives CC_B or CC_AE. If it cannot, it emits nothing and gives CC_ALWAYS. */
+ConditionCode emit_carry_comparison(Selector *selector, Value compare);
+
+void select_choice(Selector *selector, Value select);
+void select_min_max(Selector *selector, Value call, Predicate predicate);
+void select_absolute(Selector *selector, Value call);
+
+/* ---- constant.c ---- */
+
+/* Whether instructions can name it: a block address, or a symbol that needs neither the GOT nor a thread. */
+bool is_direct_symbol(const Selector *selector, Value value);
+
+/* The linker lets a symbol's address be off by so much. */
+static inline bool is_small_offset(int64_t offset)
+{
+    return offset > -(1 << 24) && offset < 1 << 24;
+}
+
+VReg select_scalar_constant(Selector *selector, Value constant);
+void make_address_recipe(Selector *selector, VReg result, Address address);
+
+/* ---- extend.c ---- */
+
+/* The register's bits from this one up are known to be zero. */
+uint32_t clean_width(const Selector *selector, Value value);
+
+/* Whether the low byte of an i1's register is 0 or 1. */
+bool is_boolean_byte(const Selector *selector, Value value);
+
+/* `result` is the low `from` bytes of the value, extended to `to` bytes. */
+void emit_extension(Selector *selector, VReg result, Value value, uint8_t from, uint8_t to, bool is_signed);
+
+void select_zero_extension(Selector *selector, Value inst);
+void select_sign_extension(Selector *selector, Value inst);
+
+/* ---- memory.c ---- */
+
+/* The last operand of an instruction: a register, or else memory. */
+typedef struct {
+    VReg reg;
+    Address address;
+} Source;
+
+/* Whether the value is a foldable load, or some of the bytes of one. */
+bool is_in_memory(const Selector *selector, Value value);
+Source match_source(Selector *selector, Value value);
+MInst *emit_from(Selector *selector, uint16_t opcode, uint8_t size, Source source, const Operand *operands,
+                 uint32_t count);
+
+void select_load(Selector *selector, Value load);
+void select_store(Selector *selector, Value store);
+void select_fence(Selector *selector, Value fence);
+void select_atomic_update(Selector *selector, Value inst);
+void select_compare_exchange(Selector *selector, Value inst);
+void select_prefetch(Selector *selector, Value call);
