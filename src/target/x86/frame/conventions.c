@@ -73,6 +73,7 @@ typedef struct {
     Value call;                 /* NO_VALUE for the function's own arguments. */
     AttributeListId lists[2];   /* Of the call and of its callee. */
     bool is_vararg, is_private; /* The latter if only this module can see how its arguments are passed. */
+    uint32_t named_count;
     Passing passing;
 } Classifier;
 
@@ -252,7 +253,7 @@ static void place_argument(Classifier *classifier, uint32_t index, TypeId type)
             if (passing->general_count < convention->general_count && !is_unsplit)
                 place.reg = convention->generals[passing->general_count++];
         } else if (passing->vector_count < convention->vector_count && parts.items[i].type != X86_FP80_TYPE &&
-                   !(classifier->is_vararg && place.size > 16)) {
+                   (index < classifier->named_count || place.size <= 16)) {
             place.reg = (Register)(XMM0 + convention->first_vector + passing->vector_count++);
         }
         add_place(classifier, place, is_unsplit && i == 0 ? 16 : place.size);
@@ -265,6 +266,7 @@ static void start_passing(Classifier *classifier, uint32_t convention, TypeId ty
     passing->convention = convention_numbered(classifier->compilation, classifier->call, convention);
     passing->stack_size = passing->convention->is_windows ? WINDOWS_HOME_AREA : 0;
     classifier->is_vararg = type_at(classifier->module, type)->is_vararg;
+    classifier->named_count = type_at(classifier->module, type)->member_count;
     if (classifier->is_vararg && passing->convention == &PRESERVE_NONE)
         refuse(classifier->compilation, classifier->call, "variable arguments under preserve_nonecc");
     vec_reserve(classifier->compilation->scratch, &passing->arguments, argument_count);

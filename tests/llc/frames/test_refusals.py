@@ -1,0 +1,63 @@
+"""What bears on code and is not honoured is refused by name."""
+
+import unittest
+
+from common import HONE, run
+
+
+def with_attribute(attribute):
+    return f"define void @f() {attribute} {{ ret void }}"
+
+
+def with_flag(name, value, attribute=""):
+    return f'{with_attribute(attribute)} !llvm.module.flags = !{{!0}} !0 = !{{i32 1, !"{name}", {value}}}'
+
+
+def with_body(body, declarations="declare void @g()"):
+    return f"{declarations} define void @f(ptr %p) {{ {body} ret void }}"
+
+
+KEYWORDS = "safestack shadowcallstack speculative_load_hardening noimplicitfloat sanitize_address sanitize_thread"
+STRINGS = "split-stack no_caller_saved_registers xray-instruction-threshold patchable-function mrecord-mcount"
+FEATURES = "retpoline-indirect-calls retpoline-indirect-branches lvi-cfi seses harden-sls-ret soft-float"
+REFUSED = {
+    **{name: with_attribute(name) for name in KEYWORDS.split()},
+    **{name: with_attribute(f'"{name}"') for name in STRINGS.split()},
+    **{name: with_attribute(f'"target-features"="+cmov,+{name}"') for name in FEATURES.split()},
+    "sse2": with_attribute('"target-features"="-sse"'),
+    "use-soft-float": with_attribute('"use-soft-float"="true"'),
+    "Code Model": with_flag("Code Model", "i32 4"),
+    "kcfi": with_flag("kcfi", "i32 1"),
+    "stack-protector-guard-symbol": with_flag("stack-protector-guard-symbol", '!"canary"', "sspreq"),
+    "x86_regcallcc": with_body("call x86_regcallcc void %p()"),
+    "deopt": with_body('call void @g() [ "deopt"() ]'),
+    "too big": with_body("call void @g()", 'declare void @g() "dontcall-error"="too big"'),
+    "zmm": 'define <16 x float> @f(<16 x float> %v) "target-features"="+avx512f" { ret <16 x float> %v }',
+    "2 GiB": with_body("%big = alloca [3000000000 x i8] call void %p(ptr %big)"),
+    "guaranteed tail call": "define tailcc void @f(ptr %p) { musttail call tailcc void %p([9 x i64] zeroinitializer) ret void }",
+}
+ACCEPTED = [
+    with_attribute('"use-soft-float"="false" "target-features"="-retpoline"'),
+    with_attribute("sanitize_address") + " declare void @__asan_init()",
+    with_flag("Code Model", "i32 1"),
+    with_body("", 'declare void @g() "dontcall-error"'),
+]
+
+
+class Refusals(unittest.TestCase):
+    def test_refused_by_name(self):
+        for name, module in REFUSED.items():
+            with self.subTest(name=name):
+                result = run([HONE, "llc", "-mtriple=x86_64-linux-gnu", "-o", "-"], stdin=module)
+                self.assertEqual(result.code, 1, result.err)
+                self.assertRegex(result.err, f"cannot compile .*{name}")
+
+    def test_near_misses_compile(self):
+        for module in ACCEPTED:
+            with self.subTest(module=module):
+                result = run([HONE, "llc", "-mtriple=x86_64-linux-gnu", "-o", "-"], stdin=module)
+                self.assertEqual((result.code, result.err), (0, ""))
+
+
+if __name__ == "__main__":
+    unittest.main()
