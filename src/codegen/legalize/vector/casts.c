@@ -156,7 +156,7 @@ static uint32_t bits_per_part(Legalizer *legalizer, TypeId type)
     return lane_width(legalizer, type) * (is_in_registers(legalizer, type) ? lanes_per_part(legalizer, type) : 1);
 }
 
-Value lower_bitcast(Legalizer *legalizer, Value inst)
+Value lower_vector_bitcast(Legalizer *legalizer, Value inst)
 {
     Module *module = legalizer->module;
     Value source = input(legalizer, inst, 0);

@@ -50,14 +50,13 @@ static Value scalarize_pair(Legalizer *legalizer, Value inst)
            members[] = {element_type(module, type, 0), element_type(module, type, 1)};
     TypeId scalars = struct_type(module, IDS(scalar_type(module, members[0]), scalar_type(module, members[1])), false);
     IdSpan pairs = compute_pieces(legalizer, inst, scalars, length_of_type(legalizer, members[0]), 1);
-    Value result = poison_constant(module, type), *lanes = new_ids(legalizer, pairs.count);
+    Value results[2], *lanes = new_ids(legalizer, pairs.count);
     for (uint32_t member = 0; member < 2; member++) {
         for (uint32_t i = 0; i < pairs.count; i++)
             lanes[i] = build_extract_value(&legalizer->builder, pairs.items[i], member);
-        Value vector = join_pieces(legalizer, members[member], (IdSpan){lanes, pairs.count});
-        result = build_insert_value(&legalizer->builder, result, vector, member);
+        results[member] = join_pieces(legalizer, members[member], (IdSpan){lanes, pairs.count});
     }
-    return result;
+    return make_pair(legalizer, type, results[0], results[1]);
 }
 
 Value split_lanewise(Legalizer *legalizer, Value inst, uint32_t lanes)
@@ -142,7 +141,7 @@ static bool is_always_by_lane(Intrinsic intrinsic)
     }
 }
 
-static Value lower_intrinsic(Legalizer *legalizer, Value inst)
+static Value lower_vector_intrinsic(Legalizer *legalizer, Value inst)
 {
     Intrinsic intrinsic = intrinsic_of(legalizer->function, inst);
     LaneOperation step;
@@ -188,14 +187,14 @@ Value lower_vector(Legalizer *legalizer, Value inst)
     switch (opcode) {
     case OP_NARROW:
     case OP_SIGN_BITS: return inst;
-    case OP_CALL: return lower_intrinsic(legalizer, inst);
+    case OP_CALL: return lower_vector_intrinsic(legalizer, inst);
     case OP_LOAD: return lower_load(legalizer, inst);
     case OP_STORE: return lower_store(legalizer, inst);
     case OP_GEP: return lower_vector_address(legalizer, inst);
     case OP_SHUFFLEVECTOR: return lower_shuffle(legalizer, inst);
     case OP_INSERTELEMENT: return lower_insertion(legalizer, inst);
     case OP_EXTRACTELEMENT: return lower_extraction(legalizer, inst);
-    case OP_BITCAST: return lower_bitcast(legalizer, inst);
+    case OP_BITCAST: return lower_vector_bitcast(legalizer, inst);
     case OP_FREEZE: return lower_freeze(legalizer, inst);
     case OP_FREM: return split_lanewise(legalizer, inst, 1);
     case OP_ATOMICRMW:

@@ -7,16 +7,6 @@ enum { WORD_BITS = 64, LEAST_REGISTER_BITS = 128 };
 
 /* ---- Plain accesses ---- */
 
-static Value access_at(Legalizer *legalizer, Value access, uint64_t offset, TypeId type, Value stored)
-{
-    Inst shape = *inst_at(legalizer->function, access);
-    shape.type = type;
-    shape.alignment = alignment_at_offset(shape.alignment, offset);
-    Value address =
-        build_byte_offset(&legalizer->builder, 0, accessed_pointer(legalizer->function, access), (int64_t)offset);
-    return build(&legalizer->builder, shape, stored ? IDS(stored, address) : IDS(address), NO_IDS);
-}
-
 /* Lanes that share bytes, and the lanes of an atomic access, go as one integer. */
 static TypeId integer_for_access(Legalizer *legalizer, Value access, TypeId type)
 {
@@ -37,18 +27,17 @@ static uint32_t largest_power_in(uint32_t count)
 }
 
 /* Loads `count` lanes, from `first` on, into the low end of a piece. */
-static Value load_piece(Legalizer *legalizer, Value load, uint32_t first, uint32_t count, uint32_t lanes)
+static Value load_lanes(Legalizer *legalizer, Value load, uint32_t first, uint32_t count, uint32_t lanes)
 {
     TypeId element = element_of(legalizer, load);
     uint32_t loaded = largest_power_in(count);
-    Value low = access_at(legalizer, load, first * store_size(legalizer->module, element),
-                          piece_type(legalizer, element, loaded), NO_VALUE);
+    Value low = load_piece(legalizer, load, piece_type(legalizer, element, loaded), first * store_size(legalizer->module, element));
     if (loaded == lanes)
         return low;
     if (loaded == 1)
         return build_insert_element(&legalizer->builder,
                                     poison_constant(legalizer->module, piece_type(legalizer, element, lanes)), low, 0);
-    Value high = count > loaded ? load_piece(legalizer, load, first + loaded, count - loaded, loaded) : NO_VALUE;
+    Value high = count > loaded ? load_lanes(legalizer, load, first + loaded, count - loaded, loaded) : NO_VALUE;
     uint32_t *mask = new_ids(legalizer, lanes);
     for (uint32_t i = 0; i < lanes; i++)
         mask[i] = i < count ? i : POISON_LANE;
@@ -59,7 +48,7 @@ Value lower_load(Legalizer *legalizer, Value inst)
 {
     TypeId type = value_type(legalizer, inst), integer = integer_for_access(legalizer, inst, type);
     if (integer) {
-        Value bits = convert(legalizer, OP_BITCAST, access_at(legalizer, inst, 0, integer, NO_VALUE),
+        Value bits = convert(legalizer, OP_BITCAST, load_piece(legalizer, inst, integer, 0),
                              without_pointers(legalizer, type));
         return convert(legalizer, OP_INTTOPTR, bits, type);
     }
@@ -68,7 +57,7 @@ Value lower_load(Legalizer *legalizer, Value inst)
     uint32_t length = length_of_type(legalizer, type), lanes = lanes_per_part(legalizer, type);
     uint32_t count = pieces_to_cover(length, lanes), *pieces = new_ids(legalizer, count);
     for (uint32_t i = 0; i < count; i++)
-        pieces[i] = load_piece(legalizer, inst, i * lanes, (uint32_t)min_unsigned(lanes, length - i * lanes), lanes);
+        pieces[i] = load_lanes(legalizer, inst, i * lanes, (uint32_t)min_unsigned(lanes, length - i * lanes), lanes);
     return join_pieces(legalizer, type, (IdSpan){pieces, count});
 }
 
@@ -90,7 +79,7 @@ Value lower_store(Legalizer *legalizer, Value inst)
     TypeId type = value_type(legalizer, vector), integer = integer_for_access(legalizer, inst, type);
     if (integer) {
         vector = convert(legalizer, OP_PTRTOINT, vector, without_pointers(legalizer, type));
-        access_at(legalizer, inst, 0, VOID_TYPE, convert(legalizer, OP_BITCAST, vector, integer));
+        store_piece(legalizer, inst, convert(legalizer, OP_BITCAST, vector, integer), 0);
         return LOWERED;
     }
     uint32_t length = length_of_type(legalizer, type), lanes = lanes_per_store(legalizer, inst);
@@ -98,8 +87,7 @@ Value lower_store(Legalizer *legalizer, Value inst)
         return inst;
     for (uint32_t first = 0; first < length; first += lanes) {
         lanes = (uint32_t)min_unsigned(lanes, largest_power_in(length - first));
-        access_at(legalizer, inst, (uint64_t)first * lane_width(legalizer, type) / 8, VOID_TYPE,
-                  take_lanes(legalizer, vector, first, lanes));
+        store_piece(legalizer, inst, take_lanes(legalizer, vector, first, lanes), (uint64_t)first * lane_width(legalizer, type) / 8);
     }
     return LOWERED;
 }
@@ -124,7 +112,7 @@ static Value as_vector(Legalizer *legalizer, Value value, TypeId shape)
                                                                            : splat_like(legalizer, value, shape);
 }
 
-static Value integers_like(Legalizer *legalizer, Opcode opcode, Value value, TypeId integers)
+static Value as_integers(Legalizer *legalizer, Opcode opcode, Value value, TypeId integers)
 {
     Module *module = legalizer->module;
     TypeId type = type_shaped_like(module, value_type(legalizer, value), scalar_type(module, integers));
@@ -140,14 +128,14 @@ Value lower_vector_address(Legalizer *legalizer, Value inst)
         return split_lanewise(legalizer, inst, 1);
     TypeId integers = without_pointers(legalizer, type);
     IdSpan inputs = inputs_of(legalizer, inst);
-    Value sum = integers_like(legalizer, OP_PTRTOINT, inputs.items[0], integers);
+    Value sum = as_integers(legalizer, OP_PTRTOINT, inputs.items[0], integers);
     for (uint32_t i = 1; i < inputs.count; i++) {
         uint64_t member = 0;
         match_splat(module, inputs.items[i], &member);
         IndexStep step = index_step(module, indexed, i, member);
         Value offset = int_constant(module, integers, step.stride);
         if (!step.is_member)
-            offset = binary(legalizer, OP_MUL, integers_like(legalizer, OP_SEXT, inputs.items[i], integers), offset);
+            offset = binary(legalizer, OP_MUL, as_integers(legalizer, OP_SEXT, inputs.items[i], integers), offset);
         sum = binary(legalizer, OP_ADD, sum, offset);
         indexed = step.selected;
     }

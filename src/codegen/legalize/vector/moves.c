@@ -170,11 +170,6 @@ Value lower_extraction(Legalizer *legalizer, Value inst)
 
 /* ---- Intrinsics ---- */
 
-static uint32_t immediate_argument(Legalizer *legalizer, Value call, uint32_t index)
-{
-    return (uint32_t)constant_at(legalizer->module, input(legalizer, call, index))->bits;
-}
-
 /* Puts lane i of `short_one` in lane `first + i * stride`. */
 static Value insert_lanes(Legalizer *legalizer, Value into, Value short_one, uint32_t first, uint32_t stride)
 {
@@ -245,15 +240,15 @@ Value lower_rearrangement(Legalizer *legalizer, Value inst)
     case INTRINSIC_GET_ACTIVE_LANE_MASK: return active_lane_mask(legalizer, inst);
     case INTRINSIC_VECTOR_REVERSE: return stride_lanes(legalizer, first, NO_VALUE, length - 1, -1, length);
     case INTRINSIC_VECTOR_EXTRACT:
-        return stride_lanes(legalizer, first, NO_VALUE, immediate_argument(legalizer, inst, 1), 1, length);
+        return stride_lanes(legalizer, first, NO_VALUE, (uint32_t)immediate_input(legalizer, inst, 1), 1, length);
     case INTRINSIC_VECTOR_INSERT:
-        return insert_lanes(legalizer, first, input(legalizer, inst, 1), immediate_argument(legalizer, inst, 2), 1);
+        return insert_lanes(legalizer, first, input(legalizer, inst, 1), (uint32_t)immediate_input(legalizer, inst, 2), 1);
     case INTRINSIC_VECTOR_SPLICE_LEFT:
-        return stride_lanes(legalizer, first, input(legalizer, inst, 1), immediate_argument(legalizer, inst, 2), 1,
+        return stride_lanes(legalizer, first, input(legalizer, inst, 1), (uint32_t)immediate_input(legalizer, inst, 2), 1,
                             length);
     case INTRINSIC_VECTOR_SPLICE_RIGHT:
         return stride_lanes(legalizer, first, input(legalizer, inst, 1),
-                            length - immediate_argument(legalizer, inst, 2), 1, length);
+                            length - (uint32_t)immediate_input(legalizer, inst, 2), 1, length);
     case INTRINSIC_VECTOR_PARTIAL_REDUCE_ADD: return partial_sum(legalizer, inst, OP_ADD);
     case INTRINSIC_VECTOR_PARTIAL_REDUCE_FADD: return partial_sum(legalizer, inst, OP_FADD);
     default: return NO_VALUE;

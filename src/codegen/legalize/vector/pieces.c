@@ -213,7 +213,7 @@ static Value shuffle_sources(Legalizer *legalizer, const Lanes *wanted, IdSpan s
     return shuffle_unless_same(legalizer, left, right, (IdSpan){mask, lanes.count});
 }
 
-static bool is_number(const Module *module, Place place)
+static bool holds_number(const Module *module, Place place)
 {
     return place.lane == SCALAR && is_constant(place.value) &&
            constant_at(module, place.value)->kind <= CONSTANT_POISON;
@@ -225,15 +225,15 @@ static void pool_constants(Legalizer *legalizer, Lanes *lanes)
     Module *module = legalizer->module;
     Value elements[MOST_PIECE_LANES], filler = NO_VALUE;
     for (uint32_t i = 0; i < lanes->count && !filler; i++)
-        if (is_number(module, lanes->places[i]))
+        if (holds_number(module, lanes->places[i]))
             filler = lanes->places[i].value;
     if (!filler)
         return;
     for (uint32_t i = 0; i < lanes->count; i++)
-        elements[i] = is_number(module, lanes->places[i]) ? lanes->places[i].value : filler;
+        elements[i] = holds_number(module, lanes->places[i]) ? lanes->places[i].value : filler;
     Value pooled = aggregate_constant(module, lanes->type, (IdSpan){elements, lanes->count});
     for (uint32_t i = 0; i < lanes->count; i++)
-        if (is_number(module, lanes->places[i]))
+        if (holds_number(module, lanes->places[i]))
             lanes->places[i] = (Place){pooled, i};
 }
 

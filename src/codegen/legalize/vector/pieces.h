@@ -3,6 +3,7 @@
  * A lowered vector is an OP_PIECES of whatever pieces its operation gave: scalars, short vectors or full registers.
  * Each user takes lanes from it in the groups that suit that user, so nothing is joined only to be taken apart. */
 #pragma once
+#include "codegen/legalize/steps.h"
 #include "codegen/legalize/vector.h"
 #include "ir/lanes.h"
 #include "support/map.h"
@@ -88,7 +89,7 @@ Lowering lower_with_masks; /* Declines what is best done lane by lane. */
 
 /* ---- The others ---- */
 
-Lowering lower_cast, lower_bitcast;
+Lowering lower_cast, lower_vector_bitcast;
 Lowering lower_shuffle, lower_insertion, lower_extraction, lower_rearrangement;
 Lowering lower_load, lower_store, lower_vector_address, lower_masked_access;
 Lowering lower_reduction;

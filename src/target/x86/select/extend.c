@@ -105,6 +105,7 @@ static uint32_t width_of_number(Search *search, Value value)
     case OP_UDIV:
     case OP_UREM: return width;
     case OP_ZEXT: return width_of(selector, operands.items[0]);
+    case OP_SIGN_BITS: return (uint32_t)element_count(selector->module, type_of(selector->function, operands.items[0]));
     case OP_AND:
         return is_constant(operands.items[1])
                    ? (uint32_t)min_unsigned(search_width(search, operands.items[1]), computed)

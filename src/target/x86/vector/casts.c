@@ -12,14 +12,14 @@ static uint16_t extending_move(uint32_t from, uint32_t to, bool is_signed)
 /* The vector whose upper 8 bytes the value is, or NO_VALUE. */
 static Value whole_of_upper_part(Simd simd, Value value)
 {
-    Shape shape = shape_of(simd.selector, value);
+    Shape shape = lanes_of(simd.selector, value);
     if (opcode_at(simd, value) != OP_SHUFFLEVECTOR || shape.bytes != 8 ||
-        shape_of(simd.selector, operand_of(simd, value, 0)).bytes != XMM_BYTES)
+        lanes_of(simd.selector, operand_of(simd.selector, value, 0)).bytes != XMM_BYTES)
         return NO_VALUE;
     for (uint32_t i = 0; i < shape.count; i++)
-        if (mask_element(simd.selector->module, operand_of(simd, value, 2), i) != shape.count + i)
+        if (mask_element(simd.selector->module, operand_of(simd.selector, value, 2), i) != shape.count + i)
             return NO_VALUE;
-    return operand_of(simd, value, 0);
+    return operand_of(simd.selector, value, 0);
 }
 
 /* Interleaves the lanes with zeros, or with themselves so that a shift can bring in their signs. */
@@ -41,7 +41,7 @@ static Vector extend_by_unpacking(Simd simd, Vector lanes, bool is_upper, uint32
 
 Vector extend_lanes(Simd simd, Value source, uint32_t width, Extension extension)
 {
-    uint32_t from = shape_of(simd.selector, source).width;
+    uint32_t from = lanes_of(simd.selector, source).width;
     Value whole = simd.size == XMM_BYTES ? whole_of_upper_part(simd, source) : NO_VALUE;
     if (has(simd, FEATURE_SSE41) && (!whole || extension == EXTEND_SIGN))
         return unary_from(simd, extending_move(from, width, extension == EXTEND_SIGN), vector_of(source),
@@ -54,7 +54,7 @@ Vector extend_lanes(Simd simd, Value source, uint32_t width, Extension extension
 
 Vector select_lane_extension(Simd simd, Value inst)
 {
-    return extend_lanes(simd, operand_of(simd, inst, 0), shape_of(simd.selector, inst).width,
+    return extend_lanes(simd, operand_of(simd.selector, inst, 0), lanes_of(simd.selector, inst).width,
                         opcode_at(simd, inst) == OP_SEXT ? EXTEND_SIGN : EXTEND_ZERO);
 }
 
@@ -90,9 +90,9 @@ Vector pack_lanes(Simd simd, Vector low, Vector high, uint32_t width, unsigned f
 /* How the operand of a truncation fits in lanes of `width` bytes. */
 static unsigned fit_of(Simd simd, Value inst, uint32_t index, uint32_t width)
 {
-    Value source = operand_of(simd, inst, index);
+    Value source = operand_of(simd.selector, inst, index);
     Flags flags = inst_at(simd.selector->function, inst)->flags;
-    uint32_t dropped = 8 * (shape_of(simd.selector, source).width - width);
+    uint32_t dropped = 8 * (lanes_of(simd.selector, source).width - width);
     if (is_poison(simd.selector->module, source))
         return FITS_SIGNED | FITS_UNSIGNED;
     return (flags & FLAG_NSW || known_sign_bits(query_of(simd), source) > dropped ? FITS_SIGNED : 0) |
@@ -111,8 +111,8 @@ static Vector pack_halves(Simd simd, Vector ymm, uint32_t width, unsigned fit)
 
 Vector select_narrow(Simd simd, Value inst)
 {
-    uint32_t width = shape_of(simd.selector, inst).width;
-    Vector low = vector_of(operand_of(simd, inst, 0)), high = vector_of(operand_of(simd, inst, 1));
+    uint32_t width = lanes_of(simd.selector, inst).width;
+    Vector low = vector_of(operand_of(simd.selector, inst, 0)), high = vector_of(operand_of(simd.selector, inst, 1));
     unsigned fit = width == 4 ? FITS_NEITHER : fit_of(simd, inst, 0, width) & fit_of(simd, inst, 1, width);
     if (!has_integer_forms(simd)) {
         low = pack_halves(simd, low, 2 * width, fit);
@@ -132,8 +132,8 @@ static Vector truncate_by_shuffle(Simd simd, Vector source, Shape from, Shape to
 
 Vector select_lane_truncation(Simd simd, Value inst)
 {
-    Value source = operand_of(simd, inst, 0);
-    Shape from = shape_of(simd.selector, source), to = shape_of(simd.selector, inst);
+    Value source = operand_of(simd.selector, inst, 0);
+    Shape from = lanes_of(simd.selector, source), to = lanes_of(simd.selector, inst);
     Vector lanes = vector_of(source);
     unsigned fit = to.width == 4 ? FITS_NEITHER : fit_of(simd, inst, 0, to.width);
     bool is_one_pack = fit && from.width == 2 * to.width;
@@ -168,8 +168,8 @@ static Vector convert_to_halves(Simd simd, Value source)
 
 Vector select_lane_conversion(Simd simd, Value inst)
 {
-    Value source = operand_of(simd, inst, 0);
-    uint32_t from = shape_of(simd.selector, source).width, to = shape_of(simd.selector, inst).width;
+    Value source = operand_of(simd.selector, inst, 0);
+    uint32_t from = lanes_of(simd.selector, source).width, to = lanes_of(simd.selector, inst).width;
     simd = from > to ? simd_for(simd.selector, source) : simd;
     uint16_t opcode;
     switch (opcode_at(simd, inst)) {

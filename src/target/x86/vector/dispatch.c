@@ -17,11 +17,11 @@ static bool bypasses_cache(Simd simd, Value access, Shape shape)
            alignment_bytes(inst_at(function, access)->alignment) >= simd.size;
 }
 
-static void select_load(Simd simd, Value load)
+static void select_whole_load(Simd simd, Value load)
 {
     Selector *selector = simd.selector;
-    Shape shape = shape_of(selector, load);
-    Address address = match_address(selector, operand_of(simd, load, 0));
+    Shape shape = lanes_of(selector, load);
+    Address address = match_address(selector, operand_of(simd.selector, load, 0));
     if (shape.bytes == 2) {
         VReg word = new_general(selector, 4);
         emit_with_address(selector, X86_MOVZX16, 4, FORM_LOAD, address, OPERANDS(def_operand(word)));
@@ -33,12 +33,12 @@ static void select_load(Simd simd, Value load)
                       OPERANDS(def_of(selector, load)));
 }
 
-static void select_store(Selector *selector, Value store)
+static void select_whole_store(Selector *selector, Value store)
 {
     Value vector = operand(selector->function, store, 0);
     Simd simd = simd_for(selector, vector);
-    Shape shape = shape_of(selector, vector);
-    Address address = match_address(selector, operand_of(simd, store, 1));
+    Shape shape = lanes_of(selector, vector);
+    Address address = match_address(selector, operand_of(simd.selector, store, 1));
     if (shape.bytes == 2) {
         VReg word = new_general(selector, 4);
         emit_sized(selector, X86_MOVD_OUT, 4, OPERANDS(def_operand(word), use_of(selector, vector)));
@@ -54,7 +54,7 @@ static void select_store(Selector *selector, Value store)
 static void select_reinterpretation(Simd simd, Value inst)
 {
     Selector *selector = simd.selector;
-    Value source = operand_of(simd, inst, 0);
+    Value source = operand_of(simd.selector, inst, 0);
     if (!is_vector_type(selector->module, type_of(selector->function, source)))
         define_as(selector, inst, register_of(simd, scalar_in_vector(simd, source)));
     else if (is_integer_type(selector->module, type_of(selector->function, inst)))
@@ -94,7 +94,7 @@ static VectorRule *rule_for(const Selector *selector, Value inst)
     case OP_SHUFFLEVECTOR: return select_shuffle;
     case OP_INSERTELEMENT: return select_insertion;
     case OP_CALL:
-        return shape_of(selector, inst).is_float ? select_float_lane_intrinsic : select_integer_lane_intrinsic;
+        return lanes_of(selector, inst).is_float ? select_float_lane_intrinsic : select_integer_lane_intrinsic;
     default: return select_lane_conversion;
     }
 }
@@ -102,8 +102,8 @@ static VectorRule *rule_for(const Selector *selector, Value inst)
 void select_vector_inst(Selector *selector, Value inst)
 {
     switch (opcode_of(selector->function, inst)) {
-    case OP_STORE: select_store(selector, inst); return;
-    case OP_LOAD: select_load(simd_for(selector, inst), inst); return;
+    case OP_STORE: select_whole_store(selector, inst); return;
+    case OP_LOAD: select_whole_load(simd_for(selector, inst), inst); return;
     case OP_EXTRACTELEMENT: define_as(selector, inst, select_extraction(selector, inst)); return;
     case OP_SIGN_BITS: define_as(selector, inst, select_sign_bits(selector, inst)); return;
     case OP_BITCAST:

@@ -3,7 +3,7 @@
 #include "target/x86/shapes.h"
 #include "target/x86/vector/simd.h"
 
-Shape shape_of(const Selector *selector, Value value)
+Shape lanes_of(const Selector *selector, Value value)
 {
     TypeId element = type_of(selector->function, value);
     uint8_t count = 1;
@@ -38,8 +38,8 @@ Value foldable_load(Simd simd, Vector vector, uint32_t bytes)
     if (vector.reg)
         return NO_VALUE;
     if (opcode_at(simd, value) == OP_BITCAST && is_foldable(selector, value))
-        value = operand_of(simd, value, 0);
-    if (!is_foldable_load(selector, value) || shape_of(selector, value).bytes < bytes)
+        value = operand_of(simd.selector, value, 0);
+    if (!is_foldable_load(selector, value) || lanes_of(selector, value).bytes < bytes)
         return NO_VALUE;
     bool is_aligned = alignment_bytes(inst_at(selector->function, value)->alignment) >= XMM_BYTES;
     return bytes < XMM_BYTES || is_aligned || has(simd, FEATURE_AVX) ? value : NO_VALUE;
@@ -57,7 +57,7 @@ MInst *emit_reading(Simd simd, uint16_t opcode, Vector source, uint32_t bytes, c
     bool takes_memory = !has_trait(opcode, ONLY_REGISTERS);
     Value load = takes_memory ? foldable_load(simd, source, bytes) : NO_VALUE;
     if (load && !needs_alignment_anyway(simd, opcode, load)) {
-        Address address = match_address(selector, operand_of(simd, load, 0));
+        Address address = match_address(selector, operand_of(simd.selector, load, 0));
         return emit_with_address(selector, opcode, simd.size, FORM_LOAD, address, operands, count);
     }
     Operand all[4];
@@ -205,7 +205,7 @@ static VReg recipe_for(Simd simd, uint16_t opcode, uint8_t size, Value pooled)
 VReg select_vector_constant(Selector *selector, Value constant)
 {
     Simd simd = simd_for(selector, constant);
-    Shape shape = shape_of(selector, constant);
+    Shape shape = lanes_of(selector, constant);
     if (is_undef_or_poison(selector->module, constant))
         return recipe_for(simd, M_UNDEFINED, simd.size, NO_VALUE);
     Value lanes[YMM_BYTES];

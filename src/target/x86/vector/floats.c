@@ -22,7 +22,7 @@ static Value without_negation(Simd simd, Value value, bool *is_negated)
     if (opcode_at(simd, value) != OP_FNEG)
         return value;
     *is_negated = !*is_negated;
-    return operand_of(simd, value, 0);
+    return operand_of(simd.selector, value, 0);
 }
 
 /* Whether the register may be overwritten with no copy: nothing else needs it, or it goes round a loop. */
@@ -68,28 +68,28 @@ static Vector select_sum(Simd simd, Value inst, uint32_t width)
 {
     bool subtracts = opcode_at(simd, inst) == OP_FSUB;
     for (uint32_t side = 0; side < 2; side++) {
-        Value product = operand_of(simd, inst, side);
+        Value product = operand_of(simd.selector, inst, side);
         if (has(simd, FEATURE_FMA) && has_flags(simd.selector->function, inst, FLAG_CONTRACT) &&
             is_contractible_product(simd, product))
             return emit_fused(simd, width,
-                              (Fused){operand_of(simd, product, 0), operand_of(simd, product, 1),
-                                      operand_of(simd, inst, !side), subtracts && side == 1, subtracts && side == 0});
+                              (Fused){operand_of(simd.selector, product, 0), operand_of(simd.selector, product, 1),
+                                      operand_of(simd.selector, inst, !side), subtracts && side == 1, subtracts && side == 0});
     }
-    return combine(simd, for_precision(subtracts ? X86_SUBPS : X86_ADDPS, width), vector_of(operand_of(simd, inst, 0)),
-                   vector_of(operand_of(simd, inst, 1)));
+    return combine(simd, for_precision(subtracts ? X86_SUBPS : X86_ADDPS, width), vector_of(operand_of(simd.selector, inst, 0)),
+                   vector_of(operand_of(simd.selector, inst, 1)));
 }
 
 Vector select_float_lanes(Simd simd, Value inst)
 {
-    uint32_t width = shape_of(simd.selector, inst).width;
+    uint32_t width = lanes_of(simd.selector, inst).width;
     Opcode opcode = opcode_at(simd, inst);
-    Vector left = vector_of(operand_of(simd, inst, 0));
+    Vector left = vector_of(operand_of(simd.selector, inst, 0));
     if (opcode == OP_FNEG)
         return combine(simd, X86_XORPS, left, sign_bits(simd, width, false));
     if (opcode == OP_FADD || opcode == OP_FSUB)
         return select_sum(simd, inst, width);
     return combine(simd, for_precision(opcode == OP_FMUL ? X86_MULPS : X86_DIVPS, width), left,
-                   vector_of(operand_of(simd, inst, 1)));
+                   vector_of(operand_of(simd.selector, inst, 1)));
 }
 
 /* ---- Intrinsics ---- */
@@ -97,7 +97,7 @@ Vector select_float_lanes(Simd simd, Value inst)
 static Vector multiply_add(Simd simd, Value inst, uint32_t width)
 {
     Fused fused = {
-        .left = operand_of(simd, inst, 0), .right = operand_of(simd, inst, 1), .addend = operand_of(simd, inst, 2)};
+        .left = operand_of(simd.selector, inst, 0), .right = operand_of(simd.selector, inst, 1), .addend = operand_of(simd.selector, inst, 2)};
     if (has(simd, FEATURE_FMA))
         return emit_fused(simd, width, fused);
     Vector left = vector_of(without_negation(simd, fused.left, &fused.negates_product));
@@ -112,8 +112,8 @@ static Vector multiply_add(Simd simd, Value inst, uint32_t width)
 /* minps and maxps give their second operand if either is a NaN. */
 static Vector choose_number(Simd simd, Value inst, uint16_t opcode)
 {
-    Shape shape = shape_of(simd.selector, inst);
-    Vector left = vector_of(operand_of(simd, inst, 0)), right = vector_of(operand_of(simd, inst, 1));
+    Shape shape = lanes_of(simd.selector, inst);
+    Vector left = vector_of(operand_of(simd.selector, inst, 0)), right = vector_of(operand_of(simd.selector, inst, 1));
     opcode = for_precision(opcode, shape.width);
     if (has_flags(simd.selector->function, inst, FLAG_NNAN) ||
         !(possible_classes(query_of(simd), right.value) & REAL_ANY_NAN))
@@ -139,13 +139,13 @@ static uint32_t rounding_control(Intrinsic intrinsic)
 
 Vector select_float_lane_intrinsic(Simd simd, Value inst)
 {
-    uint32_t width = shape_of(simd.selector, inst).width;
+    uint32_t width = lanes_of(simd.selector, inst).width;
     Intrinsic intrinsic = intrinsic_of(simd.selector->function, inst);
-    Vector first = vector_of(operand_of(simd, inst, 0));
+    Vector first = vector_of(operand_of(simd.selector, inst, 0));
     switch (intrinsic) {
     case INTRINSIC_FABS: return combine(simd, X86_ANDPS, first, sign_bits(simd, width, true));
     case INTRINSIC_COPYSIGN: {
-        Vector sign = combine(simd, X86_ANDPS, vector_of(operand_of(simd, inst, 1)), sign_bits(simd, width, false));
+        Vector sign = combine(simd, X86_ANDPS, vector_of(operand_of(simd.selector, inst, 1)), sign_bits(simd, width, false));
         return combine(simd, X86_ORPS, combine(simd, X86_ANDPS, first, sign_bits(simd, width, true)), sign);
     }
     case INTRINSIC_SQRT: return unary(simd, for_precision(X86_SQRTPS, width), first);

@@ -1,9 +1,9 @@
 /* Integer arithmetic on lanes. What x86 lacks at one width is made from the instructions of another. */
 #include "target/x86/vector/shuffle.h"
 
-static uint32_t width_of(Simd simd, Value value)
+static uint32_t lane_bytes(Simd simd, Value value)
 {
-    return shape_of(simd.selector, value).width;
+    return lanes_of(simd.selector, value).width;
 }
 
 /* ---- Sums and logic ---- */
@@ -20,7 +20,7 @@ static Value negated_mask(Simd simd, Value value)
 
 static Vector select_sum(Simd simd, Value left, Value right, bool subtracts)
 {
-    uint32_t width = width_of(simd, left);
+    uint32_t width = lane_bytes(simd, left);
     if (!subtracts && negated_mask(simd, left))
         SWAP(left, right);
     Value mask = negated_mask(simd, right);
@@ -40,7 +40,7 @@ static Vector select_and(Simd simd, Value left, Value right)
 
 Vector select_integer_lanes(Simd simd, Value inst)
 {
-    Value left = operand_of(simd, inst, 0), right = operand_of(simd, inst, 1);
+    Value left = operand_of(simd.selector, inst, 0), right = operand_of(simd.selector, inst, 1);
     switch (opcode_at(simd, inst)) {
     case OP_AND: return select_and(simd, left, right);
     case OP_OR: return logic(simd, X86_POR, false, vector_of(left), vector_of(right));
@@ -78,8 +78,8 @@ static Vector shift_count(Simd simd, Value scalar)
     Value vector;
     uint64_t lane;
     if (match_with_constant(selector->function, scalar, OP_EXTRACTELEMENT, &vector, &lane) &&
-        shape_of(selector, vector).bytes <= XMM_BYTES) {
-        uint8_t width = shape_of(selector, vector).width;
+        lanes_of(selector, vector).bytes <= XMM_BYTES) {
+        uint8_t width = lanes_of(selector, vector).width;
         Shuffle shuffle = new_shuffle(vector_of(vector), zeros(at_xmm(simd)), width, XMM_BYTES);
         shuffle.is_second_zero = true;
         for (uint32_t i = 0; i < 8u / width; i++)
@@ -95,17 +95,17 @@ static Vector shift_count(Simd simd, Value scalar)
 Vector select_lane_shift(Simd simd, Value inst)
 {
     Opcode opcode = opcode_at(simd, inst);
-    uint32_t width = width_of(simd, inst);
-    Vector source = vector_of(operand_of(simd, inst, 0));
-    Value amounts = splat_ignoring_poison(simd.selector->module, operand_of(simd, inst, 1));
+    uint32_t width = lane_bytes(simd, inst);
+    Vector source = vector_of(operand_of(simd.selector, inst, 0));
+    Value amounts = splat_ignoring_poison(simd.selector->module, operand_of(simd.selector, inst, 1));
     uint64_t amount;
     if (match_int(simd.selector->module, amounts, &amount))
         return shift_by_constant(simd, opcode, width, source, (uint32_t)amount & (8 * width - 1));
     if (width >= 4 && has(simd, FEATURE_AVX2)) {
         uint16_t single = opcode == OP_SHL ? X86_VPSLLVD : opcode == OP_LSHR ? X86_VPSRLVD : X86_VPSRAVD;
-        return combine(simd, for_precision(single, width), source, vector_of(operand_of(simd, inst, 1)));
+        return combine(simd, for_precision(single, width), source, vector_of(operand_of(simd.selector, inst, 1)));
     }
-    Vector count = shift_count(simd, splatted_scalar(simd.selector->function, operand_of(simd, inst, 1)));
+    Vector count = shift_count(simd, splatted_scalar(simd.selector->function, operand_of(simd.selector, inst, 1)));
     return combine(simd, shift_opcode(opcode, width), source, count);
 }
 
@@ -131,7 +131,7 @@ static uint32_t leading_zeros_of(Simd simd, Value value)
 static Vector lower_halves_of(Simd simd, Value value)
 {
     Selector *selector = simd.selector;
-    uint32_t half = 4 * width_of(simd, value);
+    uint32_t half = 4 * lane_bytes(simd, value);
     Value inner;
     uint64_t bits;
     if (match_with_constant(selector->function, value, OP_AND, &inner, &bits) && bits == low_bits(half))
@@ -140,8 +140,8 @@ static Vector lower_halves_of(Simd simd, Value value)
         match_with_constant(selector->function, inner, OP_SHL, &inner, &bits) && bits == half)
         return vector_of(inner);
     if (opcode_at(simd, value) == OP_SEXT && is_foldable(selector, value) &&
-        8 * width_of(simd, operand_of(simd, value, 0)) == half)
-        return extend_lanes(simd, operand_of(simd, value, 0), half / 4, EXTEND_ANYHOW);
+        8 * lane_bytes(simd, operand_of(simd.selector, value, 0)) == half)
+        return extend_lanes(simd, operand_of(simd.selector, value, 0), half / 4, EXTEND_ANYHOW);
     return vector_of(value);
 }
 
@@ -151,8 +151,8 @@ static Vector multiply_extended_words(Simd simd, Value left, Value right)
     if (leading_zeros_of(simd, right) > 16)
         SWAP(left, right);
     Vector cleared = vector_of(left);
-    if (opcode_at(simd, left) == OP_SEXT && width_of(simd, operand_of(simd, left, 0)) == 2)
-        cleared = extend_lanes(simd, operand_of(simd, left, 0), 4, EXTEND_ZERO);
+    if (opcode_at(simd, left) == OP_SEXT && lane_bytes(simd, operand_of(simd.selector, left, 0)) == 2)
+        cleared = extend_lanes(simd, operand_of(simd.selector, left, 0), 4, EXTEND_ZERO);
     else if (leading_zeros_of(simd, left) <= 16)
         cleared = combine(simd, X86_PAND, cleared, repeated(simd, 4, 0xffff));
     return combine(simd, X86_PMADDWD, cleared, lower_halves_of(simd, right));
@@ -218,7 +218,7 @@ static Vector multiply_quadwords(Simd simd, Value left, Value right)
 static Vector multiply_high(Simd simd, Value left, Value right, bool is_signed)
 {
     Vector a = vector_of(left), b = vector_of(right);
-    if (width_of(simd, left) == 2)
+    if (lane_bytes(simd, left) == 2)
         return combine(simd, is_signed ? X86_PMULHW : X86_PMULHUW, a, b);
     if (!is_signed || has(simd, FEATURE_SSE41))
         return multiply_by_pairs(simd, is_signed ? X86_PMULDQ : X86_PMULUDQ, a, b, 1);
@@ -234,8 +234,8 @@ static Vector multiply_high(Simd simd, Value left, Value right, bool is_signed)
 
 Vector select_lane_product(Simd simd, Value inst)
 {
-    Value left = operand_of(simd, inst, 0), right = operand_of(simd, inst, 1);
-    uint32_t width = width_of(simd, inst);
+    Value left = operand_of(simd.selector, inst, 0), right = operand_of(simd.selector, inst, 1);
+    uint32_t width = lane_bytes(simd, inst);
     uint64_t factor;
     if (opcode_at(simd, inst) != OP_MUL)
         return multiply_high(simd, left, right, opcode_at(simd, inst) == OP_SMUL_HIGH);
@@ -293,9 +293,9 @@ uint16_t lane_intrinsic_opcode(const Compilation *compilation, Intrinsic intrins
 Vector select_integer_lane_intrinsic(Simd simd, Value inst)
 {
     Intrinsic intrinsic = intrinsic_of(simd.selector->function, inst);
-    Vector left = vector_of(operand_of(simd, inst, 0));
+    Vector left = vector_of(operand_of(simd.selector, inst, 0));
     if (intrinsic == INTRINSIC_ABS)
-        return absolute_value(simd, width_of(simd, inst), left);
-    uint16_t opcode = lane_intrinsic_opcode(simd.selector->compilation, intrinsic, width_of(simd, inst));
-    return combine(simd, opcode, left, vector_of(operand_of(simd, inst, 1)));
+        return absolute_value(simd, lane_bytes(simd, inst), left);
+    uint16_t opcode = lane_intrinsic_opcode(simd.selector->compilation, intrinsic, lane_bytes(simd, inst));
+    return combine(simd, opcode, left, vector_of(operand_of(simd.selector, inst, 1)));
 }

@@ -19,12 +19,12 @@ struct Row {
 
 static Vector argument(Simd simd, Value call, uint32_t index)
 {
-    return vector_of(operand_of(simd, call, index));
+    return vector_of(operand_of(simd.selector, call, index));
 }
 
 static Operand use_argument(Simd simd, Value call, uint32_t index)
 {
-    return use_of(simd.selector, operand_of(simd, call, index));
+    return use_of(simd.selector, operand_of(simd.selector, call, index));
 }
 
 static uint32_t argument_count(Simd simd, Value call)
@@ -37,7 +37,7 @@ static void add_immediate(Simd simd, Value call, const Row *row)
 {
     if (!has_trait(row->opcode, TAKES_BYTE))
         return;
-    uint64_t bits = constant_at(simd.selector->module, operand_of(simd, call, argument_count(simd, call) - 1))->bits;
+    uint64_t bits = constant_at(simd.selector->module, operand_of(simd.selector, call, argument_count(simd, call) - 1))->bits;
     with_immediate((uint8_t)bits, &vec_last(&simd.selector->emitted));
 }
 
@@ -79,10 +79,10 @@ static void select_permutation(Simd simd, Value call, const Row *row)
     define_as(simd.selector, call, combine(simd, row->opcode, argument(simd, call, 1), argument(simd, call, 0)).reg);
 }
 
-static void select_shift(Simd simd, Value call, const Row *row)
+static void select_counted_shift(Simd simd, Value call, const Row *row)
 {
     Selector *selector = simd.selector;
-    Value count = operand_of(simd, call, 1);
+    Value count = operand_of(simd.selector, call, 1);
     uint64_t amount;
     Vector result;
     if (match_int(selector->module, count, &amount))
@@ -107,7 +107,7 @@ static void select_fused(Simd simd, Value call, const Row *row)
     Selector *selector = simd.selector;
     emit_reading(
         simd, row->opcode, argument(simd, call, 2), simd.size,
-        OPERANDS(def_of(selector, call), tied_of(selector, operand_of(simd, call, 0)), use_argument(simd, call, 1)));
+        OPERANDS(def_of(selector, call), tied_of(selector, operand_of(simd.selector, call, 0)), use_argument(simd, call, 1)));
 }
 
 /* ---- From vectors to integers ---- */
@@ -165,7 +165,7 @@ static void select_strings(Simd simd, Value call, const Row *row)
 static void select_access(Simd simd, Value call, const Row *row)
 {
     Selector *selector = simd.selector;
-    Address address = match_address(selector, operand_of(simd, call, 0));
+    Address address = match_address(selector, operand_of(simd.selector, call, 0));
     Operand operands[2];
     uint32_t count = 0;
     bool loads = row->signature[0] != 'v';
@@ -188,14 +188,14 @@ static void select_byte_store(Simd simd, Value call, const Row *row)
 static void select_gather(Simd simd, Value call, const Row *row)
 {
     Selector *selector = simd.selector;
-    uint64_t scale = constant_at(selector->module, operand_of(simd, call, 4))->bits;
+    uint64_t scale = constant_at(selector->module, operand_of(simd.selector, call, 4))->bits;
     if (!is_power_of_two(scale) || scale > 8)
         refuse(selector->compilation, call, "a gather whose scale is not 1, 2, 4 or 8");
-    Address address = {.base = use_value(selector, operand_of(simd, call, 1)),
-                       .index = use_value(selector, operand_of(simd, call, 2)),
+    Address address = {.base = use_value(selector, operand_of(simd.selector, call, 1)),
+                       .index = use_value(selector, operand_of(simd.selector, call, 2)),
                        .mode = (uint8_t)floor_log2(scale)};
-    Operand old = fixed_in(XMM0, tied_of(selector, operand_of(simd, call, 0))),
-            mask = fixed_in(XMM0 + 1, tied_of(selector, operand_of(simd, call, 3)));
+    Operand old = fixed_in(XMM0, tied_of(selector, operand_of(simd.selector, call, 0))),
+            mask = fixed_in(XMM0 + 1, tied_of(selector, operand_of(simd.selector, call, 3)));
     MInst *inst =
         emit_with_address(selector, row->opcode, simd.size, FORM_LOAD, address,
                           OPERANDS(fixed_in(XMM0, def_of(selector, call)),
@@ -216,15 +216,15 @@ static void select_bits(Simd simd, Value call, const Row *row)
 static void select_checksum(Simd simd, Value call, const Row *row)
 {
     Selector *selector = simd.selector;
-    Value data = operand_of(simd, call, 1);
+    Value data = operand_of(simd.selector, call, 1);
     emit_with_source(selector, row->opcode, size_of(selector, data), data,
-                     OPERANDS(def_of(selector, call), tied_of(selector, operand_of(simd, call, 0))));
+                     OPERANDS(def_of(selector, call), tied_of(selector, operand_of(simd.selector, call, 0))));
 }
 
 static void select_carry(Simd simd, Value call, const Row *row)
 {
     Selector *selector = simd.selector;
-    Value carry = operand_of(simd, call, 0), left = operand_of(simd, call, 1);
+    Value carry = operand_of(simd.selector, call, 0), left = operand_of(simd.selector, call, 1);
     VReg results = result_of(selector, call);
     Operand operands[] = {def_operand(results + 1), tied_of(selector, left), use_argument(simd, call, 2)};
     uint16_t opcode = row->opcode;
@@ -256,8 +256,8 @@ static void select_counter(Simd simd, Value call, const Row *row)
     if (row->opcode != X86_RDTSC)
         operands[2] = implicit(RCX, row->opcode == X86_RDTSCP ? def_operand(result + 1) : use_argument(simd, call, 0));
     emit(selector, row->opcode, operands, row->opcode == X86_RDTSC ? 2 : 3);
-    with_immediate(32, emit_sized(selector, X86_SHL, 8, OPERANDS(def_operand(shifted), tied_operand(high))));
-    emit_sized(selector, X86_OR, 8, OPERANDS(def_operand(result), tied_operand(low), use_operand(shifted)));
+    emit_update(selector, X86_SHL, 8, shifted, high, 32);
+    emit_binary(selector, X86_OR, 8, result, low, shifted);
 }
 
 static void select_alone(Simd simd, Value call, const Row *row)

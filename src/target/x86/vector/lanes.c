@@ -9,7 +9,7 @@ static bool is_in_vector_register(const Selector *selector, Value scalar)
 
 static uint32_t constant_index(Simd simd, Value inst, uint32_t index)
 {
-    return (uint32_t)constant_at(simd.selector->module, operand_of(simd, inst, index))->bits;
+    return (uint32_t)constant_at(simd.selector->module, operand_of(simd.selector, inst, index))->bits;
 }
 
 static Vector move_to_vector(Selector *selector, VReg general, uint8_t size)
@@ -30,7 +30,7 @@ static VReg move_to_general(Simd simd, Vector vector, uint8_t size)
 Vector scalar_in_vector(Simd simd, Value scalar)
 {
     Selector *selector = simd.selector;
-    uint8_t width = shape_of(selector, scalar).width;
+    uint8_t width = lanes_of(selector, scalar).width;
     if (is_constant(scalar) && constant_at(selector->module, scalar)->kind <= CONSTANT_FLOAT)
         return repeated(at_xmm(simd), width, constant_at(selector->module, scalar)->bits);
     if (is_constant(scalar) && constant_at(selector->module, scalar)->kind <= CONSTANT_POISON)
@@ -62,8 +62,8 @@ static Vector splat(Simd simd, Shape shape, Value scalar, bool may_fold)
 Vector select_shuffle(Simd simd, Value inst)
 {
     Selector *selector = simd.selector;
-    Value left = operand_of(simd, inst, 0), right = operand_of(simd, inst, 1);
-    Shape shape = shape_of(selector, inst), source = shape_of(selector, left);
+    Value left = operand_of(simd.selector, inst, 0), right = operand_of(simd.selector, inst, 1);
+    Shape shape = lanes_of(selector, inst), source = lanes_of(selector, left);
     Value scalar = is_foldable(selector, left) ? splatted_scalar(selector->function, inst) : NO_VALUE;
     if (scalar && opcode_at(simd, left) == OP_INSERTELEMENT)
         return splat(simd, shape, scalar, true);
@@ -73,7 +73,7 @@ Vector select_shuffle(Simd simd, Value inst)
     shuffle.is_float = shape.is_float;
     shuffle.is_second_zero = is_zero(selector->module, shuffle.sources[1].value);
     for (uint32_t i = 0; i < shape.count; i++) {
-        uint32_t lane = mask_element(selector->module, operand_of(simd, inst, 2), i);
+        uint32_t lane = mask_element(selector->module, operand_of(simd.selector, inst, 2), i);
         if (lane != POISON_LANE && !is_poison(selector->module, lane < source.count ? left : right))
             shuffle.lanes[i] = (int8_t)(lane % source.count + ((lane >= source.count) != swaps ? shuffle.count : 0));
     }
@@ -126,16 +126,6 @@ static Vector insert_by_shuffle(Simd simd, Shape shape, Vector into, Value scala
     return shuffle_within_halves(simd, shuffle);
 }
 
-static VReg general_operation(Selector *selector, uint16_t opcode, VReg left, VReg right, int32_t immediate)
-{
-    VReg result = new_general(selector, 4);
-    if (right)
-        emit_sized(selector, opcode, 4, OPERANDS(def_operand(result), tied_operand(left), use_operand(right)));
-    else
-        with_immediate(immediate, emit_sized(selector, opcode, 4, OPERANDS(def_operand(result), tied_operand(left))));
-    return result;
-}
-
 static VReg extract_with(Simd simd, uint16_t opcode, Vector vector, uint8_t size, uint32_t lane)
 {
     VReg result = new_general(simd.selector, size);
@@ -150,13 +140,12 @@ static VReg word_of_bytes(Simd simd, Vector base, const Value *bytes, uint32_t w
     Selector *selector = simd.selector;
     VReg low = NO_VREG, high = NO_VREG;
     if (!(bytes[0] && bytes[1]) && !is_undefined(base))
-        *(bytes[0] ? &high : &low) = general_operation(selector, X86_AND, extract_with(simd, X86_PEXTRW, base, 4, word),
-                                                       NO_VREG, bytes[0] ? 0xff00 : 0xff);
+        *(bytes[0] ? &high : &low) = updated(selector, X86_AND, extract_with(simd, X86_PEXTRW, base, 4, word), bytes[0] ? 0xff00 : 0xff);
     if (bytes[1])
-        high = general_operation(selector, X86_SHL, use_value(selector, bytes[1]), NO_VREG, 8);
+        high = updated(selector, X86_SHL, use_value(selector, bytes[1]), 8);
     if (bytes[0])
         low = high ? use_zero_extended(selector, bytes[0], 4) : use_value(selector, bytes[0]);
-    return low && high ? general_operation(selector, X86_OR, high, low, 0) : low ? low : high;
+    return low && high ? union_of(selector, high, low) : low ? low : high;
 }
 
 static Vector insert_bytes_as_words(Simd simd, Shape shape, Vector base, const Value *scalars)
@@ -253,11 +242,11 @@ Vector select_insertion(Simd simd, Value inst)
     Value scalars[YMM_BYTES] = {0}, base = inst;
     do {
         uint32_t lane = constant_index(simd, base, 2);
-        scalars[lane] = scalars[lane] ? scalars[lane] : operand_of(simd, base, 1);
-        base = operand_of(simd, base, 0);
+        scalars[lane] = scalars[lane] ? scalars[lane] : operand_of(simd.selector, base, 1);
+        base = operand_of(simd.selector, base, 0);
     } while (opcode_at(simd, base) == OP_INSERTELEMENT && is_foldable(simd.selector, base));
     bool is_blank = is_undef_or_poison(simd.selector->module, base);
-    return insert_all(simd, shape_of(simd.selector, inst), is_blank ? (Vector){0} : vector_of(base), scalars);
+    return insert_all(simd, lanes_of(simd.selector, inst), is_blank ? (Vector){0} : vector_of(base), scalars);
 }
 
 /* ---- Extractions ---- */
@@ -273,8 +262,8 @@ static Vector move_lane_first(Simd simd, Shape shape, Vector vector, uint32_t la
 VReg select_extraction(Selector *selector, Value inst)
 {
     Simd simd = {selector, XMM_BYTES};
-    Vector vector = vector_of(operand_of(simd, inst, 0));
-    Shape shape = shape_of(selector, vector.value);
+    Vector vector = vector_of(operand_of(simd.selector, inst, 0));
+    Shape shape = lanes_of(selector, vector.value);
     uint32_t lane = constant_index(simd, inst, 1), per_half = XMM_BYTES / shape.width;
     uint8_t size = full_size(shape.width);
     if (lane >= per_half) {
@@ -293,5 +282,5 @@ VReg select_extraction(Selector *selector, Value inst)
     if (shape.width > 1)
         return move_to_general(simd, move_lane_first(simd, shape, vector, lane), size);
     VReg word = extract_with(simd, X86_PEXTRW, vector, size, lane / 2);
-    return lane % 2 ? general_operation(selector, X86_SHR, word, NO_VREG, 8) : word;
+    return lane % 2 ? updated(selector, X86_SHR, word, 8) : word;
 }

@@ -1,7 +1,8 @@
 /* Says which vector operations x86 selects, and rewrites those that it can do better than the shared code would. */
+#include "analysis/known_bits.h"
 #include "codegen/legalize/vector/pieces.h"
 #include "ir/evaluate.h"
-#include "target/x86/vector/simd.h"
+#include "target/x86/vector/support.h"
 
 TypeId x86_vector_part(Compilation *compilation, TypeId vector)
 {
@@ -16,19 +17,6 @@ static bool can_use(const Legalizer *legalizer, Feature feature)
 static bool is_single_or_double(TypeId element)
 {
     return element == FLOAT_TYPE || element == DOUBLE_TYPE;
-}
-
-static uint32_t width_of(const Legalizer *legalizer, Value value)
-{
-    return lane_width(legalizer, value_type(legalizer, value));
-}
-
-static Value real_like(Legalizer *legalizer, TypeId type, float number)
-{
-    uint32_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    TypeId singles = type_shaped_like(legalizer->module, type, FLOAT_TYPE);
-    return convert(legalizer, OP_FPEXT, number_constant(legalizer->module, singles, (const uint64_t[]){bits}), type);
 }
 
 static Value at_width(Legalizer *legalizer, Value integers, uint32_t width, bool is_signed)
@@ -127,11 +115,11 @@ static Value unsigned_to_real(Legalizer *legalizer, Value source, TypeId type)
 {
     if (scalar_type(legalizer->module, type) == DOUBLE_TYPE) {
         Value lowered = convert(legalizer, OP_SITOFP, binary_with(legalizer, OP_XOR, source, INT32_MIN), type);
-        return binary(legalizer, OP_FADD, lowered, real_like(legalizer, type, 0x1p31f));
+        return binary(legalizer, OP_FADD, lowered, float_like(legalizer, lowered, 0x1p31));
     }
     Value high = convert(legalizer, OP_SITOFP, binary_with(legalizer, OP_LSHR, source, 16), type);
     Value low = convert(legalizer, OP_SITOFP, binary_with(legalizer, OP_AND, source, 0xffff), type);
-    return binary(legalizer, OP_FADD, binary(legalizer, OP_FMUL, high, real_like(legalizer, type, 0x1p16f)), low);
+    return binary(legalizer, OP_FADD, binary(legalizer, OP_FMUL, high, float_like(legalizer, high, 0x1p16)), low);
 }
 
 static Value lower_to_real(Legalizer *legalizer, Value inst)
@@ -162,14 +150,7 @@ static Value lower_to_integer(Legalizer *legalizer, Value inst)
         Value wide = convert(legalizer, OP_FPTOSI, source, with_lane_width(legalizer, type, 32));
         return build_operation(legalizer, OP_TRUNC, is_signed ? FLAG_NSW : FLAG_NUW, type, IDS(wide));
     }
-    if (is_signed)
-        return inst;
-    Value limit = real_like(legalizer, value_type(legalizer, source), 0x1p31f);
-    Value is_great = compare(legalizer, FCMP_OLE, limit, source);
-    Value excess = choose(legalizer, is_great, limit, zero_constant(legalizer->module, value_type(legalizer, source)));
-    Value rest = convert(legalizer, OP_FPTOSI, binary(legalizer, OP_FSUB, source, excess), type);
-    return binary(legalizer, OP_XOR, rest,
-                  binary_with(legalizer, OP_SHL, convert(legalizer, OP_SEXT, is_great, type), 31));
+    return is_signed ? inst : expand_float_to_unsigned(legalizer, inst);
 }
 
 static bool converts_precision(Legalizer *legalizer, TypeId narrow, TypeId wide)
@@ -207,7 +188,7 @@ static Value rotate_by_shuffle(Legalizer *legalizer, Value inst, bool is_left)
                    value_type(legalizer, inst));
 }
 
-static Value lower_integer_intrinsic(Legalizer *legalizer, Value inst, Intrinsic intrinsic)
+static Value lower_lane_intrinsic(Legalizer *legalizer, Value inst, Intrinsic intrinsic)
 {
     Value left = input(legalizer, inst, 0), right = input(legalizer, inst, 1);
     uint32_t width = width_of(legalizer, inst);
@@ -328,7 +309,7 @@ static Value lower_on_integers(Legalizer *legalizer, Value inst)
     case OP_ASHR: return lower_shift(legalizer, inst);
     case OP_UMUL_HIGH:
     case OP_SMUL_HIGH: return lower_high_product(legalizer, inst);
-    case OP_CALL: return lower_integer_intrinsic(legalizer, inst, intrinsic_of(legalizer->function, inst));
+    case OP_CALL: return lower_lane_intrinsic(legalizer, inst, intrinsic_of(legalizer->function, inst));
     default: return inst;
     }
 }

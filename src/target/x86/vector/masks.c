@@ -37,7 +37,7 @@ static Vector compare_greater_by_halves(Simd simd, Value left, Value right, uint
 
 static Mask compare_greater(Simd simd, Value left, Value right, bool is_signed)
 {
-    uint32_t width = shape_of(simd.selector, left).width;
+    uint32_t width = lanes_of(simd.selector, left).width;
     is_signed =
         is_signed || (is_known_non_negative(query_of(simd), right) && is_known_non_negative(query_of(simd), left));
     uint16_t minimum = lane_intrinsic_opcode(simd.selector->compilation, INTRINSIC_UMIN, width);
@@ -55,7 +55,7 @@ static Mask compare_greater(Simd simd, Value left, Value right, bool is_signed)
 static Mask compare_integers(Simd simd, Predicate predicate, Value left, Value right)
 {
     if (is_equality_predicate(predicate))
-        return (Mask){compare_equal(simd, shape_of(simd.selector, left).width, vector_of(left), vector_of(right)),
+        return (Mask){compare_equal(simd, lanes_of(simd.selector, left).width, vector_of(left), vector_of(right)),
                       predicate == ICMP_NE};
     bool is_inverted = is_true_when_equal(predicate);
     predicate = is_inverted ? inverse_predicate(predicate) : predicate;
@@ -72,7 +72,7 @@ static Mask compare_floats(Simd simd, Predicate predicate, Value left, Value rig
 {
     /* The immediates of cmpps. Those from 8 up need AVX. */
     static const uint8_t codes[] = {11, 0, 14, 13, 1, 2, 12, 7, 3, 8, 6, 5, 9, 10, 4, 15};
-    uint16_t opcode = for_precision(X86_CMPPS, shape_of(simd.selector, left).width);
+    uint16_t opcode = for_precision(X86_CMPPS, lanes_of(simd.selector, left).width);
     Vector a = vector_of(left), b = vector_of(right);
     if (predicate == FCMP_FALSE || predicate == FCMP_TRUE)
         return (Mask){predicate == FCMP_TRUE ? ones(simd) : zeros(simd), false};
@@ -92,8 +92,8 @@ static Mask compare_floats(Simd simd, Predicate predicate, Value left, Value rig
 static Mask emit_compare(Simd simd, Value compare)
 {
     Predicate predicate = inst_at(simd.selector->function, compare)->predicate;
-    return (predicate >= ICMP_EQ ? compare_integers : compare_floats)(simd, predicate, operand_of(simd, compare, 0),
-                                                                      operand_of(simd, compare, 1));
+    return (predicate >= ICMP_EQ ? compare_integers : compare_floats)(simd, predicate, operand_of(simd.selector, compare, 0),
+                                                                      operand_of(simd.selector, compare, 1));
 }
 
 static Mask emit_own_mask(Simd simd, Value value)
@@ -120,7 +120,7 @@ Mask emit_mask(Simd simd, Value mask)
 /* Also for `xor x, -1`. */
 Vector select_lane_compare(Simd simd, Value inst)
 {
-    Mask mask = opcode_at(simd, inst) == OP_XOR ? inverse_of(emit_own_mask(simd, operand_of(simd, inst, 0)))
+    Mask mask = opcode_at(simd, inst) == OP_XOR ? inverse_of(emit_own_mask(simd, operand_of(simd.selector, inst, 0)))
                                                 : emit_compare(simd, inst);
     return mask.is_inverted ? logic(simd, X86_PXOR, false, mask.lanes, ones(simd)) : mask.lanes;
 }
@@ -131,9 +131,9 @@ static Mask emit_signs(Simd simd, Value mask)
     const Module *module = simd.selector->module;
     if (opcode_at(simd, mask) == OP_COMPARE_LANES) {
         Predicate predicate = inst_at(simd.selector->function, mask)->predicate;
-        Value right = operand_of(simd, mask, 1);
+        Value right = operand_of(simd.selector, mask, 1);
         if ((predicate == ICMP_SLT && is_zero(module, right)) || (predicate == ICMP_SGT && is_all_ones(module, right)))
-            return (Mask){vector_of(operand_of(simd, mask, 0)), predicate == ICMP_SGT};
+            return (Mask){vector_of(operand_of(simd.selector, mask, 0)), predicate == ICMP_SGT};
     }
     return emit_mask(simd, mask);
 }
@@ -157,13 +157,13 @@ Vector blend_by_mask(Simd simd, Shape shape, Vector mask, Vector if_true, Vector
 /* minps is `a < b ? a : b`, NaNs and zeros included. */
 static bool match_float_extreme(Simd simd, Value inst, uint16_t *opcode, Value *first, Value *second)
 {
-    Value mask = operand_of(simd, inst, 0);
+    Value mask = operand_of(simd.selector, inst, 0);
     if (opcode_at(simd, mask) != OP_COMPARE_LANES)
         return false;
     Predicate predicate = inst_at(simd.selector->function, mask)->predicate;
-    Value left = operand_of(simd, mask, 0), right = operand_of(simd, mask, 1);
-    *first = operand_of(simd, inst, 1);
-    *second = operand_of(simd, inst, 2);
+    Value left = operand_of(simd.selector, mask, 0), right = operand_of(simd.selector, mask, 1);
+    *first = operand_of(simd.selector, inst, 1);
+    *second = operand_of(simd.selector, inst, 2);
     if (predicate == FCMP_UGE || predicate == FCMP_ULE) {
         predicate = inverse_predicate(predicate);
         SWAP(*first, *second);
@@ -181,16 +181,16 @@ static bool is_plain_arm(const Module *module, Value value)
 Vector select_blend(Simd simd, Value inst)
 {
     const Module *module = simd.selector->module;
-    Shape shape = shape_of(simd.selector, inst);
+    Shape shape = lanes_of(simd.selector, inst);
     Value if_true, if_false;
     uint16_t extreme;
     if (match_float_extreme(simd, inst, &extreme, &if_true, &if_false) && shape.is_float)
         return combine(simd, for_precision(extreme, shape.width), vector_of(if_true), vector_of(if_false));
-    if_true = operand_of(simd, inst, 1);
-    if_false = operand_of(simd, inst, 2);
+    if_true = operand_of(simd.selector, inst, 1);
+    if_false = operand_of(simd.selector, inst, 2);
     bool reads_signs = has(simd, FEATURE_AVX) && (shape.width >= 4 || (shape.width == 1 && has_integer_forms(simd))) &&
                        !is_plain_arm(module, if_true) && !is_plain_arm(module, if_false);
-    Mask mask = (reads_signs ? emit_signs : emit_mask)(simd, operand_of(simd, inst, 0));
+    Mask mask = (reads_signs ? emit_signs : emit_mask)(simd, operand_of(simd.selector, inst, 0));
     if (mask.is_inverted)
         SWAP(if_true, if_false);
     if (is_zero(module, if_false))
@@ -211,14 +211,6 @@ static VReg move_signs(Simd simd, uint16_t opcode, Vector lanes)
     return result;
 }
 
-static VReg with_number(Selector *selector, uint16_t opcode, VReg value, uint64_t number)
-{
-    VReg result = new_general(selector, 4);
-    with_immediate((int32_t)(uint32_t)number,
-                   emit_sized(selector, opcode, 4, OPERANDS(def_operand(result), tied_operand(value))));
-    return result;
-}
-
 static VReg read_signs(Simd simd, Shape shape, Vector lanes)
 {
     Simd xmm = at_xmm(simd);
@@ -231,20 +223,18 @@ static VReg read_signs(Simd simd, Shape shape, Vector lanes)
             combine(xmm, X86_PACKSSWB, lanes, simd.size == YMM_BYTES ? upper_half(simd, lanes) : zeros(xmm)));
     if (has_integer_forms(simd))
         return move_signs(simd, X86_PMOVMSKB, lanes);
-    VReg high = with_number(simd.selector, X86_SHL, move_signs(xmm, X86_PMOVMSKB, upper_half(simd, lanes)), 16);
-    VReg low = move_signs(xmm, X86_PMOVMSKB, lanes), result = new_general(simd.selector, 4);
-    emit_sized(simd.selector, X86_OR, 4, OPERANDS(def_operand(result), tied_operand(high), use_operand(low)));
-    return result;
+    VReg high = updated(simd.selector, X86_SHL, move_signs(xmm, X86_PMOVMSKB, upper_half(simd, lanes)), 16);
+    return union_of(simd.selector, high, move_signs(xmm, X86_PMOVMSKB, lanes));
 }
 
 VReg select_sign_bits(Selector *selector, Value inst)
 {
     Value source = operand(selector->function, inst, 0);
     Simd simd = simd_for(selector, source);
-    Shape shape = shape_of(selector, source);
+    Shape shape = lanes_of(selector, source);
     Mask mask = emit_signs(simd, source);
     VReg bits = read_signs(simd, shape, mask.lanes);
     if (shape.bytes < XMM_BYTES)
-        bits = with_number(selector, X86_AND, bits, low_bits(shape.count));
-    return mask.is_inverted ? with_number(selector, X86_XOR, bits, low_bits(shape.count)) : bits;
+        bits = updated(selector, X86_AND, bits, low_bits(shape.count));
+    return mask.is_inverted ? updated(selector, X86_XOR, bits, low_bits(shape.count)) : bits;
 }

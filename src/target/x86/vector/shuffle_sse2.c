@@ -24,7 +24,7 @@ static Vector permute_each_half(Simd simd, Vector source, const int8_t *words)
     return source;
 }
 
-static bool fits(int8_t held, int8_t wanted)
+static bool agrees(int8_t held, int8_t wanted)
 {
     return held < 0 || wanted < 0 || held == wanted;
 }
@@ -40,7 +40,7 @@ static bool try_pairs_first(Simd simd, const Shuffle *shuffle, Vector *result)
         if (low < 0 && high < 0)
             continue;
         size_t half = (size_t)max_signed(low, high) / 4, pair = 2 * half;
-        while (pair < 2 * half + 2 && !(fits(words[2 * pair], low) && fits(words[2 * pair + 1], high)))
+        while (pair < 2 * half + 2 && !(agrees(words[2 * pair], low) && agrees(words[2 * pair + 1], high)))
             pair++;
         if (pair == 2 * half + 2 || (low >= 0 && high >= 0 && low / 4 != high / 4))
             return false;
@@ -62,9 +62,9 @@ static bool try_doublewords_first(Simd simd, const Shuffle *shuffle, Vector *res
             continue;
         int8_t wanted = (int8_t)(words[i] / 2);
         uint32_t place = i / 4 * 2 + (uint32_t)wanted % 2;
-        if (doublewords[place ^ 1] == wanted || !fits(doublewords[place], wanted))
+        if (doublewords[place ^ 1] == wanted || !agrees(doublewords[place], wanted))
             place ^= 1;
-        if (!fits(doublewords[place], wanted))
+        if (!agrees(doublewords[place], wanted))
             return false;
         doublewords[place] = wanted;
         words[i] = (int8_t)(2 * place + (uint32_t)words[i] % 2);

@@ -3,10 +3,8 @@
 #pragma once
 #include "analysis/known_bits.h"
 #include "ir/lanes.h"
-#include "target/x86/select.h"
-#include "target/x86/vector.h"
-
-enum { XMM_BYTES = 16, YMM_BYTES = 32 };
+#include "target/x86/select/internal.h"
+#include "target/x86/vector/support.h"
 
 /* Where to emit, and at which of those two sizes. */
 typedef struct {
@@ -46,11 +44,6 @@ static inline Simd at_xmm(Simd simd)
     return (Simd){simd.selector, XMM_BYTES};
 }
 
-static inline Value operand_of(Simd simd, Value inst, uint32_t index)
-{
-    return operand(simd.selector->function, inst, index);
-}
-
 static inline Opcode opcode_at(Simd simd, Value value)
 {
     return opcode_of(simd.selector->function, value);
@@ -69,11 +62,11 @@ typedef struct {
     bool is_float; /* float or double */
 } Shape;
 
-Shape shape_of(const Selector *selector, Value value);
+Shape lanes_of(const Selector *selector, Value value);
 
 static inline Simd simd_for(Selector *selector, Value value)
 {
-    return (Simd){selector, shape_of(selector, value).bytes > XMM_BYTES ? YMM_BYTES : XMM_BYTES};
+    return (Simd){selector, lanes_of(selector, value).bytes > XMM_BYTES ? YMM_BYTES : XMM_BYTES};
 }
 
 /* The opcode for lanes of `width` bytes, in a family that the table lists from bytes up. */
@@ -86,6 +79,22 @@ static inline uint16_t for_width(uint16_t byte_opcode, uint32_t width)
 static inline uint16_t for_precision(uint16_t single_opcode, uint32_t width)
 {
     return single_opcode + (width == 8);
+}
+
+/* On 32 bits of general registers. */
+
+static inline VReg updated(Selector *selector, uint16_t opcode, VReg source, uint64_t number)
+{
+    VReg result = new_general(selector, 4);
+    emit_update(selector, opcode, 4, result, source, (int32_t)(uint32_t)number);
+    return result;
+}
+
+static inline VReg union_of(Selector *selector, VReg left, VReg right)
+{
+    VReg result = new_general(selector, 4);
+    emit_binary(selector, X86_OR, 4, result, left, right);
+    return result;
 }
 
 /* ---- emit.c ---- */
@@ -147,9 +156,6 @@ VReg select_sign_bits(Selector *selector, Value inst);
 VReg select_extraction(Selector *selector, Value inst);
 void select_x86_intrinsic(Selector *selector, Value call);
 
-/* The one instruction for a minimum, maximum or saturating operation on lanes of `width` bytes, or 0. */
-uint16_t lane_intrinsic_opcode(const Compilation *compilation, Intrinsic intrinsic, uint32_t width);
-
 /* A mask that is cheaper to have the wrong way round. */
 typedef struct {
     Vector lanes;
@@ -161,7 +167,7 @@ Vector blend_by_mask(Simd simd, Shape shape, Vector mask, Vector if_true, Vector
 
 static inline bool is_mask(Simd simd, Value value)
 {
-    return known_sign_bits(query_of(simd), value) == 8u * shape_of(simd.selector, value).width;
+    return known_sign_bits(query_of(simd), value) == 8u * lanes_of(simd.selector, value).width;
 }
 
 typedef enum { EXTEND_ZERO, EXTEND_SIGN, EXTEND_ANYHOW } Extension;
@@ -178,6 +184,3 @@ Vector pack_lanes(Simd simd, Vector low, Vector high, uint32_t width, unsigned f
 /* A scalar in the first lane, and a vector of scalars of which NO_VALUE is undefined. */
 Vector scalar_in_vector(Simd simd, Value scalar);
 Vector build_vector(Simd simd, Shape shape, const Value *scalars);
-
-/* Whether the call is of an intrinsic that the table has. It refuses one that the function's features do not allow. */
-bool check_x86_intrinsic(Compilation *compilation, Value call);
