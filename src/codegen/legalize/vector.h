@@ -7,6 +7,7 @@
  *     blend mask, a, b        Lanes of `a` where the mask is set. All three have lanes of one width.
  *     narrow a, b             The lanes of both, truncated to half their width. It takes the flags of `trunc`.
  *     sign.bits a             An i32 with one bit for each of at most 32 lanes, and zeros above.
+ *     machine a, b            The target's instruction that `detail` names, on legal vectors. Only a target makes one.
  *     pieces piece...         A vector in equal pieces of any length, or a vector of i1 as its mask. None is left.
  *
  * A target with vector registers must select, on legal types: those, loads, stores, shuffles, insertions and

@@ -14,5 +14,8 @@ bool is_x86_intrinsic(const Function *function, Value inst);
 void select_vector_inst(Selector *selector, Value inst);
 VReg select_vector_constant(Selector *selector, Value constant);
 
+/* The step that finds what x86 does in one instruction and IR in several. It comes before legalization. */
+void x86_find_vector_idioms(Compilation *compilation);
+
 /* The step that puts vzeroupper where code without AVX may run next. It follows allocation. */
 void x86_clear_upper_halves(Compilation *compilation);

@@ -185,6 +185,7 @@ Value lower_vector(Legalizer *legalizer, Value inst)
     if (result)
         return result;
     switch (opcode) {
+    case OP_MACHINE:
     case OP_NARROW:
     case OP_SIGN_BITS: return inst;
     case OP_CALL: return lower_vector_intrinsic(legalizer, inst);

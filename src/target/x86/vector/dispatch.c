@@ -66,6 +66,12 @@ static void select_reinterpretation(Simd simd, Value inst)
 
 /* ---- Dispatch ---- */
 
+static Vector select_machine_operation(Simd simd, Value inst)
+{
+    return combine(simd, (uint16_t)inst_at(simd.selector->function, inst)->detail,
+                   vector_of(operand_of(simd.selector, inst, 0)), vector_of(operand_of(simd.selector, inst, 1)));
+}
+
 static VectorRule *rule_for(const Selector *selector, Value inst)
 {
     switch (opcode_of(selector->function, inst)) {
@@ -90,6 +96,7 @@ static VectorRule *rule_for(const Selector *selector, Value inst)
     case OP_ZEXT:
     case OP_SEXT: return select_lane_extension;
     case OP_TRUNC: return select_lane_truncation;
+    case OP_MACHINE: return select_machine_operation;
     case OP_NARROW: return select_narrow;
     case OP_SHUFFLEVECTOR: return select_shuffle;
     case OP_INSERTELEMENT: return select_insertion;

@@ -59,6 +59,18 @@ static Vector splat(Simd simd, Shape shape, Value scalar, bool may_fold)
     return simd.size == YMM_BYTES ? shuffle_across_halves(simd, shuffle) : shuffle_within_halves(simd, shuffle);
 }
 
+/* A short load clears the rest of its register. */
+static bool only_pads_a_load(Simd simd, const Shuffle *shuffle, Shape source)
+{
+    if (opcode_at(simd, shuffle->sources[0].value) != OP_LOAD || source.bytes >= XMM_BYTES ||
+        !shuffle->is_second_zero || simd.size != XMM_BYTES)
+        return false;
+    for (uint32_t i = 0; i < shuffle->count; i++)
+        if (!allows(shuffle, i, i < source.count ? i : shuffle->count))
+            return false;
+    return true;
+}
+
 Vector select_shuffle(Simd simd, Value inst)
 {
     Selector *selector = simd.selector;
@@ -77,6 +89,8 @@ Vector select_shuffle(Simd simd, Value inst)
         if (lane != POISON_LANE && !is_poison(selector->module, lane < source.count ? left : right))
             shuffle.lanes[i] = (int8_t)(lane % source.count + ((lane >= source.count) != swaps ? shuffle.count : 0));
     }
+    if (only_pads_a_load(simd, &shuffle, source))
+        return in_register(simd, shuffle.sources[0]);
     return is_wide ? shuffle_across_halves(simd, shuffle) : shuffle_within_halves(simd, shuffle);
 }
 
@@ -140,7 +154,8 @@ static VReg word_of_bytes(Simd simd, Vector base, const Value *bytes, uint32_t w
     Selector *selector = simd.selector;
     VReg low = NO_VREG, high = NO_VREG;
     if (!(bytes[0] && bytes[1]) && !is_undefined(base))
-        *(bytes[0] ? &high : &low) = updated(selector, X86_AND, extract_with(simd, X86_PEXTRW, base, 4, word), bytes[0] ? 0xff00 : 0xff);
+        *(bytes[0] ? &high : &low) =
+            updated(selector, X86_AND, extract_with(simd, X86_PEXTRW, base, 4, word), bytes[0] ? 0xff00 : 0xff);
     if (bytes[1])
         high = updated(selector, X86_SHL, use_value(selector, bytes[1]), 8);
     if (bytes[0])

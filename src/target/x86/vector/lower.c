@@ -2,6 +2,7 @@
 #include "analysis/known_bits.h"
 #include "codegen/legalize/vector/pieces.h"
 #include "ir/evaluate.h"
+#include "target/x86/instruction.h"
 #include "target/x86/vector/support.h"
 
 TypeId x86_vector_part(Compilation *compilation, TypeId vector)
@@ -188,6 +189,40 @@ static Value rotate_by_shuffle(Legalizer *legalizer, Value inst, bool is_left)
                    value_type(legalizer, inst));
 }
 
+/* Gives each byte the entry of a table for each of its halves. */
+static Value count_ones_by_table(Legalizer *legalizer, Value bytes)
+{
+    Module *module = legalizer->module;
+    TypeId type = value_type(legalizer, bytes);
+    Value counts[YMM_BYTES];
+    for (uint32_t i = 0; i < YMM_BYTES; i++)
+        counts[i] = int_constant(module, I8_TYPE, (uint64_t)__builtin_popcount(i % 16));
+    uint32_t length = (uint32_t)max_unsigned(length_of(legalizer, bytes), XMM_BYTES);
+    Value table = aggregate_constant(module, piece_type(legalizer, I8_TYPE, length), (IdSpan){counts, length});
+    Value low = build_machine_operation(&legalizer->builder, X86_PSHUFB, type, table,
+                                        binary_with(legalizer, OP_AND, bytes, 15));
+    Value high = build_machine_operation(&legalizer->builder, X86_PSHUFB, type, table,
+                                         binary_with(legalizer, OP_LSHR, bytes, 4));
+    return binary(legalizer, OP_ADD, low, high);
+}
+
+static Value count_ones(Legalizer *legalizer, Value vector)
+{
+    TypeId type = value_type(legalizer, vector);
+    uint32_t width = width_of(legalizer, vector), size = width / 8 * length_of(legalizer, vector);
+    if (width == 8)
+        return can_use(legalizer, FEATURE_SSSE3) ? count_ones_by_table(legalizer, vector) : NO_VALUE;
+    Value bytes = apply(legalizer, INTRINSIC_CTPOP,
+                        IDS(convert(legalizer, OP_BITCAST, vector, piece_type(legalizer, I8_TYPE, size))));
+    if (width == 64)
+        return build_machine_operation(&legalizer->builder, X86_PSADBW, type, bytes, number_like(legalizer, bytes, 0));
+    Value words = convert(legalizer, OP_BITCAST, bytes, piece_type(legalizer, I16_TYPE, size / 2));
+    words = binary_with(legalizer, OP_LSHR, binary_with(legalizer, OP_MUL, words, 0x101), 8);
+    return width == 16 ? words
+                       : build_machine_operation(&legalizer->builder, X86_PMADDWD, type, words,
+                                                 number_like(legalizer, words, 1));
+}
+
 static Value lower_lane_intrinsic(Legalizer *legalizer, Value inst, Intrinsic intrinsic)
 {
     Value left = input(legalizer, inst, 0), right = input(legalizer, inst, 1);
@@ -207,8 +242,7 @@ static Value lower_lane_intrinsic(Legalizer *legalizer, Value inst, Intrinsic in
                       apply(legalizer, INTRINSIC_USUB_SAT, IDS(left, right)));
     case INTRINSIC_CTLZ:
     case INTRINSIC_CTTZ: return width == 64 ? split_lanewise(legalizer, inst, 1) : NO_VALUE;
-    case INTRINSIC_CTPOP:
-        return width == 64 && can_use(legalizer, FEATURE_POPCNT) ? split_lanewise(legalizer, inst, 1) : NO_VALUE;
+    case INTRINSIC_CTPOP: return count_ones(legalizer, left);
     default: return NO_VALUE;
     }
 }

@@ -272,6 +272,40 @@ class Case:
         moved = self.emit(f"getelementptr {{i8, i32, i16}}, {type.of('ptr')} {base}, {self.typed(indices)}, i32 2")
         return self.emit(f"ptrtoint {type.of('ptr')} {moved} to {type}")
 
+    def idiom(self, type):
+        """Averages, high products and saturation, and now and then something that only looks like them."""
+        if type.width not in (8, 16):
+            return self.resize(type)
+        wide, top = type.of(f"i{self.chance.choice([2 * type.width, 32])}"), 1 << type.width - 1
+        extension, miss = self.chance.choice(["zext", "sext"]), int(self.chance.random() < 0.15)
+        a, b = (self.emit(f"{extension} {self.typed(type)} to {wide}") for _ in range(2))
+        b = wide.splat(self.chance.choice([3, -3, top, 2 * top])) if self.chance.random() < 0.3 else b
+        kind = self.chance.choice(["average", "product", "clamp"])
+        if kind == "average":
+            b, c = self.chance.sample([b, wide.splat(1 + miss)], 2)
+            result = self.emit(f"add {wide} {self.emit(f'add {wide} {a}, {b}')}, {c}")
+            result = self.emit(f"lshr {wide} {result}, {wide.splat(1)}")
+        elif kind == "product":
+            result = self.emit(f"lshr {wide} {self.emit(f'mul {wide} {a}, {b}')}, {wide.splat(type.width - miss)}")
+        else:
+            least, result = self.chance.choice([0, -top]), self.value(wide)
+            limit = self.chance.choice(["smin", "smin", "umin"])
+            for name, bound in self.chance.sample([("smax", least), (limit, least + 2 * top - 1 + miss)], 2):
+                result = self.call(wide, name, f"{wide} {result}", f"{wide} {wide.splat(bound)}")
+        return self.emit(f"trunc {wide} {result} to {type}")
+
+    def sum_of_terms(self, type):
+        if type.element != "i32":
+            return self.reduction(type)
+        narrow, extension = self.chance.choice([(type.of("i8"), "zext"), (type.of("i16"), "sext")])
+        a, b = (self.emit(f"{extension} {self.typed(narrow)} to {type}") for _ in range(2))
+        term = self.emit(f"{'sub' if extension == 'zext' else 'mul'} {type} {a}, {b}")
+        if extension == "zext":
+            term = self.call(type, "abs", f"{type} {term}", "i1 false")
+        lanes = self.emit(f"add {self.typed(type)}, {term}")
+        total = self.broadcast(type, self.call("i32", "vector.reduce.add", f"{type} {lanes}"))
+        return self.emit(f"xor {type} {total}, {lanes}") if self.chance.random() < 0.2 else total
+
     # ---- Floating point ----
 
     def real_arithmetic(self, type):
@@ -459,7 +493,7 @@ def rules_for(type):
     if type.is_real:
         return [*rules, Case.real_arithmetic, Case.real_intrinsic, Case.fused, Case.to_real, Case.to_real, Case.extreme]
     rules += [Case.arithmetic, Case.shift, Case.integer_intrinsic, Case.resize, Case.compare] * 2
-    return [*rules, Case.division, Case.overflow, Case.to_integer, Case.pointers]
+    return [*rules, Case.division, Case.overflow, Case.to_integer, Case.pointers, Case.idiom, Case.sum_of_terms]
 
 
 def edge_integer(chance, width):
