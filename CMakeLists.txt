@@ -82,8 +82,17 @@ endforeach()
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS tools/hone/*.c)
 if(command_sources)
-    add_executable(hone ${command_sources})
-    target_link_libraries(hone PRIVATE libhone)
+    # The sources of the HTML pages become data in the command.
+    set(page_folder ${PROJECT_SOURCE_DIR}/tools/hone/pages)
+    file(GLOB page_names CONFIGURE_DEPENDS RELATIVE ${page_folder} ${page_folder}/*)
+    list(TRANSFORM page_names PREPEND ${page_folder}/ OUTPUT_VARIABLE page_paths)
+    set(pages ${PROJECT_BINARY_DIR}/pages.o)
+    add_custom_command(OUTPUT ${pages} COMMAND ${CMAKE_LINKER} -r -b binary -z noexecstack -o ${pages} ${page_names}
+                       DEPENDS ${page_paths} WORKING_DIRECTORY ${page_folder} VERBATIM)
+    find_library(PCRE2 libpcre2-8.a REQUIRED)
+    find_library(JANSSON libjansson.a REQUIRED)
+    add_executable(hone ${command_sources} ${pages})
+    target_link_libraries(hone PRIVATE libhone ${PCRE2} ${JANSSON})
     if(HONE_VARIANT STREQUAL "release") # Loading shared libraries takes a tenth of the time of a small module.
         target_link_options(hone PRIVATE -static-pie -Wno-stringop-overflow)
     endif()

@@ -7,8 +7,9 @@ FUZZ_SECONDS ?= 60
 FUZZ_SEEDS ?= 1 1000
 COMPILER := gcc
 
-BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev
-TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev
+BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev libpcre2-dev libjansson-dev
+TEST_PACKAGES := python3 g++ llvm-22 llvm-22-tools clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
+                 graphviz universal-ctags ripgrep git chromium
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 
 # $(call build,FOLDER,VARIANT,TARGETS)
@@ -62,13 +63,14 @@ fuzz-readers:
 	@tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: all
-	@tools/install-packages python3
+	@tools/install-packages python3 ripgrep hyperfine
 	bench/corpus/make-corpus build/corpus
 	bench/programs.py build/corpus
 	bench/loops.py
 	bench/read_write.py build/corpus
 	bench/scaling.py
 	bench/interpreter.py
+	bench/xref.py build/corpus
 
 lint: dev
 	@tools/install-packages $(LINT_PACKAGES)

@@ -48,6 +48,13 @@ HONE_API const char *hone_error_message(const hone_context *context);
 /* Where warnings, remarks, dumps and timings go. They are dropped until this is called. */
 HONE_API void hone_set_report_output(hone_context *context, hone_write_function *write, void *state);
 
+/* Takes a whole file that a pass such as dot-cfg has made. The name has no slash. It may be called on several threads
+ * at once. Returns false if it cannot. */
+typedef bool hone_file_function(void *state, const char *name, const char *bytes, size_t size);
+
+/* Such files are dropped until this is called. */
+HONE_API void hone_set_file_output(hone_context *context, hone_file_function *write, void *state);
+
 /* ---- Modules ---- */
 
 typedef struct hone_module hone_module;
@@ -76,6 +83,69 @@ enum {
 HONE_API hone_status hone_link(hone_context *context, hone_module *const *modules, uint32_t count, unsigned flags,
                                hone_module **linked);
 
+/* ---- Searching ---- */
+
+typedef enum {
+    HONE_FIND_DEFINITIONS,  /* Of every name. This one needs no subject, and takes text that does not parse. */
+    HONE_FIND_USES,         /* The instructions that have the value or block "%x", or the global "@x", as an operand. */
+    HONE_FIND_CALLERS,      /* The direct calls to a function. */
+    HONE_FIND_CALLEES,      /* The calls in a function. */
+    HONE_FIND_PREDECESSORS, /* The labels of the blocks that lead to a block... */
+    HONE_FIND_SUCCESSORS,   /* ...or that it leads to. */
+    HONE_FIND_PATTERN       /* The instructions that match a pattern of the rule language: "add(mul(x, C), y)". */
+} hone_query_kind;
+
+typedef struct {
+    hone_query_kind kind;
+    const char *subject;  /* A pattern, or a name without quotes or escapes, whose sigil may be left out. */
+    const char *function; /* Look only in the function of this name. May be NULL. */
+} hone_query;
+
+typedef struct {
+    size_t offset, size; /* Of a name, without its sigil and quotes; or of an opcode. */
+    const char *kind;    /* What is defined there: "function", "label", "value"... NULL in other searches. */
+} hone_place;
+
+typedef void hone_place_function(void *state, const hone_place *place);
+
+/* Reports places in a text module, in no particular order. The module must parse, but need not be valid. To search
+ * bitcode, write it as text first. `name` is for messages. A malformed pattern is HONE_BAD_USAGE. */
+HONE_API hone_status hone_search(hone_context *context, const char *name, const char *text, size_t size,
+                                 const hone_query *query, hone_place_function *found, void *state);
+
+/* ---- Tracing ---- */
+
+#define HONE_NO_BLOCK UINT32_MAX
+
+/* Blocks refer to each other by their index in the snapshot. The entry is 0. */
+typedef struct {
+    const char *name;    /* As operands spell it. */
+    uint32_t first_line; /* In the snapshot's text, from 0. */
+    const uint32_t *successors;
+    uint32_t successor_count;
+    uint32_t dominator, post_dominator; /* The immediate ones, or HONE_NO_BLOCK. */
+    uint32_t loop_header, loop_depth;   /* Of the innermost loop; HONE_NO_BLOCK and 0 outside loops. */
+} hone_block;
+
+/* A function as one step left it. It lasts until the call that receives it returns. */
+typedef struct {
+    const char *function;
+    const char *step;     /* A pass; "input" in a function's first snapshot, and "deleted" after its last. */
+    const char *remarks;  /* Whole lines. */
+    uint64_t nanoseconds; /* CPU time. */
+    bool is_module_step;  /* Then the time and the remarks are those of the whole module. */
+    const char *text;     /* NULL, with no blocks, if the step changed nothing. */
+    const hone_block *blocks;
+    uint32_t block_count, instruction_count;
+} hone_snapshot;
+
+/* So that snapshots can be compared, the values and blocks of a traced function get names that are unique and last. */
+typedef struct {
+    bool (*wants)(void *state, const char *function, uint32_t instruction_count); /* Asked once for each function. */
+    void (*take)(void *state, const hone_snapshot *snapshot);
+    void *state;
+} hone_tracer;
+
 /* ---- Optimizing ---- */
 
 /* A flag that some pass reads, such as "unroll-count". */
@@ -99,6 +169,7 @@ typedef struct {
     const char *remarks, *missed_remarks; /* Extended regular expressions for the passes whose remarks to report. */
     const hone_pass_flag *flags;
     size_t flag_count;
+    const hone_tracer *tracer; /* Sees every pass, on one thread. It excludes `validate`. */
 } hone_optimize_options;
 
 /* Runs a pipeline, spelled as for LLVM's -passes: "default<O2>", "sroa,instcombine". `options` may be NULL.

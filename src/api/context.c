@@ -44,6 +44,11 @@ void hone_set_report_output(hone_context *context, hone_write_function *write, v
     context->report = (Sink){write, state};
 }
 
+void hone_set_file_output(hone_context *context, hone_file_function *write, void *state)
+{
+    context->files = (FileSink){write, state};
+}
+
 /* ---- Messages. They are built in place, since memory may have run out. ---- */
 
 enum { EXCERPT_BEFORE = 160, EXCERPT_AFTER = 120 };

@@ -3,6 +3,7 @@
 #include "hone.h"
 #include "ir/module.h"
 #include "support/buffer.h"
+#include "support/file_sink.h"
 #include "support/thread_pool.h"
 
 struct hone_context {
@@ -10,6 +11,7 @@ struct hone_context {
     ThreadPool *serial_pool; /* For work whose order the user watches. */
     Arena scratch;           /* For one call. */
     Sink report;
+    FileSink files;
     char message[2 * sizeof(((Failure *)NULL)->message)];
 };
 

@@ -4,6 +4,7 @@
 #include "ir/upgrade/upgrade.h"
 #include "ir/verify/verify.h"
 #include "target/target.h"
+#include "text/places.h"
 #include "text/reader.h"
 #include "text/writer.h"
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* Running pipelines, and listing the passes. */
 #include "api/context.h"
+#include "api/trace.h"
 #include "interpret/validate/validate.h"
 #include "opt/pass_manager.h"
 #include "support/suggest.h"
@@ -9,6 +10,7 @@ typedef struct {
     const char *pipeline;
     hone_optimize_options options;
     Validator validator;
+    Trace trace;
 } Optimizing;
 
 static void optimize(void *state)
@@ -33,12 +35,19 @@ static void optimize(void *state)
         .bisect_limit = options->bisect_limit,
         .remark_patterns = {[REMARK_DONE] = options->remarks, [REMARK_MISSED] = options->missed_remarks},
         .report = context->report,
+        .files = context->files,
     };
     if (options->validate)
         run.observer = (PassObserver){validator_before_pass, validator_after_pass, &request->validator};
+    if (options->validate && options->tracer)
+        fail(FAILURE_USAGE, "a run cannot be both validated and traced");
+    if (options->tracer)
+        run.observer = start_trace(&request->trace, module, options->tracer);
     module->work_limit_cap = options->has_work_limit ? options->work_limit : UINT32_MAX;
     run_pipeline(module, &pipeline, &run,
                  run.is_bisecting || run.observer.before ? context->serial_pool : context->pool);
+    if (options->tracer)
+        trace_deletions(&request->trace);
     if (options->validate) {
         Buffer count = {.arena = &context->scratch};
         put_validator_count(&count, &request->validator);
@@ -49,10 +58,13 @@ static void optimize(void *state)
 
 hone_status hone_optimize(hone_module *module, const char *pipeline, const hone_optimize_options *options)
 {
-    Optimizing request = {
-        module, pipeline, options ? *options : (hone_optimize_options){0}, {.module = module->module}};
+    Optimizing request = {.handle = module,
+                          .pipeline = pipeline,
+                          .options = options ? *options : (hone_optimize_options){0},
+                          .validator.module = module->module};
     hone_status status = guarded(module->context, NULL, optimize, &request);
     validator_free(&request.validator);
+    trace_free(&request.trace);
     return status;
 }
 

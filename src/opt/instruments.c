@@ -2,11 +2,11 @@
 #include "ir/debug_schema.h"
 #include "ir/verify/verify.h"
 #include "opt/manager_state.h"
+#include "support/clock.h"
 #include "text/writer.h"
 #include <regex.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 
 /* ---- Verification ---- */
 
@@ -52,11 +52,9 @@ static bool passes_bisection(const Pass *pass)
     return runs;
 }
 
-static uint64_t cpu_nanoseconds(const Pass *pass)
+static uint64_t time_of(const Pass *pass)
 {
-    struct timespec now;
-    clock_gettime(pass->function ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return cpu_nanoseconds(pass->function ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static void dump(Pass *pass)
@@ -96,12 +94,12 @@ bool run_step(Pass *pass, const Step *step, WorkerState *worker)
         options->observer.before(options->observer.state, pass);
 
     ArenaMark start = arena_mark(pass->scratch);
-    uint64_t started = options->time_passes ? cpu_nanoseconds(pass) : 0;
+    uint64_t started = options->time_passes ? time_of(pass) : 0;
     bool changed = step->info->run(pass);
     if (!pass->function)
         tidy_module(pass);
     if (options->time_passes)
-        worker->nanoseconds[step->info - pass_table] += cpu_nanoseconds(pass) - started;
+        worker->nanoseconds[step->info - pass_table] += time_of(pass) - started;
     arena_release(pass->scratch, start);
 
     if (options->print_after_all || (options->print_changed && changed))

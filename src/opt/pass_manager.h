@@ -1,6 +1,7 @@
 /* Runs a pipeline on a module: function passes in groups on the pool, module passes between them. */
 #pragma once
 #include "opt/pipeline.h"
+#include "support/file_sink.h"
 
 /* Sees each run of a pass, on one thread. `pass->function` is NULL for a module pass. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     const char *remark_patterns[2]; /* By RemarkKind; NULL for none. */
     PassObserver observer;
     Sink report;
+    FileSink files;
 } RunOptions;
 
 /* Leaves every function compact. Bisecting and observing need a pool of one thread. */

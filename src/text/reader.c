@@ -179,37 +179,3 @@ void read_text(Module *module, Text source, ThreadPool *pool, Arena *scratch)
     if (!is_read)
         fail_with(&failure);
 }
-
-/* Whether an instruction starts here, given the token before. An opcode may also start a constant or follow atomicrmw;
- * but one that gives no value cannot, and in practice neither starts a line. */
-static bool starts_unnamed_instruction(Text source, const Token *previous, const Token *token)
-{
-    Opcode opcode = token->word->opcode;
-    if (!opcode || previous->kind == '=')
-        return false;
-    return !opcode_has(opcode, TRAIT_PURE) ||
-           memchr(source.bytes + previous->offset, '\n', token->offset - previous->offset);
-}
-
-size_t locate_instruction(Text source, const Global *function, uint32_t ordinal)
-{
-    Arena arena = {0};
-    Lexer lexer;
-    start_lexer(&lexer, prepare_source(&arena, source), function->source_offset);
-    size_t found = function->source_offset;
-    uint64_t count = 0;
-    for (Token previous = lexer.token; lexer.token.kind != TOKEN_END; next_token(&lexer)) {
-        const Token *token = &lexer.token;
-        bool is_result = token->kind == '=' && (previous.kind == TOKEN_LOCAL || previous.kind == TOKEN_LOCAL_NUMBER);
-        if (is_result || starts_unnamed_instruction(source, &previous, token)) {
-            if (count++ > ordinal)
-                break;
-            found = is_result ? previous.offset : token->offset;
-        }
-        count -= count > 0 && is_at_debug_intrinsic(token); /* Those calls have become records. */
-        if (token->kind != TOKEN_WORD || !find_keyword(tail_keywords, token->text))
-            previous = *token;
-    }
-    arena_free(&arena);
-    return found;
-}

@@ -5,6 +5,3 @@
 
 /* Fills an empty module, or fails with the offset of the fault. The module keeps no pointer into `source`. */
 void read_text(Module *module, Text source, ThreadPool *pool, Arena *scratch);
-
-/* The offset in `source` of a function's instruction, counted from 0 in layout order, for the verifier's messages. */
-size_t locate_instruction(Text source, const Global *function, uint32_t ordinal);

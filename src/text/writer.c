@@ -16,7 +16,12 @@ static Printer make_printer(Names *names, const Function *function, Buffer *out,
 
 Printer *printer_new(Module *module, const Function *function, Buffer *out, Arena *arena)
 {
-    Printer printer = make_printer(names_new(module, arena), function, out, arena);
+    return printer_like(&(Printer){.names = names_new(module, arena)}, function, out, arena);
+}
+
+Printer *printer_like(const Printer *first, const Function *function, Buffer *out, Arena *arena)
+{
+    Printer printer = make_printer(first->names, function, out, arena);
     return arena_copy(arena, &printer, sizeof printer);
 }
 

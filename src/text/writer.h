@@ -11,6 +11,9 @@ void write_text(Module *module, Sink sink, ThreadPool *pool, Arena *scratch);
 typedef struct Printer Printer;
 Printer *printer_new(Module *module, const Function *function, Buffer *out, Arena *arena);
 
+/* A printer for another function, or a later state of one, that numbers metadata and attributes as `first` does. */
+Printer *printer_like(const Printer *first, const Function *function, Buffer *out, Arena *arena);
+
 void print_function(Printer *printer);
 void print_instruction(Printer *printer, Value value); /* With no indentation or newline. */
 void print_value(Printer *printer, Value value);       /* As an operand, without its type: %x, 42, @g. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static bool is_standard_stream(const char *path)
 
 /* ---- Input ---- */
 
-static Input read_stream(int file, const char *name)
+Input read_stream(int file, const char *name)
 {
     Input input = {.mapped_size = 1 << 20};
     input.bytes = mmap(NULL, input.mapped_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -94,6 +95,8 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
 typedef struct {
     int file;
     int error;
+    const char *path, *target;
+    char resolved[PATH_MAX];
 } Output;
 
 /* Not empty while a temporary file exists, so that any way out of the process can remove it. */
@@ -127,15 +130,20 @@ static bool write_bytes(void *state, const char *bytes, size_t size)
     return true;
 }
 
-/* In the folder of `target`, and with the permissions that `target` has or would get. */
-static int create_temporary(const char *target, const struct stat *existing)
+static void arrange_removal(void)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
         if (signal(signals[i], remove_temporary_and_stop) == SIG_IGN)
             signal(signals[i], SIG_IGN);
     atexit(remove_temporary);
+}
 
+/* In the folder of `target`, and with the permissions that `target` has or would get. */
+static int create_temporary(const char *target, const struct stat *existing)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, arrange_removal);
     const char *slash = strrchr(target, '/');
     snprintf(temporary_path, sizeof temporary_path, "%.*s.hone-XXXXXX", slash ? (int)(slash + 1 - target) : 0, target);
     int file = mkostemp(temporary_path, O_CLOEXEC);
@@ -159,30 +167,55 @@ static bool names_open_descriptor(const char *path)
     return false;
 }
 
-void write_module(hone_context *context, hone_module *module, const char *path, hone_format format)
+static void open_output(Output *output, const char *path)
 {
     struct stat status;
-    char resolved[PATH_MAX];
+    char *resolved = output->resolved;
     bool exists = !is_standard_stream(path) && stat(path, &status) == 0;
     const char *target = exists && realpath(path, resolved) ? resolved : path; /* A link stays a link. */
     if (!exists && !is_standard_stream(path) && lstat(path, &status) == 0)
         die("cannot write '%s': it is a link to nothing", path);
 
-    Output output = {.file = STDOUT_FILENO};
+    output->file = STDOUT_FILENO;
+    output->error = 0;
+    output->path = path;
+    output->target = target;
     if (exists && (!S_ISREG(status.st_mode) || names_open_descriptor(path)))
-        output.file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        output->file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     else if (!is_standard_stream(path))
-        output.file = exists && access(target, W_OK) != 0 ? -1 : create_temporary(target, exists ? &status : NULL);
-    if (output.file < 0)
+        output->file = exists && access(target, W_OK) != 0 ? -1 : create_temporary(target, exists ? &status : NULL);
+    if (output->file < 0)
         die("cannot write '%s': %s", path, strerror(errno));
+}
 
+static void close_output(Output *output, bool is_whole)
+{
+    if (is_whole && temporary_path[0] && (close(output->file) != 0 || rename(temporary_path, output->target) != 0))
+        output->error = errno;
+    if (output->error)
+        die("cannot write '%s': %s", is_standard_stream(output->path) ? "<stdout>" : output->path,
+            strerror(output->error));
+    if (is_whole)
+        temporary_path[0] = '\0';
+}
+
+void write_module(hone_context *context, hone_module *module, const char *path, hone_format format)
+{
+    Output output;
+    open_output(&output, path);
     hone_status result = hone_write(module, format, write_bytes, &output);
-    if (result == HONE_OK && temporary_path[0] && (close(output.file) != 0 || rename(temporary_path, target) != 0))
-        output.error = errno;
-    if (output.error)
-        die("cannot write '%s': %s", is_standard_stream(path) ? "<stdout>" : path, strerror(output.error));
+    close_output(&output, result == HONE_OK);
     require_success(context, result);
-    temporary_path[0] = '\0';
+}
+
+void write_file(const char *path, const char *bytes, size_t size)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* There is one temporary file at a time. */
+    pthread_mutex_lock(&lock);
+    Output output;
+    open_output(&output, path);
+    close_output(&output, write_bytes(&output, bytes, size));
+    pthread_mutex_unlock(&lock);
 }
 
 void refuse_bitcode_on_terminal(const char *path, hone_format format)

@@ -98,3 +98,18 @@ unsigned thread_count(const char *value)
 {
     return value ? (unsigned)number_value("j", value, 1, 1024) : 0;
 }
+
+const char *chosen_pipeline(const PipelineFlags *given, const char *if_absent)
+{
+    static const char *const standard[LEVEL_COUNT] = {"default<O0>", "default<O1>", "default<O2>",
+                                                      "default<O3>", "default<Os>", "default<Oz>"};
+    const char *pipeline = given->passes;
+    for (size_t i = 0; i < LEVEL_COUNT; i++) {
+        if (!switch_value(given->levels[i]))
+            continue;
+        if (pipeline)
+            die("give one -O level or -passes; to combine them, write -passes='%s,...'", standard[i]);
+        pipeline = standard[i];
+    }
+    return pipeline ? pipeline : if_absent;
+}

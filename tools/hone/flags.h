@@ -28,3 +28,24 @@ int64_t number_value(const char *flag_name, const char *value, int64_t least, in
 
 /* The value of -j, or 0 for one thread a core. */
 unsigned thread_count(const char *value);
+
+/* The flags that choose a pipeline. */
+enum { LEVEL_COUNT = 6 };
+typedef struct {
+    const char *levels[LEVEL_COUNT], *passes;
+} PipelineFlags;
+
+/* clang-format off */
+#define PIPELINE_FLAGS(given) \
+    {"O0", NULL, "Only what correctness needs", &(given)->levels[0]}, \
+    {"O1", NULL, "Optimize quickly", &(given)->levels[1]}, \
+    {"O2", NULL, "Optimize", &(given)->levels[2]}, \
+    {"O3", NULL, "Optimize, with more code growth", &(given)->levels[3]}, \
+    {"Os", NULL, "Optimize for size", &(given)->levels[4]}, \
+    {"Oz", NULL, "Optimize for size above all", &(given)->levels[5]}, \
+    {"passes", "PIPELINE", "Run these passes", &(given)->passes}, \
+    {"p", "PIPELINE", NULL, &(given)->passes}
+/* clang-format on */
+
+/* Exits if more than one was given. */
+const char *chosen_pipeline(const PipelineFlags *given, const char *if_absent);

@@ -17,8 +17,17 @@ static const struct {
     {"run", run_command, "Run a program in the interpreter"},
     {"validate", validate_command, "Test that one module refines another"},
     {"link", link_command, "Join modules into one"},
+    {"xref", xref_command, "Search text, IR and bitcode for words, definitions, uses and patterns"},
+    {"view", view_command, "Write a page that shows what each pass does"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static int failure_status = EXIT_BAD_INPUT;
+
+void set_failure_status(int status)
+{
+    failure_status = status;
+}
 
 void die(const char *format, ...)
 {
@@ -28,26 +37,7 @@ void die(const char *format, ...)
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
-    exit(EXIT_BAD_INPUT);
-}
-
-void *keep_until_exit(void *memory)
-{
-    static struct Kept {
-        struct Kept *next;
-        void *memory;
-    } *volatile all;
-    struct Kept *kept = malloc(sizeof *kept);
-    if (!memory || !kept)
-        die("out of memory");
-    *kept = (struct Kept){all, memory};
-    all = kept;
-    return memory;
-}
-
-void *allocate(size_t count, size_t size)
-{
-    return keep_until_exit(calloc(count + 1, size));
+    exit(failure_status);
 }
 
 bool write_to_stream(void *stream, const char *bytes, size_t size)
@@ -55,10 +45,18 @@ bool write_to_stream(void *stream, const char *bytes, size_t size)
     return fwrite(bytes, 1, size, stream) == size;
 }
 
+static bool write_pass_file(void *state, const char *name, const char *bytes, size_t size)
+{
+    (void)state;
+    write_file(name, bytes, size);
+    return true;
+}
+
 hone_context *open_context(unsigned threads)
 {
     hone_context *context = keep_until_exit(hone_context_new(threads));
     hone_set_report_output(context, write_to_stream, stderr);
+    hone_set_file_output(context, write_pass_file, NULL);
     return context;
 }
 
@@ -69,7 +67,7 @@ void require_success(const hone_context *context, hone_status status)
     fputs(hone_error_message(context), stderr);
     exit(status == HONE_REFUTED               ? EXIT_REFUTED
          : status == HONE_UNDEFINED_BEHAVIOUR ? EXIT_UNDEFINED_BEHAVIOUR
-                                              : EXIT_BAD_INPUT);
+                                              : failure_status);
 }
 
 static void print_usage(FILE *out)

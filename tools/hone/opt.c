@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEVEL_COUNT = 6, MOST_FLAGS = 128, LONGEST_FLAG = 64 };
+enum { MOST_FLAGS = 128, LONGEST_FLAG = 64 };
 
 /* The text of each flag that was given. */
 typedef struct {
-    const char *levels[LEVEL_COUNT];
-    const char *passes, *text, *output, *threads, *disable_output, *disable_verify;
+    PipelineFlags pipeline;
+    const char *text, *output, *threads, *disable_output, *disable_verify;
     const char *verify_each, *print_after_all, *print_changed, *time_passes, *bisect_limit, *work_limit;
     const char *remarks, *missed_remarks, *validate;
 } Given;
@@ -62,14 +62,7 @@ static void list_pass_flags(PassFlags *flags, size_t room)
 static const char *read_command_line(Given *given, PassFlags *pass_flags, int count, char **arguments)
 {
     Flag flags[MOST_FLAGS] = {
-        {"O0", NULL, "Only what correctness needs", &given->levels[0]},
-        {"O1", NULL, "Optimize quickly", &given->levels[1]},
-        {"O2", NULL, "Optimize", &given->levels[2]},
-        {"O3", NULL, "Optimize, with more code growth", &given->levels[3]},
-        {"Os", NULL, "Optimize for size", &given->levels[4]},
-        {"Oz", NULL, "Optimize for size above all", &given->levels[5]},
-        {"passes", "PIPELINE", "Run these passes", &given->passes},
-        {"p", "PIPELINE", NULL, &given->passes},
+        PIPELINE_FLAGS(&given->pipeline),
         {"S", NULL, "Write text, not bitcode", &given->text},
         {"o", "FILE", "Write there, not to standard output", &given->output},
         {"j", "N", "Use N threads, not one for each core", &given->threads},
@@ -100,21 +93,6 @@ static const char *read_command_line(Given *given, PassFlags *pass_flags, int co
     if (operand_count > 1)
         die("opt takes one input, but got '%s' and '%s'", arguments[0], arguments[1]);
     return operand_count ? arguments[0] : "-";
-}
-
-static const char *chosen_pipeline(const Given *given)
-{
-    static const char *const standard[LEVEL_COUNT] = {"default<O0>", "default<O1>", "default<O2>",
-                                                      "default<O3>", "default<Os>", "default<Oz>"};
-    const char *pipeline = given->passes;
-    for (size_t i = 0; i < LEVEL_COUNT; i++) {
-        if (!switch_value(given->levels[i]))
-            continue;
-        if (pipeline)
-            die("give one -O level or -passes; to combine them, write -passes='%s,...'", standard[i]);
-        pipeline = standard[i];
-    }
-    return pipeline ? pipeline : "";
 }
 
 static hone_pass_flag parse_pass_flag(const char *name, const char *value)
@@ -157,7 +135,8 @@ int opt_command(int count, char **arguments)
 {
     static PassFlags pass_flags;
     Given given = {.output = "-"};
-    const char *input = read_command_line(&given, &pass_flags, count, arguments), *pipeline = chosen_pipeline(&given);
+    const char *input = read_command_line(&given, &pass_flags, count, arguments),
+               *pipeline = chosen_pipeline(&given.pipeline, "");
     hone_optimize_options options = chosen_options(&given, &pass_flags);
     hone_format format = switch_value(given.text) ? HONE_TEXT : HONE_BITCODE;
     bool has_output = !switch_value(given.disable_output);
