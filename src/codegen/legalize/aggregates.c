@@ -35,7 +35,8 @@ static Value store_members(Legalizer *legalizer, Value store)
     for (uint32_t i = 0, count; i < parts.count; i += count) {
         Part part = parts.items[i];
         count = parts_of_type(legalizer->compilation, part.original).count;
-        store_piece(legalizer, store, join_parts(legalizer, part.original, (IdSpan){values.items + i, count}), part.offset);
+        store_piece(legalizer, store, join_parts(legalizer, part.original, (IdSpan){values.items + i, count}),
+                    part.offset);
     }
     return LOWERED;
 }
@@ -49,7 +50,8 @@ static Value size_of(Legalizer *legalizer, TypeId type)
 
 static Value new_home(Legalizer *legalizer, TypeId type)
 {
-    return stack_temporary(legalizer, allocation_size(legalizer->module, type), type_layout(legalizer->module, type)->abi);
+    return stack_temporary(legalizer, allocation_size(legalizer->module, type),
+                           type_layout(legalizer->module, type)->abi);
 }
 
 static Value value_in_home(Legalizer *legalizer, TypeId type, Value home)
@@ -108,7 +110,8 @@ static Value extract_from_bulky(Legalizer *legalizer, Value inst)
     Value home = map_get(&legalizer->homes, input(legalizer, inst, 0));
     if (!home)
         return inst;
-    return build_load(&legalizer->builder, value_type(legalizer, inst), member_address(legalizer, inst, 1, home), alignment_from_bytes(1));
+    return build_load(&legalizer->builder, value_type(legalizer, inst), member_address(legalizer, inst, 1, home),
+                      alignment_from_bytes(1));
 }
 
 /* The home is taken over if nothing else can see the old value. Readers that are lowered already have left their
@@ -138,7 +141,9 @@ Value lower_aggregate_access(Legalizer *legalizer, Value inst)
     Opcode opcode = opcode_of(legalizer->function, inst);
     Value whole = opcode == OP_LOAD ? inst : input(legalizer, inst, 0);
     if (!is_bulky_type(legalizer->module, value_type(legalizer, whole)))
-        return opcode == OP_LOAD ? load_members(legalizer, inst) : opcode == OP_STORE ? store_members(legalizer, inst) : inst;
+        return opcode == OP_LOAD    ? load_members(legalizer, inst)
+               : opcode == OP_STORE ? store_members(legalizer, inst)
+                                    : inst;
     if (opcode == OP_LOAD)
         return load_bulky(legalizer, inst);
     if (opcode == OP_INSERTVALUE)

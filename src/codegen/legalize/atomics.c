@@ -1,4 +1,5 @@
-/* Atomic operations that the target lacks: they become ones on integers, loops around cmpxchg, or calls to libatomic. */
+/* Atomic operations that the target lacks: they become ones on integers, loops around cmpxchg, or calls to libatomic.
+ */
 #include "analysis/effects.h"
 #include "codegen/legalize/steps.h"
 
@@ -7,7 +8,8 @@ static Value to_integer(Legalizer *legalizer, Value value, TypeId integer)
     Module *module = legalizer->module;
     TypeId type = value_type(legalizer, value), scalar = scalar_type(module, type);
     if (is_pointer_type(module, scalar))
-        value = convert(legalizer, OP_PTRTOINT, value, integers_like(legalizer, value, (uint32_t)type_bits(module, scalar)));
+        value = convert(legalizer, OP_PTRTOINT, value,
+                        integers_like(legalizer, value, (uint32_t)type_bits(module, scalar)));
     return convert(legalizer, OP_BITCAST, value, integer);
 }
 
@@ -43,10 +45,14 @@ static Value updated_value(Legalizer *legalizer, RmwOperation operation, Value o
     case RMW_XCHG: return value;
     case RMW_NAND: return invert(legalizer, binary(legalizer, OP_AND, old, value));
     case RMW_UINC_WRAP:
-        return choose(legalizer, compare(legalizer, ICMP_UGE, old, value), number_like(legalizer, old, 0), binary_with(legalizer, OP_ADD, old, 1));
+        return choose(legalizer, compare(legalizer, ICMP_UGE, old, value), number_like(legalizer, old, 0),
+                      binary_with(legalizer, OP_ADD, old, 1));
     case RMW_UDEC_WRAP: return apply(legalizer, INTRINSIC_UMIN, IDS(binary_with(legalizer, OP_ADD, old, -1), value));
-    case RMW_USUB_COND: return choose(legalizer, compare(legalizer, ICMP_UGE, old, value), binary(legalizer, OP_SUB, old, value), old);
-    default: return opcodes[operation] ? binary(legalizer, opcodes[operation], old, value) : apply(legalizer, intrinsics[operation], IDS(old, value));
+    case RMW_USUB_COND:
+        return choose(legalizer, compare(legalizer, ICMP_UGE, old, value), binary(legalizer, OP_SUB, old, value), old);
+    default:
+        return opcodes[operation] ? binary(legalizer, opcodes[operation], old, value)
+                                  : apply(legalizer, intrinsics[operation], IDS(old, value));
     }
 }
 
@@ -62,14 +68,16 @@ static Value exchange_like(Legalizer *legalizer, Value model, Value expected, Va
     shape.failure_ordering = shape.ordering == ORDERING_RELEASE   ? ORDERING_MONOTONIC
                              : shape.ordering == ORDERING_ACQ_REL ? ORDERING_ACQUIRE
                                                                   : shape.ordering;
-    return build(&legalizer->builder, shape, IDS(accessed_pointer(legalizer->function, model), expected, desired), NO_IDS);
+    return build(&legalizer->builder, shape, IDS(accessed_pointer(legalizer->function, model), expected, desired),
+                 NO_IDS);
 }
 
 static Value update_in_loop(Legalizer *legalizer, Value inst, RmwOperation operation, Value value)
 {
     Builder *builder = &legalizer->builder;
     TypeId type = value_type(legalizer, value), integer = integer_for(legalizer, type);
-    Value guess = build_load(builder, integer, accessed_pointer(legalizer->function, inst), inst_at(legalizer->function, inst)->alignment);
+    Value guess = build_load(builder, integer, accessed_pointer(legalizer->function, inst),
+                             inst_at(legalizer->function, inst)->alignment);
     Region loop = begin_loop(legalizer);
     Value expected = loop_variable(legalizer, loop, guess);
     Value desired = updated_value(legalizer, operation, from_integer(legalizer, expected, type), value);
@@ -84,7 +92,8 @@ static Value update_in_loop(Legalizer *legalizer, Value inst, RmwOperation opera
 
 static Value c_ordering(Legalizer *legalizer, Ordering ordering)
 {
-    static const uint8_t numbers[ORDERING_COUNT] = {[ORDERING_ACQUIRE] = 2, [ORDERING_RELEASE] = 3, [ORDERING_ACQ_REL] = 4, [ORDERING_SEQ_CST] = 5};
+    static const uint8_t numbers[ORDERING_COUNT] = {
+        [ORDERING_ACQUIRE] = 2, [ORDERING_RELEASE] = 3, [ORDERING_ACQ_REL] = 4, [ORDERING_SEQ_CST] = 5};
     return int_constant(legalizer->module, I32_TYPE, numbers[ordering]);
 }
 
@@ -107,7 +116,9 @@ static Value call_libatomic(Legalizer *legalizer, Value inst, TypeId type)
     }
     Value desired = stack_temporary(legalizer, bytes, alignment);
     build_store(builder, input(legalizer, inst, 2), desired, alignment);
-    Value succeeded = call_runtime(legalizer, "__atomic_compare_exchange", I1_TYPE, IDS(size, pointer, slot, desired, order, c_ordering(legalizer, access.failure_ordering)));
+    Value succeeded =
+        call_runtime(legalizer, "__atomic_compare_exchange", I1_TYPE,
+                     IDS(size, pointer, slot, desired, order, c_ordering(legalizer, access.failure_ordering)));
     return make_pair(legalizer, access.type, build_load(builder, type, slot, alignment), succeeded);
 }
 
@@ -119,9 +130,14 @@ static Value redo_on_integers(Legalizer *legalizer, Value inst, TypeId type)
     Value pointer = accessed_pointer(legalizer->function, inst);
     switch (opcode_of(legalizer->function, inst)) {
     case OP_LOAD: return from_integer(legalizer, load_piece(legalizer, inst, integer, 0), type);
-    case OP_STORE: store_piece(legalizer, inst, to_integer(legalizer, input(legalizer, inst, 0), integer), 0); return LOWERED;
+    case OP_STORE:
+        store_piece(legalizer, inst, to_integer(legalizer, input(legalizer, inst, 0), integer), 0);
+        return LOWERED;
     default:
-        return from_integer(legalizer, rebuild(legalizer, inst, integer, IDS(pointer, to_integer(legalizer, input(legalizer, inst, 1), integer))), type);
+        return from_integer(
+            legalizer,
+            rebuild(legalizer, inst, integer, IDS(pointer, to_integer(legalizer, input(legalizer, inst, 1), integer))),
+            type);
     }
 }
 
@@ -130,10 +146,15 @@ Value lower_atomic(Legalizer *legalizer, Value inst)
     const Legality *legality = legalizer->legality;
     Module *module = legalizer->module;
     Inst access = *inst_at(legalizer->function, inst);
-    TypeId type = access.opcode == OP_LOAD ? access.type : value_type(legalizer, input(legalizer, inst, access.opcode != OP_STORE));
-    uint64_t size = store_size(module, type), widest = legality->widest_atomic ? legality->widest_atomic(legalizer->compilation) : word_bits(legalizer) / 8;
-    bool is_native = size <= widest && alignment_bytes(access.alignment) >= size, fits_word = 8 * size <= word_bits(legalizer);
-    if (access.opcode == OP_ATOMICRMW && !(is_native && fits_word && legality->atomic_operations >> access.rmw_operation & 1))
+    TypeId type = access.opcode == OP_LOAD ? access.type
+                                           : value_type(legalizer, input(legalizer, inst, access.opcode != OP_STORE));
+    uint64_t size = store_size(module, type), widest = legality->widest_atomic
+                                                           ? legality->widest_atomic(legalizer->compilation)
+                                                           : word_bits(legalizer) / 8;
+    bool is_native = size <= widest && alignment_bytes(access.alignment) >= size,
+         fits_word = 8 * size <= word_bits(legalizer);
+    if (access.opcode == OP_ATOMICRMW &&
+        !(is_native && fits_word && legality->atomic_operations >> access.rmw_operation & 1))
         return update_in_loop(legalizer, inst, access.rmw_operation, input(legalizer, inst, 1));
     if (!is_native)
         return call_libatomic(legalizer, inst, type);

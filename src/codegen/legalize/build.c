@@ -11,7 +11,8 @@ static Value fold_numbers(Legalizer *legalizer, Value inst)
     const Inst *shape = inst_at(legalizer->function, inst);
     IdSpan operands = operands_of(legalizer->function, inst);
     for_each (used, &operands) {
-        if (!is_constant(*used) || (legalizer->is_strict && !integer_width(legalizer->module, value_type(legalizer, *used))))
+        if (!is_constant(*used) ||
+            (legalizer->is_strict && !integer_width(legalizer->module, value_type(legalizer, *used))))
             return NO_VALUE;
     }
     if (legalizer->is_strict && !integer_width(legalizer->module, shape->type))
@@ -114,7 +115,8 @@ Value apply(Legalizer *legalizer, Intrinsic intrinsic, IdSpan arguments)
     if (known)
         return build_call(&legalizer->builder, as_global(legalizer->module, known), arguments);
     Value call = build_intrinsic(&legalizer->builder, intrinsic, type, arguments);
-    map_put(legalizer->scratch, &legalizer->intrinsics, key_pair(intrinsic, type), callee_of(legalizer->function, call));
+    map_put(legalizer->scratch, &legalizer->intrinsics, key_pair(intrinsic, type),
+            callee_of(legalizer->function, call));
     return call;
 }
 
@@ -180,7 +182,8 @@ Value call_runtime(Legalizer *legalizer, const char *name, TypeId result, IdSpan
     }
     TypeId type = function_type(module, result, (IdSpan){parameters, arguments.count}, false);
     operands[arguments.count] = runtime_symbol(module, text_from(name), type)->value;
-    Inst shape = {.opcode = OP_CALL, .type = result, .signature = intern_signature(module, (Signature){.type = type}, NULL)};
+    Inst shape = {
+        .opcode = OP_CALL, .type = result, .signature = intern_signature(module, (Signature){.type = type}, NULL)};
     return build(&legalizer->builder, shape, (IdSpan){operands, arguments.count + 1}, NO_IDS);
 }
 

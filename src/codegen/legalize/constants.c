@@ -57,9 +57,11 @@ static Value expand_splat(Legalizer *legalizer, Map *expanded, const Constant *c
 {
     Module *module = legalizer->module;
     Value poison = poison_constant(module, constant->type);
-    Value first = build_insert_element(&legalizer->builder, poison, expand(legalizer, expanded, constant->operands[0]), 0);
+    Value first =
+        build_insert_element(&legalizer->builder, poison, expand(legalizer, expanded, constant->operands[0]), 0);
     Value mask = zero_constant(module, type_shaped_like(module, constant->type, I32_TYPE));
-    return build(&legalizer->builder, (Inst){.opcode = OP_SHUFFLEVECTOR, .type = constant->type}, IDS(first, poison, mask), NO_IDS);
+    return build(&legalizer->builder, (Inst){.opcode = OP_SHUFFLEVECTOR, .type = constant->type},
+                 IDS(first, poison, mask), NO_IDS);
 }
 
 static Value expand_expression(Legalizer *legalizer, Map *expanded, const Constant *constant)

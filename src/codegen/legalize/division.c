@@ -93,7 +93,8 @@ static Value scale(Legalizer *legalizer, Value value, Reciprocal by, bool is_sig
     if (2 * width <= word_bits(legalizer) && !is_vector_type(module, type) &&
         !has_type(legalizer->legality->plain[high_product], type)) {
         TypeId wide = 2 * width <= 32 ? I32_TYPE : product_type(legalizer, value);
-        Value product = binary_with(legalizer, OP_MUL, resize(legalizer, value, wide, is_signed), (int64_t)by.multiplier);
+        Value product =
+            binary_with(legalizer, OP_MUL, resize(legalizer, value, wide, is_signed), (int64_t)by.multiplier);
         return resize(legalizer, binary_with(legalizer, shift, product, by.shift), type, false);
     }
     Value high = binary(legalizer, high_product, value, int_constant(module, type, (uint64_t)by.multiplier));
@@ -116,7 +117,8 @@ static Value unsigned_quotient(Legalizer *legalizer, Value dividend, uint64_t di
         return scale(legalizer, dividend, reciprocal, false);
     uint32_t twos = (uint32_t)__builtin_ctzll(divisor), log = ceil_log2(divisor);
     if (twos)
-        return scale(legalizer, binary_with(legalizer, OP_LSHR, dividend, twos), find_reciprocal(divisor >> twos, width, bits - twos), false);
+        return scale(legalizer, binary_with(legalizer, OP_LSHR, dividend, twos),
+                     find_reciprocal(divisor >> twos, width, bits - twos), false);
     /* The multiplier has one bit too many, which is added by itself, halved so as not to overflow. */
     Uint128 rest = ((((Uint128)1 << log) - divisor) << width) / divisor + 1;
     Value high = scale(legalizer, dividend, (Reciprocal){rest, width}, false);
@@ -139,7 +141,8 @@ static Value exact_quotient(Legalizer *legalizer, Value dividend, Wide magnitude
     for (uint32_t bits = 3; bits < odd.width; bits *= 2)
         inverse = wide_mul(inverse, wide_sub(wide_like(odd, 2), wide_mul(odd, inverse)));
     Value shifted = binary_with(legalizer, is_signed ? OP_ASHR : OP_LSHR, dividend, twos);
-    return binary(legalizer, OP_MUL, shifted, wide_constant(legalizer->module, value_type(legalizer, dividend), inverse));
+    return binary(legalizer, OP_MUL, shifted,
+                  wide_constant(legalizer->module, value_type(legalizer, dividend), inverse));
 }
 
 static Value divide_by_power_of_two(Legalizer *legalizer, Opcode opcode, Value dividend, uint32_t log)
@@ -150,7 +153,8 @@ static Value divide_by_power_of_two(Legalizer *legalizer, Opcode opcode, Value d
     if (opcode == OP_UDIV || log == 0)
         return binary_with(legalizer, OP_LSHR, dividend, log);
     Value signs = log == 1 ? dividend : sign_mask(legalizer, dividend);
-    Value biased = binary(legalizer, OP_ADD, binary_with(legalizer, OP_LSHR, signs, width_of(legalizer, dividend) - log), dividend);
+    Value biased = binary(legalizer, OP_ADD,
+                          binary_with(legalizer, OP_LSHR, signs, width_of(legalizer, dividend) - log), dividend);
     if (opcode == OP_SDIV)
         return binary_with(legalizer, OP_ASHR, biased, log);
     return binary(legalizer, OP_SUB, dividend, binary(legalizer, OP_AND, biased, invert(legalizer, mask)));
@@ -186,12 +190,14 @@ Value divide_by_constant(Legalizer *legalizer, Value inst)
     } else if (wide_is_power_of_two(magnitude)) {
         result = divide_by_power_of_two(legalizer, opcode, dividend, wide_trailing_zeros(magnitude));
     } else if (divisor.width > 64 || !is_power_of_two(divisor.width) || divisor.width < 8 ||
-               (legalizer->legality->has_library && has_function_attribute(module, legalizer->function->global, ATTR_MINSIZE))) {
+               (legalizer->legality->has_library &&
+                has_function_attribute(module, legalizer->function->global, ATTR_MINSIZE))) {
         return NO_VALUE;
     } else {
         result = shared_quotient(legalizer, inst, wide_low64(magnitude), is_signed);
         if (!wants_quotient)
-            result = binary(legalizer, OP_SUB, dividend, binary_with(legalizer, OP_MUL, result, (int64_t)wide_low64(magnitude)));
+            result = binary(legalizer, OP_SUB, dividend,
+                            binary_with(legalizer, OP_MUL, result, (int64_t)wide_low64(magnitude)));
     }
     return opcode == OP_SDIV && wide_is_negative(divisor) ? negate(legalizer, result) : result;
 }
@@ -205,12 +211,14 @@ static Value divide_in_loop(Legalizer *legalizer, Value dividend, Value divisor,
     Region loop = begin_loop(legalizer);
     Value bits = loop_variable(legalizer, loop, dividend);
     Value rest = loop_variable(legalizer, loop, number_like(legalizer, dividend, 0));
-    Value count = loop_variable(legalizer, loop, int_constant(legalizer->module, I32_TYPE, width_of(legalizer, dividend)));
+    Value count =
+        loop_variable(legalizer, loop, int_constant(legalizer->module, I32_TYPE, width_of(legalizer, dividend)));
     Value top = binary_with(legalizer, OP_LSHR, bits, width_of(legalizer, bits) - 1);
     Value trial = binary(legalizer, OP_OR, binary_with(legalizer, OP_SHL, rest, 1), top);
     Value fits = compare(legalizer, ICMP_UGE, trial, divisor);
     Value next_rest = choose(legalizer, fits, binary(legalizer, OP_SUB, trial, divisor), trial);
-    Value next_bits = binary(legalizer, OP_OR, binary_with(legalizer, OP_SHL, bits, 1), resize(legalizer, fits, type, false));
+    Value next_bits =
+        binary(legalizer, OP_OR, binary_with(legalizer, OP_SHL, bits, 1), resize(legalizer, fits, type, false));
     Value next_count = binary_with(legalizer, OP_ADD, count, -1);
     set_next_value(legalizer, bits, next_bits);
     set_next_value(legalizer, rest, next_rest);

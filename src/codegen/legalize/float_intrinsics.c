@@ -14,7 +14,8 @@ static Value copy_sign(Legalizer *legalizer, Value magnitude, Value signed_numbe
 {
     Value bits = bits_of_float(legalizer, signed_number);
     Value sign = binary(legalizer, OP_AND, bits, one_bit_like(legalizer, bits, width_of(legalizer, bits) - 1));
-    return convert(legalizer, OP_BITCAST, binary(legalizer, OP_OR, magnitude_bits(legalizer, magnitude), sign), value_type(legalizer, magnitude));
+    return convert(legalizer, OP_BITCAST, binary(legalizer, OP_OR, magnitude_bits(legalizer, magnitude), sign),
+                   value_type(legalizer, magnitude));
 }
 
 static Value has_sign_bit(Legalizer *legalizer, Value number)
@@ -29,14 +30,18 @@ static Value is_between(Legalizer *legalizer, Value bits, Real first, Real last)
     Value start = real_constant(legalizer->module, type, first);
     if (first == last)
         return compare(legalizer, ICMP_EQ, bits, start);
-    return compare(legalizer, ICMP_ULE, binary(legalizer, OP_SUB, bits, start), real_constant(legalizer->module, type, last - first));
+    return compare(legalizer, ICMP_ULE, binary(legalizer, OP_SUB, bits, start),
+                   real_constant(legalizer->module, type, last - first));
 }
 
 /* By their bits, the classes of one sign lie side by side, so each run of wanted ones is one test. */
-static Value is_in_classes_of_sign(Legalizer *legalizer, Value found, Value bits, RealFormat format, uint64_t classes, bool is_negative)
+static Value is_in_classes_of_sign(Legalizer *legalizer, Value found, Value bits, RealFormat format, uint64_t classes,
+                                   bool is_negative)
 {
-    static const RealClass positive[] = {REAL_POSITIVE_ZERO, REAL_POSITIVE_SUBNORMAL, REAL_POSITIVE_NORMAL, REAL_POSITIVE_INFINITY, REAL_SIGNALING_NAN, REAL_QUIET_NAN};
-    static const RealClass negative[] = {REAL_NEGATIVE_ZERO, REAL_NEGATIVE_SUBNORMAL, REAL_NEGATIVE_NORMAL, REAL_NEGATIVE_INFINITY, REAL_SIGNALING_NAN, REAL_QUIET_NAN};
+    static const RealClass positive[] = {REAL_POSITIVE_ZERO,     REAL_POSITIVE_SUBNORMAL, REAL_POSITIVE_NORMAL,
+                                         REAL_POSITIVE_INFINITY, REAL_SIGNALING_NAN,      REAL_QUIET_NAN};
+    static const RealClass negative[] = {REAL_NEGATIVE_ZERO,     REAL_NEGATIVE_SUBNORMAL, REAL_NEGATIVE_NORMAL,
+                                         REAL_NEGATIVE_INFINITY, REAL_SIGNALING_NAN,      REAL_QUIET_NAN};
     const RealClass *order = is_negative ? negative : positive;
     Real infinity = real_infinity(format, false), sign = real_zero(format, true), base = is_negative ? sign : 0;
     Real starts[] = {0, 1, (Real)1 << (real_precision(format) - 1), infinity, infinity + 1, real_nan(format), sign};
@@ -44,7 +49,8 @@ static Value is_in_classes_of_sign(Legalizer *legalizer, Value found, Value bits
         for (end = first; end < COUNT_OF(positive) && classes & order[end];)
             end++;
         if (end > first)
-            found = binary(legalizer, OP_OR, is_between(legalizer, bits, base + starts[first], base + starts[end] - 1), found);
+            found = binary(legalizer, OP_OR, is_between(legalizer, bits, base + starts[first], base + starts[end] - 1),
+                           found);
     }
     return found;
 }
@@ -60,7 +66,8 @@ static Value is_in_classes(Legalizer *legalizer, Value inst)
     if (is_symmetric)
         return is_in_classes_of_sign(legalizer, found, magnitude_bits(legalizer, number), format, classes, false);
     Value bits = bits_of_float(legalizer, number);
-    return is_in_classes_of_sign(legalizer, is_in_classes_of_sign(legalizer, found, bits, format, classes, false), bits, format, classes, true);
+    return is_in_classes_of_sign(legalizer, is_in_classes_of_sign(legalizer, found, bits, format, classes, false), bits,
+                                 format, classes, true);
 }
 
 /* ---- Minimum and maximum ---- */
@@ -82,7 +89,8 @@ static Value choose_extreme(Legalizer *legalizer, Value inst, Predicate wins, Re
     Value result = choose(legalizer, compare(legalizer, wins, left, right), left, right);
     if (rule != REAL_IGNORE_QUIET_NAN && !(flags & FLAG_NSZ)) {
         Value is_negative = has_sign_bit(legalizer, left);
-        Value of_equals = wins == FCMP_OLT ? choose(legalizer, is_negative, left, right) : choose(legalizer, is_negative, right, left);
+        Value of_equals = wins == FCMP_OLT ? choose(legalizer, is_negative, left, right)
+                                           : choose(legalizer, is_negative, right, left);
         result = choose(legalizer, compare(legalizer, FCMP_OEQ, left, right), of_equals, result);
     }
     if (flags & FLAG_NNAN)
@@ -100,7 +108,8 @@ static Value float_within(Legalizer *legalizer, Value model, Wide integer, bool 
     if (bits > precision && !(is_signed && wide_is_negative(integer)))
         integer = wide_shl(wide_lshr(integer, bits - precision), bits - precision);
     Real real = real_from_integer(format, integer, is_signed);
-    return real_constant(legalizer->module, value_type(legalizer, model), real_is_infinite(format, real) ? real_largest(format, real_sign(format, real)) : real);
+    return real_constant(legalizer->module, value_type(legalizer, model),
+                         real_is_infinite(format, real) ? real_largest(format, real_sign(format, real)) : real);
 }
 
 static Value convert_saturating(Legalizer *legalizer, Value inst, bool is_signed)
@@ -136,12 +145,14 @@ Value expand_float_intrinsic(Legalizer *legalizer, Value inst)
     Value first = input(legalizer, inst, 0), second = input(legalizer, inst, 1);
     int64_t exponent;
     switch (intrinsic_of(legalizer->function, inst)) {
-    case INTRINSIC_FABS: return convert(legalizer, OP_BITCAST, magnitude_bits(legalizer, first), value_type(legalizer, first));
+    case INTRINSIC_FABS:
+        return convert(legalizer, OP_BITCAST, magnitude_bits(legalizer, first), value_type(legalizer, first));
     case INTRINSIC_COPYSIGN: return copy_sign(legalizer, first, second);
     case INTRINSIC_IS_FPCLASS: return is_in_classes(legalizer, inst);
     case INTRINSIC_ARITHMETIC_FENCE: return first;
     case INTRINSIC_CANONICALIZE: return binary(legalizer, OP_FMUL, first, float_like(legalizer, first, 1));
-    case INTRINSIC_FMULADD: return binary(legalizer, OP_FADD, binary(legalizer, OP_FMUL, first, second), input(legalizer, inst, 2));
+    case INTRINSIC_FMULADD:
+        return binary(legalizer, OP_FADD, binary(legalizer, OP_FMUL, first, second), input(legalizer, inst, 2));
     case INTRINSIC_MINNUM: return choose_extreme(legalizer, inst, FCMP_OLT, REAL_IGNORE_QUIET_NAN);
     case INTRINSIC_MAXNUM: return choose_extreme(legalizer, inst, FCMP_OGT, REAL_IGNORE_QUIET_NAN);
     case INTRINSIC_MINIMUM: return choose_extreme(legalizer, inst, FCMP_OLT, REAL_PROPAGATE_NAN);
@@ -151,7 +162,8 @@ Value expand_float_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_FPTOSI_SAT: return convert_saturating(legalizer, inst, true);
     case INTRINSIC_FPTOUI_SAT: return convert_saturating(legalizer, inst, false);
     case INTRINSIC_POWI:
-        return match_signed_int(legalizer->module, second, &exponent) ? raise_to_constant(legalizer, first, exponent) : NO_VALUE;
+        return match_signed_int(legalizer->module, second, &exponent) ? raise_to_constant(legalizer, first, exponent)
+                                                                      : NO_VALUE;
     default: return NO_VALUE;
     }
 }
@@ -169,7 +181,8 @@ static Value exponent_as_int(Legalizer *legalizer, Value exponent)
 
 static Value temporary_for(Legalizer *legalizer, TypeId type)
 {
-    return stack_temporary(legalizer, allocation_size(legalizer->module, type), type_layout(legalizer->module, type)->abi);
+    return stack_temporary(legalizer, allocation_size(legalizer->module, type),
+                           type_layout(legalizer->module, type)->abi);
 }
 
 static Value load_temporary(Legalizer *legalizer, TypeId type, Value temporary)
@@ -204,8 +217,11 @@ static Value call_math_library(Legalizer *legalizer, Value inst, Intrinsic intri
     TypeId type = value_type(legalizer, first);
     const char *name = math_function_name(legalizer, intrinsic_base_name(intrinsic).bytes, type);
     switch (intrinsic) {
-    case INTRINSIC_POWI: name = arena_format(legalizer->scratch, "__powi%s2", runtime_mode(type)).bytes; __attribute__((fallthrough));
-    case INTRINSIC_LDEXP: return replace_by_runtime(legalizer, inst, name, type, IDS(first, exponent_as_int(legalizer, second)));
+    case INTRINSIC_POWI:
+        name = arena_format(legalizer->scratch, "__powi%s2", runtime_mode(type)).bytes;
+        __attribute__((fallthrough));
+    case INTRINSIC_LDEXP:
+        return replace_by_runtime(legalizer, inst, name, type, IDS(first, exponent_as_int(legalizer, second)));
     case INTRINSIC_FREXP: return call_for_pair(legalizer, inst, name, I32_TYPE);
     case INTRINSIC_MODF: return call_for_pair(legalizer, inst, name, type);
     case INTRINSIC_SINCOS: return call_for_sine_and_cosine(legalizer, inst, name);
@@ -213,7 +229,8 @@ static Value call_math_library(Legalizer *legalizer, Value inst, Intrinsic intri
     case INTRINSIC_LLRINT:
     case INTRINSIC_LROUND:
     case INTRINSIC_LLROUND:
-        return resize(legalizer, replace_by_runtime(legalizer, inst, name, I64_TYPE, IDS(first)), value_type(legalizer, inst), true);
+        return resize(legalizer, replace_by_runtime(legalizer, inst, name, I64_TYPE, IDS(first)),
+                      value_type(legalizer, inst), true);
     default: return replace_by_runtime(legalizer, inst, name, type, inputs_of(legalizer, inst));
     }
 }
@@ -254,7 +271,8 @@ static Value build_unconstrained(Legalizer *legalizer, Value inst, Text name, Id
 
 Value lower_constrained(Legalizer *legalizer, Value inst)
 {
-    Text name = text_after(intrinsic_base_name(intrinsic_of(legalizer->function, inst)), strlen("experimental.constrained."));
+    Text name =
+        text_after(intrinsic_base_name(intrinsic_of(legalizer->function, inst)), strlen("experimental.constrained."));
     IdSpan operands = inputs_of(legalizer, inst);
     while (value_type(legalizer, vec_last(&operands)) == METADATA_TYPE)
         operands.count--;

@@ -38,7 +38,8 @@ Value compute_in_wider_float(Legalizer *legalizer, Value inst, TypeId wider)
     TypeId wide_pair = struct_type(legalizer->module, IDS(wider, second_type == narrow ? wider : second_type), false);
     Value pair = rebuild(legalizer, inst, wide_pair, inputs);
     Value first = convert(legalizer, OP_FPTRUNC, build_extract_value(&legalizer->builder, pair, 0), narrow);
-    return make_pair(legalizer, type, first, convert(legalizer, OP_FPTRUNC, build_extract_value(&legalizer->builder, pair, 1), second_type));
+    return make_pair(legalizer, type, first,
+                     convert(legalizer, OP_FPTRUNC, build_extract_value(&legalizer->builder, pair, 1), second_type));
 }
 
 /* Each of these functions returns a number that compares with zero as its arguments compare, and fails for a NaN. */
@@ -57,8 +58,10 @@ static Value compare_by_call(Legalizer *legalizer, Predicate predicate, Value le
         Value differ = compare_by_call(legalizer, FCMP_UNE, left, right);
         return binary(legalizer, OP_AND, differ, compare_by_call(legalizer, FCMP_ORD, left, right));
     }
-    Text name = arena_format(legalizer->scratch, "__%s%s2", calls[predicate].name, runtime_mode(value_type(legalizer, left)));
-    return compare_with(legalizer, calls[predicate].test, call_runtime(legalizer, name.bytes, I32_TYPE, IDS(left, right)), 0);
+    Text name =
+        arena_format(legalizer->scratch, "__%s%s2", calls[predicate].name, runtime_mode(value_type(legalizer, left)));
+    return compare_with(legalizer, calls[predicate].test,
+                        call_runtime(legalizer, name.bytes, I32_TYPE, IDS(left, right)), 0);
 }
 
 static Value flip_sign(Legalizer *legalizer, Value number)
@@ -84,9 +87,10 @@ Value lower_float_operation(Legalizer *legalizer, Value inst)
     IdSpan inputs = inputs_of(legalizer, inst);
     if (described.opcode == OP_FCMP)
         return compare_by_call(legalizer, described.predicate, inputs.items[0], inputs.items[1]);
-    const char *name = described.opcode == OP_FREM
-                           ? math_function_name(legalizer, "fmod", type)
-                           : arena_format(legalizer->scratch, "__%s%s3", names[described.opcode - OP_FADD], runtime_mode(type)).bytes;
+    const char *name =
+        described.opcode == OP_FREM
+            ? math_function_name(legalizer, "fmod", type)
+            : arena_format(legalizer->scratch, "__%s%s3", names[described.opcode - OP_FADD], runtime_mode(type)).bytes;
     return replace_by_runtime(legalizer, inst, name, type, inputs);
 }
 
@@ -96,7 +100,8 @@ static Value convert_by_call(Legalizer *legalizer, Value inst, const char *opera
 {
     Value source = input(legalizer, inst, 0);
     TypeId type = value_type(legalizer, inst);
-    Text name = arena_format(legalizer->scratch, "__%s%s%s%s", operation, runtime_mode(value_type(legalizer, source)), runtime_mode(type), suffix);
+    Text name = arena_format(legalizer->scratch, "__%s%s%s%s", operation, runtime_mode(value_type(legalizer, source)),
+                             runtime_mode(type), suffix);
     return replace_by_runtime(legalizer, inst, name.bytes, type, IDS(source));
 }
 
@@ -116,10 +121,13 @@ static Value extend_float(Legalizer *legalizer, Value inst)
 static Value round_to_odd_float(Legalizer *legalizer, Value source)
 {
     Value rounded = convert(legalizer, OP_FPTRUNC, source, FLOAT_TYPE), bits = bits_of_float(legalizer, rounded);
-    Value after = apply(legalizer, INTRINSIC_FABS, IDS(convert(legalizer, OP_FPEXT, rounded, value_type(legalizer, source))));
+    Value after =
+        apply(legalizer, INTRINSIC_FABS, IDS(convert(legalizer, OP_FPEXT, rounded, value_type(legalizer, source))));
     Value before = apply(legalizer, INTRINSIC_FABS, IDS(source));
-    Value truncated = binary(legalizer, OP_SUB, bits, resize(legalizer, compare(legalizer, FCMP_OGT, after, before), I32_TYPE, false));
-    Value odd = binary(legalizer, OP_OR, truncated, resize(legalizer, compare(legalizer, FCMP_ONE, after, before), I32_TYPE, false));
+    Value truncated = binary(legalizer, OP_SUB, bits,
+                             resize(legalizer, compare(legalizer, FCMP_OGT, after, before), I32_TYPE, false));
+    Value odd = binary(legalizer, OP_OR, truncated,
+                       resize(legalizer, compare(legalizer, FCMP_ONE, after, before), I32_TYPE, false));
     return convert(legalizer, OP_BITCAST, odd, FLOAT_TYPE);
 }
 
@@ -128,7 +136,8 @@ static Value round_to_bfloat(Legalizer *legalizer, Value source)
     Value bits = bits_of_float(legalizer, source), top = binary_with(legalizer, OP_LSHR, bits, 16);
     Value bias = binary_with(legalizer, OP_ADD, binary_with(legalizer, OP_AND, top, 1), 0x7fff);
     Value rounded = binary_with(legalizer, OP_LSHR, binary(legalizer, OP_ADD, bits, bias), 16);
-    Value result = choose(legalizer, compare(legalizer, FCMP_UNO, source, source), binary_with(legalizer, OP_OR, top, 0x40), rounded);
+    Value result = choose(legalizer, compare(legalizer, FCMP_UNO, source, source),
+                          binary_with(legalizer, OP_OR, top, 0x40), rounded);
     return convert(legalizer, OP_BITCAST, resize(legalizer, result, I16_TYPE, false), BFLOAT_TYPE);
 }
 
@@ -153,10 +162,12 @@ static uint32_t stored_fraction_bits(RealFormat format)
 static Value power_of_two(Legalizer *legalizer, Value exponent, TypeId type)
 {
     RealFormat format = real_format(type);
-    exponent = apply(legalizer, INTRINSIC_UMIN, IDS(exponent, number_like(legalizer, exponent, real_max_exponent(format))));
+    exponent =
+        apply(legalizer, INTRINSIC_UMIN, IDS(exponent, number_like(legalizer, exponent, real_max_exponent(format))));
     Value one = bits_of_float(legalizer, real_constant(legalizer->module, type, real_from_double(format, 1)));
     TypeId bits_type = integer_type(legalizer->module, real_width(format));
-    Value step = binary_with(legalizer, OP_SHL, resize(legalizer, exponent, bits_type, false), stored_fraction_bits(format));
+    Value step =
+        binary_with(legalizer, OP_SHL, resize(legalizer, exponent, bits_type, false), stored_fraction_bits(format));
     return convert(legalizer, OP_BITCAST, binary(legalizer, OP_ADD, step, one), type);
 }
 
@@ -166,13 +177,16 @@ static Value convert_leading_bits(Legalizer *legalizer, Value integer, bool is_s
     Value sign = is_signed ? sign_mask(legalizer, integer) : number_like(legalizer, integer, 0);
     Value magnitude = negate_if(legalizer, integer, sign);
     Value zeros = resize(legalizer, apply(legalizer, INTRINSIC_CTLZ, IDS(magnitude, FALSE_VALUE)), I32_TYPE, false);
-    Value spare = number_like(legalizer, zeros, width_of(legalizer, integer) - integer_width(legalizer->module, top_type));
+    Value spare =
+        number_like(legalizer, zeros, width_of(legalizer, integer) - integer_width(legalizer->module, top_type));
     Value dropped = apply(legalizer, INTRINSIC_USUB_SAT, IDS(spare, zeros));
     Value amount = resize(legalizer, dropped, value_type(legalizer, integer), false);
     Value top = binary(legalizer, OP_LSHR, magnitude, amount);
     Value is_inexact = compare(legalizer, ICMP_NE, binary(legalizer, OP_SHL, top, amount), magnitude);
-    top = binary(legalizer, OP_OR, resize(legalizer, top, top_type, false), resize(legalizer, is_inexact, top_type, false));
-    Value result = binary(legalizer, OP_FMUL, convert(legalizer, OP_UITOFP, top, type), power_of_two(legalizer, dropped, type));
+    top = binary(legalizer, OP_OR, resize(legalizer, top, top_type, false),
+                 resize(legalizer, is_inexact, top_type, false));
+    Value result =
+        binary(legalizer, OP_FMUL, convert(legalizer, OP_UITOFP, top, type), power_of_two(legalizer, dropped, type));
     Value negated = build(&legalizer->builder, (Inst){.opcode = OP_FNEG, .type = type}, IDS(result), NO_IDS);
     return choose(legalizer, resize(legalizer, sign, I1_TYPE, false), negated, result);
 }
@@ -182,7 +196,7 @@ static Value convert_to_short_float(Legalizer *legalizer, Opcode opcode, Value s
     /* The step between must be exact, unless the result is infinite anyway. */
     uint32_t width = width_of(legalizer, source);
     Value between = type == HALF_TYPE || width <= 24 ? convert(legalizer, opcode, source, FLOAT_TYPE)
-                    : width <= 53                    ? convert(legalizer, opcode, source, DOUBLE_TYPE)
+                    : width <= 53 ? convert(legalizer, opcode, source, DOUBLE_TYPE)
                                   : convert_leading_bits(legalizer, source, opcode == OP_SITOFP, I32_TYPE, DOUBLE_TYPE);
     return convert(legalizer, OP_FPTRUNC, between, type);
 }
@@ -206,15 +220,18 @@ static Value convert_from_integer(Legalizer *legalizer, Value inst, Opcode opcod
         return convert_to_short_float(legalizer, opcode, source, type);
     if (usual && has_library)
         return convert_by_call(legalizer, inst, is_signed ? "float" : "floatun", "");
-    return convert_leading_bits(legalizer, source, is_signed, has_library && type > DOUBLE_TYPE ? I128_TYPE : I64_TYPE, type);
+    return convert_leading_bits(legalizer, source, is_signed, has_library && type > DOUBLE_TYPE ? I128_TYPE : I64_TYPE,
+                                type);
 }
 
 /* A number with its top bit set is halved, keeping its lowest bit for the rounding, and doubled afterwards. */
 Value expand_unsigned_to_float(Legalizer *legalizer, Value inst)
 {
     Value source = input(legalizer, inst, 0), is_large = compare_with(legalizer, ICMP_SLT, source, 0);
-    Value half = binary(legalizer, OP_OR, binary_with(legalizer, OP_LSHR, source, 1), binary_with(legalizer, OP_AND, source, 1));
-    Value result = convert(legalizer, OP_SITOFP, choose(legalizer, is_large, half, source), value_type(legalizer, inst));
+    Value half =
+        binary(legalizer, OP_OR, binary_with(legalizer, OP_LSHR, source, 1), binary_with(legalizer, OP_AND, source, 1));
+    Value result =
+        convert(legalizer, OP_SITOFP, choose(legalizer, is_large, half, source), value_type(legalizer, inst));
     return choose(legalizer, is_large, binary(legalizer, OP_FADD, result, result), result);
 }
 
@@ -227,7 +244,8 @@ static Value convert_by_shifting(Legalizer *legalizer, Value source, TypeId type
     uint32_t stored = stored_fraction_bits(format), point = real_precision(format) - 1;
     Value bits = bits_of_float(legalizer, source);
     Value fraction = binary(legalizer, OP_AND, bits, low_mask_like(legalizer, bits, stored));
-    Value significand = resize(legalizer, binary(legalizer, OP_OR, fraction, one_bit_like(legalizer, bits, point)), type, false);
+    Value significand =
+        resize(legalizer, binary(legalizer, OP_OR, fraction, one_bit_like(legalizer, bits, point)), type, false);
     Value biased = resize(legalizer, binary_with(legalizer, OP_LSHR, bits, stored), I32_TYPE, false);
     biased = binary_with(legalizer, OP_AND, biased, 2 * real_max_exponent(format) + 1);
     Value up = binary_with(legalizer, OP_SUB, biased, real_max_exponent(format) + (int64_t)point);
@@ -260,7 +278,8 @@ Value expand_float_to_unsigned(Legalizer *legalizer, Value inst)
     TypeId type = value_type(legalizer, inst);
     Value top_bit = one_bit_like(legalizer, inst, width_of(legalizer, inst) - 1);
     Value limit = float_like(legalizer, source, (double)(UINT64_C(1) << (width_of(legalizer, inst) - 1)));
-    Value excess = choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), limit, float_like(legalizer, source, 0));
+    Value excess =
+        choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), limit, float_like(legalizer, source, 0));
     Value low = convert(legalizer, OP_FPTOSI, binary(legalizer, OP_FSUB, source, excess), type);
     return choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), binary(legalizer, OP_XOR, low, top_bit), low);
 }
@@ -272,7 +291,8 @@ Value lower_float_conversion(Legalizer *legalizer, Value inst)
         return convert_to_integer(legalizer, inst, opcode);
     if (opcode == OP_SITOFP || opcode == OP_UITOFP)
         return convert_from_integer(legalizer, inst, opcode);
-    if (is_computed(legalizer, value_type(legalizer, inst)) && is_computed(legalizer, value_type(legalizer, input(legalizer, inst, 0))))
+    if (is_computed(legalizer, value_type(legalizer, inst)) &&
+        is_computed(legalizer, value_type(legalizer, input(legalizer, inst, 0))))
         return inst;
     return opcode == OP_FPEXT ? extend_float(legalizer, inst) : truncate_float(legalizer, inst);
 }

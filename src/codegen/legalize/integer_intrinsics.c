@@ -17,7 +17,8 @@ static Value count_ones(Legalizer *legalizer, Value x)
     Value nibbles = binary(legalizer, OP_ADD, binary(legalizer, OP_AND, pairs, twos), upper);
     Value sums = binary(legalizer, OP_ADD, nibbles, binary_with(legalizer, OP_LSHR, nibbles, 4));
     Value bytes = binary(legalizer, OP_AND, sums, stripes_like(legalizer, x, 4));
-    return binary_with(legalizer, OP_LSHR, binary_with(legalizer, OP_MUL, bytes, UINT64_MAX / 255), width_of(legalizer, x) - 8);
+    return binary_with(legalizer, OP_LSHR, binary_with(legalizer, OP_MUL, bytes, UINT64_MAX / 255),
+                       width_of(legalizer, x) - 8);
 }
 
 static Value count_leading_zeros(Legalizer *legalizer, Value x)
@@ -100,7 +101,8 @@ static Checked checked_operation(Legalizer *legalizer, Opcode opcode, bool is_si
     }
     Value result = binary(legalizer, opcode, left, right);
     if (!is_signed)
-        return (Checked){result, opcode == OP_ADD ? compare(legalizer, ICMP_ULT, result, left) : compare(legalizer, ICMP_ULT, left, right)};
+        return (Checked){result, opcode == OP_ADD ? compare(legalizer, ICMP_ULT, result, left)
+                                                  : compare(legalizer, ICMP_ULT, left, right)};
     Value changed = binary(legalizer, OP_XOR, result, left);
     Value could_change = binary(legalizer, OP_XOR, opcode == OP_ADD ? result : left, right);
     return (Checked){result, compare_with(legalizer, ICMP_SLT, binary(legalizer, OP_AND, changed, could_change), 0)};
@@ -121,14 +123,17 @@ static Value saturate_signed(Legalizer *legalizer, Opcode opcode, Value left, Va
 static Value saturate_unsigned(Legalizer *legalizer, Opcode opcode, Value left, Value right)
 {
     Checked checked = checked_operation(legalizer, opcode, false, left, right);
-    return choose(legalizer, checked.overflows, number_like(legalizer, left, opcode == OP_ADD ? -1 : 0), checked.result);
+    return choose(legalizer, checked.overflows, number_like(legalizer, left, opcode == OP_ADD ? -1 : 0),
+                  checked.result);
 }
 
 static Value saturate_shift(Legalizer *legalizer, bool is_signed, Value x, Value amount)
 {
     Value shifted = binary(legalizer, OP_SHL, x, amount);
     Value loses = compare(legalizer, ICMP_NE, binary(legalizer, is_signed ? OP_ASHR : OP_LSHR, shifted, amount), x);
-    return choose(legalizer, loses, is_signed ? signed_limit(legalizer, sign_mask(legalizer, x)) : number_like(legalizer, x, -1), shifted);
+    return choose(legalizer, loses,
+                  is_signed ? signed_limit(legalizer, sign_mask(legalizer, x)) : number_like(legalizer, x, -1),
+                  shifted);
 }
 
 /* ---- Fixed point, which is exact at twice the width, and rounds down ---- */
@@ -161,7 +166,8 @@ static Value fixed_point(Legalizer *legalizer, Value inst, Opcode opcode, bool i
         exact = divide_rounding_down(legalizer, binary_with(legalizer, OP_SHL, left, point), right);
     else
         exact = binary(legalizer, OP_UDIV, binary_with(legalizer, OP_SHL, left, point), right);
-    return resize(legalizer, saturates ? clamp_to_width(legalizer, exact, width, is_signed) : exact, value_type(legalizer, inst), false);
+    return resize(legalizer, saturates ? clamp_to_width(legalizer, exact, width, is_signed) : exact,
+                  value_type(legalizer, inst), false);
 }
 
 /* ---- All of them ---- */
@@ -199,14 +205,16 @@ Value expand_integer_intrinsic(Legalizer *legalizer, Value inst)
     Opcode opcode;
     Flags no_wrap;
     if (min_max_predicate(intrinsic))
-        return choose(legalizer, compare(legalizer, inverse_predicate(min_max_predicate(intrinsic)), left, right), right, left);
+        return choose(legalizer, compare(legalizer, inverse_predicate(min_max_predicate(intrinsic)), left, right),
+                      right, left);
     if (match_overflow_intrinsic(intrinsic, &opcode, &no_wrap)) {
         Checked checked = checked_operation(legalizer, opcode, no_wrap == FLAG_NSW, left, right);
         return make_pair(legalizer, type, checked.result, checked.overflows);
     }
     switch (intrinsic) {
     case INTRINSIC_FSHL:
-    case INTRINSIC_FSHR: return funnel_shift(legalizer, intrinsic == INTRINSIC_FSHL, left, right, input(legalizer, inst, 2));
+    case INTRINSIC_FSHR:
+        return funnel_shift(legalizer, intrinsic == INTRINSIC_FSHL, left, right, input(legalizer, inst, 2));
     case INTRINSIC_CLMUL: return carryless_product(legalizer, left, right);
     case INTRINSIC_SCMP: return three_way_comparison(legalizer, type, ICMP_SGT, left, right);
     case INTRINSIC_UCMP: return three_way_comparison(legalizer, type, ICMP_UGT, left, right);

@@ -65,7 +65,10 @@ Value lower_integer_resize(Legalizer *legalizer, Value inst)
     if (is_legal_type(legalizer, type) && is_legal_type(legalizer, value_type(legalizer, source)))
         return inst;
     Opcode opcode = opcode_of(legalizer->function, inst);
-    return resize_parts(legalizer, source, type, opcode == OP_TRUNC ? WITH_GARBAGE : opcode == OP_ZEXT ? WITH_ZEROS : WITH_SIGN);
+    return resize_parts(legalizer, source, type,
+                        opcode == OP_TRUNC  ? WITH_GARBAGE
+                        : opcode == OP_ZEXT ? WITH_ZEROS
+                                            : WITH_SIGN);
 }
 
 /* ---- Memory, which is little-endian. A part that is not full moves in pieces of 4, 2 and 1 bytes. ---- */
@@ -80,7 +83,8 @@ static Value load_part(Legalizer *legalizer, Value load, TypeId type, uint64_t s
     Value part = zero_constant(legalizer->module, type);
     for (uint64_t offset = start; offset < end;) {
         Value piece = load_piece(legalizer, load, largest_piece(legalizer, end - offset), offset);
-        Value placed = binary_with(legalizer, OP_SHL, resize(legalizer, piece, type, false), 8 * (int64_t)(offset - start));
+        Value placed =
+            binary_with(legalizer, OP_SHL, resize(legalizer, piece, type, false), 8 * (int64_t)(offset - start));
         part = binary(legalizer, OP_OR, placed, part);
         offset += width_of(legalizer, piece) / 8;
     }
@@ -140,8 +144,9 @@ static Value promote_operation(Legalizer *legalizer, Value inst, TypeId wider)
     Value operands[2];
     for (uint32_t i = 0; i < 2; i++) {
         Extension extension = extension_for(legalizer->function, inst, i);
-        operands[i] = extension == WITH_GARBAGE ? extend_with_garbage(legalizer, input(legalizer, inst, i), wider)
-                                                : resize(legalizer, input(legalizer, inst, i), wider, extension == WITH_SIGN);
+        operands[i] = extension == WITH_GARBAGE
+                          ? extend_with_garbage(legalizer, input(legalizer, inst, i), wider)
+                          : resize(legalizer, input(legalizer, inst, i), wider, extension == WITH_SIGN);
     }
     Inst *described = inst_at(legalizer->function, inst);
     described->flags &= FLAG_EXACT;
@@ -161,9 +166,11 @@ static Value promote_intrinsic(Legalizer *legalizer, Value inst, TypeId wider)
     case INTRINSIC_CTPOP: return apply(legalizer, intrinsic, IDS(wide));
     case INTRINSIC_ABS: return apply(legalizer, intrinsic, IDS(wide, FALSE_VALUE));
     case INTRINSIC_CTLZ:
-        return binary_with(legalizer, OP_SUB, apply(legalizer, intrinsic, IDS(wide, input(legalizer, inst, 1))), excess);
+        return binary_with(legalizer, OP_SUB, apply(legalizer, intrinsic, IDS(wide, input(legalizer, inst, 1))),
+                           excess);
     case INTRINSIC_CTTZ:
-        return apply(legalizer, intrinsic, IDS(binary(legalizer, OP_OR, wide, one_bit_like(legalizer, wide, width)), TRUE_VALUE));
+        return apply(legalizer, intrinsic,
+                     IDS(binary(legalizer, OP_OR, wide, one_bit_like(legalizer, wide, width)), TRUE_VALUE));
     case INTRINSIC_BSWAP:
     case INTRINSIC_BITREVERSE: return binary_with(legalizer, OP_LSHR, apply(legalizer, intrinsic, IDS(wide)), excess);
     default: return NO_VALUE;
@@ -174,7 +181,8 @@ Value promote_integer(Legalizer *legalizer, Value inst, TypeId wider)
 {
     bool is_intrinsic = opcode_of(legalizer->function, inst) == OP_CALL;
     Value wide = is_intrinsic ? promote_intrinsic(legalizer, inst, wider) : promote_operation(legalizer, inst, wider);
-    return wide ? resize(legalizer, wide, value_type(legalizer, inst), false) : expand_integer_intrinsic(legalizer, inst);
+    return wide ? resize(legalizer, wide, value_type(legalizer, inst), false)
+                : expand_integer_intrinsic(legalizer, inst);
 }
 
 static Value expand_wide_product(Legalizer *legalizer, Value inst)

@@ -6,7 +6,8 @@
 void keep_alive(Legalizer *legalizer, Value value)
 {
     Module *module = legalizer->module;
-    const Global *callee = declare_intrinsic(module, INTRINSIC_FAKE_USE, function_type(module, VOID_TYPE, NO_IDS, true));
+    const Global *callee =
+        declare_intrinsic(module, INTRINSIC_FAKE_USE, function_type(module, VOID_TYPE, NO_IDS, true));
     build_call(&legalizer->builder, callee, IDS(value));
 }
 
@@ -29,12 +30,14 @@ static Value mask_pointer(Legalizer *legalizer, Value pointer, Value mask)
     TypeId type = value_type(legalizer, pointer), integer = integer_type(module, layout_of_pointer(module, type)->bits);
     Value cleared = resize(legalizer, invert(legalizer, mask), integer, false);
     Value kept = value_type(legalizer, mask) == integer ? mask : invert(legalizer, cleared);
-    return convert(legalizer, OP_INTTOPTR, binary(legalizer, OP_AND, convert(legalizer, OP_PTRTOINT, pointer, integer), kept), type);
+    return convert(legalizer, OP_INTTOPTR,
+                   binary(legalizer, OP_AND, convert(legalizer, OP_PTRTOINT, pointer, integer), kept), type);
 }
 
 static Value load_relative(Legalizer *legalizer, Value base, Value offset)
 {
-    Value distance = build_load(&legalizer->builder, I32_TYPE, offset_pointer(legalizer, base, offset), alignment_from_bytes(4));
+    Value distance =
+        build_load(&legalizer->builder, I32_TYPE, offset_pointer(legalizer, base, offset), alignment_from_bytes(4));
     return offset_pointer(legalizer, base, distance);
 }
 
@@ -43,14 +46,16 @@ static Value lower_vector_length(Legalizer *legalizer, Value inst)
     if (immediate_input(legalizer, inst, 2))
         refuse(legalizer->compilation, inst, "scalable vectors");
     Value count = input(legalizer, inst, 0);
-    count = resize(legalizer, count, integer_type(legalizer->module, (uint32_t)max_unsigned(width_of(legalizer, count), 32)), false);
+    count = resize(legalizer, count,
+                   integer_type(legalizer->module, (uint32_t)max_unsigned(width_of(legalizer, count), 32)), false);
     Value most = number_like(legalizer, count, (int64_t)immediate_input(legalizer, inst, 1));
     return resize(legalizer, apply(legalizer, INTRINSIC_UMIN, IDS(count, most)), I32_TYPE, false);
 }
 
 static Value call_element_wise(Legalizer *legalizer, Value inst, const char *operation)
 {
-    Text name = arena_format(legalizer->scratch, "__llvm_%s_element_unordered_atomic_%u", operation, (unsigned)immediate_input(legalizer, inst, 3));
+    Text name = arena_format(legalizer->scratch, "__llvm_%s_element_unordered_atomic_%u", operation,
+                             (unsigned)immediate_input(legalizer, inst, 3));
     Value second = input(legalizer, inst, 1), length = resize(legalizer, input(legalizer, inst, 2), I64_TYPE, false);
     if (value_type(legalizer, second) == I8_TYPE)
         second = resize(legalizer, second, I32_TYPE, false);
@@ -60,7 +65,8 @@ static Value call_element_wise(Legalizer *legalizer, Value inst, const char *ope
 /* llvm.objc.sync.enter is objc_sync_enter. */
 static Value call_objective_c(Legalizer *legalizer, Value inst, Intrinsic intrinsic)
 {
-    char *name = (char *)arena_format(legalizer->scratch, TEXT_FORMAT, TEXT_ARGUMENT(intrinsic_base_name(intrinsic))).bytes;
+    char *name =
+        (char *)arena_format(legalizer->scratch, TEXT_FORMAT, TEXT_ARGUMENT(intrinsic_base_name(intrinsic))).bytes;
     for (char *dot = name; (dot = strchr(dot, '.'));)
         *dot = '_';
     return replace_by_runtime(legalizer, inst, name, value_type(legalizer, inst), inputs_of(legalizer, inst));
@@ -80,7 +86,8 @@ static Value set_environment(Legalizer *legalizer, Value inst, const char *name)
     Value address;
     if (call_arguments(legalizer->function, inst).count) {
         Value state = input(legalizer, inst, 0);
-        address = stack_temporary(legalizer, allocation_size(legalizer->module, value_type(legalizer, state)), alignment_from_bytes(8));
+        address = stack_temporary(legalizer, allocation_size(legalizer->module, value_type(legalizer, state)),
+                                  alignment_from_bytes(8));
         build_store(&legalizer->builder, state, address, alignment_from_bytes(8));
     } else { /* The default is the address -1. */
         address = convert(legalizer, OP_INTTOPTR, signed_constant(legalizer->module, I64_TYPE, -1), PTR_TYPE);
@@ -180,13 +187,15 @@ Value lower_intrinsic(Legalizer *legalizer, Value inst)
     if (is_block_write_intrinsic(intrinsic))
         return lower_block_write(legalizer, inst);
     switch (intrinsic) {
-    case INTRINSIC_EXPERIMENTAL_CONSTRAINED_ACOS ... INTRINSIC_EXPERIMENTAL_CONSTRAINED_UITOFP: return lower_constrained(legalizer, inst);
+    case INTRINSIC_EXPERIMENTAL_CONSTRAINED_ACOS ... INTRINSIC_EXPERIMENTAL_CONSTRAINED_UITOFP:
+        return lower_constrained(legalizer, inst);
     case INTRINSIC_ARITHMETIC_FENCE:
     case INTRINSIC_FPTOSI_SAT:
     case INTRINSIC_FPTOUI_SAT:
     case INTRINSIC_IS_FPCLASS: return expand_float_intrinsic(legalizer, inst);
     case INTRINSIC_CONVERT_FROM_FP16:
-        return convert(legalizer, OP_FPEXT, convert(legalizer, OP_BITCAST, first, HALF_TYPE), value_type(legalizer, inst));
+        return convert(legalizer, OP_FPEXT, convert(legalizer, OP_BITCAST, first, HALF_TYPE),
+                       value_type(legalizer, inst));
     case INTRINSIC_CONVERT_TO_FP16: return bits_of_float(legalizer, convert(legalizer, OP_FPTRUNC, first, HALF_TYPE));
     case INTRINSIC_GET_FPENV: return get_environment(legalizer, inst, "fegetenv");
     case INTRINSIC_GET_FPMODE: return get_environment(legalizer, inst, "fegetmode");
@@ -198,13 +207,16 @@ Value lower_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_MEMCPY_ELEMENT_UNORDERED_ATOMIC: return call_element_wise(legalizer, inst, "memcpy");
     case INTRINSIC_MEMMOVE_ELEMENT_UNORDERED_ATOMIC: return call_element_wise(legalizer, inst, "memmove");
     case INTRINSIC_MEMSET_ELEMENT_UNORDERED_ATOMIC: return call_element_wise(legalizer, inst, "memset");
-    case INTRINSIC_CLEAR_CACHE: return replace_by_runtime(legalizer, inst, "__clear_cache", VOID_TYPE, inputs_of(legalizer, inst));
+    case INTRINSIC_CLEAR_CACHE:
+        return replace_by_runtime(legalizer, inst, "__clear_cache", VOID_TYPE, inputs_of(legalizer, inst));
     case INTRINSIC_OBJC_ARC_ANNOTATION_BOTTOMUP_BBEND ... INTRINSIC_OBJC_UNSAFECLAIMAUTORELEASEDRETURNVALUE:
         return call_objective_c(legalizer, inst, intrinsic);
     case INTRINSIC_EXPERIMENTAL_GET_VECTOR_LENGTH: return lower_vector_length(legalizer, inst);
     case INTRINSIC_FAKE_USE: return lower_fake_use(legalizer, inst);
     case INTRINSIC_PTRMASK: return mask_pointer(legalizer, first, input(legalizer, inst, 1));
     case INTRINSIC_LOAD_RELATIVE: return load_relative(legalizer, first, input(legalizer, inst, 1));
-    default: return is_float_arithmetic(legalizer, inst, intrinsic) ? lower_float_intrinsic(legalizer, inst) : keep_for_target(legalizer, inst);
+    default:
+        return is_float_arithmetic(legalizer, inst, intrinsic) ? lower_float_intrinsic(legalizer, inst)
+                                                               : keep_for_target(legalizer, inst);
     }
 }

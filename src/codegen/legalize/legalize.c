@@ -171,7 +171,8 @@ static Value lower_invoke(Legalizer *legalizer, Value invoke)
 {
     const Global *callee = as_global(legalizer->module, callee_of(legalizer->function, invoke));
     if (callee->intrinsic != INTRINSIC_DONOTHING)
-        refuse(legalizer->compilation, invoke, "an invoke of " TEXT_FORMAT, TEXT_ARGUMENT(global_name(legalizer->module, callee)));
+        refuse(legalizer->compilation, invoke, "an invoke of " TEXT_FORMAT,
+               TEXT_ARGUMENT(global_name(legalizer->module, callee)));
     erase_inst(legalizer->function, invoke_to_call(legalizer->function, invoke));
     return invoke;
 }

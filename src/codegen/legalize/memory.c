@@ -30,7 +30,8 @@ static TypeId move_type(Legalizer *legalizer, uint64_t bytes)
 }
 
 /* The last move may overlap the one before, if it then does the work of several. */
-static bool plan_moves(Legalizer *legalizer, Moves *moves, uint64_t size, uint64_t widest, uint32_t limit, bool may_overlap)
+static bool plan_moves(Legalizer *legalizer, Moves *moves, uint64_t size, uint64_t widest, uint32_t limit,
+                       bool may_overlap)
 {
     moves->count = 0;
     for (uint64_t done = 0; done < size;) {
@@ -63,8 +64,10 @@ static Value pattern_for(Legalizer *legalizer, Transfer *transfer, TypeId type)
     if (*pattern)
         return *pattern;
     if (is_vector_type(module, type))
-        return *pattern = build_splat(&legalizer->builder, pattern_for(legalizer, transfer, scalar_type(module, type)), (uint32_t)element_count(module, type));
-    return *pattern = binary_with(legalizer, OP_MUL, resize(legalizer, transfer->write.byte, type, false), UINT64_MAX / 255);
+        return *pattern = build_splat(&legalizer->builder, pattern_for(legalizer, transfer, scalar_type(module, type)),
+                                      (uint32_t)element_count(module, type));
+    return *pattern =
+               binary_with(legalizer, OP_MUL, resize(legalizer, transfer->write.byte, type, false), UINT64_MAX / 255);
 }
 
 static Value mark_access(Legalizer *legalizer, const Transfer *transfer, Value access)
@@ -88,13 +91,17 @@ static Value read_move(Legalizer *legalizer, Transfer *transfer, Move move)
             return known;
     }
     Value pointer = build_byte_offset(&legalizer->builder, 0, source, (int64_t)move.offset);
-    return mark_access(legalizer, transfer, build_load(&legalizer->builder, move.type, pointer, alignment_at_offset(transfer->source_alignment, move.offset)));
+    return mark_access(legalizer, transfer,
+                       build_load(&legalizer->builder, move.type, pointer,
+                                  alignment_at_offset(transfer->source_alignment, move.offset)));
 }
 
 static void write_move(Legalizer *legalizer, const Transfer *transfer, Move move, Value value)
 {
     Value pointer = build_byte_offset(&legalizer->builder, 0, transfer->write.target, (int64_t)move.offset);
-    mark_access(legalizer, transfer, build_store(&legalizer->builder, value, pointer, alignment_at_offset(transfer->target_alignment, move.offset)));
+    mark_access(
+        legalizer, transfer,
+        build_store(&legalizer->builder, value, pointer, alignment_at_offset(transfer->target_alignment, move.offset)));
 }
 
 /* All is read before any is written, which memmove needs and the processor likes. */
@@ -108,7 +115,8 @@ static void make_moves(Legalizer *legalizer, Transfer *transfer, const Moves *mo
 }
 
 /* Moves the bytes from `start` to `end`, `stride` at a time. */
-static void move_in_loop(Legalizer *legalizer, Transfer transfer, Value start, Value end, uint64_t stride, bool is_backward)
+static void move_in_loop(Legalizer *legalizer, Transfer transfer, Value start, Value end, uint64_t stride,
+                         bool is_backward)
 {
     Region guard = begin_if(legalizer, compare(legalizer, ICMP_NE, start, end));
     Move move = {move_type(legalizer, stride), 0};
@@ -130,7 +138,8 @@ static void move_in_loop(Legalizer *legalizer, Transfer transfer, Value start, V
 
 static void move_all_in_loops(Legalizer *legalizer, const Transfer *transfer, Value length, bool is_backward)
 {
-    Value zero = number_like(legalizer, length, 0), bulk = binary_with(legalizer, OP_AND, length, -(int64_t)transfer->widest);
+    Value zero = number_like(legalizer, length, 0),
+          bulk = binary_with(legalizer, OP_AND, length, -(int64_t)transfer->widest);
     if (is_backward)
         move_in_loop(legalizer, *transfer, bulk, length, 1, true);
     move_in_loop(legalizer, *transfer, zero, bulk, transfer->widest, is_backward);
@@ -165,24 +174,30 @@ Value lower_block_write(Legalizer *legalizer, Value inst)
 {
     const Legality *legality = legalizer->legality;
     Compilation *compilation = legalizer->compilation;
-    Transfer transfer = {.widest = store_size(legalizer->module, legality->widest_move ? legality->widest_move(compilation) : legality->word)};
+    Transfer transfer = {
+        .widest =
+            store_size(legalizer->module, legality->widest_move ? legality->widest_move(compilation) : legality->word)};
     BlockWrite *write = &transfer.write;
     match_block_write(legalizer->function, inst, write);
-    transfer.target_alignment = (Alignment)max_unsigned(block_write_alignment(legalizer->function, inst, BLOCK_TARGET), 1);
-    transfer.source_alignment = (Alignment)max_unsigned(block_write_alignment(legalizer->function, inst, BLOCK_SOURCE), 1);
+    transfer.target_alignment =
+        (Alignment)max_unsigned(block_write_alignment(legalizer->function, inst, BLOCK_TARGET), 1);
+    transfer.source_alignment =
+        (Alignment)max_unsigned(block_write_alignment(legalizer->function, inst, BLOCK_SOURCE), 1);
     uint32_t limit = (write->source ? MOST_COPY_MOVES : MOST_FILL_MOVES) >> (size_priority(compilation->pass) > 0);
     Moves moves;
     if (write->has_size && plan_moves(legalizer, &moves, write->size, transfer.widest, limit, !write->is_volatile)) {
         make_moves(legalizer, &transfer, &moves);
         return LOWERED;
     }
-    Value length = resize(legalizer, write->length, index_type(legalizer->module, value_type(legalizer, write->target)), false);
+    Value length =
+        resize(legalizer, write->length, index_type(legalizer->module, value_type(legalizer, write->target)), false);
     if (!may_call_for(legalizer, write)) {
         transfer_in_loops(legalizer, &transfer, length);
         return LOWERED;
     }
     Value second = write->source ? write->source : resize(legalizer, write->byte, I32_TYPE, false);
-    return replace_by_runtime(legalizer, inst, intrinsic_base_name(write->intrinsic).bytes, PTR_TYPE, IDS(write->target, second, length));
+    return replace_by_runtime(legalizer, inst, intrinsic_base_name(write->intrinsic).bytes, PTR_TYPE,
+                              IDS(write->target, second, length));
 }
 
 Value lower_pattern_fill(Legalizer *legalizer, Value inst)
@@ -238,7 +253,8 @@ static Value find_order(Legalizer *legalizer, Value call, const Moves *moves)
     for (uint32_t i = moves->count; i-- > 0;) {
         Value words[2];
         for (uint32_t side = 0; side < 2; side++)
-            words[side] = resize(legalizer, read_compared(legalizer, call, side, moves->items[i]), moves->items[0].type, false);
+            words[side] =
+                resize(legalizer, read_compared(legalizer, call, side, moves->items[i]), moves->items[0].type, false);
         Value differ = deciding[0] ? compare(legalizer, ICMP_NE, words[0], words[1]) : TRUE_VALUE;
         for (uint32_t side = 0; side < 2; side++)
             deciding[side] = deciding[side] ? choose(legalizer, differ, words[side], deciding[side]) : words[side];
@@ -270,13 +286,16 @@ static Value lower_square_root(Legalizer *legalizer, Value call)
     Region region = begin_if(legalizer, compare(legalizer, FCMP_OLT, number, float_like(legalizer, number, 0)));
     set_branch_weights(function, legalizer->scratch, region.entry, (const double[]){1, 2000}, 2);
     Value slow = build(&legalizer->builder, *inst_at(function, call), operands_of(function, call), NO_IDS);
-    set_call_attributes(function, slow, list_with(legalizer->module, signature_of(function, call)->attributes, FUNCTION_PLACE, ATTR_NOBUILTIN, 0));
+    set_call_attributes(
+        function, slow,
+        list_with(legalizer->module, signature_of(function, call)->attributes, FUNCTION_PLACE, ATTR_NOBUILTIN, 0));
     return end_if(legalizer, region, slow, root);
 }
 
 bool is_lowered_library_call(const Function *function, Value call)
 {
-    LibraryFunction callee = library_function_of(function->module, as_global(function->module, callee_of(function, call)));
+    LibraryFunction callee =
+        library_function_of(function->module, as_global(function->module, callee_of(function, call)));
     if (callee != LIB_MEMCMP && callee != LIB_BCMP && callee != LIB_SQRT && callee != LIB_SQRTF)
         return false;
     const Inst *inst = inst_at(function, call);

@@ -72,7 +72,8 @@ static void list_aggregate_parts(Compilation *compilation, PartVec *parts, TypeI
 
 static Parts list_parts(Compilation *compilation, TypeId type)
 {
-    static const char *const names[] = {"x86_amx", "half", "bfloat", "float", "double", "x86_fp80", "fp128", "ppc_fp128"};
+    static const char *const names[] = {"x86_amx", "half",     "bfloat", "float",
+                                        "double",  "x86_fp80", "fp128",  "ppc_fp128"};
     PartVec parts = {0};
     switch (type_kind(compilation->module, type)) {
     case TYPE_INTEGER: list_integer_parts(compilation, &parts, type); break;

@@ -47,7 +47,8 @@ static Value combine_words(Legalizer *legalizer, Opcode opcode, Words left, Word
 /* Leaves the result in `left`. */
 static void add_words(Legalizer *legalizer, Opcode opcode, Words left, Words right)
 {
-    Words sum = words_of(legalizer, binary(legalizer, opcode, join_words(legalizer, left), join_words(legalizer, right)));
+    Words sum =
+        words_of(legalizer, binary(legalizer, opcode, join_words(legalizer, left), join_words(legalizer, right)));
     copy_bytes(left.items, sum.items, sum.count * sizeof *sum.items);
 }
 
@@ -91,7 +92,8 @@ static Value compare_for_equality(Legalizer *legalizer, Predicate predicate, Wor
     Value differences = number_like(legalizer, left.items[0], 0);
     for (uint32_t i = 0; i < left.count; i++)
         if (left.items[i] != right.items[i])
-            differences = binary(legalizer, OP_OR, binary(legalizer, OP_XOR, left.items[i], right.items[i]), differences);
+            differences =
+                binary(legalizer, OP_OR, binary(legalizer, OP_XOR, left.items[i], right.items[i]), differences);
     return compare_with(legalizer, predicate, differences, 0);
 }
 
@@ -99,7 +101,8 @@ static Value compare_word_by_word(Legalizer *legalizer, Predicate predicate, Wor
 {
     Value result = compare(legalizer, unsigned_predicate(predicate), left.items[0], right.items[0]);
     for (uint32_t i = 1; i < left.count; i++) {
-        Value here = compare(legalizer, i + 1 == left.count ? predicate : unsigned_predicate(predicate), left.items[i], right.items[i]);
+        Value here = compare(legalizer, i + 1 == left.count ? predicate : unsigned_predicate(predicate), left.items[i],
+                             right.items[i]);
         result = choose(legalizer, compare(legalizer, ICMP_EQ, left.items[i], right.items[i]), result, here);
     }
     return result;
@@ -156,7 +159,8 @@ static void add_row(Legalizer *legalizer, Words sum, Words words, Value factor)
 static bool is_sign_extension(const Legalizer *legalizer, Words words)
 {
     int64_t low, high;
-    if (match_signed_int(legalizer->module, words.items[0], &low) && match_signed_int(legalizer->module, words.items[1], &high))
+    if (match_signed_int(legalizer->module, words.items[0], &low) &&
+        match_signed_int(legalizer->module, words.items[1], &high))
         return high == low >> 63;
     Value shifted;
     uint64_t amount;
@@ -203,12 +207,14 @@ static Value shift_in(Legalizer *legalizer, Opcode opcode, Value word, Value nei
     if (is_zero(module, amount) || is_zero(module, neighbour))
         return binary(legalizer, opcode == OP_SHL ? OP_SHL : OP_LSHR, word, amount);
     if (is_zero(module, word) && match_int(module, amount, &bits))
-        return binary_with(legalizer, opcode == OP_SHL ? OP_LSHR : OP_SHL, neighbour, (int64_t)(word_bits(legalizer) - bits));
+        return binary_with(legalizer, opcode == OP_SHL ? OP_LSHR : OP_SHL, neighbour,
+                           (int64_t)(word_bits(legalizer) - bits));
     return opcode == OP_SHL ? apply(legalizer, INTRINSIC_FSHL, IDS(word, neighbour, amount))
                             : apply(legalizer, INTRINSIC_FSHR, IDS(neighbour, word, amount));
 }
 
-/* The words are in the order in which bits leave them: from the lowest for a shift right, from the highest for one left. */
+/* The words are in the order in which bits leave them: from the lowest for a shift right, from the highest for one
+ * left. */
 static void shift_bits(Legalizer *legalizer, Opcode opcode, Words words, Value amount)
 {
     for (uint32_t i = 0; i + 1 < words.count; i++)
@@ -219,7 +225,8 @@ static void shift_bits(Legalizer *legalizer, Opcode opcode, Words words, Value a
 static void shift_words_if(Legalizer *legalizer, Value condition, Words words, uint64_t distance, Value fill)
 {
     for (uint32_t i = 0; i < words.count; i++)
-        words.items[i] = choose(legalizer, condition, distance < words.count - i ? words.items[i + distance] : fill, words.items[i]);
+        words.items[i] =
+            choose(legalizer, condition, distance < words.count - i ? words.items[i + distance] : fill, words.items[i]);
 }
 
 static void shift_words_by_selects(Legalizer *legalizer, Words words, Value amount, Value fill)
@@ -237,13 +244,15 @@ static void shift_words_in_memory(Legalizer *legalizer, Words words, Value amoun
     Alignment alignment = alignment_from_bytes((uint64_t)stride);
     Value slot = stack_temporary(legalizer, 2 * (uint64_t)stride * words.count, alignment);
     for (uint32_t i = 0; i < 2 * words.count; i++)
-        build_store(builder, i < words.count ? words.items[i] : fill, build_byte_offset(builder, 0, slot, i * stride), alignment);
+        build_store(builder, i < words.count ? words.items[i] : fill, build_byte_offset(builder, 0, slot, i * stride),
+                    alignment);
     /* An amount that is too large gives poison, but must not fault. */
     Value distance = binary_with(legalizer, OP_LSHR, amount, floor_log2(word_bits(legalizer)));
     distance = apply(legalizer, INTRINSIC_UMIN, IDS(distance, number_like(legalizer, distance, words.count)));
     Value start = build_gep(builder, 0, legalizer->legality->word, IDS(slot, distance));
     for (uint32_t i = 0; i < words.count; i++)
-        words.items[i] = build_load(builder, legalizer->legality->word, build_byte_offset(builder, 0, start, i * stride), alignment);
+        words.items[i] =
+            build_load(builder, legalizer->legality->word, build_byte_offset(builder, 0, start, i * stride), alignment);
 }
 
 static void reverse_words(Words words)
@@ -318,7 +327,8 @@ Value lower_wide_intrinsic(Legalizer *legalizer, Value inst)
     switch (intrinsic) {
     case INTRINSIC_CTPOP: return resize(legalizer, count_ones(legalizer, words), type, false);
     case INTRINSIC_CTLZ: reverse_words(words); __attribute__((fallthrough));
-    case INTRINSIC_CTTZ: return resize(legalizer, count_zeros(legalizer, intrinsic, words, input(legalizer, inst, 1)), type, false);
+    case INTRINSIC_CTTZ:
+        return resize(legalizer, count_zeros(legalizer, intrinsic, words, input(legalizer, inst, 1)), type, false);
     case INTRINSIC_BSWAP:
     case INTRINSIC_BITREVERSE:
         reverse_words(words);
