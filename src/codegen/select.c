@@ -191,28 +191,9 @@ static void select_insertvalue(Selector *selector, Value inst)
 static bool select_empty_intrinsic(Selector *selector, Value call)
 {
     switch (intrinsic_of(selector->function, call)) {
-    case INTRINSIC_ASSUME:
-    case INTRINSIC_CODEVIEW_ANNOTATION:
-    case INTRINSIC_DONOTHING:
-    case INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL:
-    case INTRINSIC_FAKE_USE:
-    case INTRINSIC_INVARIANT_END:
+    case INTRINSIC_FAKE_USE: use_value(selector, operand(selector->function, call, 0)); return true;
     case INTRINSIC_LIFETIME_END:
-    case INTRINSIC_LIFETIME_START:
-    case INTRINSIC_PSEUDOPROBE:
-    case INTRINSIC_SIDEEFFECT:
-    case INTRINSIC_VAR_ANNOTATION: return true;
-    case INTRINSIC_INVARIANT_START:
-        pass_on_part(selector, call, 0, poison_constant(selector->module, type_of(selector->function, call)), 0);
-        return true;
-    case INTRINSIC_ANNOTATION:
-    case INTRINSIC_ARITHMETIC_FENCE:
-    case INTRINSIC_EXPECT:
-    case INTRINSIC_EXPECT_WITH_PROBABILITY:
-    case INTRINSIC_LAUNDER_INVARIANT_GROUP:
-    case INTRINSIC_PTR_ANNOTATION:
-    case INTRINSIC_SSA_COPY:
-    case INTRINSIC_STRIP_INVARIANT_GROUP: pass_on(selector, call, 0); return true;
+    case INTRINSIC_LIFETIME_START: return true;
     default: return false;
     }
 }

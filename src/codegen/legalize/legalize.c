@@ -38,6 +38,17 @@ static bool is_call_to_lower(const Function *function, Value call)
     return is_lowered_library_call(function, call);
 }
 
+static inline bool is_atomic_access(const Inst *inst)
+{
+    return inst->opcode >= OP_LOAD && inst->opcode <= OP_ATOMICRMW && inst->opcode != OP_FENCE && inst->ordering;
+}
+
+static inline bool is_scalable_step(Module *module, const Inst *inst)
+{
+    return (inst->opcode == OP_GEP || inst->opcode == OP_ALLOCA) && inst->element_type > PTR_TYPE &&
+           type_layout(module, inst->element_type)->is_scalable;
+}
+
 static inline bool needs_visit(const Legality *legality, const Function *function, Value value)
 {
     const Inst *inst = &function->insts[value];
@@ -45,7 +56,7 @@ static inline bool needs_visit(const Legality *legality, const Function *functio
         return false;
     TypeSet types = TYPE_BIT(inst->type) | operand_types(function, inst);
     if (LIKELY(!(types & ~(legality->plain[inst->opcode] | TYPE_BIT(VOID_TYPE)))))
-        return false;
+        return is_atomic_access(inst) || is_scalable_step(function->module, inst);
     if (types & HAS_EXPRESSION)
         return true;
     switch (inst->opcode) {
@@ -162,11 +173,6 @@ static Value lower_scalar(Legalizer *legalizer, Value inst)
     }
 }
 
-static bool is_atomic_access(const Inst *inst)
-{
-    return inst->opcode >= OP_LOAD && inst->opcode <= OP_ATOMICRMW && inst->opcode != OP_FENCE && inst->ordering;
-}
-
 static Value lower_invoke(Legalizer *legalizer, Value invoke)
 {
     const Global *callee = as_global(legalizer->module, callee_of(legalizer->function, invoke));
@@ -191,11 +197,11 @@ static Value lower(Legalizer *legalizer, Value inst)
         break;
     default: break;
     }
-    bool has_vectors = involves_vectors(legalizer, inst);
+    legalizer->has_vectors = involves_vectors(legalizer, inst);
     Value result = legalizer->legality->lower(legalizer, inst);
     if (!result && is_atomic_access(inst_at(function, inst)))
         result = lower_atomic(legalizer, inst);
-    if (!result && has_vectors)
+    if (!result && legalizer->has_vectors)
         result = lower_vector(legalizer, inst);
     return result ? result : lower_scalar(legalizer, inst);
 }

@@ -15,6 +15,7 @@ struct Legalizer {
     Arena *scratch;  /* Lasts for the whole step. */
     Builder builder; /* Stands before `current`. */
     Value current;
+    bool has_vectors; /* Among the types of `current`. */
     struct VectorState *vectors; /* NULL until lower_vector needs it. */
 
     BlockId first_new_block;

@@ -21,3 +21,6 @@ bool select_frame_intrinsic(Selector *selector, Value call);
 
 /* For other code that calls: the stack must be aligned there, and has no red zone. */
 void note_call(Selector *selector);
+
+/* 16 bytes of the frame, through which numbers pass to and from the x87 stack. */
+Address x87_slot(Selector *selector);

@@ -106,7 +106,7 @@ static void copy_memory(Selector *selector, Address to, Address from, uint32_t s
     }
 }
 
-static Address x87_slot(Selector *selector)
+Address x87_slot(Selector *selector)
 {
     return address_in_frame(
         object_on_demand(selector->machine, &frame_of(selector->compilation)->x87_slot, FRAME_TEMPORARY, 16), 0);

@@ -142,7 +142,7 @@ static VReg use_extended(Selector *selector, Value value, uint8_t size, bool is_
 }
 
 /* For size 1 the whole product is in `low`. */
-static void emit_wide_multiply(Selector *selector, Value inst, VReg low, VReg high, bool is_signed)
+void emit_wide_multiply(Selector *selector, Value inst, VReg low, VReg high, bool is_signed)
 {
     Value left = operand_of(selector, inst, 0), right = operand_of(selector, inst, 1);
     if (is_constant(right) || is_in_memory(selector, left))

@@ -105,6 +105,8 @@ static bool select_integer_intrinsic(Selector *selector, Value call, Intrinsic i
     case INTRINSIC_DEBUGTRAP: emit(selector, X86_INT3, NULL, 0); break;
     case INTRINSIC_UBSANTRAP: select_sanitizer_trap(selector, call); break;
     case INTRINSIC_PREFETCH: select_prefetch(selector, call); break;
+    case INTRINSIC_GET_ROUNDING: select_get_rounding(selector, call); break;
+    case INTRINSIC_SET_ROUNDING: select_set_rounding(selector, call); break;
     case INTRINSIC_READCYCLECOUNTER: select_cycle_counter(selector, call); break;
     default:
         if (!match_overflow_intrinsic(intrinsic, &opcode, &no_wrap))

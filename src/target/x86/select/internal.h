@@ -84,6 +84,7 @@ bool select_compound_sum(Selector *selector, Value sum);
 
 void emit_multiply(Selector *selector, uint8_t size, VReg result, VReg source, int64_t factor);
 void emit_operation(Selector *selector, uint16_t opcode, uint8_t size, VReg result, Value left, Value right);
+void emit_wide_multiply(Selector *selector, Value inst, VReg low, VReg high, bool is_signed);
 void select_add(Selector *selector, Value inst);
 void select_sub(Selector *selector, Value inst);
 void select_mul(Selector *selector, Value inst);

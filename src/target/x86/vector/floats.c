@@ -1,13 +1,25 @@
-/* Floating-point arithmetic on lanes. */
+/* Floating-point arithmetic on lanes, or on a scalar if the size is that of one. */
 #include "analysis/float_class.h"
 #include "target/x86/vector/simd.h"
 
 enum { UNORDERED = 3, NO_INEXACT = 8, CURRENT_ROUNDING = 4 };
 
+/* A scalar instruction keeps the upper lanes of its first source. Naming the operand twice waits for nothing else. */
+Vector float_unary(Simd simd, uint16_t opcode, Vector source)
+{
+    if (simd.size >= XMM_BYTES)
+        return unary(simd, opcode, source);
+    source = in_register(simd, source);
+    VReg result = new_vector(simd.selector, simd.size);
+    emit_sized(simd.selector, opcode, simd.size,
+               OPERANDS(def_operand(result), first_source(simd, opcode, source), use_operand(source.reg)));
+    return vector_in(result);
+}
+
 static Vector sign_bits(Simd simd, uint32_t width, bool is_inverted)
 {
     uint64_t sign = sign_bit_of(8 * width);
-    return repeated(simd, width, is_inverted ? ~sign : sign);
+    return repeated(whole_register(simd), width, is_inverted ? ~sign : sign);
 }
 
 /* ---- Fused multiplication and addition ---- */
@@ -38,7 +50,7 @@ static Vector emit_fused(Simd simd, uint32_t width, Fused fused)
     Value b = without_negation(simd, fused.right, &fused.negates_product);
     Value c = without_negation(simd, fused.addend, &fused.negates_addend);
     uint16_t opcode =
-        for_precision(X86_VFMADD132PS, width) + PER_SIGN * (2 * fused.negates_product + fused.negates_addend);
+        float_opcode(simd, X86_VFMADD132PS, width) + PER_SIGN * (2 * fused.negates_product + fused.negates_addend);
     bool overwrites_factor =
         !is_spare(simd, c) && opcode_at(simd, c) != OP_PHI && (is_spare(simd, a) || is_spare(simd, b));
     if (overwrites_factor ? !is_spare(simd, a) : is_constant(a) || foldable_load(simd, vector_of(a), simd.size))
@@ -73,10 +85,11 @@ static Vector select_sum(Simd simd, Value inst, uint32_t width)
             is_contractible_product(simd, product))
             return emit_fused(simd, width,
                               (Fused){operand_of(simd.selector, product, 0), operand_of(simd.selector, product, 1),
-                                      operand_of(simd.selector, inst, !side), subtracts && side == 1, subtracts && side == 0});
+                                      operand_of(simd.selector, inst, !side), subtracts && side == 1,
+                                      subtracts && side == 0});
     }
-    return combine(simd, for_precision(subtracts ? X86_SUBPS : X86_ADDPS, width), vector_of(operand_of(simd.selector, inst, 0)),
-                   vector_of(operand_of(simd.selector, inst, 1)));
+    return combine(simd, float_opcode(simd, subtracts ? X86_SUBPS : X86_ADDPS, width),
+                   vector_of(operand_of(simd.selector, inst, 0)), vector_of(operand_of(simd.selector, inst, 1)));
 }
 
 Vector select_float_lanes(Simd simd, Value inst)
@@ -85,10 +98,10 @@ Vector select_float_lanes(Simd simd, Value inst)
     Opcode opcode = opcode_at(simd, inst);
     Vector left = vector_of(operand_of(simd.selector, inst, 0));
     if (opcode == OP_FNEG)
-        return combine(simd, X86_XORPS, left, sign_bits(simd, width, false));
+        return combine(whole_register(simd), X86_XORPS, left, sign_bits(simd, width, false));
     if (opcode == OP_FADD || opcode == OP_FSUB)
         return select_sum(simd, inst, width);
-    return combine(simd, for_precision(opcode == OP_FMUL ? X86_MULPS : X86_DIVPS, width), left,
+    return combine(simd, float_opcode(simd, opcode == OP_FMUL ? X86_MULPS : X86_DIVPS, width), left,
                    vector_of(operand_of(simd.selector, inst, 1)));
 }
 
@@ -96,17 +109,18 @@ Vector select_float_lanes(Simd simd, Value inst)
 
 static Vector multiply_add(Simd simd, Value inst, uint32_t width)
 {
-    Fused fused = {
-        .left = operand_of(simd.selector, inst, 0), .right = operand_of(simd.selector, inst, 1), .addend = operand_of(simd.selector, inst, 2)};
+    Fused fused = {.left = operand_of(simd.selector, inst, 0),
+                   .right = operand_of(simd.selector, inst, 1),
+                   .addend = operand_of(simd.selector, inst, 2)};
     if (has(simd, FEATURE_FMA))
         return emit_fused(simd, width, fused);
     Vector left = vector_of(without_negation(simd, fused.left, &fused.negates_product));
     Vector right = vector_of(without_negation(simd, fused.right, &fused.negates_product));
-    Vector product = combine(simd, for_precision(X86_MULPS, width), left, right);
+    Vector product = combine(simd, float_opcode(simd, X86_MULPS, width), left, right);
     if (fused.negates_product)
-        return combine(simd, for_precision(X86_SUBPS, width), vector_of(fused.addend), product);
+        return combine(simd, float_opcode(simd, X86_SUBPS, width), vector_of(fused.addend), product);
     Vector addend = vector_of(without_negation(simd, fused.addend, &fused.negates_addend));
-    return combine(simd, for_precision(fused.negates_addend ? X86_SUBPS : X86_ADDPS, width), product, addend);
+    return combine(simd, float_opcode(simd, fused.negates_addend ? X86_SUBPS : X86_ADDPS, width), product, addend);
 }
 
 /* minps and maxps give their second operand if either is a NaN. */
@@ -114,15 +128,16 @@ static Vector choose_number(Simd simd, Value inst, uint16_t opcode)
 {
     Shape shape = lanes_of(simd.selector, inst);
     Vector left = vector_of(operand_of(simd.selector, inst, 0)), right = vector_of(operand_of(simd.selector, inst, 1));
-    opcode = for_precision(opcode, shape.width);
+    opcode = float_opcode(simd, opcode, shape.width);
     if (has_flags(simd.selector->function, inst, FLAG_NNAN) ||
         !(possible_classes(query_of(simd), right.value) & REAL_ANY_NAN))
         return combine(simd, opcode, left, right);
     left = in_register(simd, left);
     right = in_register(simd, right);
     Vector chosen = combine(simd, opcode, right, left);
-    return blend_by_mask(simd, shape, combine_by(simd, for_precision(X86_CMPPS, shape.width), left, left, UNORDERED),
-                         right, chosen);
+    return blend_by_mask(whole_register(simd), shape,
+                         combine_by(simd, float_opcode(simd, X86_CMPPS, shape.width), left, left, UNORDERED), right,
+                         chosen);
 }
 
 static uint32_t rounding_control(Intrinsic intrinsic)
@@ -143,16 +158,21 @@ Vector select_float_lane_intrinsic(Simd simd, Value inst)
     Intrinsic intrinsic = intrinsic_of(simd.selector->function, inst);
     Vector first = vector_of(operand_of(simd.selector, inst, 0));
     switch (intrinsic) {
-    case INTRINSIC_FABS: return combine(simd, X86_ANDPS, first, sign_bits(simd, width, true));
+    case INTRINSIC_FABS: return combine(whole_register(simd), X86_ANDPS, first, sign_bits(simd, width, true));
     case INTRINSIC_COPYSIGN: {
-        Vector sign = combine(simd, X86_ANDPS, vector_of(operand_of(simd.selector, inst, 1)), sign_bits(simd, width, false));
-        return combine(simd, X86_ORPS, combine(simd, X86_ANDPS, first, sign_bits(simd, width, true)), sign);
+        Vector sign = combine(whole_register(simd), X86_ANDPS, vector_of(operand_of(simd.selector, inst, 1)),
+                              sign_bits(simd, width, false));
+        return combine(whole_register(simd), X86_ORPS,
+                       combine(whole_register(simd), X86_ANDPS, first, sign_bits(simd, width, true)), sign);
     }
-    case INTRINSIC_SQRT: return unary(simd, for_precision(X86_SQRTPS, width), first);
+    case INTRINSIC_SQRT: return float_unary(simd, float_opcode(simd, X86_SQRTPS, width), first);
     case INTRINSIC_FMA:
     case INTRINSIC_FMULADD: return multiply_add(simd, inst, width);
     case INTRINSIC_MINNUM: return choose_number(simd, inst, X86_MINPS);
     case INTRINSIC_MAXNUM: return choose_number(simd, inst, X86_MAXPS);
-    default: return unary_by(simd, for_precision(X86_ROUNDPS, width), first, rounding_control(intrinsic));
+    default:
+        first = float_unary(simd, float_opcode(simd, X86_ROUNDPS, width), first);
+        with_immediate((int32_t)rounding_control(intrinsic), &vec_last(&simd.selector->emitted));
+        return first;
     }
 }

@@ -6,7 +6,7 @@
 #include "target/x86/select/internal.h"
 #include "target/x86/vector/support.h"
 
-/* Where to emit, and at which of those two sizes. */
+/* Where to emit, and at which of those two sizes; or at the size of a float or double, for the scalar instructions. */
 typedef struct {
     Selector *selector;
     uint8_t size;
@@ -97,6 +97,18 @@ static inline VReg union_of(Selector *selector, VReg left, VReg right)
     return result;
 }
 
+/* And for those listed as PS, PD, SS, SD. */
+static inline uint16_t float_opcode(Simd simd, uint16_t single_opcode, uint32_t width)
+{
+    return for_precision(single_opcode, width) + 2 * (simd.size < XMM_BYTES);
+}
+
+/* For instructions that have no scalar form. */
+static inline Simd whole_register(Simd simd)
+{
+    return simd.size < XMM_BYTES ? at_xmm(simd) : simd;
+}
+
 /* ---- emit.c ---- */
 
 /* For a vector that is read more than once. */
@@ -152,6 +164,7 @@ VectorRule select_float_lanes, select_float_lane_intrinsic;
 VectorRule select_lane_compare, select_blend;
 VectorRule select_lane_extension, select_lane_truncation, select_narrow, select_lane_conversion;
 VectorRule select_shuffle, select_insertion;
+Vector float_unary(Simd simd, uint16_t opcode, Vector source);
 VReg select_sign_bits(Selector *selector, Value inst);
 VReg select_extraction(Selector *selector, Value inst);
 void select_x86_intrinsic(Selector *selector, Value call);
