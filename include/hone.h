@@ -187,6 +187,31 @@ HONE_API bool hone_describe_pass(size_t index, hone_pass_info *info);
 /* How many edits apart two words are, for a host that suggests names as hone's own messages do. */
 HONE_API size_t hone_edit_distance(const char *a, size_t a_size, const char *b, size_t b_size);
 
+/* ---- Generating code ---- */
+
+/* Gives the module a target, and that target's data layout. NULL keeps the module's own triple, or if it has none means
+ * x86-64 Linux. Optimizing depends on the layout, so call this first for a module that may lack one. A target that hone
+ * generates no code for is HONE_BAD_INPUT. */
+HONE_API hone_status hone_set_target(hone_module *module, const char *triple);
+
+/* Zeroed options are the defaults: an object at -O0, not position-independent. */
+typedef struct {
+    unsigned level;             /* 0 to 3. */
+    const char *cpu, *features; /* As -mcpu and -mattr. A function's own attributes come first. */
+    bool position_independent;
+    bool assembly; /* Write text for an assembler, not an ELF object. */
+    bool function_sections, data_sections;
+    bool verify_machine_code;     /* Prove each register allocation. */
+    bool print_steps, time_steps; /* Report the back end's steps; and their CPU time. */
+    bool print_after_all;         /* Report each function after each step. */
+} hone_compile_options;
+
+/* Writes a relocatable object. What hone cannot compile is HONE_BAD_INPUT, with its name in the message. Functions are
+ * freed as they are compiled, so afterwards the module can only be freed. If it has inline assembly that is more than
+ * comments, the system's `as` is run, once. `options` may be NULL. */
+HONE_API hone_status hone_compile(hone_module *module, const hone_compile_options *options, hone_write_function *write,
+                                  void *state);
+
 /* ---- Validating and interpreting ---- */
 
 /* Zeroed options are the defaults. */

@@ -1,6 +1,7 @@
 /* A function's memory: making, growing, copying and freeing its arrays. */
 #include "ir/storage.h"
 #include "ir/edit.h"
+#include "ir/release.h"
 
 #define SIDE_TABLES(function)                                                                                 \
     {&(function)->names,        &(function)->locations, &(function)->attachments, &(function)->first_records, \
@@ -118,11 +119,8 @@ void drop_indexes(Function *function)
     function->first_uses = function->positions = NULL;
 }
 
-void delete_body(Global *global)
+void release_body(Function *function)
 {
-    Function *function = global->body;
-    if (!function)
-        return;
     uint32_t **tables[] = SIDE_TABLES(function);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free_array(function, *tables[i]);
@@ -130,7 +128,15 @@ void delete_body(Global *global)
                       function->predecessors, function->use_links,  function->records,  function->record_values};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free_array(function, arrays[i]);
-    free_array(function, function);
+    *function = (Function){.module = function->module, .global = function->global};
+}
+
+void delete_body(Global *global)
+{
+    if (!global->body)
+        return;
+    release_body(global->body);
+    free_array(global->body, global->body);
     global->body = NULL;
 }
 

@@ -125,13 +125,12 @@ static void select_remarks(PassManager *manager, RemarkKind kind, const char *pa
     regfree(&compiled);
 }
 
-static void put_source_position(const Pass *pass, MetadataId location)
+void put_source_position(const Module *module, MetadataId location, Buffer *out)
 {
-    const Module *module = pass->module;
     MetadataId file = metadata_operand(module, metadata_operand(module, location, LOCATION_SCOPE), DI_SCOPE_FILE);
     Text name = file ? metadata_text(module, metadata_operand(module, file, DI_FILE_NAME)) : TEXT("<unknown>");
-    put_format(pass->report, TEXT_FORMAT ":%lu:%lu: ", TEXT_ARGUMENT(name),
-               metadata_number(module, location, LOCATION_LINE), metadata_number(module, location, LOCATION_COLUMN));
+    put_format(out, TEXT_FORMAT ":%lu:%lu: ", TEXT_ARGUMENT(name), metadata_number(module, location, LOCATION_LINE),
+               metadata_number(module, location, LOCATION_COLUMN));
 }
 
 void remark(const Pass *pass, RemarkKind kind, Value inst, const char *format, ...)
@@ -144,7 +143,7 @@ void remark(const Pass *pass, RemarkKind kind, Value inst, const char *format, .
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     put_string(pass->report, "remark: ");
-    put_source_position(pass, inst ? location_of(pass->function, inst) : NO_METADATA);
+    put_source_position(pass->module, inst ? location_of(pass->function, inst) : NO_METADATA, pass->report);
     put_format(pass->report, "%s\n", message);
 }
 

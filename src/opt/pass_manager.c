@@ -160,6 +160,15 @@ static uint32_t group_length(const Step *first, const Step *end)
     return (uint32_t)(step - first);
 }
 
+static Pass module_pass(PassManager *manager, Buffer *report)
+{
+    return (Pass){.module = manager->module,
+                  .scratch = &manager->scratch,
+                  .results = &manager->lasting,
+                  .report = report,
+                  .manager = manager};
+}
+
 static void run_all_steps(void *state)
 {
     PassManager *manager = state;
@@ -169,11 +178,7 @@ static void run_all_steps(void *state)
     for (uint32_t index = 0; index < manager->pipeline->count;) {
         const Step *step = &manager->pipeline->items[index];
         Buffer report = {.arena = &manager->lasting};
-        Pass pass = {.module = manager->module,
-                     .scratch = &manager->scratch,
-                     .results = &manager->lasting,
-                     .report = &report,
-                     .manager = manager};
+        Pass pass = module_pass(manager, &report);
         if (step->info->kind & MODULE_PASS) {
             run_module_step(&pass, step);
             index++;
@@ -190,6 +195,11 @@ static void run_all_steps(void *state)
     }
     forget_erased_globals(manager->module, &manager->scratch);
     finish_instruments(manager);
+    if (manager->options->finish) {
+        Buffer report = {.arena = &manager->lasting};
+        Pass pass = module_pass(manager, &report);
+        manager->options->finish(manager->options->finish_state, &pass);
+    }
 }
 
 void run_pipeline(Module *module, const Pipeline *pipeline, const RunOptions *options, ThreadPool *pool)

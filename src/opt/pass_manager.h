@@ -18,7 +18,14 @@ typedef struct {
     PassObserver observer;
     Sink report;
     FileSink files;
+
+    /* If given, it runs last, as a module pass would. The back end gets its threads and analyses this way. */
+    void (*finish)(void *state, Pass *pass);
+    void *finish_state;
 } RunOptions;
 
 /* Leaves every function compact. Bisecting and observing need a pool of one thread. */
 void run_pipeline(Module *module, const Pipeline *pipeline, const RunOptions *options, ThreadPool *pool);
+
+/* "file:line:column: " */
+void put_source_position(const Module *module, MetadataId location, Buffer *out);

@@ -4,3 +4,6 @@
 
 /* A triple that hone has no table for gets a cautious one. */
 const Target *target_for_triple(Text triple);
+
+/* NULL if hone generates no code for it. */
+const struct Backend *backend_for_triple(Text triple);

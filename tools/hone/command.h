@@ -7,6 +7,8 @@ enum { EXIT_BAD_INPUT = 1, EXIT_REFUTED = 2, EXIT_UNDEFINED_BEHAVIOUR = 3 };
 
 /* Each takes the arguments after its own name, and returns the exit status. */
 int opt_command(int count, char **arguments);
+int llc_command(int count, char **arguments);
+int compile_command(int count, char **arguments);
 int run_command(int count, char **arguments);
 int run_gpu_command(int count, char **arguments);
 int validate_command(int count, char **arguments);
@@ -73,6 +75,7 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
 
 /* "-" is standard output. A file is replaced only once the new one is whole. */
 void write_module(hone_context *context, hone_module *module, const char *path, hone_format format);
+void write_code(hone_context *context, hone_module *module, const char *path, const hone_compile_options *options);
 void write_file(const char *path, const char *bytes, size_t size);
 
 /* Exits if the output would be bitcode on a terminal. */

@@ -208,6 +208,15 @@ void write_module(hone_context *context, hone_module *module, const char *path, 
     require_success(context, result);
 }
 
+void write_code(hone_context *context, hone_module *module, const char *path, const hone_compile_options *options)
+{
+    Output output;
+    open_output(&output, path);
+    hone_status result = hone_compile(module, options, write_bytes, &output);
+    close_output(&output, result == HONE_OK);
+    require_success(context, result);
+}
+
 void write_file(const char *path, const char *bytes, size_t size)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* There is one temporary file at a time. */

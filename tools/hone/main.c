@@ -14,6 +14,8 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"opt", opt_command, "Optimize a module, or convert between text and bitcode"},
+    {"llc", llc_command, "Generate assembly or an object file from a module"},
+    {"compile", compile_command, "Optimize a module and generate an object file"},
     {"run", run_command, "Run a program in the interpreter"},
     {"validate", validate_command, "Test that one module refines another"},
     {"link", link_command, "Join modules into one"},

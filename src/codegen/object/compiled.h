@@ -4,7 +4,7 @@
 #include "codegen/backend.h"
 #include "codegen/object/fragment.h"
 
-/* A place in a function's code. Blocks are the first labels, by their ids. */
+/* A place in a function's code. Label 0 is its start, and blocks come next, by their ids. */
 typedef uint32_t Label;
 
 /* Calls from `start` up to `end` that unwind alike. */
@@ -25,8 +25,11 @@ typedef struct CompiledFunction {
     uint32_t *label_offsets; /* For bytes, if there are jump tables, call sites or addresses of blocks. */
     Vec(CallSite) call_sites;
     bool has_frame_description;
-    Buffer frame_description;         /* For bytes: DWARF call frame instructions. */
-    uint32_t nops_before, nops_after; /* Around its entry, as "patchable-function-entry" asks. */
+    Buffer frame_description; /* For bytes: DWARF call frame instructions. */
+
+    Fragment prefix;      /* Bytes that come just before the entry. It starts as the function's prefix data. */
+    bool is_patchable;    /* As "patchable-function-entry" asks... */
+    int32_t patch_offset; /* ...and where the room for the patch starts, from the entry. */
 
     /* If the function has debug info: where each machine instruction starts, in the order of memory, and then where the
      * last ends. For text that goes to the assembler they are known once it is merged back; see put_inst_label. */
@@ -41,10 +44,12 @@ typedef struct CompiledFunction {
     Global *global;
     uint32_t number; /* Among the module's functions. It makes labels unique. */
     IdVec exception_types;
+    Map exception_type_ids;
     Vec(Fragment) jump_tables; /* As MFunction numbers them. */
     Fragment exception_table;
     Vec(BlockAddress) block_addresses;
-    SymbolId start; /* In the object. It is never preempted, unlike the function's own symbol. */
+    SymbolId start;       /* In the object. It is never preempted, unlike the function's own symbol. */
+    SymbolId first_table; /* That of its exception table. Those of its jump tables follow. */
 } CompiledFunction;
 
 /* What llvm.eh.typeid.for gives: the selector that a landing pad receives when it catches this type. */
@@ -56,9 +61,12 @@ bool has_exception_table(const Compilation *compilation);
 /* Whether an unwinder or a debugger may have to step through its frame. */
 bool needs_frame_description(const Compilation *compilation);
 
+/* Appends the function's prologue data to its code. */
+void put_prologue_data(Compilation *compilation, Fragment *code);
+
 /* ---- For text ---- */
 
-void put_label(const Compilation *compilation, Label label, Buffer *out);
+void put_label(const CompiledFunction *compiled, Label label, Buffer *out);
 void put_inst_label(const CompiledFunction *compiled, uint32_t index, Buffer *out);
 
 /* Defines a block's label, and the symbol of its address if that is taken. */
@@ -68,6 +76,8 @@ void define_block_label(Compilation *compilation, BlockId block);
 void put_frame_directives(Compilation *compilation);
 
 /* ---- For the driver ---- */
+
+void start_compiled_function(Compilation *compilation);
 
 /* Builds the function's tables, and moves all that the object needs into Compilation.pass->results. */
 void finish_compiled_function(Compilation *compilation);

@@ -10,10 +10,11 @@ typedef uint32_t SectionId;
 /* In bytes, a field that is to hold target + addend - minus. In assembly, where the target's name is to be inserted. */
 typedef struct {
     uint32_t offset;
-    uint16_t type;        /* The ELF relocation. If it is 0, the writer picks one from the fields below. */
-    uint8_t size;         /* 1, 2, 4 or 8. */
-    bool is_relative : 1; /* Less the field's own address. */
-    bool is_indirect : 1; /* Not the target, but a private word that holds its address. */
+    uint16_t type;           /* The ELF relocation. If it is 0, the writer picks one from the fields below. */
+    uint8_t size;            /* 1, 2, 4 or 8. */
+    bool is_relative : 1;    /* Less the field's own address. */
+    bool is_indirect : 1;    /* Not the target, but a private word that holds its address. */
+    bool is_through_plt : 1; /* Any address will do that calls the target. */
     Reference target, minus;
     int64_t addend;
 } Fixup;
@@ -64,11 +65,14 @@ void put_fixup(Fragment *fragment, Fixup fixup);
 
 /* Appends a constant as memory holds it, padded to its allocation size. Zeros at its end are left in `zeros`. Returns
  * false if it holds an expression that no relocation can compute. */
-bool put_constant(Fragment *fragment, Module *module, Value constant);
+bool put_constant_bytes(Fragment *fragment, Module *module, Value constant);
 void store_zeros(Fragment *fragment); /* Moves them into the contents, so that more can follow. */
 
 /* Appends the directives that assemble to the bytes of `data`. */
 void put_as_directives(Fragment *assembly, const Fragment *data);
+
+/* Whether assembly has more in it than blanks and comments. */
+bool has_statements(Text assembly, const char *comment);
 
 /* A copy in another arena, with no room to spare. */
 Fragment copy_fragment(Arena *arena, const Fragment *fragment);

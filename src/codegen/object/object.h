@@ -8,9 +8,10 @@ typedef struct {
     Text name;
     uint32_t type, flags;
     uint32_t entry_size;
-    SymbolId group;  /* The signature of its comdat, if any. */
-    SymbolId linked; /* With SHF_LINK_ORDER. */
-    bool is_unique;  /* It is not joined with others of its name. */
+    SymbolId group;        /* The signature of its comdat, if any. */
+    SymbolId linked;       /* With SHF_LINK_ORDER. */
+    bool is_unique;        /* It is not joined with others of its name. */
+    bool keeps_duplicates; /* Its group is kept even if another object has one of that name. */
 
     Alignment alignment;
     uint64_t size;
@@ -18,10 +19,17 @@ typedef struct {
     SectionId same_name; /* An earlier section with this name and group. */
 } Section;
 
+#define LARGEST_SECTION (UINT64_C(1) << 60)
+#define CODE_SECTION ((Section){TEXT(".text"), SHT_PROGBITS, .flags = SHF_ALLOC | SHF_EXECINSTR})
+#define READ_ONLY_SECTION ((Section){TEXT(".rodata"), SHT_PROGBITS, .flags = SHF_ALLOC})
+#define RELOCATED_DATA_SECTION ((Section){TEXT(".data.rel.ro"), SHT_PROGBITS, .flags = SHF_ALLOC | SHF_WRITE})
+
+/* One of type STT_SECTION is always written as its section and an offset, as references to merged strings need. */
 typedef struct {
     Text name; /* A temporary gets one only when it is printed. */
     uint8_t type, binding, visibility;
     bool is_temporary;  /* It stays out of the symbol table unless a relocation needs it. */
+    bool lacks_prefix;  /* Its name has yet to gain the ".L" of a private global. */
     bool binds_locally; /* It is exported, but this object's own references cannot be preempted. */
     bool is_wanted;     /* Listed even if it is undefined and nothing refers to it. */
     bool is_absolute;   /* Its value is `offset`. */
@@ -68,18 +76,20 @@ struct Object {
     uint32_t flags; /* Of the ELF header. */
     uint8_t abi_version;
     bool is_all_assembly; /* Every fragment is printed, for the user or for the assembler. */
-    bool has_assembly;
 
     /* Item 0 of these two is unused. */
     Vec(Section) sections;
     Vec(Symbol) symbols;
-    Vec(Fragment *) fragments; /* In the order in which they were added. */
+
+    Vec(Fragment *) for_assembler; /* They are in no section's list. */
 
     IdVec symbols_of_globals; /* By serial. */
     Map symbols_by_name;      /* Those that are no globals of the module. */
     Map pooled;               /* Constants, addresses of blocks, and words that hold addresses. */
     Map sections_by_name;
+    Map retained; /* The globals in llvm.used. */
     uint32_t unnamed_count;
+    bool has_local_aliases; /* See Symbol.binds_locally. */
 };
 
 static inline Symbol *symbol_at(const Object *object, SymbolId symbol)
@@ -99,15 +109,23 @@ static inline bool is_defined(const Symbol *symbol)
     return symbol->fragment || symbol->base || symbol->is_absolute || symbol->is_common || symbol->is_in_text;
 }
 
+static inline bool is_defined_here(const Global *global)
+{
+    return !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY;
+}
+
+/* The symbol that aliases lead to, and the offset from it. */
+const Symbol *follow_aliases(const Object *object, SymbolId symbol, uint64_t *offset);
+
 /* ---- Filling it. Pointers to symbols and sections go stale when one is added. ---- */
 
-/* The section that agrees with `wanted` in its first five fields, made if need be. */
+/* The section that agrees with `wanted` in its first six fields, made if need be. */
 SectionId get_section(Object *object, Section wanted);
 
 SymbolId symbol_of_global(Object *object, const Global *global);
 SymbolId named_symbol(Object *object, Text name); /* Undefined and global, if it is new. */
 SymbolId temporary_symbol(Object *object);
-SymbolId find_symbol(const Object *object, Text name); /* 0 if there is none. */
+SymbolId find_symbol(Object *object, Text name); /* 0 if there is none. */
 Text symbol_name(Object *object, SymbolId symbol);
 
 /* The symbol that a reference stands for. A pooled constant is added when it is first named. */
@@ -123,15 +141,35 @@ Fragment *new_fragment(Object *object, Alignment alignment);
 /* `section` is such as ".note". */
 void add_note(Object *object, Text section, Alignment alignment, Text owner, uint32_t type, Text contents);
 
+/* A word in private data that holds the symbol's address. */
+SymbolId address_holder(Object *object, SymbolId symbol);
+
 /* ---- For the driver ---- */
 
+/* Where a global belongs, given the section for its kind of contents. That may be one of its own. */
+SectionId section_for_global(Object *object, const Global *global, Section usual);
+
+/* `usual`, or one named after the global if its comdat or the options call for that. */
+Section own_section(Object *object, const Global *global, Section usual);
+
+/* A section that is kept or dropped with a global's comdat. */
+Section in_group_of(Object *object, const Global *global, Section section);
+
+void place_fragment(Object *object, SectionId id, Fragment *fragment); /* Its fixups name symbols already. */
+void require_undefined(Object *object, SymbolId symbol);
+SymbolId pool_constant(Object *object, Value constant);
+
 void start_object(Object *object);
+void finish_object(Object *object);
 void add_functions(Object *object);
 void add_variables(Object *object); /* And aliases, ifuncs and the lists of constructors. */
 void add_frame_descriptions(Object *object);
 
 /* Sends the fragments of assembly to the system's assembler, all at once, and puts what it makes in their place. */
 void assemble_fragments(Object *object);
+
+/* Whether all of a module must go to the assembler, given its own assembly. */
+bool needs_whole_module(Text assembly);
 
 /* A relocatable object. */
 void write_elf(Object *object, Sink sink);

@@ -68,6 +68,12 @@ typedef enum {
     SHAPE__GX,
     SHAPE__DX,
     SHAPE_VECTOR_M,
+
+    /* What some of the above turn into. */
+    SHAPE__XX,
+    SHAPE__XXX,
+    SHAPE_ACCUMULATOR,
+    SHAPE_RELATIVE,
     SHAPE_COUNT,
 } InstructionShape;
 

@@ -1,0 +1,77 @@
+/* Generating code. */
+#include "api/context.h"
+#include "codegen/driver.h"
+#include "target/target.h"
+
+typedef struct {
+    hone_module *handle;
+    hone_compile_options options;
+    Sink sink;
+} Compiling;
+
+static Text optional_text(const char *string)
+{
+    return text_from(string ? string : "");
+}
+
+/* As in llc, the target's data layout replaces the module's. */
+static const Backend *choose_backend(Module *module, const char *triple)
+{
+    if (triple || module->triple.length == 0)
+        module->triple = module_keep_text(module, text_from(triple ? triple : "x86_64-unknown-linux-gnu"));
+    const Backend *backend = backend_for_triple(module->triple);
+    if (!backend)
+        fail(FAILURE_INPUT, "hone cannot compile for the target '" TEXT_FORMAT "'", TEXT_ARGUMENT(module->triple));
+    module->target = target_for_triple(module->triple);
+    if (!text_is(module->layout_text, backend->data_layout))
+        module_set_layout(module, text_from(backend->data_layout));
+    return backend;
+}
+
+typedef struct {
+    Module *module;
+    const char *triple;
+} Targeting;
+
+static void retarget(void *state)
+{
+    const Targeting *request = state;
+    choose_backend(request->module, request->triple);
+}
+
+hone_status hone_set_target(hone_module *module, const char *triple)
+{
+    return guarded(module->context, &(Source){.name = module->module->identifier}, retarget,
+                   &(Targeting){module->module, triple});
+}
+
+static void compile(void *state)
+{
+    const Compiling *request = state;
+    const hone_compile_options *given = &request->options;
+    hone_context *context = request->handle->context;
+    Module *module = request->handle->module;
+    if (given->level > 3)
+        fail(FAILURE_USAGE, "the level of code generation is from 0 to 3");
+    CodegenOptions options = {
+        .level = (uint8_t)given->level,
+        .is_position_independent = given->position_independent,
+        .writes_assembly = given->assembly,
+        .has_function_sections = given->function_sections,
+        .has_data_sections = given->data_sections,
+        .verifies_machine_code = given->verify_machine_code,
+        .prints_steps = given->print_steps,
+        .prints_after_all = given->print_after_all,
+        .times_steps = given->time_steps,
+        .cpu = optional_text(given->cpu),
+        .features = optional_text(given->features),
+    };
+    compile_module(module, choose_backend(module, NULL), &options, context->pool, request->sink, context->report);
+}
+
+hone_status hone_compile(hone_module *module, const hone_compile_options *options, hone_write_function *write,
+                         void *state)
+{
+    Compiling request = {module, options ? *options : (hone_compile_options){0}, {write, state}};
+    return guarded(module->context, &(Source){.name = module->module->identifier}, compile, &request);
+}

@@ -1,0 +1,5 @@
+/* The back end for x86-64 with ELF objects and the System V conventions. */
+#pragma once
+#include "codegen/backend.h"
+
+extern const Backend x86_backend;

@@ -1,0 +1,39 @@
+/* What an x86-64 object has that others do not: its relocations, and the notes that keep its hardening. */
+#include "target/x86/emit/emit.h"
+
+static bool has_module_flag(const Module *module, Text name)
+{
+    uint64_t value;
+    return metadata_int(module, module_flag(module, name), &value) && value != 0;
+}
+
+static void add_hardening_notes(Object *object)
+{
+    uint32_t protections = 0;
+    if (has_module_flag(object->module, TEXT("cf-protection-branch")))
+        protections |= GNU_PROPERTY_X86_FEATURE_1_IBT;
+    if (has_module_flag(object->module, TEXT("cf-protection-return")))
+        protections |= GNU_PROPERTY_X86_FEATURE_1_SHSTK;
+    uint32_t property[] = {GNU_PROPERTY_X86_FEATURE_1_AND, sizeof protections, protections, 0};
+    if (protections)
+        add_note(object, TEXT(".note.gnu.property"), alignment_from_bytes(8), TEXT("GNU"), NT_GNU_PROPERTY_TYPE_0,
+                 (Text){(const char *)property, sizeof property});
+
+    /* Without this, linkers make the stack executable. */
+    Section stack = {TEXT(".note.GNU-stack"), .type = SHT_PROGBITS};
+    add_fragment(object, get_section(object, stack), new_fragment(object, 0), 0);
+}
+
+const ObjectFormat x86_object_format = {
+    .machine = EM_X86_64,
+    .comment = "#",
+    .absolute_types = {R_X86_64_8, R_X86_64_16, R_X86_64_32, R_X86_64_64},
+    .relative_types = {R_X86_64_PC8, R_X86_64_PC16, R_X86_64_PC32, R_X86_64_PC64},
+    .call_type = R_X86_64_PLT32,
+    .padding = 0xcc,
+    .unwind_section_type = SHT_X86_64_UNWIND,
+    .frame_rules = {"\x01\x78\x10", 3},               /* Code in bytes, data in steps of -8; column 16 is rip. */
+    .first_frame_steps = {"\x0c\x07\x08\x90\x01", 5}, /* The frame is at rsp + 8, and rip just below it. */
+    .assembler_command = (const char *const[]){"as", "--64", "--keep-locals", "-mx86-used-note=no", NULL},
+    .finish = add_hardening_notes,
+};

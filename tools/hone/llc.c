@@ -1,0 +1,134 @@
+/* hone llc, which generates code, and hone compile, which optimizes first. */
+#include "command.h"
+#include "flags.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The text of each flag that was given. */
+typedef struct {
+    PipelineFlags pipeline;
+    const char *output, *threads, *disable_verify, *triple, *cpu, *features, *relocation_model, *file_type, *text;
+    const char *function_sections, *data_sections, *verify, *debug_pass, *print_after_all, *time_passes;
+} Given;
+
+/* Returns the path of the input. */
+static const char *read_command_line(const char *usage, Given *given, int count, char **arguments)
+{
+    const Flag flags[] = {
+        {"O0", NULL, "Compile quickly", &given->pipeline.levels[0]},
+        {"O1", NULL, NULL, &given->pipeline.levels[1]},
+        {"O2", NULL, "The default; also -O1, -O3, -Os and -Oz", &given->pipeline.levels[2]},
+        {"O3", NULL, NULL, &given->pipeline.levels[3]},
+        {"Os", NULL, NULL, &given->pipeline.levels[4]},
+        {"Oz", NULL, NULL, &given->pipeline.levels[5]},
+        {"o", "FILE", "Write there, not beside the input", &given->output},
+        {"j", "N", "Use N threads, not one for each core", &given->threads},
+        {"filetype", "asm|obj|null", "What to write", &given->file_type},
+        {"S", NULL, "The same as -filetype=asm", &given->text},
+        {"mtriple", "TRIPLE", "Replace the module's target", &given->triple},
+        {"mcpu", "NAME", "The processor, for functions that name none", &given->cpu},
+        {"mattr", "+A,-B", "Its features, likewise", &given->features},
+        {"relocation-model", "pic|static", "Whether the code can be loaded anywhere", &given->relocation_model},
+        {"function-sections", NULL, "Give each function its own section", &given->function_sections},
+        {"data-sections", NULL, "Give each variable its own section", &given->data_sections},
+        {"disable-verify", NULL, "Trust the input", &given->disable_verify},
+        {"verify-machineinstrs", NULL, "Prove each register allocation", &given->verify},
+        {"debug-pass", "Structure", "List the back end's steps", &given->debug_pass},
+        {"print-after-all", NULL, "Print each function after each step", &given->print_after_all},
+        {"time-passes", NULL, "Report the CPU time of each step", &given->time_passes},
+    };
+    int operand_count =
+        parse_flags(&(CommandLine){usage, flags, .flag_count = sizeof flags / sizeof *flags}, count, arguments);
+    if (operand_count > 1)
+        die("give one input, not '%s' and '%s'", arguments[0], arguments[1]);
+    return operand_count ? arguments[0] : "-";
+}
+
+static bool is(const char *value, const char *word)
+{
+    return strcmp(value, word) == 0;
+}
+
+/* -Os and -Oz generate code as -O2 does: functions say for themselves whether they are to be small. */
+static unsigned chosen_level(const Given *given)
+{
+    for (unsigned level = 0; level <= 3; level++)
+        if (switch_value(given->pipeline.levels[level]))
+            return level;
+    return 2;
+}
+
+static hone_compile_options chosen_options(const Given *given)
+{
+    if (!is(given->file_type, "asm") && !is(given->file_type, "obj") && !is(given->file_type, "null"))
+        die("-filetype is asm, obj or null, not '%s'", given->file_type);
+    if (!is(given->relocation_model, "pic") && !is(given->relocation_model, "static"))
+        die("-relocation-model is pic or static, not '%s'", given->relocation_model);
+    if (given->debug_pass && !is(given->debug_pass, "Structure"))
+        die("-debug-pass takes Structure, not '%s'", given->debug_pass);
+    return (hone_compile_options){
+        .level = chosen_level(given),
+        .cpu = given->cpu,
+        .features = given->features,
+        .position_independent = is(given->relocation_model, "pic"),
+        .assembly = is(given->file_type, "asm") || switch_value(given->text),
+        .function_sections = switch_value(given->function_sections),
+        .data_sections = switch_value(given->data_sections),
+        .verify_machine_code = switch_value(given->verify),
+        .print_steps = given->debug_pass,
+        .time_steps = switch_value(given->time_passes),
+        .print_after_all = switch_value(given->print_after_all),
+    };
+}
+
+/* The input's path, with .s or .o for its .ll or .bc. */
+static const char *default_output(const char *input, bool is_assembly)
+{
+    if (is(input, "-"))
+        return input;
+    const char *dot = strrchr(input, '.');
+    size_t stem = dot && (is(dot, ".ll") || is(dot, ".bc")) ? (size_t)(dot - input) : strlen(input);
+    char *path = allocate(stem + sizeof ".o", 1);
+    snprintf(path, stem + sizeof ".o", "%.*s.%c", (int)stem, input, is_assembly ? 's' : 'o');
+    return path;
+}
+
+static int generate(const char *usage, Given *given, bool optimizes, int count, char **arguments)
+{
+    const char *input = read_command_line(usage, given, count, arguments);
+    const char *pipeline = chosen_pipeline(&given->pipeline, "default<O2>");
+    hone_compile_options options = chosen_options(given);
+    const char *output = given->output ? given->output : default_output(input, options.assembly);
+    bool has_output = !is(given->file_type, "null");
+    if (has_output && !options.assembly && is(output, "-") && isatty(STDOUT_FILENO))
+        die("an object is not written to a terminal; use -S for assembly, or -o FILE");
+
+    hone_context *context = open_context(thread_count(given->threads));
+    hone_module *module = read_module(context, input, switch_value(given->disable_verify) ? HONE_SKIP_VERIFIER : 0);
+    require_success(context, hone_set_target(module, given->triple));
+    if (optimizes)
+        require_success(context,
+                        hone_optimize(module, pipeline, &(hone_optimize_options){.time_passes = options.time_steps}));
+    if (has_output)
+        write_code(context, module, output, &options);
+    else
+        require_success(context, hone_compile(module, &options, NULL, NULL));
+    return EXIT_SUCCESS;
+}
+
+int llc_command(int count, char **arguments)
+{
+    return generate("Usage: hone llc [FLAGS] [FILE | -]\n\nGenerates code for a module of LLVM IR. By default it is "
+                    "assembly, and not position-independent.",
+                    &(Given){.file_type = "asm", .relocation_model = "static"}, false, count, arguments);
+}
+
+int compile_command(int count, char **arguments)
+{
+    return generate(
+        "Usage: hone compile [FLAGS] [FILE | -]\n\nOptimizes a module of LLVM IR and generates its code. By "
+        "default that is a position-independent object.",
+        &(Given){.file_type = "obj", .relocation_model = "pic"}, true, count, arguments);
+}
