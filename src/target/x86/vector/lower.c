@@ -403,6 +403,8 @@ Value x86_lower_vector(Legalizer *legalizer, Value inst)
                                 !is_boolean_type(legalizer->module, source);
         return extends_directly ? split_to_registers(legalizer, inst) : NO_VALUE;
     }
+    if (opcode >= OP_PTRTOINT && opcode <= OP_PTRTOADDR)
+        return lane_width(legalizer, type) == lane_width(legalizer, source) ? inst : NO_VALUE;
     if (opcode == OP_SITOFP || opcode == OP_UITOFP)
         return lower_to_real(legalizer, inst);
     if (is_float_type(scalar_type(legalizer->module, source)))

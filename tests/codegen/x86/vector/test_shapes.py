@@ -557,4 +557,4 @@ if __name__ == "__main__":
     first, count = map(int, sys.argv[1:3])
     for seed in range(first, first + count):
         if found := list(failures(seed, sys.argv[3:])):
-            sys.exit("\n".join(found))
+            sys.exit(found[0])
