@@ -229,6 +229,12 @@ static void improve_comparison(Expander *expander, MInst *compare)
     give_operands(expander, compare, OPERANDS(compare->operands[0], compare->operands[0]));
 }
 
+/* A value that dies where it is defined may still be stored there. */
+static bool is_unread(const Expander *expander, Operand result)
+{
+    return result.is_last_use && !vreg_info(expander->machine, result.value)->slot;
+}
+
 static void settle_conditional_move(MInst *move)
 {
     if (move->operands[1].is_commutable && move->operands[1].value != (VReg)move->immediate)
@@ -256,7 +262,7 @@ static void expand_inst(Expander *expander, MInst inst)
     case X86_SHL: is_kept = improve_shift(expander, &inst); break;
     case X86_CMP: improve_comparison(expander, &inst); break;
     case X86_CMOV: settle_conditional_move(&inst); break;
-    case X86_SET: is_kept = inst.form != FORM_REGISTERS || !inst.operands[0].is_last_use; break;
+    case X86_SET: is_kept = inst.form != FORM_REGISTERS || !is_unread(expander, inst.operands[0]); break;
     default: break;
     }
     if (is_kept)

@@ -144,6 +144,8 @@ static bool select_bit_manipulation(Selector *selector, Value inst, Value subjec
 static bool select_special_logic(Selector *selector, Value inst, Value left, Value right)
 {
     uint64_t bits;
+    if (opcode_of(selector->function, inst) == OP_OR && select_combined_load(selector, inst))
+        return true;
     if (has_flags(selector->function, inst, FLAG_DISJOINT) && select_compound_sum(selector, inst))
         return true;
     if (match_int(selector->module, right, &bits))
@@ -268,16 +270,22 @@ void select_funnel_shift(Selector *selector, Value call, bool is_left)
     }
 }
 
+void emit_byte_swap(Selector *selector, uint8_t size, VReg result, VReg source)
+{
+    if (size == 2)
+        emit_update(selector, X86_ROL, size, result, source, 8);
+    else
+        emit_sized(selector, X86_BSWAP, size, OPERANDS(def_operand(result), tied_operand(source)));
+}
+
 void select_byte_swap(Selector *selector, Value call)
 {
     Value source = operand_of(selector, call, 0);
     uint8_t size = size_of(selector, call);
-    if (size == 2)
-        emit_update(selector, X86_ROL, 2, result_of(selector, call), use_value(selector, source), 8);
-    else if (can_use(selector, FEATURE_MOVBE) && is_in_memory(selector, source))
+    if (size > 2 && can_use(selector, FEATURE_MOVBE) && is_in_memory(selector, source))
         emit_with_source(selector, X86_MOVBE, size, source, OPERANDS(def_of(selector, call)));
     else
-        emit_sized(selector, X86_BSWAP, size, OPERANDS(def_of(selector, call), tied_of(selector, source)));
+        emit_byte_swap(selector, size, result_of(selector, call), use_value(selector, source));
 }
 
 /* ---- Counting ---- */

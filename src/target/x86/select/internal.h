@@ -103,10 +103,19 @@ Value single_bit_position(const Selector *selector, Value value);
 void select_logic(Selector *selector, Value inst);
 void select_shift(Selector *selector, Value inst);
 void select_funnel_shift(Selector *selector, Value call, bool is_left);
+void emit_byte_swap(Selector *selector, uint8_t size, VReg result, VReg source);
 void select_byte_swap(Selector *selector, Value call);
 void select_leading_zeros(Selector *selector, Value call);
 void select_trailing_zeros(Selector *selector, Value call);
 void select_population_count(Selector *selector, Value call);
+
+/* ---- combine.c ---- */
+
+/* An `or` of loads that are shifted into place. */
+bool select_combined_load(Selector *selector, Value inst);
+
+/* It takes over earlier stores. */
+bool select_combined_store(Selector *selector, Value store);
 
 /* ---- condition.c ---- */
 
@@ -160,6 +169,11 @@ bool is_in_memory(const Selector *selector, Value value);
 Source match_source(Selector *selector, Value value);
 MInst *emit_from(Selector *selector, uint16_t opcode, uint8_t size, Source source, const Operand *operands,
                  uint32_t count);
+
+void emit_load(Selector *selector, uint8_t size, VReg result, Address address);
+
+/* `opcode [address], value`. */
+MInst *emit_to_memory(Selector *selector, uint16_t opcode, Address address, Value value);
 
 void select_load(Selector *selector, Value load);
 void select_store(Selector *selector, Value store);

@@ -58,21 +58,24 @@ MInst *emit_with_source(Selector *selector, uint16_t opcode, uint8_t size, Value
     return emit_from(selector, opcode, size, match_source(selector, source), operands, count);
 }
 
-void select_load(Selector *selector, Value load)
+void emit_load(Selector *selector, uint8_t size, VReg result, Address address)
 {
-    uint8_t size = size_of(selector, load);
-    Address address = match_address(selector, operand_of(selector, load, 0));
     emit_with_address(selector,
                       size == 1   ? X86_MOVZX8
                       : size == 2 ? X86_MOVZX16
                                   : X86_MOV,
-                      full_size(size), FORM_LOAD, address, OPERANDS(def_of(selector, load)));
+                      full_size(size), FORM_LOAD, address, OPERANDS(def_operand(result)));
+}
+
+void select_load(Selector *selector, Value load)
+{
+    emit_load(selector, size_of(selector, load), result_of(selector, load),
+              match_address(selector, operand_of(selector, load, 0)));
 }
 
 /* ---- Stores ---- */
 
-/* `opcode [address], value`. */
-static MInst *emit_to_memory(Selector *selector, uint16_t opcode, Address address, Value value)
+MInst *emit_to_memory(Selector *selector, uint16_t opcode, Address address, Value value)
 {
     uint8_t size = size_of(selector, value);
     int32_t immediate;
@@ -136,7 +139,8 @@ void select_store(Selector *selector, Value store)
     if (inst->ordering == ORDERING_SEQ_CST)
         emit_exchange(selector, X86_XCHG, size, new_general(selector, size), pointer, use_value(selector, value));
     else if (!is_simple_access(inst) ||
-             !(is_undef_or_poison(selector->module, value) || select_update_in_place(selector, value, pointer)))
+             !(is_undef_or_poison(selector->module, value) || select_update_in_place(selector, value, pointer) ||
+               select_combined_store(selector, store)))
         emit_to_memory(selector, X86_MOV, match_address(selector, pointer), value);
 }
 

@@ -1,0 +1,61 @@
+; RUN: hone llc -relocation-model=pic -verify-machineinstrs %s -o - | FileCheck %s
+
+declare void @first()
+declare void @second()
+declare void @fail(i32, i32) noreturn
+
+; CHECK-LABEL: merged:
+; CHECK:       call{{.*}} fail
+; CHECK-NOT:   call{{.*}} fail
+; CHECK-LABEL: kept_apart:
+; CHECK-COUNT-2: call{{.*}} fail
+define void @merged(i1 %c) {
+entry:
+  br i1 %c, label %yes, label %no
+yes:
+  call void @first()
+  call void @fail(i32 1, i32 2)
+  unreachable
+no:
+  call void @second()
+  call void @fail(i32 1, i32 2)
+  unreachable
+}
+
+; nomerge keeps each call's return address its own.
+define void @kept_apart(i1 %c) {
+entry:
+  br i1 %c, label %yes, label %no
+yes:
+  call void @first()
+  call void @fail(i32 1, i32 2) nomerge
+  unreachable
+no:
+  call void @second()
+  call void @fail(i32 1, i32 2) nomerge
+  unreachable
+}
+
+; Each handler gets an indirect jump of its own, which is predicted by itself.
+; CHECK-LABEL: interpreter:
+; CHECK-COUNT-2: jmp{{q?}} *
+define void @interpreter(ptr %code, ptr %out) {
+entry:
+  br label %dispatch
+dispatch:
+  %at = phi ptr [%code, %entry], [%next, %one], [%next, %two]
+  %next = getelementptr ptr, ptr %at, i64 1
+  %handler = load ptr, ptr %at
+  indirectbr ptr %handler, [label %one, label %two, label %done]
+one:
+  store volatile i32 1, ptr %out
+  br label %dispatch
+two:
+  store volatile i32 2, ptr %out
+  br label %dispatch
+done:
+  ret void
+}
+
+@handlers = constant [3 x ptr] [ptr blockaddress(@interpreter, %one), ptr blockaddress(@interpreter, %two),
+                                ptr blockaddress(@interpreter, %done)]

@@ -1,0 +1,100 @@
+; RUN: hone llc -relocation-model=pic -verify-machineinstrs %s -o - | FileCheck %s
+; RUN: hone llc -relocation-model=static %s -o - | FileCheck %s --check-prefix=STATIC
+
+@table = internal global [16 x i32] zeroinitializer
+@outside = external global i32
+
+; CHECK-LABEL: base_index_and_displacement:
+; CHECK:       movl 20(%rdi,%rsi,4), %eax
+; CHECK-NEXT:  ret
+define i32 @base_index_and_displacement(ptr %p, i64 %i) {
+  %next = add i64 %i, 3
+  %element = getelementptr i32, ptr %p, i64 %next
+  %field = getelementptr i8, ptr %element, i64 8
+  %value = load i32, ptr %field
+  ret i32 %value
+}
+
+; CHECK-LABEL: stride_of_three_words:
+; CHECK:       leaq (%rsi,%rsi,2), [[INDEX:%r..]]
+; CHECK-NEXT:  movq 16(%rdi,[[INDEX]],8), %rax
+define i64 @stride_of_three_words(ptr %p, i64 %i) {
+  %field = getelementptr {i64, i64, i64}, ptr %p, i64 %i, i32 2
+  %value = load i64, ptr %field
+  ret i64 %value
+}
+
+; CHECK-LABEL: narrow_index:
+; CHECK:       movslq %esi, [[INDEX:%r..]]
+; CHECK-NEXT:  movl 4(%rdi,[[INDEX]],4), %eax
+define i32 @narrow_index(ptr %p, i32 %i) {
+  %next = add nsw i32 %i, 1
+  %wide = sext i32 %next to i64
+  %element = getelementptr i32, ptr %p, i64 %wide
+  %value = load i32, ptr %element
+  ret i32 %value
+}
+
+; Without nsw the sum may wrap at 32 bits, which an address would not.
+; CHECK-LABEL: narrow_index_may_wrap:
+; CHECK:       movl (%rdi,{{%r..}},4), %eax
+define i32 @narrow_index_may_wrap(ptr %p, i32 %i) {
+  %next = add i32 %i, 1
+  %wide = sext i32 %next to i64
+  %element = getelementptr i32, ptr %p, i64 %wide
+  %value = load i32, ptr %element
+  ret i32 %value
+}
+
+; A displacement has only 32 bits.
+; CHECK-LABEL: distant:
+; CHECK:       movabsq $4294967296
+define i32 @distant(ptr %p) {
+  %far = getelementptr i8, ptr %p, i64 4294967296
+  %value = load i32, ptr %far
+  ret i32 %value
+}
+
+; CHECK-LABEL: local_symbol:
+; CHECK:       movl table+8(%rip), %eax
+define i32 @local_symbol() {
+  %value = load i32, ptr getelementptr (i8, ptr @table, i64 8)
+  ret i32 %value
+}
+
+; An address relative to RIP has no index.
+; CHECK-LABEL:  indexed_symbol:
+; CHECK:        leaq table(%rip), [[BASE:%r..]]
+; CHECK-NEXT:   movl ([[BASE]],%rdi,4), %eax
+; STATIC-LABEL: indexed_symbol:
+; STATIC:       movl table(,%rdi,4), %eax
+define i32 @indexed_symbol(i64 %i) {
+  %element = getelementptr i32, ptr @table, i64 %i
+  %value = load i32, ptr %element
+  ret i32 %value
+}
+
+; CHECK-LABEL: preemptible_symbol:
+; CHECK:       movq outside@GOTPCREL(%rip), [[BASE:%r..]]
+; CHECK-NEXT:  movl ([[BASE]]), %eax
+define i32 @preemptible_symbol() {
+  %value = load i32, ptr @outside
+  ret i32 %value
+}
+
+; CHECK-LABEL: segment:
+; CHECK:       movl %fs:(%rdi), %eax
+define i32 @segment(ptr addrspace(257) %p) {
+  %value = load i32, ptr addrspace(257) %p
+  ret i32 %value
+}
+
+; CHECK-LABEL: compound_sum:
+; CHECK:       leal 7(%rdi,%rsi,4), %eax
+; CHECK-NEXT:  ret
+define i32 @compound_sum(i32 %a, i32 %b) {
+  %scaled = shl i32 %b, 2
+  %sum = add i32 %a, %scaled
+  %result = add i32 %sum, 7
+  ret i32 %result
+}

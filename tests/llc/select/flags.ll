@@ -1,0 +1,103 @@
+; RUN: hone llc -relocation-model=pic -verify-machineinstrs %s -o - | FileCheck %s
+
+declare void @fail()
+
+; CHECK-LABEL: counts_down:
+; CHECK:       decl
+; CHECK-NOT:   test
+; CHECK:       j{{n?e}}
+define void @counts_down(ptr %p, i32 %n) {
+  %less = add i32 %n, -1
+  store i32 %less, ptr %p
+  %done = icmp eq i32 %less, 0
+  br i1 %done, label %zero, label %other
+zero:
+  store volatile i8 0, ptr %p
+  ret void
+other:
+  ret void
+}
+
+; The difference may overflow, and "greater" reads that flag.
+; CHECK-LABEL: greater_after_difference:
+; CHECK:       subl
+; CHECK:       testl
+; CHECK-NEXT:  setg
+define i1 @greater_after_difference(ptr %p, i32 %a, i32 %b) {
+  %difference = sub i32 %a, %b
+  store i32 %difference, ptr %p
+  %positive = icmp sgt i32 %difference, 0
+  ret i1 %positive
+}
+
+; CHECK-LABEL: one_comparison:
+; CHECK:       cmpl
+; CHECK-NOT:   cmpl
+; CHECK-COUNT-2: cmov
+define i32 @one_comparison(i32 %a, i32 %b, ptr %p) {
+  %less = icmp slt i32 %a, %b
+  %low = select i1 %less, i32 %a, i32 %b
+  %high = select i1 %less, i32 %b, i32 %a
+  store i32 %high, ptr %p
+  ret i32 %low
+}
+
+; inc would leave the carry alone.
+; CHECK-LABEL: branches_on_carry:
+; CHECK:       addl $1,
+; CHECK-NEXT:  j{{b|ae}}
+define i32 @branches_on_carry(i32 %a) {
+  %pair = call {i32, i1} @llvm.uadd.with.overflow.i32(i32 %a, i32 1)
+  %carried = extractvalue {i32, i1} %pair, 1
+  br i1 %carried, label %bad, label %good
+bad:
+  call void @fail()
+  unreachable
+good:
+  %sum = extractvalue {i32, i1} %pair, 0
+  ret i32 %sum
+}
+
+; The xor destroys the flags of the addition.
+; CHECK-LABEL: flags_are_lost:
+; CHECK:       seto
+; CHECK:       xorl
+; CHECK:       testb
+define i32 @flags_are_lost(i32 %a, i32 %b) {
+  %pair = call {i32, i1} @llvm.sadd.with.overflow.i32(i32 %a, i32 %b)
+  %sum = extractvalue {i32, i1} %pair, 0
+  %overflowed = extractvalue {i32, i1} %pair, 1
+  %mixed = xor i32 %sum, 77
+  %result = select i1 %overflowed, i32 %b, i32 %mixed
+  ret i32 %result
+}
+
+; CHECK-LABEL: tests_a_bit:
+; CHECK:       btl %esi, %edi
+; CHECK-NEXT:  setae %al
+define i1 @tests_a_bit(i32 %x, i32 %n) {
+  %shifted = lshr i32 %x, %n
+  %bit = and i32 %shifted, 1
+  %is_clear = icmp eq i32 %bit, 0
+  ret i1 %is_clear
+}
+
+; CHECK-LABEL: close_numbers:
+; CHECK:       sete
+; CHECK-NEXT:  leal 10(,%r{{..}},4), %eax
+define i32 @close_numbers(i32 %x) {
+  %is_seven = icmp eq i32 %x, 7
+  %result = select i1 %is_seven, i32 14, i32 10
+  ret i32 %result
+}
+
+; The zero is made with xor only before the flags are set.
+; CHECK-LABEL: zero_or_value:
+; CHECK:       cmpl
+; CHECK-NOT:   xor
+; CHECK:       cmov
+define i32 @zero_or_value(i32 %x, i32 %y) {
+  %is_seven = icmp eq i32 %x, 7
+  %result = select i1 %is_seven, i32 0, i32 %y
+  ret i32 %result
+}
