@@ -11,6 +11,7 @@ from gpu_launches import Launch
 
 CPUS = ("gfx900", "gfx906", "gfx90a", "gfx942")
 COMPILERS = ("llc", "hone-llc", "hone-compile")
+STEP_LIMIT = "5000000"  # far more than any launch here needs
 TOLERANCE = 1e-4  # where the IR lets a result be approximate
 
 
@@ -23,7 +24,7 @@ class Expected:
 
 
 def run_kernel(flags: Command, launch: Launch, prefix: Path) -> Result:
-    sizes = ["--grid", launch.grid, "--block", launch.block]
+    sizes = ["--grid", launch.grid, "--block", launch.block, "--limit", "0" if "--interpret" in flags else STEP_LIMIT]
     return run([HONE, "run", "--gpu", *flags, *sizes, "--save", prefix, *launch.arguments], timeout=300)
 
 

@@ -14,6 +14,9 @@ from common import LLVM, Failed, finish, must, require_hone
 from gpu_common import COMPILERS, CPUS, compile_kernel, emulate, interpret
 from gpu_launches import launch_for
 
+# It passes a vector with an unset lane as `noundef`, so the interpreter gets it with that call inlined.
+UNDEFINED_AS_WRITTEN = {"darktable-retouch_image_lab2rgb"}
+
 
 def is_stale(product: Path, source: Path) -> bool:
     return not product.exists() or product.stat().st_mtime < source.stat().st_mtime
@@ -44,7 +47,8 @@ def measure(module: Path, args: argparse.Namespace, scratch: Path) -> dict[tuple
     """Instructions run, by processor and compiler, for each that agrees with the interpreter."""
     launch, counts = launch_for(module.stem), {}
     try:
-        expected = interpret(module, launch, scratch)
+        reference = optimized(module, CPUS[0]) if module.stem in UNDEFINED_AS_WRITTEN else module
+        expected = interpret(reference, launch, scratch)
     except Failed as error:
         print(f"{module.stem:48} FAILED in the interpreter: {error}", flush=True)
         return {}

@@ -314,13 +314,16 @@ static void write_bytes(Writer *writer, const void *bytes, size_t size)
         put_text(&writer->out, (Text){bytes, size});
 }
 
-static void fill_to(Writer *writer, uint64_t position, uint8_t byte)
+/* With a pattern of four bytes, which is aligned in the file. */
+static void fill_to(Writer *writer, uint64_t position, uint32_t pattern)
 {
     while (writer->position < position) {
         if (writer->out.length == FLUSH_SIZE)
             flush(writer);
         size_t size = min_unsigned(position - writer->position, FLUSH_SIZE - writer->out.length);
-        memset(buffer_reserve(&writer->out, size), byte, size);
+        char *bytes = buffer_reserve(&writer->out, size);
+        for (size_t i = 0; i < size; i++)
+            bytes[i] = (char)(pattern >> 8 * ((writer->position + i) % 4));
         writer->out.length += size;
         writer->position += size;
     }
@@ -332,7 +335,7 @@ static void write_piece(Writer *writer, const Piece *piece)
     if (!piece->section)
         return write_bytes(writer, piece->bytes, piece->header.sh_size);
     const Section *section = section_at(writer->object, piece->section);
-    uint8_t padding = section->flags & SHF_EXECINSTR ? writer->object->format->padding : 0;
+    uint32_t padding = section->flags & SHF_EXECINSTR ? writer->object->format->padding : 0;
     for (const Fragment *fragment = section->first; fragment; fragment = fragment->next) {
         fill_to(writer, piece->header.sh_offset + fragment->offset, padding);
         write_bytes(writer, fragment->contents.bytes, fragment->contents.length);

@@ -54,7 +54,7 @@ typedef struct ObjectFormat {
     uint16_t absolute_types[4], relative_types[4];
     uint16_t call_type; /* Of 4 bytes and relative. Like relative_types[2], it is resolved inside a section. */
 
-    uint8_t padding;                      /* Between functions. */
+    uint32_t padding;                     /* Between functions. */
     uint32_t unwind_section_type;         /* Of .eh_frame; 0 if the target has none. */
     Text frame_rules;                     /* A CIE's two factors and return address column... */
     Text first_frame_steps;               /* ...and its instructions. */

@@ -40,14 +40,19 @@ static void decode_scalar(GcnInst *inst, const GcnInfo *info, Bits bits)
     inst->immediate = inst->opcode == GCN_S_SET_GPR_IDX_ON ? inst->sources[1] : 0;
 }
 
+/* An SGPR may take the place of the immediate offset, which is the same as having both and an offset of 0. */
+static Bits with_both_offsets(Bits bits)
+{
+    return field(bits, 17, 1) ? bits : (uint32_t)bits | 1 << 17 | 1 << 14 | (Bits)field(bits, 32, 7) << 57;
+}
+
 static void decode_scalar_memory(GcnInst *inst, Bits bits)
 {
-    bool has_immediate = field(bits, 17, 1);
     inst->cache = field(bits, 16, 1);
     inst->destination = field(bits, 6, 7);
     inst->sources[0] = 2 * field(bits, 0, 6);
-    inst->sources[1] = !has_immediate ? field(bits, 32, 7) : field(bits, 14, 1) ? field(bits, 57, 7) : GCN_OFF;
-    inst->immediate = has_immediate ? (int32_t)sign_extend(bits >> 32, 21) : 0;
+    inst->sources[1] = field(bits, 14, 1) ? field(bits, 57, 7) : GCN_OFF;
+    inst->immediate = (int32_t)sign_extend(bits >> 32, 21);
 }
 
 static void decode_sdwa(GcnInst *inst, const GcnInfo *info, Bits bits)
@@ -196,7 +201,10 @@ uint32_t gcn_decode(const GcnDecoder *decoder, const uint32_t words[2], GcnInst 
     *inst = (GcnInst){.opcode = entry - 1, .literal = words[1]};
     const GcnInfo *info = &gcn_table[inst->opcode];
     switch (format) {
-    case GCN_SMEM: decode_scalar_memory(inst, bits); break;
+    case GCN_SMEM:
+        bits = info->flags & GCN_LOADS ? with_both_offsets(bits) : bits;
+        decode_scalar_memory(inst, bits);
+        break;
     case GCN_VOP1:
     case GCN_VOP2:
     case GCN_VOPC: decode_short_vector(inst, info, bits); break;
@@ -211,5 +219,5 @@ uint32_t gcn_decode(const GcnDecoder *decoder, const uint32_t words[2], GcnInst 
     default: decode_scalar(inst, info, bits);
     }
     uint32_t again[2], count = gcn_encode(inst, decoder->processor, again);
-    return memcmp(again, words, count * sizeof *words) == 0 ? count : 0;
+    return memcmp(again, &bits, count * sizeof *words) == 0 ? count : 0;
 }

@@ -54,8 +54,6 @@ static Bits encode_scalar_memory(const GcnInst *inst, const GcnInfo *info)
     Bits bits = field(inst->cache, 16, 1) | destination(inst) << 6 | source(inst, 0) / 2;
     if (info->sources[0] == GCN_NONE)
         return bits;
-    if (inst->sources[1] != GCN_OFF && inst->immediate == 0)
-        return bits | field(inst->sources[1], 32, 7);
     return bits | 1 << 17 | field((uint32_t)inst->immediate, 32, 21) | field(inst->sources[1] != GCN_OFF, 14, 1) |
            field(source(inst, 1), 57, 7);
 }
@@ -173,8 +171,7 @@ uint32_t gcn_encode(const GcnInst *inst, GcnProcessor processor, uint32_t words[
     Bits bits = inst->form == GCN_LONG_FORM
                     ? opening(GCN_VOP3, info->code + long_form_base(info->format)) | encode_long_vector(inst, info)
                     : opening(info->format, info->code) | encode_operands(inst, info, processor);
-    bool has_literal = gcn_has_literal(inst);
     words[0] = (uint32_t)bits;
-    words[1] = has_literal ? inst->literal : (uint32_t)(bits >> 32);
-    return 1 + (has_literal || inst->form != GCN_OWN_FORM || info->format == GCN_SMEM || info->format >= GCN_VOP3);
+    words[1] = gcn_has_literal(inst) ? inst->literal : (uint32_t)(bits >> 32);
+    return gcn_word_count(inst);
 }

@@ -4,6 +4,14 @@
 const GcnProcessorInfo gcn_processors[GCN_PROCESSOR_COUNT] = {
     {"gfx900", 0x12c, false}, {"gfx906", 0x52f, false}, {"gfx90a", 0x53f, true}, {"gfx942", 0x54c, true}};
 
+GcnProcessor gcn_find_processor(Text name)
+{
+    GcnProcessor processor = 0;
+    while (processor < GCN_PROCESSOR_COUNT && !text_is(name, gcn_processors[processor].name))
+        processor++;
+    return processor;
+}
+
 /* The table's spellings. */
 enum {
     ONLY_900 = GCN_NOT_906 | GCN_NOT_90A | GCN_NOT_942,

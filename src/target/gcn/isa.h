@@ -12,6 +12,9 @@ typedef struct {
 
 extern const GcnProcessorInfo gcn_processors[GCN_PROCESSOR_COUNT];
 
+/* GCN_PROCESSOR_COUNT if there is none of that name. */
+GcnProcessor gcn_find_processor(Text name);
+
 enum { GCN_LANES = 64 };
 
 /* ---- The table ---- */
@@ -295,6 +298,12 @@ void gcn_choose_form(GcnInst *inst);
 const char *gcn_broken_rule(const GcnInst *inst, GcnProcessor processor);
 
 /* ---- Machine code and assembly ---- */
+
+static inline uint32_t gcn_word_count(const GcnInst *inst)
+{
+    GcnFormat format = gcn_table[inst->opcode].format;
+    return 1 + (inst->form != GCN_OWN_FORM || format == GCN_SMEM || format >= GCN_VOP3 || gcn_has_literal(inst));
+}
 
 /* Returns the number of words, 1 or 2. A literal is the second. */
 uint32_t gcn_encode(const GcnInst *inst, GcnProcessor processor, uint32_t words[2]);

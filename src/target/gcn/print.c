@@ -262,7 +262,7 @@ static void put_scalar_memory(Printer *printer)
         put_format(next_operand(printer), "%s0x%x", inst->immediate < 0 ? "-" : "", __builtin_abs(inst->immediate));
     } else {
         put_source(printer, 1);
-        put_offset(printer, "offset", inst->immediate);
+        put_format(printer->buffer, " offset:%d", inst->immediate);
     }
     put_cache_bits(printer);
 }

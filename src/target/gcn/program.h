@@ -1,7 +1,7 @@
 /* A function as real instructions in their final order, and the steps that finish it. Those add only instructions that
  * need no register, so they work on this flat form and not on the machine IR. */
 #pragma once
-#include "codegen/machine.h"
+#include "codegen/backend.h"
 #include "target/gcn/isa.h"
 
 /* What the literal of an instruction with a symbol holds. Distances are from the end of the last s_getpc_b64. */
@@ -59,7 +59,8 @@ typedef struct {
 
 typedef struct {
     GcnProcessor processor;
-    bool is_entry; /* A kernel or shader, which no function calls. */
+    bool never_replays; /* XNACK is off. */
+    bool is_entry;      /* A kernel or shader, which no function calls. */
     Vec(GcnItem) items;
     uint32_t label_count; /* One more than the largest label. Block ids will do as labels. */
     GcnNeeds needs;
@@ -79,3 +80,9 @@ static inline void gcn_add_label(Arena *arena, GcnProgram *program, uint32_t lab
 void gcn_insert_waits(GcnProgram *program, Arena *arena);
 void gcn_avoid_hazards(GcnProgram *program, Arena *arena);
 void gcn_relax_branches(GcnProgram *program, Arena *arena);
+void gcn_emit(Compilation *compilation, const GcnProgram *program);
+
+extern const struct ObjectFormat gcn_object_format;
+
+/* How many waves fit on a SIMD, as far as registers decide. */
+uint32_t gcn_occupancy(GcnProcessor processor, uint32_t vgprs, uint32_t sgprs);

@@ -32,6 +32,7 @@ static bool overlap(const GcnRanges *some, const GcnRanges *others)
 /* A page fault repeats the whole run, which is harmless only if it stores nothing and keeps its own inputs. */
 static void extend_run(Emulator *emulator)
 {
+    enum { STORE_REACH = 5 }; /* llc protects the inputs of a store for only so many instructions. */
     History *history = &emulator->wave->history;
     const Decoded *decoded = emulator->current;
     bool is_scalar = gcn_table[decoded->inst.opcode].format == GCN_SMEM;
@@ -46,6 +47,9 @@ static void extend_run(Emulator *emulator)
     bool has_load = false, loses_input = overlap(&decoded->writes, &decoded->reads);
     for (uint32_t i = 0; i < count; i++) {
         const Decoded *member = history->run.latest[i];
+        if (gcn_has(member->inst.opcode, GCN_STORES) &&
+            (history->run.count - 1 - i) % COUNT_OF(history->run.latest) >= STORE_REACH)
+            continue;
         has_load |= member->writes.count != 0;
         loses_input |= overlap(&member->writes, &decoded->reads) || overlap(&decoded->writes, &member->reads) ||
                        overlap(&member->writes, &member->reads);
@@ -171,7 +175,7 @@ static void check_scalar(const Emulator *emulator, const GcnInst *inst)
 static bool writes_in_part(const GcnInst *inst)
 {
     if (gcn_table[inst->opcode].format == GCN_VOP3P)
-        return !gcn_has(inst->opcode, GCN_ONE_FORM) && (inst->op_sel_hi & 1);
+        return !gcn_has(inst->opcode, GCN_ONE_FORM | GCN_DOT) && (inst->op_sel_hi & 1);
     return inst->form == GCN_SDWA_FORM ? inst->sdwa.destination != GCN_DWORD : inst->op_sel >> 3;
 }
 
