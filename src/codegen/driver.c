@@ -1,4 +1,5 @@
 #include "codegen/driver.h"
+#include "codegen/debug/debug.h"
 #include "codegen/dump.h"
 #include "codegen/object/object.h"
 #include "ir/release.h"
@@ -122,6 +123,7 @@ static bool compile_function(Pass *pass, void *state)
     ArenaMark start = arena_mark(compilation.arena);
     start_compiled_function(&compilation);
     run_steps(driver, &compilation);
+    collect_debug_info(&compilation);
     finish_compiled_function(&compilation);
     arena_release(compilation.arena, start);
     release_body(function);
@@ -154,8 +156,12 @@ static void write_object(Driver *driver)
     add_functions(object);
     add_variables(object);
     add_frame_descriptions(object);
+    if (object->is_all_assembly)
+        add_debug_info(object);
     if (!object->options->writes_assembly)
         assemble_fragments(object);
+    if (!object->is_all_assembly)
+        add_debug_info(object);
     finish_object(object);
     if (object->options->writes_assembly)
         write_assembly(object, driver->output);

@@ -196,6 +196,7 @@ typedef struct {
     Vec(Edge) successors;
     IdVec predecessors;
     Vec(Resident) residents; /* After allocation, what the registers hold on entry. Other live values are in slots. */
+    IdVec spilled;           /* Those other values, if the function has debug records. */
     float frequency;         /* For one call of the function. */
     uint32_t loop;           /* The innermost, in MFunction.loops. */
     BlockId origin;          /* The IR block, which has the same id; NO_BLOCK for one that was made since. */

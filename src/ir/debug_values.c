@@ -3,7 +3,7 @@
 
 enum { MOST_SALVAGE_STEPS = 8, LONGEST_EXPRESSION = 64, LONGEST_STEP = 6 };
 
-/* DWARF operations that compute an erased instruction's result from one of its operands. */
+/* DWARF operations that compute an instruction's result from one of its operands. */
 typedef struct {
     uint64_t elements[LONGEST_STEP];
     uint32_t count;
@@ -27,25 +27,25 @@ static bool describe_cast(const Function *function, const Inst *inst, Opcode opc
            opcode == OP_INTTOPTR || opcode == OP_BITCAST;
 }
 
-static bool describe_erased(const Function *function, Value erased, Step *step)
+static bool describe(const Function *function, Value value, Step *step)
 {
     static const uint8_t operations[OPCODE_COUNT] = {
         [OP_MUL] = DW_OP_mul, [OP_AND] = DW_OP_and,  [OP_OR] = DW_OP_or,     [OP_XOR] = DW_OP_xor,
         [OP_SHL] = DW_OP_shl, [OP_LSHR] = DW_OP_shr, [OP_ASHR] = DW_OP_shra, [OP_SDIV] = DW_OP_div,
     };
     Module *module = function->module;
-    const Inst *inst = inst_at(function, erased);
-    Opcode opcode = inst->variant;
+    const Inst *inst = inst_at(function, value);
+    Opcode opcode = inst->opcode == OP_ERASED ? inst->variant : inst->opcode;
     int64_t number;
     if (is_vector_type(module, inst->type))
         return false;
     if (is_cast_opcode(opcode))
-        return describe_cast(function, inst, opcode, operand(function, erased, 0), step);
-    if (opcode == OP_SUB && match_signed_int(module, operand(function, erased, 0), &number)) {
+        return describe_cast(function, inst, opcode, operand(function, value, 0), step);
+    if (opcode == OP_SUB && match_signed_int(module, operand(function, value, 0), &number)) {
         *step = (Step){{DW_OP_constu, UINT64_MAX, DW_OP_mul, DW_OP_constu, (uint64_t)number, DW_OP_plus}, 6, 1};
         return true;
     }
-    if (inst->operand_count != 2 || !match_signed_int(module, operand(function, erased, 1), &number))
+    if (inst->operand_count != 2 || !match_signed_int(module, operand(function, value, 1), &number))
         return false;
     if (opcode == OP_GEP && has_fixed_size(module, inst->element_type))
         *step = offset_step((int64_t)((uint64_t)number * allocation_size(module, inst->element_type)));
@@ -89,6 +89,15 @@ static MetadataId prepend_step(Module *module, MetadataId expression, const Step
     return make_node(module, (NodeParts){.kind = MD_EXPRESSION, .numbers = elements, .number_count = count});
 }
 
+Value describe_by_operand(const Function *function, Value inst, MetadataId *expression, bool is_value)
+{
+    Step step;
+    if (!describe(function, inst, &step) ||
+        !(*expression = prepend_step(function->module, *expression, &step, is_value)))
+        return NO_VALUE;
+    return current_value(function, operand(function, inst, step.operand_index));
+}
+
 static bool is_erased(const Function *function, Value value)
 {
     return is_local(value) && opcode_of(function, value) == OP_ERASED;
@@ -100,11 +109,9 @@ static Value salvage(const Function *function, Value recorded, MetadataId *expre
     Value value = current_value(function, recorded);
     MetadataId extended = expression ? *expression : NO_METADATA;
     for (uint32_t steps = 0; is_erased(function, value); steps++) {
-        Step step;
-        if (!extended || steps == MOST_SALVAGE_STEPS || !describe_erased(function, value, &step) ||
-            !(extended = prepend_step(function->module, extended, &step, is_value)))
+        if (!extended || steps == MOST_SALVAGE_STEPS ||
+            !(value = describe_by_operand(function, value, &extended, is_value)))
             return poison_constant(function->module, type_of(function, recorded));
-        value = current_value(function, operand(function, value, step.operand_index));
     }
     if (expression)
         *expression = extended;

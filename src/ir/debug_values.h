@@ -5,3 +5,6 @@
 /* Points the record at the current values. Where one was erased, the record's expression computes it from what is
  * left, if it can; otherwise the value becomes poison, which a debugger shows as optimized out. */
 void refresh_record(Function *function, RecordId id);
+
+/* Returns an operand of `inst`, erased or not, and extends the expression to start from that. NO_VALUE if it cannot. */
+Value describe_by_operand(const Function *function, Value inst, MetadataId *expression, bool is_value);

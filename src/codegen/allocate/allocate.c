@@ -79,6 +79,16 @@ static Resident resident_for(const Allocator *allocator, VReg value)
     return (Resident){value, allocator->variables[value].reg, allocator->variables[value].is_saved};
 }
 
+static void list_spilled(Allocator *allocator, MBlock *block)
+{
+    const Entry *entries = entries_of(allocator, allocator->block);
+    for (uint32_t i = 0; i < allocator->blocks[allocator->block].entries.count; i++) {
+        const Variable *variable = &allocator->variables[entries[i].value];
+        if (variable->reg == NO_REGISTER && variable->units && !variable->is_unused)
+            vec_push(allocator->machine->arena, &block->spilled, entries[i].value);
+    }
+}
+
 static void walk_block(Allocator *allocator, BlockId id)
 {
     MBlock *block = machine_block(allocator->machine, id);
@@ -87,6 +97,8 @@ static void walk_block(Allocator *allocator, BlockId id)
     allocator->block = id;
     allocator->has_looked_ahead = false;
     enter_block(allocator);
+    if (allocator->machine->source && allocator->machine->source->first_records)
+        list_spilled(allocator, block);
     uint32_t count = list_holders(allocator, &allocator->usable, holders);
     vec_reserve(allocator->machine->arena, &block->residents, block->residents.count + count);
     for (uint32_t i = 0; i < count; i++)

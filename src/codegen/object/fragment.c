@@ -73,6 +73,8 @@ static void put_fixup_directive(Fragment *assembly, const Fixup *fixup)
     Buffer *out = &assembly->contents;
     put_string(out, directives[floor_log2(fixup->size)]);
     put_fixup(assembly, (Fixup){.target = fixup->target, .is_indirect = fixup->is_indirect});
+    if (fixup->is_thread_offset)
+        put_string(out, "@DTPOFF");
     if (fixup->is_through_plt)
         put_string(out, "@PLT");
     if (fixup->addend)

@@ -10,11 +10,12 @@ typedef uint32_t SectionId;
 /* In bytes, a field that is to hold target + addend - minus. In assembly, where the target's name is to be inserted. */
 typedef struct {
     uint32_t offset;
-    uint16_t type;           /* The ELF relocation. If it is 0, the writer picks one from the fields below. */
-    uint8_t size;            /* 1, 2, 4 or 8. */
-    bool is_relative : 1;    /* Less the field's own address. */
-    bool is_indirect : 1;    /* Not the target, but a private word that holds its address. */
-    bool is_through_plt : 1; /* Any address will do that calls the target. */
+    uint16_t type;             /* The ELF relocation. If it is 0, the writer picks one from the fields below. */
+    uint8_t size;              /* 1, 2, 4 or 8. */
+    bool is_relative : 1;      /* Less the field's own address. */
+    bool is_indirect : 1;      /* Not the target, but a private word that holds its address. */
+    bool is_through_plt : 1;   /* Any address will do that calls the target. */
+    bool is_thread_offset : 1; /* Of a thread-local variable in its block. It needs a `type`. */
     Reference target, minus;
     int64_t addend;
 } Fixup;

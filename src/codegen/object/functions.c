@@ -4,15 +4,20 @@
 
 /* ---- Functions ---- */
 
+SymbolId label_symbol(Object *object, Text name)
+{
+    SymbolId symbol = named_symbol(object, name);
+    *symbol_at(object, symbol) = (Symbol){symbol_at(object, symbol)->name, .is_temporary = true, .is_in_text = true};
+    return symbol;
+}
+
 static SymbolId symbol_of_label(Object *object, const CompiledFunction *compiled, Label label)
 {
     if (label == 0)
         return compiled->start;
     Buffer name = {.arena = object->arena};
     put_label(compiled, label, &name);
-    SymbolId symbol = named_symbol(object, buffer_text(&name));
-    *symbol_at(object, symbol) = (Symbol){symbol_at(object, symbol)->name, .is_temporary = true, .is_in_text = true};
-    return symbol;
+    return label_symbol(object, buffer_text(&name));
 }
 
 static void resolve_own_reference(Object *object, const CompiledFunction *compiled, Reference *reference)

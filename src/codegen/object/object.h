@@ -60,6 +60,8 @@ typedef struct ObjectFormat {
     Text first_frame_steps;               /* ...and its instructions. */
     const char *const *assembler_command; /* For inline assembly, without its files. NULL ends it. */
 
+    const struct DebugFormat *debug; /* codegen/debug/debug.h; NULL if the target has no debug info. */
+
     /* The hooks may be NULL. */
     bool (*is_left_out)(const Module *module, const Global *variable);
     void (*start)(Object *object);  /* Before anything is added. */
@@ -124,6 +126,7 @@ SectionId get_section(Object *object, Section wanted);
 
 SymbolId symbol_of_global(Object *object, const Global *global);
 SymbolId named_symbol(Object *object, Text name); /* Undefined and global, if it is new. */
+SymbolId label_symbol(Object *object, Text name); /* One that a function's assembly defines. */
 SymbolId temporary_symbol(Object *object);
 SymbolId find_symbol(Object *object, Text name); /* 0 if there is none. */
 Text symbol_name(Object *object, SymbolId symbol);

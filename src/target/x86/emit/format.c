@@ -1,5 +1,6 @@
 /* What an x86-64 object has that others do not: its relocations, and the notes that keep its hardening. */
 #include "target/x86/emit/emit.h"
+#include "target/x86/frame/frame.h"
 
 static bool has_module_flag(const Module *module, Text name)
 {
@@ -24,6 +25,8 @@ static void add_hardening_notes(Object *object)
     add_fragment(object, get_section(object, stack), new_fragment(object, 0), 0);
 }
 
+static const DebugFormat debug_format = {dwarf_register, frame_address, R_X86_64_DTPOFF64};
+
 const ObjectFormat x86_object_format = {
     .machine = EM_X86_64,
     .comment = "#",
@@ -35,5 +38,6 @@ const ObjectFormat x86_object_format = {
     .frame_rules = {"\x01\x78\x10", 3},               /* Code in bytes, data in steps of -8; column 16 is rip. */
     .first_frame_steps = {"\x0c\x07\x08\x90\x01", 5}, /* The frame is at rsp + 8, and rip just below it. */
     .assembler_command = (const char *const[]){"as", "--64", "--keep-locals", "-mx86-used-note=no", NULL},
+    .debug = &debug_format,
     .finish = add_hardening_notes,
 };

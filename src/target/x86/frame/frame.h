@@ -2,6 +2,7 @@
  * be one, saved registers, variables and spills, and last the arguments for calls. The stack pointer moves only in the
  * prologue, in epilogues and for dynamic allocas. */
 #pragma once
+#include "codegen/debug/debug.h"
 #include "codegen/frame/insert.h"
 #include "target/x86/frame/conventions.h"
 #include "target/x86/select.h"
@@ -83,11 +84,6 @@ void x86_build_frame(Compilation *compilation);
 void x86_finish_frame(Compilation *compilation);
 
 /* ---- For debug info ---- */
-
-typedef struct {
-    Register base; /* NO_REGISTER if no instruction refers to the object, so that it has no place. */
-    int32_t offset;
-} FrameAddress;
 
 /* Between the prologue and an epilogue. */
 FrameAddress frame_address(const Compilation *compilation, uint32_t object);
