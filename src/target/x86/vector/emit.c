@@ -73,7 +73,8 @@ Operand first_source(Simd simd, uint16_t opcode, Vector vector)
     if (has(simd, FEATURE_AVX) && !has_trait(opcode, NEVER_VEX))
         return use_operand(reg);
     Operand tied = tied_operand(reg);
-    tied.is_commutable = has_trait(opcode, COMMUTES);
+    /* In the other place it may be read from its slot, and that of a scalar is too small. */
+    tied.is_commutable = has_trait(opcode, COMMUTES) && vreg_info(simd.selector->machine, reg)->bytes >= simd.size;
     return tied;
 }
 

@@ -78,7 +78,8 @@ static Vector move_halves(Simd simd, const Shuffle *shuffle, uint32_t low, uint3
     if (low / 2 == high / 2 && has(simd, FEATURE_AVX2))
         return unary_by(simd, X86_VPERMQ, shuffle->sources[low / 2],
                         shuffle_byte(low % 2 * 2, low % 2 * 2 + 1, high % 2 * 2, high % 2 * 2 + 1));
-    return combine_by(simd, X86_VPERM2F128, shuffle->sources[low / 2], shuffle->sources[high / 2], low | high << 4);
+    return combine_by(simd, X86_VPERM2F128, shuffle->sources[low / 2], shuffle->sources[high / 2],
+                      low % 2 | (2 + high % 2) << 4);
 }
 
 static bool stays_within_halves(const Shuffle *shuffle)
