@@ -90,7 +90,7 @@ static void build_tree(Lowering *lowering, BlockId block, const Run *runs, uint3
     BlockId high = half ? build_subtree(lowering, block, runs + half, count - half) : lowering->otherwise;
     BlockId low = half ? build_subtree(lowering, block, runs, half) : count ? runs->target : NO_BLOCK;
     position_at_end(builder, block);
-    if (count == 0)
+    if (count == 0 || low == high)
         build_jump(builder, high);
     else if (count == 1)
         build_branch(builder, build_is_in_run(lowering, runs), low, high);

@@ -147,7 +147,7 @@ class Abi(unittest.TestCase):
         for seed in SEEDS:
             for name in ("ms_abi", "preserve_most", "preserve_all", "preserve_none", "swiftcall", "swiftasynccall"):
                 with self.subTest(seed=seed, convention=name):
-                    generator = Generator(seed, name, only_scalars=not name.startswith("preserve"))
+                    generator = Generator(seed, name, only_scalars=name not in ("preserve_most", "preserve_all"))
                     self.check(generator.program(5), [LLVM / "clang", "-O1"])
 
 

@@ -280,12 +280,9 @@ static MInst *emit_transfer(Selector *selector, uint16_t opcode, Value call, Ope
     return inst;
 }
 
-/* What follows a call: results that do not come in allocatable registers, and stack that the callee has popped. */
+/* What follows a call: results that do not come in allocatable registers. */
 static void take_results(Selector *selector, Value call, const Passing *passing, uint32_t result_memory)
 {
-    if (passing->convention->callee_pops &&
-        !type_at(selector->module, signature_of(selector->function, call)->type)->is_vararg)
-        with_immediate((int32_t)passing->stack_size, emit_sized(selector, X86_SUB, 8, OPERANDS(physical_operand(RSP))));
     for_each (place, &passing->results) {
         bool is_wanted = is_part_requested(selector, call, place->part);
         if (place->reg == ON_X87_STACK && !is_wanted) {
@@ -356,7 +353,10 @@ void select_call(Selector *selector, Value call)
     }
     pass_in_registers(selector, call, &passing, &list);
     uint8_t clobbers = clobbers_of_call(selector, preserved_for_caller(selector, &passing));
-    emit_transfer(selector, X86_CALL, call, &list, NO_REGISTER)->clobbers = clobbers;
+    MInst *inst = emit_transfer(selector, X86_CALL, call, &list, NO_REGISTER);
+    inst->clobbers = clobbers;
+    inst->immediate = (int32_t)passing.popped_size;
+    frame_of(selector->compilation)->has_popping_calls |= passing.popped_size != 0;
 
     uint32_t first_after = selector->emitted.count;
     selector->machine->returns_twice |= may_return_twice(selector->function, call);
@@ -406,8 +406,7 @@ static const char *obstacle_to_tail_call(const Passing *own, const Passing *pass
 {
     if (preserved_by(own) & (~preserved_by(passing) | passing->argument_registers))
         return "would change a register that the caller must preserve";
-    if (own->convention->callee_pops != passing->convention->callee_pops ||
-        (own->convention->callee_pops ? passing->stack_size != own->stack_size : passing->stack_size > own->stack_size))
+    if (passing->popped_size != own->popped_size || passing->stack_size > own->stack_size)
         return "needs another amount of stack for its arguments";
     return NULL;
 }
@@ -471,8 +470,7 @@ static bool select_tail_call(Selector *selector, Value call)
     Passing passing = passing_of_call(selector->compilation, call);
     bool is_must = inst_at(selector->function, call)->tail_kind == TAIL_MUST;
     bool is_vararg = type_at(selector->module, signature_of(selector->function, call)->type)->is_vararg;
-    bool is_guaranteed =
-        is_must || (own->convention->callee_pops && own->convention == passing.convention && !is_vararg);
+    bool is_guaranteed = is_must || (own->popped_size && own->convention == passing.convention && !is_vararg);
     if (is_vararg)
         passing.argument_registers |= BIT(RAX);
     Register target = free_for_callee(own, &passing);
@@ -535,11 +533,11 @@ void select_return(Selector *selector, Value return_inst)
     else if (own->result_pointer && !own->results.count)
         add_fixed(&list, RAX, use_of(selector, argument_at(own->result_pointer - 1)));
     MInst *inst = emit(selector, X86_RET, list.items, list.count);
-    if (!own->convention->callee_pops || type_at(selector->module, function->global->value_type)->is_vararg)
+    if (!own->popped_size)
         return;
-    if (own->stack_size > UINT16_MAX)
+    if (own->popped_size > UINT16_MAX)
         refuse(selector->compilation, return_inst, "a return that pops more than 65535 bytes");
-    with_immediate((int32_t)own->stack_size, inst);
+    with_immediate((int32_t)own->popped_size, inst);
 }
 
 /* ---- What a block is given ---- */

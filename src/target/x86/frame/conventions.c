@@ -134,7 +134,7 @@ static void put_results_in_memory(Classifier *classifier, Parts parts)
         place->offset = (int32_t)start;
     }
     passing->result_memory_size = (uint32_t)end;
-    passing->result_registers = BIT(RAX);
+    passing->result_registers = BIT(RAX) & ~passing->convention->preserved;
     passing->has_x87_result = false;
     passing->argument_registers = BIT(passing->convention->generals[passing->general_count++]);
 }
@@ -190,8 +190,8 @@ static void place_by_value(Classifier *classifier, uint32_t index, TypeId type)
     uint64_t alignment = parameter_attribute(classifier, index, ATTR_ALIGNSTACK) ?: parameter_attribute(classifier, index, ATTR_ALIGN)
                              ?: alignment_bytes(type_layout(classifier->module, type)->abi);
     uint64_t size = min_unsigned(allocation_size(classifier->module, type), UINT32_MAX);
-    if (classifier->passing.convention->is_windows)
-        refuse(classifier->compilation, classifier->call, "a byval argument under win64cc");
+    if (classifier->passing.convention->is_windows || classifier->passing.convention == &PRESERVE_NONE)
+        refuse(classifier->compilation, classifier->call, "a byval argument under win64cc or preserve_nonecc");
     add_place(classifier, (Place){index, 0, ON_STACK, CLASS_GENERAL, true, (uint32_t)size, 0}, alignment);
 }
 
@@ -212,7 +212,7 @@ static bool place_special_argument(Classifier *classifier, uint32_t index)
     bool is_result = parameter_attribute(classifier, index, ATTR_SRET);
     if (is_result && !passing->convention->is_swift) {
         passing->result_pointer = index + 1;
-        passing->result_registers |= BIT(RAX);
+        passing->result_registers |= BIT(RAX) & ~passing->convention->preserved;
         return false;
     }
     Register reg = is_result                                                ? RAX
@@ -235,6 +235,19 @@ static void place_windows_argument(Classifier *classifier, Place place)
     add_place(classifier, place, 8);
 }
 
+/* preserve_nonecc has its own list only for 32 and 64 bits. */
+static Register take_general_register(Passing *passing, uint32_t size)
+{
+    const Convention *convention = passing->convention == &PRESERVE_NONE && size < 4 ? &SYSTEM_V : passing->convention;
+    for (uint32_t i = 0; i < convention->general_count; i++) {
+        if (passing->argument_registers & BIT(convention->generals[i]))
+            continue;
+        passing->general_count++;
+        return convention->generals[i];
+    }
+    return ON_STACK;
+}
+
 static void place_argument(Classifier *classifier, uint32_t index, TypeId type)
 {
     Passing *passing = &classifier->passing;
@@ -250,8 +263,7 @@ static void place_argument(Classifier *classifier, uint32_t index, TypeId type)
             continue;
         }
         if (place.class == CLASS_GENERAL) {
-            if (passing->general_count < convention->general_count && !is_unsplit)
-                place.reg = convention->generals[passing->general_count++];
+            place.reg = is_unsplit ? ON_STACK : take_general_register(passing, place.size);
         } else if (passing->vector_count < convention->vector_count && parts.items[i].type != X86_FP80_TYPE &&
                    (index < classifier->named_count || place.size <= 16)) {
             place.reg = (Register)(XMM0 + convention->first_vector + passing->vector_count++);
@@ -277,7 +289,8 @@ static Passing finish_passing(Classifier *classifier)
 {
     /* With the return address, what a callee pops keeps the stack aligned. */
     if (classifier->passing.convention->callee_pops && !classifier->is_vararg)
-        classifier->passing.stack_size = (uint32_t)align_up(classifier->passing.stack_size + 8, 16) - 8;
+        classifier->passing.popped_size = classifier->passing.stack_size =
+            (uint32_t)align_up(classifier->passing.stack_size + 8, 16) - 8;
     return classifier->passing;
 }
 

@@ -52,6 +52,7 @@ typedef struct {
     RegisterMask argument_registers, result_registers;
     uint32_t general_count, vector_count; /* The registers that the arguments take. */
     uint32_t stack_size, stack_alignment;
+    uint32_t popped_size; /* By the callee. */
 
     /* A result with too many parts goes to memory whose address is a hidden first argument. */
     uint32_t result_memory_size;

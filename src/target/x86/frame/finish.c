@@ -202,6 +202,20 @@ static void write_epilogue(Writer *writer, bool keeps_flags, const MInst *next)
     }
 }
 
+/* A call's `immediate` is what its callee pops. That is taken back at once, before any spill. */
+static void write_call(Writer *writer, const MBlock *block, const MInst *inst)
+{
+    vec_push(writer->compilation->scratch, &writer->code, *inst);
+    if (inst->immediate == 0)
+        return;
+    int64_t depth = writer->frame->pushed_size + writer->frame->lowered_size;
+    describe_depth(writer, depth - inst->immediate);
+    adjust_stack(writer, -inst->immediate, false);
+    describe_depth(writer, depth);
+    if (inst == &vec_last(&block->insts))
+        add(writer, M_JUMP, 0, NULL, 0);
+}
+
 /* ---- Hardening ---- */
 
 static void zero_registers(Writer *writer, const MInst *return_inst)
@@ -254,6 +268,7 @@ static bool is_expanded(const Writer *writer, uint16_t opcode)
 {
     const FramePolicy *policy = &writer->frame->policy;
     return opcode == X86_PROLOGUE || opcode == X86_EPILOGUE || opcode == X86_ALLOCATE ||
+           (opcode == X86_CALL && writer->frame->has_popping_calls) ||
            (opcode == X86_RET && (policy->zeroed_on_return || policy->returns_through_thunk));
 }
 
@@ -275,6 +290,7 @@ static FrameState expand_block(Writer *writer, MBlock *block)
             state = UNFRAMED;
             break;
         case X86_ALLOCATE: write_allocation(writer, inst); break;
+        case X86_CALL: write_call(writer, block, inst); break;
         case X86_RET: write_return(writer, inst); break;
         default: vec_push(writer->compilation->scratch, &writer->code, *inst);
         }

@@ -39,7 +39,7 @@ typedef struct X86Frame {
 
     Passing passing; /* Of the function itself; see own_passing. */
     RegisterMask preserved, argument_registers;
-    bool has_calls, moves_stack_pointer, takes_frame_address, overwrites_arguments, saves_all;
+    bool has_calls, has_popping_calls, moves_stack_pointer, takes_frame_address, overwrites_arguments, saves_all;
     uint32_t outgoing_size, outgoing_alignment;
     uint32_t incoming, outgoing, outgoing_end, register_save_area, x87_slot; /* Frame objects, made on demand. */
     VReg result_pointer;

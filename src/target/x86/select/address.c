@@ -176,7 +176,14 @@ static bool add_constant(Selector *selector, Sum *sum, Value value, int64_t scal
     if (scale != 1 || !is_constant_kind(selector->module, value, CONSTANT_EXPRESSION))
         return false;
     ConstantAddress address = split_constant_address(selector->module, value);
-    return add_displacement(sum, (int64_t)address.offset, 1) && add_register_term(sum, address.base, 1);
+    const Constant *base = constant_at(selector->module, address.base);
+    if (!add_displacement(sum, (int64_t)address.offset, 1))
+        return false;
+    if (base->kind == CONSTANT_EXPRESSION && base->opcode == OP_INTTOPTR &&
+        match_signed_int(selector->module, base->operands[0], &number) &&
+        constant_at(selector->module, base->operands[0])->type == I64_TYPE)
+        return add_displacement(sum, number, 1);
+    return add_register_term(sum, address.base, 1);
 }
 
 /* May leave the sum spoiled if it fails. */
