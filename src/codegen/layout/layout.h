@@ -17,3 +17,6 @@ typedef struct {
 } LayoutRules;
 
 void lay_out_blocks(Compilation *compilation, const LayoutRules *rules);
+
+/* Once registers are allocated. */
+bool are_insts_equal(const MInst *a, const MInst *b);

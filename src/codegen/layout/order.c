@@ -106,6 +106,12 @@ static uint32_t fall_through_count(const Placer *placer, const MBlock *block)
     return block->successors.count == 2 && block_by(placer, block->successors.items[1].target)->is_landing_pad;
 }
 
+/* Odds are mostly guesses, so it takes long ones to pass over a block that could follow at no cost to others. */
+static float appeal_of(const Placer *placer, const Edge *edge)
+{
+    return edge->probability * (placer->nodes[edge->target].edges_to_come ? MOST_SHARE_TO_COME : 1);
+}
+
 static BlockId best_successor(const Placer *placer)
 {
     const MBlock *block = block_by(placer, placer->last);
@@ -116,7 +122,7 @@ static BlockId best_successor(const Placer *placer)
         bool belongs = owner == placer->loop || (!placer->loop && !placer->regions[owner].is_open);
         if (!placer->nodes[edge->target].is_placed && belongs && is_ready(placer, edge->target) &&
             (edge->probability > MOST_SHARE_TO_COME || !is_rare(placer, edge->target)) &&
-            (!best || edge->probability > best->probability))
+            (!best || appeal_of(placer, edge) > appeal_of(placer, best)))
             best = edge;
     }
     return best ? best->target : NO_BLOCK;

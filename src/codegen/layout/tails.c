@@ -6,7 +6,8 @@ enum {
     CANDIDATE_LIMIT = 8,     /* Earlier blocks with the same ending that one is compared with. */
     LEAST_MERGED_WEIGHT = 2, /* If the merge may add a jump. */
     MOST_COPIED_WEIGHT = 3,
-    MOST_COPIED_DISPATCH = 20, /* Of a block that ends in an indirect jump. */
+    MOST_COPIED_TABLE_JUMP = 6,
+    MOST_COPIED_DISPATCH = 20, /* Of a block that ends in a computed goto. */
     EDGE_BUDGET_PER_BLOCK = 64,
 };
 static const float HOT_SHARE = 0.2f;
@@ -20,7 +21,7 @@ typedef struct {
     IdVec earlier; /* By block: the one before it with the same ending. */
 } Merger;
 
-static bool are_equal(const MInst *a, const MInst *b)
+bool are_insts_equal(const MInst *a, const MInst *b)
 {
     if (a->opcode != b->opcode || a->detail != b->detail || a->wide_immediate != b->wide_immediate ||
         a->reference.kind != b->reference.kind || a->reference.index != b->reference.index ||
@@ -61,7 +62,7 @@ static Match common_tail(const Merger *merger, const MBlock *block, BlockId othe
         return match;
     const MInst *a = &vec_last(&block->insts), *b = &vec_last(&other->insts);
     for (uint64_t most = min_unsigned(block->insts.count, other->insts.count); match.length < most; a--, b--) {
-        if (!are_equal(a, b) || !merger->rules->is_shareable(merger->compilation, a) ||
+        if (!are_insts_equal(a, b) || !merger->rules->is_shareable(merger->compilation, a) ||
             !merger->rules->is_shareable(merger->compilation, b))
             break;
         match.length++;
@@ -203,7 +204,9 @@ static uint32_t copying_allowance(const MFunction *machine, const LayoutRules *r
     /* Each copy of an indirect jump is predicted by itself. */
     const Edge *edges = target->successors.items;
     if (!rules->is_two_way_branch(&vec_last(&target->insts)))
-        return block->loop ? MOST_COPIED_DISPATCH : 0;
+        return !block->loop                                                ? 0
+               : machine_block(machine, edges[0].target)->is_address_taken ? MOST_COPIED_DISPATCH
+                                                                           : MOST_COPIED_TABLE_JUMP;
     return is_hot && (block->loop || edges[0].target == following || edges[1].target == following) ? MOST_COPIED_WEIGHT
                                                                                                    : 0;
 }

@@ -1,4 +1,4 @@
-/* What block layout needs to know of x86 instructions. */
+/* Block layout for x86: what it needs to know of instructions, and what only it makes possible. */
 #include "codegen/layout/layout.h"
 #include "ir/call.h"
 #include "target/x86/expand.h"
@@ -31,8 +31,34 @@ static bool is_two_way_branch(const MInst *inst)
     return inst->opcode == X86_JCC;
 }
 
+static MInst *comparison_before_branch(const MBlock *block)
+{
+    MInst *last = &vec_last(&block->insts);
+    bool is_compared = last->opcode == X86_JCC && block->insts.count > 1 &&
+                       (last[-1].opcode == X86_CMP || last[-1].opcode == X86_TEST);
+    return is_compared && !(last[-1].form & FORM_MEMORY) ? last - 1 : NULL;
+}
+
+/* Only now may flags cross an edge, since nothing more that changes them will be put on one. A block that drops its
+ * comparison still hands the same flags on, so the walk goes upward. */
+static void drop_repeated_comparisons(MFunction *machine)
+{
+    for (uint32_t i = machine->order.count; i-- > 1;) {
+        MBlock *block = machine_block(machine, machine->order.items[i]);
+        MInst *own = block->insts.count == 2 && block->predecessors.count == 1 ? comparison_before_branch(block) : NULL;
+        const MInst *earlier =
+            own ? comparison_before_branch(machine_block(machine, block->predecessors.items[0])) : NULL;
+        if (earlier && earlier != own && are_insts_equal(earlier, own)) {
+            *own = own[1];
+            block->insts.count = 1;
+        }
+    }
+}
+
 void x86_lay_out_blocks(Compilation *compilation)
 {
     static const LayoutRules rules = {is_shareable, weight_of, is_two_way_branch, .loop_alignment = 16};
     lay_out_blocks(compilation, &rules);
+    if (compilation->level > 0)
+        drop_repeated_comparisons(compilation->machine);
 }

@@ -348,13 +348,18 @@ void select_gep(Selector *selector, Value gep)
         select_long_gep(selector, gep);
         return;
     }
-    bool is_pair = sum.base && sum.index && sum.scale == 1 && !sum.displacement;
-    Value base = operand_of(selector, gep, 0);
-    if (is_pair && sum.index == base && size_of(selector, sum.base) == 8 &&
-        (is_in_memory(selector, sum.base) || is_in_memory(selector, base)))
-        emit_operation(selector, X86_ADD, 8, result_of(selector, gep), base, sum.base);
-    else
-        emit_sum(selector, 8, result_of(selector, gep), address_of_sum(selector, sum));
+    bool is_pair = sum.base && sum.index && !sum.displacement && size_of(selector, sum.base) == 8;
+    VReg result = result_of(selector, gep);
+    if (is_pair && sum.scale == 1 && size_of(selector, sum.index) == 8 &&
+        (is_in_memory(selector, sum.base) || is_in_memory(selector, sum.index))) {
+        emit_operation(selector, X86_ADD, 8, result, sum.base, sum.index);
+    } else if (is_pair && sum.scale > 9 && is_in_memory(selector, sum.base)) {
+        VReg offset = new_general(selector, 8);
+        emit_multiply(selector, 8, offset, use_term(selector, &sum, sum.index), sum.scale);
+        emit_with_source(selector, X86_ADD, 8, sum.base, OPERANDS(def_operand(result), tied_operand(offset)));
+    } else {
+        emit_sum(selector, 8, result, address_of_sum(selector, sum));
+    }
 }
 
 bool select_compound_sum(Selector *selector, Value inst)

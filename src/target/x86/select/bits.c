@@ -51,12 +51,15 @@ static Value folded_not(const Selector *selector, Value value)
 
 static bool select_mask(Selector *selector, Value inst, Value source, uint64_t mask)
 {
+    if (opcode_of(selector->function, source) == OP_ZEXT && !is_requested(selector, source) &&
+        mask <= low_bits(width_of(selector, operand_of(selector, source, 0))))
+        source = operand_of(selector, source, 0);
     VReg result = result_of(selector, inst);
     uint32_t width = clean_width(selector, source);
     if (width < 64 && (mask & low_bits(width)) == low_bits(width))
         alias_vreg(selector, result, use_value(selector, source));
     else if (mask == UINT8_MAX || mask == UINT16_MAX || mask == UINT32_MAX)
-        emit_extension(selector, result, source, (uint8_t)(floor_log2(mask) / 8 + 1), 4, false);
+        emit_extension(selector, result, match_source(selector, source), (uint8_t)(floor_log2(mask) / 8 + 1), 4, false);
     else if (mask <= UINT32_MAX)
         emit_update(selector, X86_AND, 4, result, use_value(selector, source), (int32_t)mask);
     else if (!fits_32_bits((int64_t)mask) && is_power_of_two(~mask))
@@ -178,7 +181,8 @@ static bool select_special_shift(Selector *selector, Value inst, Value source, u
     uint64_t bits;
     if (opcode == OP_ASHR && count && (kept == 8 || kept == 16 || kept == 32) &&
         match_foldable(selector, source, OP_SHL, &inner, &bits) && bits == count)
-        emit_extension(selector, result_of(selector, inst), inner, (uint8_t)(kept / 8), size_of(selector, inst), true);
+        emit_extension(selector, result_of(selector, inst), match_source(selector, inner), (uint8_t)(kept / 8),
+                       size_of(selector, inst), true);
     else if (opcode == OP_LSHR && size_of(selector, inst) < 8 && is_foldable_as(selector, source, OP_UMUL_HIGH))
         select_multiply_high(selector, source, result_of(selector, inst), count);
     else

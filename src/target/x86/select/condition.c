@@ -162,6 +162,11 @@ static ConditionCode emit_integer_comparison(Selector *selector, Comparison comp
         return condition == CC_NE ? is_set : opposite_condition(is_set);
     }
 
+    Value branched = branch_condition(selector->function, selector->current);
+    bool is_only_reader = branched && is_foldable_as(selector, branched, OP_ICMP);
+    if (is_only_reader && is_equality_predicate(comparison.predicate) && select_tested_update(selector, left))
+        return condition;
+
     /* It becomes `test` if its operand stays in a register. */
     emit_against_immediate(selector, X86_CMP, size_of(selector, left), source_of(selector, left, comparison.may_fold),
                            0);

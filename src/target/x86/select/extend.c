@@ -6,7 +6,7 @@
  * operand. */
 #include "target/x86/select/internal.h"
 
-enum { CLEAN_SEARCH_LIMIT = 16, PHI_LIMIT = 4, UNKNOWN = 64 };
+enum { CLEAN_SEARCH_LIMIT = 16, PHI_LIMIT = 4, SIGN_EXTENSION_LIMIT = 4, UNKNOWN = 64 };
 
 typedef struct {
     const Selector *selector;
@@ -77,6 +77,18 @@ static uint32_t width_of_boolean(Search *search, Value value)
     return is_clean && search->sees_only_low_byte ? 1 : UNKNOWN;
 }
 
+uint8_t signed_load_size(const Selector *selector, Value value)
+{
+    const Function *function = selector->function;
+    if (opcode_of(function, value) != OP_LOAD || type_of(function, value) == I1_TYPE)
+        return 0;
+    Value inst = next_inst(function, value);
+    for (uint32_t i = 0; i < SIGN_EXTENSION_LIMIT && inst; i++, inst = next_inst(function, inst))
+        if (opcode_of(function, inst) == OP_SEXT && operand(function, inst, 0) == value)
+            return full_size(size_of(selector, inst));
+    return 0;
+}
+
 static uint32_t width_of_intrinsic(const Function *function, Value call, uint32_t computed)
 {
     switch (intrinsic_of(function, call)) {
@@ -101,7 +113,7 @@ static uint32_t width_of_number(Search *search, Value value)
     uint32_t width = width_of(selector, value), computed = width <= 32 ? 32 : 64;
     uint64_t bits;
     switch (inst->opcode) {
-    case OP_LOAD:
+    case OP_LOAD: return signed_load_size(selector, value) ? UNKNOWN : width;
     case OP_UDIV:
     case OP_UREM: return width;
     case OP_ZEXT: return width_of(selector, operands.items[0]);
@@ -166,23 +178,23 @@ static VReg use_widened(Selector *selector, Value value, uint8_t size)
     return wide;
 }
 
-void emit_extension(Selector *selector, VReg result, Value value, uint8_t from, uint8_t to, bool is_signed)
+void emit_extension(Selector *selector, VReg result, Source source, uint8_t from, uint8_t to, bool is_signed)
 {
     static const uint16_t opcodes[2][3] = {{X86_MOVZX8, X86_MOVZX16, X86_MOV}, {X86_MOVSX8, X86_MOVSX16, X86_MOVSX32}};
-    emit_with_source(selector, opcodes[is_signed][from / 2], is_signed ? full_size(to) : 4, value,
-                     OPERANDS(def_operand(result)));
+    emit_from(selector, opcodes[is_signed][from / 2], is_signed ? full_size(to) : 4, source,
+              OPERANDS(def_operand(result)));
 }
 
 static void emit_zero_extension(Selector *selector, VReg result, Value value)
 {
     if (type_of(selector->function, value) != I1_TYPE) {
-        emit_extension(selector, result, value, size_of(selector, value), 4, false);
+        emit_extension(selector, result, match_source(selector, value), size_of(selector, value), 4, false);
     } else if (is_compare_opcode(opcode_of(selector->function, value)) && is_foldable(selector, value)) {
         VReg byte = new_general(selector, 1);
         emit_set(selector, byte, emit_condition(selector, value));
         emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(result), use_operand(byte)));
     } else if (is_boolean_byte(selector, value)) {
-        emit_extension(selector, result, value, 1, 4, false);
+        emit_extension(selector, result, match_source(selector, value), 1, 4, false);
     } else {
         emit_update(selector, X86_AND, 4, result, use_value(selector, value), 1);
     }
@@ -219,7 +231,12 @@ static void emit_sign_extension(Selector *selector, VReg result, Value value, ui
         emit_sized(selector, X86_NEG, full_size(size),
                    OPERANDS(def_operand(result), tied_operand(use_zero_extended(selector, value, full_size(size)))));
     else
-        emit_extension(selector, result, value, size_of(selector, value), size, true);
+        emit_extension(selector, result, match_source(selector, value), size_of(selector, value), size, true);
+}
+
+static bool is_sign_extended(const Selector *selector, Value value, uint8_t size)
+{
+    return signed_load_size(selector, value) >= size || clean_width(selector, value) < width_of(selector, value);
 }
 
 VReg use_sign_extended(Selector *selector, Value value, uint8_t size)
@@ -229,7 +246,7 @@ VReg use_sign_extended(Selector *selector, Value value, uint8_t size)
         return use_value(selector, value);
     if (match_signed_int(selector->module, value, &number))
         return use_number(selector, (uint64_t)number & low_bits(8u * size));
-    if (clean_width(selector, value) < width_of(selector, value))
+    if (is_sign_extended(selector, value, size))
         return use_widened(selector, value, size);
     VReg result = new_general(selector, size);
     emit_sign_extension(selector, result, value, size);
@@ -239,7 +256,7 @@ VReg use_sign_extended(Selector *selector, Value value, uint8_t size)
 void select_sign_extension(Selector *selector, Value inst)
 {
     Value source = operand_of(selector, inst, 0);
-    if (clean_width(selector, source) < width_of(selector, source))
+    if (!is_in_memory(selector, source) && is_sign_extended(selector, source, size_of(selector, inst)))
         alias_vreg(selector, result_of(selector, inst), use_value(selector, source));
     else
         emit_sign_extension(selector, result_of(selector, inst), source, size_of(selector, inst));

@@ -72,6 +72,12 @@ static inline void emit_binary(Selector *selector, uint16_t opcode, uint8_t size
     emit_sized(selector, opcode, size, OPERANDS(def_operand(result), tied, or_memory(use_operand(right))));
 }
 
+/* The last operand of an instruction: a register, or else memory. */
+typedef struct {
+    VReg reg;
+    Address address;
+} Source;
+
 /* ---- address.c ---- */
 
 void emit_lea(Selector *selector, uint8_t size, VReg result, Address address);
@@ -147,22 +153,19 @@ void make_address_recipe(Selector *selector, VReg result, Address address);
 /* The register's bits from this one up are known to be zero. */
 uint32_t clean_width(const Selector *selector, Value value);
 
+/* A load that is soon extended with its sign is so from the start, to this size. 0 for any other value. */
+uint8_t signed_load_size(const Selector *selector, Value value);
+
 /* Whether the low byte of an i1's register is 0 or 1. */
 bool is_boolean_byte(const Selector *selector, Value value);
 
-/* `result` is the low `from` bytes of the value, extended to `to` bytes. */
-void emit_extension(Selector *selector, VReg result, Value value, uint8_t from, uint8_t to, bool is_signed);
+/* `result` is the low `from` bytes of the source, extended to `to` bytes. */
+void emit_extension(Selector *selector, VReg result, Source source, uint8_t from, uint8_t to, bool is_signed);
 
 void select_zero_extension(Selector *selector, Value inst);
 void select_sign_extension(Selector *selector, Value inst);
 
 /* ---- memory.c ---- */
-
-/* The last operand of an instruction: a register, or else memory. */
-typedef struct {
-    VReg reg;
-    Address address;
-} Source;
 
 /* Whether the value is a foldable load, or some of the bytes of one. */
 bool is_in_memory(const Selector *selector, Value value);
@@ -176,6 +179,9 @@ void emit_load(Selector *selector, uint8_t size, VReg result, Address address);
 MInst *emit_to_memory(Selector *selector, uint16_t opcode, Address address, Value value);
 
 void select_load(Selector *selector, Value load);
+/* If the value is computed in memory just before the current branch, does so here, which sets zero and sign flags. */
+bool select_tested_update(Selector *selector, Value value);
+
 void select_store(Selector *selector, Value store);
 void select_fence(Selector *selector, Value fence);
 void select_atomic_update(Selector *selector, Value inst);

@@ -3,6 +3,8 @@
 #include "analysis/effects.h"
 #include "target/x86/select/internal.h"
 
+enum { UPDATE_SEARCH_LIMIT = 4 };
+
 /* The load whose bytes, from `offset` on, are the value; otherwise NO_VALUE. */
 static Value find_load(const Selector *selector, Value value, int32_t *offset)
 {
@@ -69,8 +71,12 @@ void emit_load(Selector *selector, uint8_t size, VReg result, Address address)
 
 void select_load(Selector *selector, Value load)
 {
-    emit_load(selector, size_of(selector, load), result_of(selector, load),
-              match_address(selector, operand_of(selector, load, 0)));
+    Address address = match_address(selector, operand_of(selector, load, 0));
+    uint8_t size = size_of(selector, load), extended = size < 8 ? signed_load_size(selector, load) : 0;
+    if (extended)
+        emit_extension(selector, result_of(selector, load), (Source){.address = address}, size, extended, true);
+    else
+        emit_load(selector, size, result_of(selector, load), address);
 }
 
 /* ---- Stores ---- */
@@ -112,7 +118,7 @@ static uint16_t opcode_in_place(Selector *selector, Value value)
 
 static bool select_update_in_place(Selector *selector, Value value, Value pointer)
 {
-    uint16_t opcode = is_foldable(selector, value) ? opcode_in_place(selector, value) : M_NOTHING;
+    uint16_t opcode = opcode_in_place(selector, value);
     if (!opcode || type_of(selector->function, value) == I1_TYPE)
         return false;
     Value old = operand_of(selector, value, 0), change = operand_of(selector, value, 1);
@@ -122,6 +128,25 @@ static bool select_update_in_place(Selector *selector, Value value, Value pointe
         return false;
     emit_to_memory(selector, opcode, match_address(selector, pointer), change);
     return true;
+}
+
+bool select_tested_update(Selector *selector, Value value)
+{
+    const Function *function = selector->function;
+    if (block_of(function, value) != selector->block || use_count(function, value) != 2)
+        return false;
+    Value branch = selector->current, store = previous_inst(function, branch);
+    for (uint32_t i = 0; i < UPDATE_SEARCH_LIMIT && store && opcode_has(opcode_of(function, store), TRAIT_PURE); i++)
+        store = previous_inst(function, store);
+    if (!store || opcode_of(function, store) != OP_STORE || operand(function, store, 0) != value ||
+        !is_simple_access(inst_at(function, store)))
+        return false;
+    selector->current = store;
+    bool is_done = select_update_in_place(selector, value, operand(function, store, 1));
+    selector->current = branch;
+    if (is_done)
+        mark_selected(selector, store);
+    return is_done;
 }
 
 /* An instruction that leaves in `old` what memory held. */
@@ -139,7 +164,8 @@ void select_store(Selector *selector, Value store)
     if (inst->ordering == ORDERING_SEQ_CST)
         emit_exchange(selector, X86_XCHG, size, new_general(selector, size), pointer, use_value(selector, value));
     else if (!is_simple_access(inst) ||
-             !(is_undef_or_poison(selector->module, value) || select_update_in_place(selector, value, pointer) ||
+             !(is_undef_or_poison(selector->module, value) ||
+               (is_foldable(selector, value) && select_update_in_place(selector, value, pointer)) ||
                select_combined_store(selector, store)))
         emit_to_memory(selector, X86_MOV, match_address(selector, pointer), value);
 }
