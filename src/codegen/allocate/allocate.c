@@ -105,6 +105,8 @@ static void walk_block(Allocator *allocator, BlockId id)
         block->residents.items[block->residents.count++] = resident_for(allocator, holders[i]);
 
     state->insertions.first = allocator->insertions.count;
+    allocator->position = 0;
+    shelter_entries(allocator);
     for (allocator->position = 0; allocator->position < block->insts.count; allocator->position++)
         allocate_instruction(allocator, &block->insts.items[allocator->position]);
     state->insertions.count = allocator->insertions.count - state->insertions.first;

@@ -21,6 +21,7 @@ typedef struct {
     bool is_saved : 1;         /* On the path being walked, its register could be dropped. */
     bool is_stored_at_def : 1; /* So it is saved on every path. */
     bool is_displaced : 1;
+    bool is_in_peril : 1;     /* From its definition, it is likely to live through a call. */
     bool is_home_settled : 1; /* A block that is already allocated expects it at `home`. */
     BlockId block;            /* Of its definition. */
     VReg destination;         /* The phi, tuple or tied result whose register it would do well to share. */
@@ -29,15 +30,18 @@ typedef struct {
 
     /* The rest means something only while `stamp` is that of the step under way. */
     uint32_t stamp, mark, end;
-    float worth, near;
+    float worth, near, peril;
 } Variable;
+
+#define LIKELY_PERIL 0.7f
 
 /* A value that is live at the top of a block. */
 typedef struct {
     VReg value : 31;
     bool is_used : 1; /* In that block, which fixes its worth. */
     float worth;
-    float near; /* The part of its worth that comes before any call. */
+    float near;  /* The part of its worth that comes before any call. */
+    float peril; /* The chance that it has yet to live through a call. */
 } Entry;
 
 /* Where in a block a phi or a phi's input is live. Instruction i reads before point i + 1, and writes at it. */
@@ -257,6 +261,7 @@ void insert_parallel_moves(Allocator *allocator, const RegisterSet *busy);
 
 /* ---- The steps ---- */
 
+void shelter_entries(Allocator *allocator);
 void enter_block(Allocator *allocator);
 void allocate_instruction(Allocator *allocator, MInst *inst);
 void coalesce_slots(Allocator *allocator);

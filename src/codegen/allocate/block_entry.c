@@ -48,9 +48,16 @@ static void inherit(Allocator *allocator, BlockId predecessor)
 
 /* ---- The vote ---- */
 
-static void vote(Candidate *candidate, Register reg, float weight)
+static bool is_preserved(const Allocator *allocator, Register reg)
+{
+    return reg != NO_REGISTER && has_register(&allocator->machine->preserved, reg);
+}
+
+static void vote(const Allocator *allocator, Candidate *candidate, Register reg, float weight)
 {
     candidate->present += weight;
+    if (is_preserved(allocator, reg)) /* Any other may have to be left again. */
+        weight *= candidate->entry->peril > 0.4f ? 100 : 1 + 3 * candidate->entry->peril;
     if (candidate->reg == reg) {
         candidate->lead += weight;
     } else if (candidate->lead < weight) {
@@ -71,7 +78,7 @@ static void count_edge(Allocator *allocator, const MBlock *block, uint32_t index
         Variable *variable = &allocator->variables[resident->value];
         variable->reg = resident->reg;
         if (variable->stamp == allocator->stamp && variable->mark >= block->phis.count) {
-            vote(&candidates[variable->mark], resident->reg, weight);
+            vote(allocator, &candidates[variable->mark], resident->reg, weight);
             candidates[variable->mark].is_saved &= resident->is_saved;
         }
     }
@@ -79,7 +86,7 @@ static void count_edge(Allocator *allocator, const MBlock *block, uint32_t index
         VReg input = block->phis.items[i].inputs[index];
         const Variable *variable = &allocator->variables[input];
         if (variable->reg != NO_REGISTER)
-            vote(&candidates[i], variable->reg, weight);
+            vote(allocator, &candidates[i], variable->reg, weight);
         else if (!input || variable->is_recipe)
             candidates[i].present += weight;
     }
@@ -144,11 +151,6 @@ static bool admit(Allocator *allocator, const Candidate *candidate, Register reg
     variable->is_saved = candidate->is_saved || variable->is_stored_at_def;
     occupy(allocator, candidate->entry->value, reg);
     return true;
-}
-
-static bool is_preserved(const Allocator *allocator, Register reg)
-{
-    return reg != NO_REGISTER && has_register(&allocator->machine->preserved, reg);
 }
 
 /* ---- Merges ---- */

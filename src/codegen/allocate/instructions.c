@@ -164,6 +164,13 @@ static Register take_shelter_from_another(Site *site, VReg value, const Register
     return reg;
 }
 
+/* A rare call should not make every run of the function save one more register. */
+static bool is_too_dear(const Allocator *allocator, const Variable *variable, Register preserved)
+{
+    return machine_block(allocator->machine, allocator->block)->frequency < 0.1f && variable->crossing < 0.1f &&
+           !has_register(&allocator->machine->written, preserved);
+}
+
 static Register find_shelter(Site *site, VReg value, const RegisterSet *unsafe)
 {
     Allocator *allocator = site->allocator;
@@ -175,9 +182,7 @@ static Register find_shelter(Site *site, VReg value, const RegisterSet *unsafe)
     Register reg = find_register(allocator, value, unsafe, NO_REGISTER);
     if (reg == NO_REGISTER)
         return variable->is_saved ? reg : take_shelter_from_another(site, value, unsafe);
-    /* A rare call should not make every run of the function save one more register. */
-    bool is_rare = machine_block(allocator->machine, allocator->block)->frequency < 0.1f && variable->crossing < 0.1f;
-    return is_rare && !has_register(&allocator->machine->written, reg) ? NO_REGISTER : reg;
+    return is_too_dear(allocator, variable, reg) ? NO_REGISTER : reg;
 }
 
 /* Clears the registers that are fixed or clobbered. What lives on moves elsewhere, or to its slot. */
@@ -319,7 +324,8 @@ static Register place_to_overwrite(Site *site, Operand *use, VReg result)
         /* If the result is expected here, or the value is the cheapest to lose, it is the value that goes. */
         bool is_full = count_registers(allocator, variable->class, &allocator->free) == 0;
         may_stay = is_full ? variable->is_saved && eviction_cost(allocator, use->value) < 0.3f
-                           : allocator->variables[result].destination && wish_of(allocator, result).reg == reg;
+                           : variable->is_home_settled && allocator->variables[result].destination &&
+                                 wish_of(allocator, result).reg == reg;
         if (may_stay && !is_full) {
             Register refuge = find_register(allocator, use->value, &pinned, NO_REGISTER);
             may_stay = refuge != NO_REGISTER;
@@ -432,24 +438,44 @@ static void place_split(Site *site)
     }
 }
 
-/* A call's result that will cross the next call moves now, rather than once on each path that leads to one. */
+/* ---- A value that is likely to cross a call moves to a preserved register early. That takes one move rather than one
+ * on each path, and frees its old register for the call's arguments. ---- */
+
+static void shelter(Allocator *allocator, VReg value)
+{
+    const Variable *variable = &allocator->variables[value];
+    if (variable->reg == NO_REGISTER || variable->is_saved ||
+        has_register(&allocator->machine->preserved, variable->reg))
+        return;
+    Register reg = find_preserved_register(allocator, value, &no_registers);
+    if (reg != NO_REGISTER && !is_too_dear(allocator, variable, reg)) {
+        displace(allocator, value);
+        occupy(allocator, value, reg);
+    }
+}
+
 static void shelter_results(Allocator *allocator, MInst *inst)
 {
     if (allocator->position + 1 == machine_block(allocator->machine, allocator->block)->insts.count)
         return;
     allocator->position++;
-    for_each_operand (operand, inst) {
-        const Variable *variable = is_def(*operand) && operand->is_fixed ? variable_of(allocator, operand) : NULL;
-        if (!variable || operand->is_last_use || variable->crossing < 0.5f)
-            continue;
-        Register shelter = find_preserved_register(allocator, operand->value, &no_registers);
-        if (shelter != NO_REGISTER) {
-            displace(allocator, operand->value);
-            occupy(allocator, operand->value, shelter);
-        }
-    }
+    for_each_operand (operand, inst)
+        if (is_def(*operand) && operand->is_fixed && allocator->variables[operand->value].is_in_peril)
+            shelter(allocator, operand->value);
     flush_moves(allocator);
     allocator->position--;
+}
+
+void shelter_entries(Allocator *allocator)
+{
+    const MBlock *block = machine_block(allocator->machine, allocator->block);
+    if (block->is_landing_pad || (block->successors.count < 2 && !allocator->blocks[allocator->block].call_count))
+        return;
+    for_each (resident, &block->residents)
+        if (allocator->variables[resident->value].units &&
+            entries_of(allocator, allocator->block)[allocator->variables[resident->value].mark].peril > LIKELY_PERIL)
+            shelter(allocator, resident->value);
+    flush_moves(allocator);
 }
 
 void allocate_instruction(Allocator *allocator, MInst *inst)
@@ -472,6 +498,6 @@ void allocate_instruction(Allocator *allocator, MInst *inst)
     }
     flush_moves(allocator);
     place_results(&site);
-    if (inst->clobbers || (inst->opcode == M_RECEIVE && allocator->blocks[allocator->block].call_count))
+    if (inst->clobbers || inst->opcode == M_RECEIVE)
         shelter_results(allocator, inst);
 }

@@ -6,12 +6,13 @@ static void add_live_out(Allocator *allocator, VReg value, const Entry *entry, f
     Variable *variable = &allocator->variables[value];
     if (variable->stamp != allocator->stamp) {
         variable->stamp = allocator->stamp;
-        variable->worth = variable->near = 0;
+        variable->worth = variable->near = variable->peril = 0;
         variable->mark = 0;
         vec_push(allocator->scratch, &allocator->live_out, value);
     }
     variable->worth += probability * entry->worth;
     variable->near += probability * entry->near;
+    variable->peril += probability * entry->peril;
 }
 
 void gather_live_out(Allocator *allocator, BlockId block)
@@ -70,8 +71,10 @@ static void close_range(Scan *scan, VReg value, uint32_t start)
     Allocator *allocator = scan->allocator;
     Variable *variable = &allocator->variables[value];
     scan->live[variable->class] -= variable->units;
-    if (scan->call_count != variable->mark)
+    if (scan->call_count != variable->mark) {
         variable->crossing += (float)(scan->call_count - variable->mark) * scan->frequency;
+        variable->peril = 1;
+    }
     if (variable->block == scan->block && variable->crossing > 0)
         variable->crossing /= scan->frequency;
     if (variable->is_phi || variable->is_phi_input)
@@ -98,8 +101,10 @@ static void scan_instruction(Scan *scan, MInst *inst, uint32_t index)
         operand->is_last_use = variable->stamp != allocator->stamp;
         if (is_def(*operand) && operand->is_last_use)
             open_range(scan, variable, index + 2);
-        if (is_def(*operand))
+        if (is_def(*operand)) {
             close_range(scan, operand->value, index + 1);
+            variable->is_in_peril = !operand->is_last_use && variable->peril > LIKELY_PERIL;
+        }
     }
     if (allocator->is_call[inst->clobbers]) {
         scan->call_count++;
@@ -111,8 +116,10 @@ static void scan_instruction(Scan *scan, MInst *inst, uint32_t index)
         Variable *variable = is_use(*operand) ? variable_of(allocator, operand) : NULL;
         if (!variable)
             continue;
-        if (variable->stamp != allocator->stamp)
+        if (variable->stamp != allocator->stamp) {
             open_range(scan, variable, index + 1);
+            variable->peril = 0;
+        }
         if (operand->is_fixed) {
             variable->home = operand->reg;
         } else if (operand->role == ROLE_TIED && operand->is_last_use) {
@@ -128,13 +135,15 @@ static void scan_instruction(Scan *scan, MInst *inst, uint32_t index)
 static void close_entries(Scan *scan)
 {
     Allocator *allocator = scan->allocator;
-    const Entry *entries = entries_of(allocator, scan->block);
+    Entry *entries = entries_of(allocator, scan->block);
     for (uint32_t i = 0; i < allocator->blocks[scan->block].entries.count; i++) {
         Variable *variable = &allocator->variables[entries[i].value];
-        if (variable->stamp == allocator->stamp)
+        if (variable->stamp == allocator->stamp) {
             close_range(scan, entries[i].value, 0);
-        else
+            entries[i].peril = variable->peril;
+        } else {
             variable->is_unused = variable->is_phi && !variable->is_homeless;
+        }
     }
 }
 
