@@ -24,7 +24,8 @@ FLOATS = {  # bits of the exponent, and of all that follows it
     "x86_fp80": (15, 64),
     "fp128": (15, 112),
 }
-SETTINGS = [["-O0"], ["-O2"], ["-O2", "-mcpu=x86-64-v3"]]
+HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text()
+SETTINGS = [["-O0"], ["-O2"], ["-O2", "-mcpu=x86-64-v3" if HAS_AVX2 else "-mcpu=x86-64-v2"]]
 FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true"
 
 DRIVER = """
