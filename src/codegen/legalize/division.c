@@ -103,6 +103,14 @@ static Value scale(Legalizer *legalizer, Value value, Reciprocal by, bool is_sig
     return binary_with(legalizer, shift, high, by.shift - width);
 }
 
+/* For a multiplier with one bit too many. `high` is from the rest of it, and the sum is halved so as not to overflow.
+ */
+static Value add_missing_bit(Legalizer *legalizer, Value dividend, Value high, uint32_t log)
+{
+    Value half = binary_with(legalizer, OP_LSHR, binary(legalizer, OP_SUB, dividend, high), 1);
+    return binary_with(legalizer, OP_LSHR, binary(legalizer, OP_ADD, half, high), log - 1);
+}
+
 static Value unsigned_quotient(Legalizer *legalizer, Value dividend, uint64_t divisor)
 {
     uint32_t width = width_of(legalizer, dividend);
@@ -119,11 +127,20 @@ static Value unsigned_quotient(Legalizer *legalizer, Value dividend, uint64_t di
     if (twos)
         return scale(legalizer, binary_with(legalizer, OP_LSHR, dividend, twos),
                      find_reciprocal(divisor >> twos, width, bits - twos), false);
-    /* The multiplier has one bit too many, which is added by itself, halved so as not to overflow. */
     Uint128 rest = ((((Uint128)1 << log) - divisor) << width) / divisor + 1;
-    Value high = scale(legalizer, dividend, (Reciprocal){rest, width}, false);
-    Value half = binary_with(legalizer, OP_LSHR, binary(legalizer, OP_SUB, dividend, high), 1);
-    return binary_with(legalizer, OP_LSHR, binary(legalizer, OP_ADD, half, high), log - 1);
+    return add_missing_bit(legalizer, dividend, scale(legalizer, dividend, (Reciprocal){rest, width}, false), log);
+}
+
+/* For two words, where the method that always works is still far quicker than a call. */
+static Value long_quotient(Legalizer *legalizer, Value dividend, Wide magnitude, bool is_signed)
+{
+    uint32_t width = magnitude.width, log = wide_active_bits(magnitude);
+    Wide divisor = wide_zext(legalizer->scratch, magnitude, 2 * width), one = wide_like(divisor, 1);
+    Wide rest = wide_add(wide_udiv(wide_shl(wide_sub(wide_shl(one, log), divisor), width), divisor), one);
+    Value sign = is_signed ? sign_mask(legalizer, dividend) : number_like(legalizer, dividend, 0);
+    Value absolute = negate_if(legalizer, dividend, sign);
+    Value high = full_product(legalizer, absolute, wide_constant(legalizer->module, I128_TYPE, rest), false).high;
+    return negate_if(legalizer, add_missing_bit(legalizer, absolute, high, log), sign);
 }
 
 static Value signed_quotient(Legalizer *legalizer, Value dividend, uint64_t magnitude)
@@ -145,6 +162,19 @@ static Value exact_quotient(Legalizer *legalizer, Value dividend, Wide magnitude
                   wide_constant(legalizer->module, value_type(legalizer, dividend), inverse));
 }
 
+/* Adds 2^log - 1 to a negative number. */
+static Value bias_towards_zero(Legalizer *legalizer, Value dividend, uint32_t log)
+{
+    TypeId type = value_type(legalizer, dividend);
+    if (log > 1 && log < 32 && (type == I32_TYPE || type == I64_TYPE)) {
+        Value raised = binary(legalizer, OP_ADD, dividend, low_mask_like(legalizer, dividend, log));
+        return choose(legalizer, compare_with(legalizer, ICMP_SLT, dividend, 0), raised, dividend);
+    }
+    Value signs = log == 1 ? dividend : sign_mask(legalizer, dividend);
+    return binary(legalizer, OP_ADD, binary_with(legalizer, OP_LSHR, signs, width_of(legalizer, dividend) - log),
+                  dividend);
+}
+
 static Value divide_by_power_of_two(Legalizer *legalizer, Opcode opcode, Value dividend, uint32_t log)
 {
     Value mask = low_mask_like(legalizer, dividend, log);
@@ -152,16 +182,14 @@ static Value divide_by_power_of_two(Legalizer *legalizer, Opcode opcode, Value d
         return binary(legalizer, OP_AND, dividend, mask);
     if (opcode == OP_UDIV || log == 0)
         return binary_with(legalizer, OP_LSHR, dividend, log);
-    Value signs = log == 1 ? dividend : sign_mask(legalizer, dividend);
-    Value biased = binary(legalizer, OP_ADD,
-                          binary_with(legalizer, OP_LSHR, signs, width_of(legalizer, dividend) - log), dividend);
+    Value biased = bias_towards_zero(legalizer, dividend, log);
     if (opcode == OP_SDIV)
         return binary_with(legalizer, OP_ASHR, biased, log);
     return binary(legalizer, OP_SUB, dividend, binary(legalizer, OP_AND, biased, invert(legalizer, mask)));
 }
 
 /* A quotient and a remainder often come together, and then share the multiplication. */
-static Value shared_quotient(Legalizer *legalizer, Value inst, uint64_t magnitude, bool is_signed)
+static Value shared_quotient(Legalizer *legalizer, Value inst, Wide magnitude, bool is_signed)
 {
     Function *function = legalizer->function;
     Value dividend = input(legalizer, inst, 0);
@@ -170,9 +198,19 @@ static Value shared_quotient(Legalizer *legalizer, Value inst, uint64_t magnitud
     if (opcode_of(function, known) != OP_ERASED && block_of(function, known) == block_of(function, inst) &&
         comes_before(function, known, inst))
         return known;
-    known = (is_signed ? signed_quotient : unsigned_quotient)(legalizer, dividend, magnitude);
+    known = magnitude.width > 64
+                ? long_quotient(legalizer, dividend, magnitude, is_signed)
+                : (is_signed ? signed_quotient : unsigned_quotient)(legalizer, dividend, wide_low64(magnitude));
     map_put(legalizer->scratch, &legalizer->quotients, key, known);
     return known;
+}
+
+/* Other widths come back here once they are promoted. */
+static bool pays_to_multiply(const Legalizer *legalizer, TypeId type)
+{
+    TypeId scalar = scalar_type(legalizer->module, type);
+    uint8_t size = legalizer->legality->has_library ? size_priority(legalizer->compilation->pass) : 0;
+    return type == I128_TYPE ? size == 0 : scalar >= I8_TYPE && scalar <= I64_TYPE && size < 2;
 }
 
 Value divide_by_constant(Legalizer *legalizer, Value inst)
@@ -189,15 +227,14 @@ Value divide_by_constant(Legalizer *legalizer, Value inst)
         result = exact_quotient(legalizer, dividend, magnitude, is_signed);
     } else if (wide_is_power_of_two(magnitude)) {
         result = divide_by_power_of_two(legalizer, opcode, dividend, wide_trailing_zeros(magnitude));
-    } else if (divisor.width > 64 || !is_power_of_two(divisor.width) || divisor.width < 8 ||
-               (legalizer->legality->has_library &&
-                has_function_attribute(module, legalizer->function->global, ATTR_MINSIZE))) {
+    } else if (!pays_to_multiply(legalizer, value_type(legalizer, inst))) {
         return NO_VALUE;
     } else {
-        result = shared_quotient(legalizer, inst, wide_low64(magnitude), is_signed);
+        result = shared_quotient(legalizer, inst, magnitude, is_signed);
         if (!wants_quotient)
-            result = binary(legalizer, OP_SUB, dividend,
-                            binary_with(legalizer, OP_MUL, result, (int64_t)wide_low64(magnitude)));
+            result = binary(
+                legalizer, OP_SUB, dividend,
+                binary(legalizer, OP_MUL, result, wide_constant(module, value_type(legalizer, inst), magnitude)));
     }
     return opcode == OP_SDIV && wide_is_negative(divisor) ? negate(legalizer, result) : result;
 }

@@ -54,7 +54,7 @@ static inline bool needs_visit(const Legality *legality, const Function *functio
     const Inst *inst = &function->insts[value];
     if (inst->opcode <= OP_AS_METADATA || !inst->block)
         return false;
-    TypeSet types = TYPE_BIT(inst->type) | operand_types(function, inst);
+    TypeSet types = (is_compare_opcode(inst->opcode) ? 0 : TYPE_BIT(inst->type)) | operand_types(function, inst);
     if (LIKELY(!(types & ~(legality->plain[inst->opcode] | TYPE_BIT(VOID_TYPE)))))
         return is_atomic_access(inst) || is_scalable_step(function->module, inst);
     if (types & HAS_EXPRESSION)
@@ -93,10 +93,20 @@ static bool involves_vectors(Legalizer *legalizer, Value inst)
     return found;
 }
 
+/* A select of wide integers by a comparison that is left whole. Apart, each word would repeat the comparison. */
+static bool is_chosen_by_carry(Legalizer *legalizer, Value select)
+{
+    Value condition = input(legalizer, select, 0);
+    return legalizer->legality->has_carry_chains &&
+           integer_width(legalizer->module, value_type(legalizer, select)) > word_bits(legalizer) &&
+           opcode_of(legalizer->function, condition) == OP_ICMP &&
+           !is_legal_type(legalizer, value_type(legalizer, input(legalizer, condition, 0)));
+}
+
 static Value lower_select(Legalizer *legalizer, Value inst)
 {
     TypeId type = value_type(legalizer, inst);
-    if (is_legal_type(legalizer, type))
+    if (is_legal_type(legalizer, type) || is_chosen_by_carry(legalizer, inst))
         return inst;
     IdSpan if_true = get_parts(legalizer, input(legalizer, inst, 1));
     IdSpan if_false = get_parts(legalizer, input(legalizer, inst, 2));

@@ -74,7 +74,8 @@ typedef struct Legality {
     TypeSet computed;
 
     /* An instruction is passed over if its type and those of its operands are all here, and it has no constant
-     * expression. Leave out divisions, so that those by constants are seen. Calls, phis and the like need no entry. */
+     * expression. Leave out divisions, so that those by constants are seen. Calls, phis and the like need no entry.
+     * The result of a comparison does not count. */
     TypeSet plain[OPCODE_COUNT];
 
     /* Sees every other instruction first, whatever its types, and every call of an intrinsic. If it declines, the
@@ -95,7 +96,8 @@ typedef struct Legality {
     /* The most bytes that cmpxchg takes. Without the hook, it is the word. */
     uint32_t (*widest_atomic)(Compilation *compilation);
 
-    /* On integers of several words it selects add, sub, their forms with overflow, and ordered comparisons. */
+    /* On integers of several words it selects add, sub, their forms with overflow, ordered comparisons, and
+     * `select` by one of those. */
     bool has_carry_chains;
 
     /* Without one, long copies become loops, and what needs a call is refused. */

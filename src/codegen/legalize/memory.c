@@ -224,17 +224,21 @@ static Value read_compared(Legalizer *legalizer, Value call, uint32_t side, Move
     return read_move(legalizer, &transfer, move);
 }
 
+static bool is_test_for_zero(const Function *function, Value inst)
+{
+    return opcode_of(function, inst) == OP_ICMP && is_equality_predicate(inst_at(function, inst)->predicate) &&
+           is_zero(function->module, operand(function, inst, 1));
+}
+
 static bool is_only_tested_for_zero(Function *function, Value call)
 {
-    for_each_use (use, function, call) {
-        Value user = user_of(function, use);
-        if (opcode_of(function, user) != OP_ICMP || !is_equality_predicate(inst_at(function, user)->predicate) ||
-            !is_zero(function->module, operand(function, user, 1)))
+    for_each_use (use, function, call)
+        if (!is_test_for_zero(function, user_of(function, use)))
             return false;
-    }
     return true;
 }
 
+/* Users that test the result for zero are made to test the differences themselves. */
 static Value find_any_difference(Legalizer *legalizer, Value call, const Moves *moves)
 {
     Value differences = zero_constant(legalizer->module, moves->items[0].type);
@@ -242,6 +246,11 @@ static Value find_any_difference(Legalizer *legalizer, Value call, const Moves *
         Value left = read_compared(legalizer, call, 0, moves->items[i]);
         Value here = binary(legalizer, OP_XOR, left, read_compared(legalizer, call, 1, moves->items[i]));
         differences = binary(legalizer, OP_OR, resize(legalizer, here, moves->items[0].type, false), differences);
+    }
+    for_each_use (use, legalizer->function, call) {
+        Value user = user_of(legalizer->function, use);
+        if (is_test_for_zero(legalizer->function, user))
+            set_operands(legalizer->function, user, IDS(differences, number_like(legalizer, differences, 0)), NO_IDS);
     }
     return resize(legalizer, compare_with(legalizer, ICMP_NE, differences, 0), value_type(legalizer, call), false);
 }

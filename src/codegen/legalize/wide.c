@@ -319,6 +319,25 @@ static Value count_zeros(Legalizer *legalizer, Intrinsic intrinsic, Words words,
     return total;
 }
 
+/* By a constant, it is a shift right of the two numbers side by side. Declines any other amount. */
+static Value lower_funnel_shift(Legalizer *legalizer, Value inst, Words high, bool is_left)
+{
+    Value amount = input(legalizer, inst, 2);
+    if (!is_number(legalizer->module, amount))
+        return NO_VALUE;
+    Wide number = number_bits(legalizer->module, legalizer->scratch, amount);
+    uint64_t bits = wide_low64(wide_urem(number, wide_like(number, number.width))), word = word_bits(legalizer);
+    if (is_left)
+        bits = number.width - bits;
+    Words low = words_of(legalizer, input(legalizer, inst, 1)), both = new_words(legalizer, 2 * high.count + 1);
+    copy_bytes(both.items, low.items, low.count * sizeof(Value));
+    copy_bytes(both.items + low.count, high.items, high.count * sizeof(Value));
+    Words kept = {both.items + bits / word, high.count + 1};
+    shift_bits(legalizer, OP_LSHR, kept, number_like(legalizer, low.items[0], (int64_t)(bits % word)));
+    kept.count--;
+    return join_words(legalizer, kept);
+}
+
 Value lower_wide_intrinsic(Legalizer *legalizer, Value inst)
 {
     Intrinsic intrinsic = intrinsic_of(legalizer->function, inst);
@@ -335,6 +354,8 @@ Value lower_wide_intrinsic(Legalizer *legalizer, Value inst)
         for_each (word, &words)
             *word = apply(legalizer, intrinsic, IDS(*word));
         return join_words(legalizer, words);
+    case INTRINSIC_FSHL:
+    case INTRINSIC_FSHR: return lower_funnel_shift(legalizer, inst, words, intrinsic == INTRINSIC_FSHL);
     case INTRINSIC_UADD_WITH_OVERFLOW:
     case INTRINSIC_SADD_WITH_OVERFLOW:
     case INTRINSIC_USUB_WITH_OVERFLOW:

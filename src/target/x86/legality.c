@@ -41,6 +41,19 @@ static Value lower_unsigned_to_float(Legalizer *legalizer, Value inst)
     return binary(legalizer, OP_FADD, binary(legalizer, OP_FMUL, high, scale), low);
 }
 
+/* A conversion that overflows gives 2^63, whose sign then lets in the conversion of the rest. */
+static Value lower_float_to_unsigned(Legalizer *legalizer, Value inst)
+{
+    Value source = input(legalizer, inst, 0);
+    TypeId type = value_type(legalizer, source);
+    if (legalizer->is_strict || is_constant(source) || type == X86_FP80_TYPE)
+        return expand_float_to_unsigned(legalizer, inst);
+    Value limit = real_constant(legalizer->module, type, real_from_double(real_format(type), 0x1p63));
+    Value small = convert(legalizer, OP_FPTOSI, source, I64_TYPE);
+    Value rest = convert(legalizer, OP_FPTOSI, binary(legalizer, OP_FSUB, source, limit), I64_TYPE);
+    return binary(legalizer, OP_OR, small, binary(legalizer, OP_AND, rest, binary_with(legalizer, OP_ASHR, small, 63)));
+}
+
 static Value lower_conversion(Legalizer *legalizer, Value inst, Opcode opcode)
 {
     Value source = input(legalizer, inst, 0);
@@ -54,7 +67,7 @@ static Value lower_conversion(Legalizer *legalizer, Value inst, Opcode opcode)
     if (opcode == OP_UITOFP)
         return lower_unsigned_to_float(legalizer, inst);
     return type == I32_TYPE ? resize(legalizer, convert(legalizer, OP_FPTOSI, source, I64_TYPE), type, false)
-                            : expand_float_to_unsigned(legalizer, inst);
+                            : lower_float_to_unsigned(legalizer, inst);
 }
 
 /* ---- Intrinsics ---- */
@@ -201,7 +214,7 @@ const Legality x86_legality = {
             [OP_PTRTOINT... OP_INTTOPTR] = POINTER | TYPE_BIT(I64_TYPE),
             [OP_BITCAST] = HELD | POINTER,
             [OP_ICMP] = INTEGERS | POINTER,
-            [OP_FCMP] = BOOLEAN | COMPUTED_FLOATS,
+            [OP_FCMP] = COMPUTED_FLOATS,
             [OP_SELECT] = HELD | POINTER,
             [OP_GEP] = INTEGERS | POINTER,
             [OP_PHI] = HELD | POINTER,

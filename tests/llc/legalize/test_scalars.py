@@ -172,10 +172,10 @@ def integer_arithmetic(chance, width):
 
 def divisions(chance, width):
     kind, safe = f"i{width}", "%n = add T %b, 1; %bad = icmp ult T %n, 2; %d = select i1 %bad, T 3, T %b"
-    divisors = [3, 7, 10, -14, 2, 1 << width - 1, *(random_integer(chance, width) for _ in range(4))]
+    divisors = [3, 7, 10, -14, 2, -8, 1 << width - 1, *(random_integer(chance, width) for _ in range(4))]
     for name in ("udiv", "sdiv", "urem", "srem"):
         yield kind, f"{safe}; %r = {name} T %a, %d"
-        for divisor in divisors[:: 1 if width <= 64 else 4]:
+        for divisor in divisors[:: 1 if width <= 128 else 4]:
             if (divisor + 1) % (1 << width) > 1:
                 yield kind, f"%r = {name} T %a, {divisor % (1 << width)}"
     if width >= 8:

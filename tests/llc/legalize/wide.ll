@@ -27,6 +27,24 @@ define i1 @less(i128 %a, i128 %b) {
   ret i1 %r
 }
 
+; CHECK-LABEL: least:
+; CHECK:      sbbq
+; CHECK-NOT:  sbb
+; CHECK:      ret
+define i128 @least(i128 %a, i128 %b) {
+  %r = call i128 @llvm.umin(i128 %a, i128 %b)
+  ret i128 %r
+}
+
+; CHECK-LABEL: rotate:
+; CHECK-COUNT-2: {{shld|shrd}}
+; CHECK-NOT:  or
+; CHECK:      ret
+define i128 @rotate(i128 %a) {
+  %r = call i128 @llvm.fshl(i128 %a, i128 %a, i128 13)
+  ret i128 %r
+}
+
 ; The low word cannot change the answer.
 ; CHECK-LABEL: is_negative:
 ; CHECK-NOT:  sbb

@@ -91,6 +91,17 @@ ConditionCode emit_wide_compare(Selector *selector, Value compare)
     return condition_of_predicate(predicate);
 }
 
+static void select_wide_choice(Selector *selector, Value select)
+{
+    uint32_t count = parts_of_type(selector->compilation, type_of(selector->function, select)).count;
+    VReg *arms = arena_array(selector->compilation->scratch, 2 * count, sizeof *arms);
+    for (uint32_t i = 0; i < 2 * count; i++)
+        arms[i] = use_word(selector, operand_of(selector, select, 1 + i % 2), i / 2);
+    ConditionCode holds = emit_condition(selector, operand_of(selector, select, 0));
+    for (uint32_t i = 0; i < count; i++)
+        emit_conditional_move(selector, result_of(selector, select) + i, 8, holds, arms[2 * i], arms[2 * i + 1]);
+}
+
 /* ---- Single instructions ---- */
 
 static void select_whole_product(Selector *selector, Value inst, bool is_signed)
@@ -129,6 +140,10 @@ bool select_wide(Selector *selector, Value inst)
     Flags no_wrap = 0;
     if (opcode == OP_UMUL_WIDE || opcode == OP_SMUL_WIDE) {
         select_whole_product(selector, inst, opcode == OP_SMUL_WIDE);
+        return true;
+    }
+    if (opcode == OP_SELECT && is_integer_type(selector->module, type_of(function, inst))) {
+        select_wide_choice(selector, inst);
         return true;
     }
     if (opcode == OP_CMPXCHG && type_of(function, operand_of(selector, inst, 1)) == I128_TYPE) {
