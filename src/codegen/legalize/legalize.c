@@ -110,9 +110,13 @@ static Value lower_select(Legalizer *legalizer, Value inst)
         return inst;
     IdSpan if_true = get_parts(legalizer, input(legalizer, inst, 1));
     IdSpan if_false = get_parts(legalizer, input(legalizer, inst, 2));
+    /* Selection repeats a comparison for each user, but does not look behind a freeze. */
+    Value condition = input(legalizer, inst, 0);
+    if (if_true.count > 2)
+        condition = build_freeze(&legalizer->builder, condition);
     Value *chosen = arena_array(legalizer->scratch, if_true.count, sizeof *chosen);
     for (uint32_t i = 0; i < if_true.count; i++)
-        chosen[i] = choose(legalizer, input(legalizer, inst, 0), if_true.items[i], if_false.items[i]);
+        chosen[i] = choose(legalizer, condition, if_true.items[i], if_false.items[i]);
     return join_parts(legalizer, type, (IdSpan){chosen, if_true.count});
 }
 

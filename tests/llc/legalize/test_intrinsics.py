@@ -1,11 +1,10 @@
-"""Each generic intrinsic on scalars is compiled, or refused by name. The calls are made from the signatures in the table."""
+"""Each generic intrinsic on scalars is compiled, or refused by name. The calls are made from the table's signatures."""
 
 import re
-import tempfile
 import unittest
 from pathlib import Path
 
-from common import HONE, OBJECT, run
+from common import HONE, run
 
 TABLE = Path(__file__).parents[3] / "src/ir/intrinsics.def"
 CHOICES = [
@@ -14,11 +13,16 @@ CHOICES = [
     {"anyint": "i64", "anyfloat": "x86_fp80", "anyptr": "ptr", "any": "ptr"},
 ]
 
-# What needs another platform, a runtime that hone does not serve, or a pass that runs before code generation.
+# These need another platform, a runtime that hone does not serve, or a pass that runs before code generation.
 REFUSED = re.compile(
-    r"(amdgcn|coro|call|eh|seh|gc|hwasan|asan|instrprof|ptrauth|preserve|xray|swift|local|type|public|icall|loop|alloc|"
-    r"protected|sponentry|sincospi|vscale|.*loop\.iterations|experimental\.(gc|deopt|guard|patch|stackmap)|"
-    r"fptrunc\.round|reloc|.*_register)"
+    r"(coro|eh\.(sjlj|return|recoverfp)|seh|hwasan|asan|instrprof|ptrauth|preserve\.union|xray|swift|localaddress|type|"
+    r"public|loop|alloc|protected|sponentry|sincospi|vscale|reloc|.*\.loop\.iterations)"
+)
+
+# A valid call of these takes more than a signature can tell.
+LEFT_OUT = re.compile(
+    r"(amdgcn|gc|local[er]|lifetime|preserve\.(array|struct)|dbg|va_start|ptrmask|stackprotector|threadlocal|init\.|"
+    r"callbr|get\.dynamic|fptrunc\.round|.*(_register|\.atomic|\.fpext|\.fptrunc|\.scope\.decl|\.gc\.|vector))"
 )
 
 
@@ -28,47 +32,54 @@ def instantiate(signature, choice):
     signature = re.sub(r"lanes\(\$\d, i1\)", "i1", re.sub(r" range\(.*?\)", "", signature))
     signature = re.sub(r"\$(\d)", lambda found: overloads[int(found[1])], signature)
     result, parameters = re.sub(r"\bany\w*", lambda found: choice[found[0]], signature).removesuffix(")").split(" (", 1)
-    return re.sub(" (noundef|nonnull)", "", result), [part for part in parameters.split(", ") if part not in ("", "...")]
+    return re.sub(" (noundef|nonnull)", "", result), [part for part in parameters.split(", ") if part]
 
 
-def caller(name, result, parameters):
+def caller(number, name, result, parameters):
     strings = ["olt"] if "fcmp" in name else ["round.dynamic"] * (parameters.count("metadata") - 1)
     strings.append("fpexcept.strict")
     arguments, declared = [], []
-    for number, parameter in enumerate(parameters):
+    for index, parameter in enumerate(parameters):
         kind = parameter.split()[0]
         if kind == "metadata":
             arguments.append(f'metadata !"{strings.pop(0) if strings else "none"}"')
-        elif "immarg" in parameter or kind == "token":
-            arguments.append(f"{kind} {'none' if kind == 'token' else '1.0' if kind == 'double' else 1}")
+        elif "immarg" in parameter:
+            arguments.append(f"{kind} {'1.0' if kind == 'double' else 1}")
         else:
-            declared.append(f"{kind} %p{number}")
+            declared.append(f"{kind} %p{index}")
             arguments.append(declared[-1])
     made = f"call {result} @llvm.{name}({', '.join(arguments)})"
     body = f"{made}\nret void" if result == "void" else f"%r = {made}\nret {result} %r"
-    return f"define {result} @f({', '.join(declared)}) {{\n{body}\n}}\n"
+    return f"define {result} @f{number}({', '.join(declared)}) {{\n{body}\n}}\n"
 
 
 def callers():
+    """For each intrinsic, a function that calls it at each choice of types."""
     found = {}
     for name, signature in re.findall(r'^INTRINSIC\(\w+, "(.*?)",\s+"(.*?)"', TABLE.read_text(), re.M):
-        if not re.search(r"vector|<|ptr\d", signature) and not name.startswith("amdgcn"):
-            found.update((caller(name, *instantiate(signature, choice)), name) for choice in CHOICES)
+        if not re.search(r"vector|token|<|\.\.\.", signature) and not LEFT_OUT.match(name):
+            found[name] = "".join(
+                caller(f"{len(found)}.{i}", name, *instantiate(signature, choice)) for i, choice in enumerate(CHOICES)
+            )
     return found
 
 
+def compile_text(source, level):
+    flags = [level, "-mtriple=x86_64-linux-gnu", "-verify-machineinstrs", "-filetype=null"]
+    return run([HONE, "llc", *flags, "-"], stdin=source)
+
+
 class Intrinsics(unittest.TestCase):
-    def test_compiled_or_refused(self):
-        compiled, wrong = set(), []
-        with tempfile.TemporaryDirectory() as folder:
-            for source, name in callers().items():
-                flags = ["-O0", "-mtriple=x86_64-linux-gnu", "-verify-machineinstrs", *OBJECT]
-                result = run([HONE, "llc", *flags, "-", "-o", Path(folder) / "out.o"], stdin=source)
-                is_refused = "cannot compile" in result.err
-                if result.code == 0:
-                    compiled.add(name)
-                elif result.code != 1 or (is_refused and not (REFUSED.match(name) and f"llvm.{name}" in result.err)):
-                    wrong.append(f"{source}{result.err}")
-        self.assertFalse(wrong, "\n".join(wrong))
-        # Some of the calls are not valid IR, but most are.
-        self.assertGreater(len(compiled), 200)
+    def test_compiled(self):
+        sources = [source for name, source in callers().items() if not REFUSED.match(name)]
+        self.assertGreater(len(sources), 200)
+        for level in ("-O0", "-O2"):
+            result = compile_text("".join(sources), level)
+            self.assertEqual((result.code, result.err), (0, ""))
+
+    def test_refused(self):
+        for name, source in callers().items():
+            if REFUSED.match(name):
+                result = compile_text(source, "-O0")
+                self.assertEqual(result.code, 1, name)
+                self.assertIn(f"cannot compile the intrinsic llvm.{name}", result.err)

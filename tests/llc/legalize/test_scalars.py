@@ -83,7 +83,9 @@ def random_integer(chance, width):
     power = 1 << chance.randrange(width)
     edges = [0, 1, -1, 1 << width - 1, (1 << width - 1) - 1, power, power - 1, -power, chance.randrange(2, 1000)]
     short = chance.getrandbits(chance.randint(1, width))
-    return chance.choice([chance.choice(edges), chance.getrandbits(width), chance.choice([short, -short])]) % (1 << width)
+    return chance.choice([chance.choice(edges), chance.getrandbits(width), chance.choice([short, -short])]) % (
+        1 << width
+    )
 
 
 def random_float(chance, kind):
@@ -239,7 +241,10 @@ def conversions(kind):
 
 def atomics(width):
     kind = f"i{width}"
-    start, end = "%m = alloca T, align 16; store atomic T %a, ptr %m seq_cst, align 16; ", "%new = load atomic T, ptr %m acquire, align 16; "
+    start, end = (
+        "%m = alloca T, align 16; store atomic T %a, ptr %m seq_cst, align 16; ",
+        "%new = load atomic T, ptr %m acquire, align 16; ",
+    )
     names = "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap usub_cond usub_sat"
     for name in names.split():
         update = f"{start}%old = atomicrmw {name} ptr %m, T %b seq_cst; {end}"
@@ -252,7 +257,9 @@ def atomics(width):
 
 def block_operations(size):
     """On the bytes of one wide number."""
-    start = "%m = alloca T; %n = alloca T; store T %a, ptr %m; store T %b, ptr %n; %p = getelementptr i8, ptr %m, i64 3; "
+    start = (
+        "%m = alloca T; %n = alloca T; store T %a, ptr %m; store T %b, ptr %n; %p = getelementptr i8, ptr %m, i64 3; "
+    )
     for name, second in (("memcpy", "ptr %n"), ("memmove", "ptr %m"), ("memset", "i8 %v"), ("memset.inline", "i8 7")):
         write = call(name, "ptr %p", second, f"i64 {size}", "i1 false", result="void").removeprefix("%r = ")
         yield "i2048", f"{start}%v = trunc T %c to i8; {write}; %r = load T, ptr %m"
