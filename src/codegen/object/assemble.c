@@ -39,7 +39,8 @@ static pid_t spawn_assembler(const Run *run)
     for (const char *const *word = run->object->format->assembler_command; *word; word++)
         vec_push(run->object->arena, &arguments, *word);
     vec_push(run->object->arena, &arguments, "-o");
-    vec_push(run->object->arena, &arguments, "/dev/stdout");
+    /* The assembler first unlinks its output, which must therefore not be /dev/stdout. This name cannot be removed. */
+    vec_push(run->object->arena, &arguments, "/proc/self/fd/1");
     vec_push(run->object->arena, &arguments, NULL);
 
     posix_spawn_file_actions_t actions;
