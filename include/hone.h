@@ -127,14 +127,17 @@ typedef struct {
     uint32_t loop_header, loop_depth;   /* Of the innermost loop; HONE_NO_BLOCK and 0 outside loops. */
 } hone_block;
 
+typedef enum { HONE_IR, HONE_MACHINE_IR, HONE_ASSEMBLY } hone_language;
+
 /* A function as one step left it. It lasts until the call that receives it returns. */
 typedef struct {
     const char *function;
-    const char *step;     /* A pass; "input" in a function's first snapshot, and "deleted" after its last. */
+    const char *step;     /* A pass or a step of hone_compile; "input" at first, and "deleted" if it goes. */
     const char *remarks;  /* Whole lines. */
     uint64_t nanoseconds; /* CPU time. */
     bool is_module_step;  /* Then the time and the remarks are those of the whole module. */
     const char *text;     /* NULL, with no blocks, if the step changed nothing. */
+    hone_language language;
     const hone_block *blocks;
     uint32_t block_count, instruction_count;
 } hone_snapshot;
@@ -145,6 +148,10 @@ typedef struct {
     void (*take)(void *state, const hone_snapshot *snapshot);
     void *state;
 } hone_tracer;
+
+/* Takes the first snapshots. From then on the tracer sees each step that the module takes, on one thread. A module can
+ * have one tracer, and cannot then be optimized with `validate`. */
+HONE_API hone_status hone_trace(hone_module *module, const hone_tracer *tracer);
 
 /* ---- Optimizing ---- */
 
@@ -169,7 +176,6 @@ typedef struct {
     const char *remarks, *missed_remarks; /* Extended regular expressions for the passes whose remarks to report. */
     const hone_pass_flag *flags;
     size_t flag_count;
-    const hone_tracer *tracer; /* Sees every pass, on one thread. It excludes `validate`. */
 } hone_optimize_options;
 
 /* Runs a pipeline, spelled as for LLVM's -passes: "default<O2>", "sroa,instcombine". `options` may be NULL.

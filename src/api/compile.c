@@ -1,5 +1,6 @@
 /* Generating code. */
 #include "api/context.h"
+#include "api/trace.h"
 #include "codegen/driver.h"
 #include "target/target.h"
 
@@ -66,7 +67,9 @@ static void compile(void *state)
         .cpu = optional_text(given->cpu),
         .features = optional_text(given->features),
     };
-    compile_module(module, choose_backend(module, NULL), &options, context->pool, request->sink, context->report);
+    Trace *trace = request->handle->trace;
+    compile_module(module, choose_backend(module, NULL), &options, trace ? context->serial_pool : context->pool,
+                   request->sink, context->report, trace ? step_tracer(trace) : (StepObserver){0});
 }
 
 hone_status hone_compile(hone_module *module, const hone_compile_options *options, hone_write_function *write,

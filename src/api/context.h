@@ -18,6 +18,7 @@ struct hone_context {
 struct hone_module {
     hone_context *context;
     Module *module;
+    struct Trace *trace; /* NULL unless hone_trace has been called. */
 };
 
 /* What a failure's offset points into. Both may be empty. */

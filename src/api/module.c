@@ -1,5 +1,6 @@
 /* Reading and writing modules. */
 #include "api/context.h"
+#include "api/trace.h"
 #include "bitcode/bitcode.h"
 #include "ir/upgrade/upgrade.h"
 #include "ir/verify/verify.h"
@@ -195,7 +196,9 @@ hone_status hone_write(hone_module *module, hone_format format, hone_write_funct
 
 void hone_module_free(hone_module *module)
 {
-    if (module)
-        module_free(module->module);
+    if (!module)
+        return;
+    trace_free(module->trace);
+    module_free(module->module);
     free(module);
 }

@@ -10,7 +10,6 @@ typedef struct {
     const char *pipeline;
     hone_optimize_options options;
     Validator validator;
-    Trace trace;
 } Optimizing;
 
 static void optimize(void *state)
@@ -19,6 +18,7 @@ static void optimize(void *state)
     const hone_optimize_options *options = &request->options;
     hone_context *context = request->handle->context;
     Module *module = request->handle->module;
+    Trace *trace = request->handle->trace;
 
     Pipeline pipeline = {0};
     parse_pipeline(&pipeline, &context->scratch, text_from(request->pipeline));
@@ -39,15 +39,15 @@ static void optimize(void *state)
     };
     if (options->validate)
         run.observer = (PassObserver){validator_before_pass, validator_after_pass, &request->validator};
-    if (options->validate && options->tracer)
+    if (options->validate && trace)
         fail(FAILURE_USAGE, "a run cannot be both validated and traced");
-    if (options->tracer)
-        run.observer = start_trace(&request->trace, module, options->tracer);
+    if (trace)
+        run.observer = pass_tracer(trace);
     module->work_limit_cap = options->has_work_limit ? options->work_limit : UINT32_MAX;
     run_pipeline(module, &pipeline, &run,
                  run.is_bisecting || run.observer.before ? context->serial_pool : context->pool);
-    if (options->tracer)
-        trace_deletions(&request->trace);
+    if (trace)
+        trace_deletions(trace);
     if (options->validate) {
         Buffer count = {.arena = &context->scratch};
         put_validator_count(&count, &request->validator);
@@ -64,7 +64,6 @@ hone_status hone_optimize(hone_module *module, const char *pipeline, const hone_
                           .validator.module = module->module};
     hone_status status = guarded(module->context, NULL, optimize, &request);
     validator_free(&request.validator);
-    trace_free(&request.trace);
     return status;
 }
 

@@ -1,6 +1,31 @@
 #include "api/trace.h"
+#include "api/context.h"
+#include "api/snapshots.h"
+#include "codegen/dump.h"
 #include "ir/edit.h"
 #include "support/clock.h"
+#include "support/words.h"
+#include "text/writer.h"
+#include <stdlib.h>
+
+typedef struct {
+    Text name;
+    bool is_wanted;
+    const Global *global;
+    uint64_t hash;        /* Of the text of its last snapshot. */
+    uint32_t next_number; /* For a value or block that needs a name. */
+} TracedFunction;
+
+struct Trace {
+    Module *module;
+    hone_tracer tracer;
+    Arena arena, scratch;
+    Printer *printer; /* Keeps the numbers of metadata and attributes the same from step to step. */
+    Vec(TracedFunction) functions;
+    Map indices; /* By name, plus one: a pass may put a new function in an old one's place. */
+    uint64_t started;
+    size_t report_start;
+};
 
 /* ---- Names that last. Numbers would shift at every step, and bury the true changes. ---- */
 
@@ -56,72 +81,47 @@ static void name_all(Trace *trace, TracedFunction *traced, Function *function)
 
 /* ---- Snapshots ---- */
 
-static const char *terminated(Arena *arena, Text text)
+/* Leaves out each label's list of predecessors, whose order means nothing. */
+static uint64_t hash_lines(Text text)
 {
-    return arena_format(arena, TEXT_FORMAT, TEXT_ARGUMENT(text)).bytes;
-}
-
-/* Every block has a label by now, and no other line of a body starts in the first column. */
-static void find_labels(hone_block *blocks, uint32_t block_count, const char *text)
-{
-    bool is_in_body = false;
-    for (uint32_t line = 0, count = 0; count < block_count; line++, text = strchr(text, '\n') + 1) {
-        if (is_in_body && *text != ' ' && *text != '\n')
-            blocks[count++].first_line = line;
-        is_in_body |= *text != ';';
+    uint64_t hash = 0;
+    while (text.length > 0) {
+        Text line = take_until(&text, '\n');
+        const char *list = line.length && line.bytes[0] != ' ' ? memmem(line.bytes, line.length, "; preds", 7) : NULL;
+        hash = hash_bytes(line.bytes, list ? (size_t)(list - line.bytes) : line.length, hash);
     }
+    return hash;
 }
 
-static void describe_blocks(Trace *trace, const Function *function, Printer *printer, Buffer *out,
-                            hone_snapshot *snapshot)
+/* A step's own word is not taken for whether it changed this function: a module pass speaks for them all. */
+static bool set_text_if_changed(Trace *trace, TracedFunction *traced, hone_snapshot *snapshot, Text text)
 {
-    Arena *arena = &trace->scratch;
-    DominatorTree dominators = compute_dominators(function, arena), posts = compute_post_dominators(function, arena);
-    LoopForest forest = compute_loops(function, &dominators, arena);
-    uint32_t *indices = arena_array(arena, function->block_count, sizeof *indices);
-    indices[NO_BLOCK] = HONE_NO_BLOCK;
-    for_each_block (block, function)
-        indices[block] = snapshot->block_count++;
-    hone_block *blocks = arena_array(arena, snapshot->block_count, sizeof *blocks);
-    for_each_block (block, function) {
-        IdSpan targets = successors_of(function, block);
-        uint32_t *successors = arena_array(arena, targets.count, sizeof *successors);
-        for (uint32_t i = 0; i < targets.count; i++)
-            successors[i] = indices[targets.items[i]];
-        LoopId loop = loop_of(&forest, block);
-        out->length = 0;
-        print_block_name(printer, block);
-        blocks[indices[block]] = (hone_block){
-            .name = terminated(arena, buffer_text(out)),
-            .successors = successors,
-            .successor_count = targets.count,
-            .dominator = indices[is_reachable(&dominators, block) ? immediate_dominator(&dominators, block) : NO_BLOCK],
-            .post_dominator = indices[is_reachable(&posts, block) ? immediate_dominator(&posts, block) : NO_BLOCK],
-            .loop_header = indices[loop ? forest.loops[loop].header : NO_BLOCK],
-            .loop_depth = loop ? forest.loops[loop].depth : 0,
-        };
-    }
-    find_labels(blocks, snapshot->block_count, snapshot->text);
-    snapshot->blocks = blocks;
+    uint64_t hash = hash_lines(text);
+    snapshot->function = traced->name.bytes;
+    snapshot->text = hash != traced->hash ? terminated(&trace->scratch, text) : NULL;
+    traced->hash = hash;
+    return snapshot->text;
 }
 
-/* A pass's own word is not taken for whether it changed this function: a module pass speaks for them all. */
+/* Inferred attributes take effect only once a wave of functions has ended. The next pass must not get the credit. */
+static const char between_passes[] = "between passes";
+
+static void deliver(Trace *trace, const hone_snapshot *snapshot)
+{
+    if (snapshot->text || snapshot->step != between_passes)
+        trace->tracer.take(trace->tracer.state, snapshot);
+    arena_reset(&trace->scratch);
+}
+
 static void take_snapshot(Trace *trace, TracedFunction *traced, Function *function, hone_snapshot snapshot)
 {
     name_all(trace, traced, function);
     Buffer out = {.arena = &trace->scratch};
-    Printer *printer = printer_like(trace->printer, function, &out, &trace->scratch);
-    print_function(printer);
-    uint64_t hash = hash_bytes(out.bytes, out.length, 0);
-    snapshot.function = traced->name.bytes;
+    print_function(printer_like(trace->printer, function, &out, &trace->scratch));
     snapshot.instruction_count = function->inst_count;
-    if (hash != traced->hash) {
-        snapshot.text = terminated(&trace->scratch, buffer_text(&out));
-        describe_blocks(trace, function, printer, &out, &snapshot);
-    }
-    traced->hash = hash;
-    trace->tracer->take(trace->tracer->state, &snapshot);
-    arena_reset(&trace->scratch);
+    if (set_text_if_changed(trace, traced, &snapshot, buffer_text(&out)))
+        describe_blocks(function, trace->printer, &snapshot, &trace->scratch);
+    deliver(trace, &snapshot);
 }
 
 /* Takes the function's first snapshot if it is new. */
@@ -132,7 +132,7 @@ static TracedFunction *find_traced(Trace *trace, Global *function, bool *is_new)
     if ((*is_new = *index == 0)) {
         Text name = function->name ? global_name(trace->module, function)
                                    : arena_format(&trace->arena, "(unnamed %u)", trace->functions.count);
-        bool is_wanted = trace->tracer->wants(trace->tracer->state, name.bytes, function->body->inst_count);
+        bool is_wanted = trace->tracer.wants(trace->tracer.state, name.bytes, function->body->inst_count);
         vec_push(&trace->arena, &trace->functions, (TracedFunction){name, is_wanted, .global = function});
         *index = trace->functions.count;
         if (is_wanted)
@@ -167,15 +167,24 @@ void trace_deletions(Trace *trace)
             continue;
         traced->is_wanted = false;
         hone_snapshot last = {.function = traced->name.bytes, .step = "deleted", .remarks = "", .text = ""};
-        trace->tracer->take(trace->tracer->state, &last);
+        trace->tracer.take(trace->tracer.state, &last);
     }
 }
 
-/* ---- Watching the passes ---- */
+/* ---- Watching the steps ---- */
+
+static void trace_unit(Trace *trace, const Pass *pass, hone_snapshot snapshot)
+{
+    if (pass->function)
+        trace_function(trace, pass->function->global, snapshot);
+    else
+        trace_module(trace, snapshot);
+}
 
 static void before_pass(void *state, Pass *pass)
 {
     Trace *trace = state;
+    trace_unit(trace, pass, (hone_snapshot){.step = between_passes, .remarks = ""});
     trace->report_start = pass->report->length;
     trace->started = cpu_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
 }
@@ -188,22 +197,63 @@ static void after_pass(void *state, Pass *pass, bool changed)
     snapshot.step = pass->name;
     snapshot.remarks = terminated(pass->scratch, text_after(buffer_text(pass->report), trace->report_start));
     snapshot.is_module_step = !pass->function;
-    if (pass->function)
-        trace_function(trace, pass->function->global, snapshot);
-    else
-        trace_module(trace, snapshot);
+    trace_unit(trace, pass, snapshot);
 }
 
-PassObserver start_trace(Trace *trace, Module *module, const hone_tracer *tracer)
+PassObserver pass_tracer(Trace *trace)
 {
-    *trace = (Trace){.module = module, .tracer = tracer};
-    trace->printer = printer_new(module, NULL, NULL, &trace->arena);
-    trace_module(trace, (hone_snapshot){0});
     return (PassObserver){before_pass, after_pass, trace};
+}
+
+static void after_step(void *state, const Compilation *compilation, const BackendStep *step, uint64_t nanoseconds)
+{
+    Trace *trace = state;
+    hone_snapshot snapshot = {.step = step->title, .remarks = "", .nanoseconds = nanoseconds};
+    if (!has_machine_code(compilation)) {
+        trace_function(trace, compilation->function->global, snapshot);
+        return;
+    }
+    TracedFunction *traced = find_traced(trace, compilation->function->global, &(bool){false});
+    if (!traced->is_wanted)
+        return;
+    if (set_text_if_changed(trace, traced, &snapshot, print_machine_code(compilation, &snapshot, &trace->scratch)))
+        describe_machine_blocks(compilation, &snapshot, &trace->scratch);
+    deliver(trace, &snapshot);
+}
+
+StepObserver step_tracer(Trace *trace)
+{
+    return (StepObserver){after_step, trace};
+}
+
+/* ---- Start and end ---- */
+
+typedef struct {
+    hone_module *handle;
+    const hone_tracer *tracer;
+} Starting;
+
+static void start_trace(void *state)
+{
+    const Starting *request = state;
+    if (request->handle->trace)
+        fail(FAILURE_USAGE, "the module is traced already");
+    Trace *trace = request->handle->trace = heap_resize(NULL, 1, sizeof *trace);
+    *trace = (Trace){.module = request->handle->module, .tracer = *request->tracer};
+    trace->printer = printer_new(trace->module, NULL, NULL, &trace->arena);
+    trace_module(trace, (hone_snapshot){0});
+}
+
+hone_status hone_trace(hone_module *module, const hone_tracer *tracer)
+{
+    return guarded(module->context, NULL, start_trace, &(Starting){module, tracer});
 }
 
 void trace_free(Trace *trace)
 {
+    if (!trace)
+        return;
     arena_free(&trace->arena);
     arena_free(&trace->scratch);
+    free(trace);
 }

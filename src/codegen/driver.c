@@ -4,9 +4,9 @@
 #include "codegen/object/object.h"
 #include "ir/release.h"
 #include "opt/pass_manager.h"
+#include "support/clock.h"
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 
 /* Each thread's own. */
 typedef struct {
@@ -18,6 +18,7 @@ typedef struct {
     const Backend *backend;
     CodegenOptions options; /* As functions see them. */
     Sink output, report;
+    StepObserver observer;
     Object object;
     Workspace *workspaces;
     uint32_t workspace_count;
@@ -54,10 +55,7 @@ void reduce_loop_strength(Compilation *compilation)
 
 static uint64_t clock_if_timing(const Driver *driver)
 {
-    struct timespec now = {0};
-    if (driver->options.times_steps)
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return driver->options.times_steps || driver->observer.after ? cpu_nanoseconds(CLOCK_THREAD_CPUTIME_ID) : 0;
 }
 
 static void charge_time(Driver *driver, uint32_t step, uint64_t started)
@@ -92,6 +90,8 @@ static void run_steps(Driver *driver, Compilation *compilation)
         uint64_t started = clock_if_timing(driver);
         step->run(compilation);
         charge_time(driver, i, started);
+        if (driver->observer.after)
+            driver->observer.after(driver->observer.state, compilation, step, clock_if_timing(driver) - started);
         if (driver->options.prints_after_all)
             dump_compilation(compilation, step->title, compilation->pass->report);
         arena_release(compilation->scratch, start);
@@ -204,9 +204,9 @@ static void run_driver(void *state)
 }
 
 void compile_module(Module *module, const Backend *backend, const CodegenOptions *options, ThreadPool *pool,
-                    Sink output, Sink report)
+                    Sink output, Sink report, StepObserver observer)
 {
-    Driver driver = {backend, *options, output, report, .workspace_count = pool_size(pool)};
+    Driver driver = {backend, *options, output, report, observer, .workspace_count = pool_size(pool)};
     driver.options.writes_assembly |= backend->format->assembler_command && needs_whole_module(module->inline_assembly);
     driver.object =
         (Object){backend->format, options, module, &driver.arena, .is_all_assembly = driver.options.writes_assembly};

@@ -87,13 +87,9 @@ static void dump_block(const Compilation *compilation, BlockId id, Buffer *out)
         put_format(out, "    -> bb.%u (%.3g)\n", edge->target, (double)edge->probability);
 }
 
-void dump_compilation(const Compilation *compilation, const char *title, Buffer *out)
+void dump_machine_function(const Compilation *compilation, Buffer *out)
 {
     const MFunction *machine = compilation->machine;
-    Text name = global_name(compilation->module, compilation->function->global);
-    put_format(out, "# *** IR Dump After %s on " TEXT_FORMAT " ***\n", title, TEXT_ARGUMENT(name));
-    if (!machine || machine->order.count == 0)
-        return print_function(printer_new(compilation->module, compilation->function, out, compilation->scratch));
     for (VReg value = 1; value < machine->vregs.count; value++) {
         if (!vreg_info(machine, value)->recipe)
             continue;
@@ -103,4 +99,14 @@ void dump_compilation(const Compilation *compilation, const char *title, Buffer 
     }
     for_each (block, &machine->order)
         dump_block(compilation, *block, out);
+}
+
+void dump_compilation(const Compilation *compilation, const char *title, Buffer *out)
+{
+    Text name = global_name(compilation->module, compilation->function->global);
+    put_format(out, "# *** IR Dump After %s on " TEXT_FORMAT " ***\n", title, TEXT_ARGUMENT(name));
+    if (has_machine_code(compilation))
+        dump_machine_function(compilation, out);
+    else
+        print_function(printer_new(compilation->module, compilation->function, out, compilation->scratch));
 }

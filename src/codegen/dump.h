@@ -2,6 +2,13 @@
 #pragma once
 #include "codegen/backend.h"
 
+static inline bool has_machine_code(const Compilation *compilation)
+{
+    return compilation->machine && compilation->machine->order.count > 0;
+}
+
+void dump_machine_function(const Compilation *compilation, Buffer *out);
+
 /* The machine IR if there is any yet, and otherwise the IR. */
 void dump_compilation(const Compilation *compilation, const char *title, Buffer *out);
 

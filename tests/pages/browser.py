@@ -51,7 +51,9 @@ class Browser:
 
     def call(self, method, **params):
         self.last_id += 1
-        self.process.stdin.write(json.dumps({"id": self.last_id, "method": method, "params": params, **self.session}).encode())
+        self.process.stdin.write(
+            json.dumps({"id": self.last_id, "method": method, "params": params, **self.session}).encode()
+        )
         self.process.stdin.write(b"\0")
         self.process.stdin.flush()
         while (message := self.receive()).get("id") != self.last_id:
@@ -67,7 +69,9 @@ class Browser:
     def settle(self):
         """Waits until no script is loading, and then for the page to be drawn."""
         self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        self.evaluate("Promise.all((data.files ?? []).map(file => file.source)).then(() => new Promise(requestAnimationFrame))")
+        self.evaluate(
+            "Promise.all((data.files ?? []).map(file => file.source)).then(() => new Promise(requestAnimationFrame))"
+        )
 
     def open(self, path, fragment=""):
         for url in ("about:blank", path.as_uri() + fragment):
@@ -84,7 +88,9 @@ class Browser:
         """Clicks the first element of that selector that holds the text."""
         x, y = self.evaluate(f"""{{
             const nodes = [...document.querySelectorAll({json.dumps(selector)})];
-            const box = nodes.find(node => node.textContent.includes({json.dumps(text)})).getBoundingClientRect();
+            const node = nodes.find(node => node.textContent.includes({json.dumps(text)}));
+            node.scrollIntoView({{block: 'nearest'}});
+            const box = node.getBoundingClientRect();
             [box.x + box.width / 2, box.y + box.height / 2] }}""")
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)

@@ -44,7 +44,7 @@ function align(before, after) {
 }
 
 // Lines are partners if they define the same name, so that an edited instruction stands beside its old self.
-const lineKey = line => /^\s*(?:%[-\w$.]+|%"[^"]*") =|^(?:[-\w$.]+|"[^"]*"):|^define /.exec(line)?.[0] ?? line;
+const lineKey = line => /^\s*(?:%[-\w$.]+|%"[^"]*") =|^(?!recipe)(?:[-\w$.]+|"[^"]*"):|^define |\bdef %\d+/.exec(line)?.[0] ?? line;
 
 // A label's list of predecessors only repeats what the branches say.
 const withoutPredecessors = line => line.replace(/:\s+; (?:preds = .*|No predecessors!)$/, ':');
@@ -75,8 +75,9 @@ function diffLines(before, after) {
 }
 
 // For each token, whether the other version of its line lacks it. Lines with little in common get no marks.
-function changedTokens(tokens, otherLine) {
-  const partners = align(tokenize(otherLine).map(token => token.text), tokens.map(token => token.text));
+function changedTokens(tokens, otherTokens) {
+  const partners = align(otherTokens.map(token => token.text), tokens.map(token => token.text));
   const changed = Array.from(partners, partner => partner < 0);
-  return changed.filter(Boolean).length * 3 > tokens.length * 2 ? [] : changed;
+  const words = changed.filter((isChanged, i) => /\w/.test(tokens[i].text));
+  return words.filter(Boolean).length * 2 > words.length + 1 ? [] : changed;
 }

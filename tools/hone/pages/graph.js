@@ -1,5 +1,47 @@
 // Draws a graph that Graphviz has laid out, and lets it be dragged and zoomed.
 
+// Reads the numbers that tools/hone/view/packed.h writes.
+class Packed {
+  constructor(text) {
+    Object.assign(this, {text, at: 0});
+  }
+
+  hasMore() {
+    return this.at < this.text.length;
+  }
+
+  next() {
+    let bits = 0;
+    for (let weight = 1, digit = 32; digit & 32; weight *= 32) {
+      digit = this.text.charCodeAt(this.at++) - 63;
+      bits += (digit & 31) * weight;
+    }
+    return bits % 2 ? (1 - bits) / 2 : bits / 2;
+  }
+
+  // Calls `take` until the numbers run out.
+  list(take) {
+    const items = [];
+    while (this.hasMore()) items.push(take(this));
+    return items;
+  }
+
+  sums() {
+    let sum = 0;
+    return this.list(() => sum += this.next());
+  }
+}
+
+function unpackLayout([width, height, nodes, edges]) {
+  const takeEdge = numbers => {
+    const edge = [numbers.next(), numbers.next()];
+    for (let count = numbers.next(), x = 0, y = 0; count > 0; count--) edge.push(x += numbers.next(), y += numbers.next());
+    return edge;
+  };
+  const takeNode = numbers => [numbers.next(), numbers.next(), numbers.next()];
+  return {size: [width, height], nodes: new Packed(nodes).list(takeNode), edges: new Packed(edges).list(takeEdge)};
+}
+
 const shape = (tag, attributes, ...children) =>
   fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
@@ -32,12 +74,14 @@ class Graph {
       shape('polygon', {points: '1,0 -7,3.5 -7,-3.5', transform: `translate(${x},${y}) rotate(${angle})`}));
   }
 
-  drawNode(block, [x, y, width], {name, title, classes, depth, isChanged}) {
+  drawNode(block, [x, y, width], {name, title, classes, depth, isChanged, edgeCount}) {
+    const undrawn = edgeCount - this.edges.filter(({ends}) => ends[0] === block).length;
     const height = Graph.NODE_HEIGHT, longest = Graph.LONGEST_NAME - 1;
     const node = shape('g', {class: `node ${classes}`, transform: `translate(${x},${y})`, style: `--depth:${Math.min(depth, 4)}`},
       shape('title', {}, title),
       shape('rect', {x: -width / 2, y: -height / 2, width, height, rx: 6}),
       shape('text', {}, name.length > longest ? `${name.slice(0, 11)}…${name.slice(12 - longest)}` : name),
+      undrawn > 0 && shape('text', {class: 'undrawn', x: width / 2 + 6}, `+${undrawn} more`),
       isChanged && shape('circle', {cx: width / 2 - 2, cy: 2 - height / 2, r: 3.5}));
     node.onclick = () => this.dragged > 4 || this.clickBlock(block);
     this.nodes.set(block, {node, x, y});
@@ -46,7 +90,7 @@ class Graph {
 
   // `describeNode(block, isStub)` and `describeEdge(from, to)` say how each looks.
   draw(part, describeNode, describeEdge) {
-    const layout = data.layouts[part?.layout] ?? {size: [1, 1], nodes: [], edges: []};
+    const layout = unpackLayout(data.layouts[part?.layout] ?? [1, 1, '', '']);
     this.nodes.clear();
     this.edges = layout.edges.map(([tail, head, ...points]) => {
       const ends = [part.blocks[tail], part.blocks[head]];
@@ -54,8 +98,8 @@ class Graph {
     });
     const nodes = layout.nodes.map((box, i) => this.drawNode(part.blocks[i], box, describeNode(part.blocks[i], i >= part.own)));
     setChildren(this.scene, [this.edges.map(edge => edge.node), nodes]);
-    if (layout === this.layout) return;
-    this.layout = layout;
+    if (part && part.layout === this.layoutIndex) return;
+    Object.assign(this, {layout, layoutIndex: part?.layout});
     this.fit(Graph.READABLE_SCALE);
     if (part) this.reveal(part.blocks[0]);
   }

@@ -9,7 +9,7 @@ function fill(node, attributes, children) {
     if (name.startsWith('on')) node[name] = value;
     else node.setAttribute(name, value);
   }
-  for (const child of children.flat()) if (child) node.append(child);
+  for (const child of children.flat(2)) if (child) node.append(child);
   return node;
 }
 
@@ -59,7 +59,8 @@ function bindKeys(pageBindings) {
 
 // ---- Tokens ----
 
-const IR_TOKEN = new RegExp([
+const anyOf = parts => new RegExp(parts.map(part => part.source).join('|'), 'g');
+const IR_TOKEN = anyOf([
   /(?<comment>;.*)/,
   /^(?<label>[-\w$.]+|"[^"]*")(?=:)/,
   /(?<local>%(?:[-\w$.]+|"[^"]*"))/,
@@ -69,22 +70,36 @@ const IR_TOKEN = new RegExp([
   /(?<type>(?:i\d+|ptr|void|half|bfloat|float|double|fp128|x86_fp80|label|token|metadata)\b)/,
   /(?<number>-?\d[\w.]*(?:[+-]\d+)?|(?:true|false|null|undef|poison|zeroinitializer)\b)/,
   /(?<word>[A-Za-z_][\w.]*)|\s+|[^]/,
-].map(part => part.source).join('|'), 'g');
-const SOURCE_TOKEN = /(?<comment>\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?: .*|\/|$))|(?<string>"(?:\\.|[^"\\])*")|(?<number>\d[\w.]*)|(?<identifier>[A-Za-z_]\w*)|\s+|[^]/g;
-const NAME_KINDS = new Set(['local', 'global', 'metadata', 'identifier']);
+]);
+const MACHINE_TOKEN = anyOf([
+  /(?<comment>;.*|#.*|\/\/.*|^\s+\.[a-z].*)/,
+  /^(?<label>bb\.\d+|\.L\w+)(?=:)/,
+  /(?<local>%\w+|bb\.\d+|\.L\w+|(?:frame|table)\.\d+|[sv](?:\d+\b|\[\d+:\d+\]))/,
+  /(?<global>@(?:[-\w$.]+|"[^"]*"))/,
+  /(?<number>\$?-?\d[\w.]*)/,
+  /(?<word>[A-Za-z_][\w.]*)|\s+|[^]/,
+]);
+const SOURCE_TOKEN = anyOf([
+  /(?<comment>\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?: .*|\/|$))/,
+  /(?<string>"(?:\\.|[^"\\])*")/,
+  /(?<number>\d[\w.]*)/,
+  /(?<identifier>[A-Za-z_]\w*)|\s+|[^]/,
+]);
+const TOKENS = {IR: IR_TOKEN, 'machine IR': MACHINE_TOKEN, assembly: MACHINE_TOKEN, source: SOURCE_TOKEN};
+const NAME_KINDS = new Set(['label', 'local', 'global', 'metadata', 'identifier']);
 const LONGEST_LINE = 4000;
 
 // A token is {text, kind, name}. A label's name is spelled as its uses are.
-function tokenize(line, isIr = true) {
+function tokenize(line, language) {
   let hasKeyword = false;
-  const tokens = Array.from(line.slice(0, LONGEST_LINE).matchAll(isIr ? IR_TOKEN : SOURCE_TOKEN), match => {
+  const tokens = Array.from(line.slice(0, LONGEST_LINE).matchAll(TOKENS[language]), match => {
     const text = match[0];
     let kind = Object.keys(match.groups).find(group => match.groups[group]) ?? '';
     if (kind === 'word' && !hasKeyword) {
       kind = 'keyword';
-      hasKeyword = !text.endsWith('tail');
+      hasKeyword = !text.endsWith('tail') && text !== 'recipe';
     }
-    return {text, kind, name: kind === 'label' ? `%${text}` : NAME_KINDS.has(kind) ? text : undefined};
+    return {text, kind, name: kind === 'label' && language === 'IR' ? `%${text}` : NAME_KINDS.has(kind) ? text : undefined};
   });
   return line.length > LONGEST_LINE ? [...tokens, {text: '…', kind: 'comment'}] : tokens;
 }

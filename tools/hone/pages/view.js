@@ -7,15 +7,36 @@ const graph = new Graph(byId('graph'), block => chooseBlock(block, true));
 
 // ---- Snapshots: a function as some step left it ----
 
+function unpackBlocks(numbers) {
+  const blocks = [];
+  for (let name = 0, firstLine = 0; numbers.hasMore();) {
+    const other = () => blocks.length + numbers.next();
+    blocks.push({
+      name: data.strings[name += numbers.next()], firstLine: firstLine += numbers.next(),
+      dominator: other(), postDominator: other(), header: other(), depth: numbers.next(),
+      successors: Array.from({length: numbers.next()}, other),
+    });
+  }
+  return blocks;
+}
+
+function unpackSnapshot(step) {
+  const blocks = unpackBlocks(new Packed(step.blocks));
+  const unpackParts = parts => parts.map(part => ({...part, blocks: new Packed(part.blocks).sums()}));
+  return {
+    lines: new Packed(step.lines).sums().map(line => data.strings[line]),
+    graphs: Object.fromEntries(GRAPHS.map(kind => [kind, unpackParts(step.graphs[kind])])),
+    language: step.language,
+    blocks,
+    blockNamed: new Map(blocks.map(({name}, block) => [name, block])),
+  };
+}
+
+const isChange = step => 'lines' in step;
+
 function snapshotAt(steps, index) {
-  const step = steps.findLast((candidate, i) => i <= index && candidate.lines);
-  return step && (step.snapshot ??= {
-    lines: step.lines.map(line => data.lines[line]),
-    graphs: step.graphs,
-    blocks: step.blocks.map(([name, firstLine, successors, dominator, postDominator, header, depth]) =>
-      ({name, firstLine, successors, dominator, postDominator, header, depth})),
-    blockNamed: new Map(step.blocks.map(([name], block) => [name, block])),
-  });
+  const step = steps.findLast((candidate, i) => i <= index && isChange(candidate));
+  return step && (step.snapshot ??= unpackSnapshot(step));
 }
 
 function blockOfLine(line) {
@@ -29,6 +50,8 @@ function blockOfLine(line) {
   return low - 1;
 }
 
+const tokensOf = line => tokenize(line, state.snapshot.language);
+const bareName = name => name.replace(/^%/, '');
 const chosenBlock = () => state.snapshot.blockNamed.get(state.blockName);
 
 // A header's dominator is outside its loop, and mostly in the next loop out; but it may lie in a neighbour.
@@ -48,24 +71,26 @@ function isInLoop(block, header) {
 // ---- The list of steps ----
 
 const formatTime = time => time < 1e6 ? `${(time / 1e3).toFixed(time < 1e4 ? 1 : 0)} µs` : `${(time / 1e6).toFixed(1)} ms`;
-const isListed = (step, index) => state.showsAll || step.lines || (step.remarks && !step.isModuleStep) || index === state.index;
+const isListed = (step, index) => state.showsAll || isChange(step) || (step.remarks && !step.isModuleStep) || index === state.index;
 const stepLink = index => linkTo({function: state.function.name, step: index});
 
 function showStepEntry(step, index, largest) {
   const growth = index ? step.size - state.function.steps[index - 1].size : 0;
   const remarkCount = step.remarks.split('\n').length - 1;
   const facts = [step.time && formatTime(step.time), step.isModuleStep && 'module', remarkCount && plural(remarkCount, 'remark')];
-  return element('a', {class: step.lines ? 'step' : 'step idle', href: stepLink(index), 'aria-current': index === state.index},
-    element('b', {class: 'clip'}, step.name),
-    element('span', {title: 'Instructions'}, step.size.toLocaleString('en')),
+  return element('a', {class: isChange(step) ? 'step' : 'step idle', href: stepLink(index), 'aria-current': index === state.index},
+    element('b', {class: 'clip', title: step.name}, step.name),
+    element('span', {class: 'size', title: 'Instructions'}, step.size.toLocaleString('en')),
     element('small', {class: 'quiet'}, facts.filter(Boolean).join(' · ')),
     element('small', {class: growth > 0 ? 'plus' : 'minus'}, growth && `${growth > 0 ? '+' : '−'}${Math.abs(growth).toLocaleString('en')}`),
-    step.lines && element('span', {class: 'meter', style: `width:${100 * step.size / largest}%`}));
+    isChange(step) && element('span', {class: 'meter', style: `width:${100 * step.size / largest}%`}));
 }
 
 function showSteps() {
   const steps = state.function.steps, largest = Math.max(...steps.map(step => step.size));
-  setChildren(byId('steps'), steps.map((step, index) => isListed(step, index) && showStepEntry(step, index, largest)));
+  let language = 'IR';
+  const heading = step => isChange(step) && step.language !== language && element('h3', {}, language = step.language);
+  setChildren(byId('steps'), steps.map((step, index) => isListed(step, index) && [heading(step), showStepEntry(step, index, largest)]));
   byId('steps').querySelector('[aria-current="true"]').scrollIntoView({block: 'nearest'});
   byId('all-steps').ariaPressed = state.showsAll;
   byId('total-time').textContent = formatTime(steps.reduce((sum, step) => sum + (step.isModuleStep ? 0 : step.time), 0));
@@ -120,14 +145,15 @@ function setMode(mode) {
   const row = state.currentRow ?? state.rows[listing.firstInSight()];
   state.mode = mode;
   showRows();
-  if (row && !row.folded) revealRow(row.change === 'removed' && mode === 'result' ? rowOfLine(row.line) : row);
+  const line = (row?.folded?.[0] ?? row)?.line;
+  listing.reveal(Math.max(0, state.rows.findIndex(other => other.line >= line)));
 }
 
 function showRow(index) {
   const row = state.rows[index];
   if (row.folded) return element('div', {class: 'row fold'}, `⋯ ${plural(row.folded.length, 'unchanged line')}`);
-  const change = state.mode === 'result' ? '' : row.change, tokens = tokenize(row.text);
-  const changed = change && row.other ? changedTokens(tokens, row.other) : [];
+  const change = state.mode === 'result' ? '' : row.change, tokens = tokensOf(row.text);
+  const changed = change && row.other ? changedTokens(tokens, tokensOf(row.other)) : [];
   const isInBlock = blockOfLine(row.line) === chosenBlock() && row.text !== '';
   return element('div', {class: ['row', change, isInBlock && 'in-block', row === state.currentRow && 'current'].filter(Boolean).join(' ')},
     span('gutter', change === 'removed' ? '' : `${row.line + 1}`),
@@ -167,6 +193,7 @@ const startsChange = (row, previous) => row.change && (!previous?.change || (sta
 function isDefinedAt(tokens, index) {
   const {kind} = tokens[index];
   if (kind === 'label') return true;
+  if (state.snapshot.language !== 'IR') return tokens[index - 2]?.text === 'def';
   if (tokens[0].text === 'define') return kind === 'local' && ',)'.includes(tokens[index + 1].text) && tokens[index - 1].text === ' ';
   return tokens.findIndex(token => token.text === '=') > index;
 }
@@ -182,14 +209,14 @@ function findMarks(name) {
   const marks = {definition: null, uses: new Set(), inputs: new Set(), inputCount: 0, blocks: new Map()};
   for (const row of name ? state.diff : []) {
     if (row.change === 'removed' || !row.text.includes(name.slice(1))) continue;
-    const tokens = tokenize(row.text);
+    const tokens = tokensOf(row.text);
     tokens.forEach((token, i) => {
       if (token.name !== name) return;
-      if (isDefinedAt(tokens, i)) marks.definition = row;
+      if (isDefinedAt(tokens, i)) marks.definition ??= row;
       else marks.uses.add(row);
     });
   }
-  const tokens = tokenize(marks.definition?.text ?? '');
+  const tokens = tokensOf(marks.definition?.text ?? '');
   if (tokens.some(token => token.kind === 'keyword' && token.text.toLowerCase() === 'phi')) {
     for (const token of tokens) if (token.kind === 'local' && token.name !== name) marks.inputs.add(token.name);
     const sources = tokens.map(token => state.snapshot.blockNamed.get(token.name)).filter(block => block !== undefined);
@@ -225,11 +252,12 @@ function describeNode(index, isStub) {
   const facts = [['', block.name], ['dominator ', nameOf(block.dominator)], ['post-dominator ', nameOf(block.postDominator)],
     [`at depth ${block.depth} in the loop of `, nameOf(block.header)], ['', isStub && 'in another part: click to go there']];
   return {
-    name: block.name.slice(1),
+    name: bareName(block.name),
     title: facts.filter(([, value]) => value).map(fact => fact.join('')).join('\n'),
     classes: [isStub && 'stub', block.header === index && 'header', isNew && 'new'].filter(Boolean).join(' '),
     depth: block.depth,
     isChanged: state.changedBlocks.has(index),
+    edgeCount: state.graph === 'cfg' && !isStub ? new Set(block.successors).size : 0,
   };
 }
 
@@ -238,7 +266,7 @@ function describeEdge(from, to) {
   if (state.graph !== 'cfg') return '';
   if (!successors.includes(to)) return 'indirect';
   if (blocks[to].header === to && isInLoop(from, to)) return 'back';
-  const isConditional = lines[(blocks[from + 1]?.firstLine ?? lines.length) - 2].startsWith('  br i1');
+  const isConditional = lines[(blocks[from + 1]?.firstLine ?? lines.length) - 2]?.startsWith('  br i1');
   return !isConditional ? '' : successors[0] === to ? 'taken' : 'untaken';
 }
 
@@ -263,12 +291,12 @@ function setGraph(kind) {
 
 function showLoops() {
   const blocks = state.snapshot.blocks, sizes = new Map();
-  blocks.forEach(block => block.header >= 0 && sizes.set(block.header, (sizes.get(block.header) ?? 0) + 1));
+  for (const {header} of blocks) if (header >= 0) sizes.set(header, (sizes.get(header) ?? 0) + 1);
   for (const header of [...sizes.keys()].sort((a, b) => blocks[b].depth - blocks[a].depth))
     if (outerHeader(header) >= 0) sizes.set(outerHeader(header), sizes.get(outerHeader(header)) + sizes.get(header));
   byId('loops').hidden = sizes.size === 0;
   setChildren(byId('loops'), [span('quiet', plural(sizes.size, 'loop')), [...sizes].map(([header, size]) =>
-    element('button', {onclick: () => chooseBlock(header, true)}, blocks[header].name.slice(1),
+    element('button', {onclick: () => chooseBlock(header, true)}, bareName(blocks[header].name),
       span('quiet', ` depth ${blocks[header].depth}, ${plural(size, 'block')}`)))]);
 }
 
@@ -288,20 +316,24 @@ function showStepFacts(step) {
   const size = `${plural(step.size, 'instruction')} in ${plural(state.snapshot.blocks.length, 'block')}`;
   byId('step-name').textContent = step.name;
   setChildren(byId('step-facts'), [
-    state.index > 0 && (step.lines ? [span('plus', `+${count('added')} `), span('minus', `−${count('removed')}`), ' · '] : 'no change · '),
+    state.previous && (isChange(step) ? [span('plus', `+${count('added')} `), span('minus', `−${count('removed')}`), ' · '] : 'no change · '),
     step.name === 'deleted' ? 'nothing refers to this function any more' : size,
   ]);
   byId('remarks').hidden = !step.remarks;
   byId('remarks').firstChild.textContent = step.isModuleStep ? 'Remarks on the whole module' : 'Remarks';
-  byId('remarks').lastChild.textContent = step.remarks.replace(/^remark: (<unknown>:0:0: )?/gm, '');
+  const counts = new Map();
+  for (const remark of step.remarks.replace(/^remark: (<unknown>:0:0: )?/gm, '').split('\n').filter(Boolean))
+    counts.set(remark, (counts.get(remark) ?? 0) + 1);
+  setChildren(byId('remarks').lastChild, [...counts].flatMap(([remark, times]) => [remark, times > 1 && span('quiet', ` ×${times}`), '\n']));
 }
 
 function showLinkedStep() {
   const fields = linkedFields(), shown = data.functions.find(({name}) => name === fields.get('function')) ?? data.functions[0];
   const index = shown.steps[Number(fields.get('step'))] ? Number(fields.get('step')) : 0;
   if (shown === state.function && index === state.index) return;
-  if (shown !== state.function) state.markedName = state.blockName = null;
-  const snapshot = snapshotAt(shown.steps, index), previous = snapshotAt(shown.steps, index - 1);
+  const snapshot = snapshotAt(shown.steps, index), earlier = snapshotAt(shown.steps, index - 1);
+  const previous = earlier?.language === snapshot.language ? earlier : null;
+  if (shown !== state.function || snapshot.language !== state.snapshot.language) state.markedName = state.blockName = null;
   const diff = diffLines((previous ?? snapshot).lines, snapshot.lines);
   Object.assign(state, {function: shown, index, snapshot, previous, diff, currentRow: null, rows: []});
   const isInChangedBlock = row => row.change && row.text.trim();
@@ -316,8 +348,8 @@ function showLinkedStep() {
   showRows();
   showGraph();
   // Stay with what the reader was following, or else go to the first change.
-  const followed = state.marks.definition ?? rowOfLine(snapshot.blocks[chosenBlock()]?.firstLine);
-  listing.reveal(Math.max(0, followed ? state.rows.indexOf(followed) : -1, followed && state.rows.includes(followed) ? -1 : state.rows.findIndex(row => row.change)));
+  const followed = state.rows.indexOf(state.marks.definition ?? rowOfLine(snapshot.blocks[chosenBlock()]?.firstLine));
+  listing.reveal(followed >= 0 ? followed : Math.max(0, state.rows.findIndex(row => row.change)));
 }
 
 function go(link) {
@@ -359,7 +391,7 @@ function start() {
   const sign = key => key % 2 ? -1 : 1;
   bindKeys([
     [['j', 'k', 'ArrowRight', 'ArrowLeft'], 'Next or previous step', key => moveStep(sign(key))],
-    [['Home', 'End'], 'First or last step', key => go(stepLink(key * state.function.steps.findLastIndex(step => step.lines)))],
+    [['Home', 'End'], 'First or last step', key => go(stepLink(key * state.function.steps.findLastIndex(isChange)))],
     [[']', '['], 'Next or previous function', key => goToFunction(data.functions.indexOf(state.function) + sign(key))],
     [['n', 'p'], 'Next or previous change', key => moveAmongRows(sign(key), startsChange)],
     [['u', 'U'], 'Next or previous use of the marked value', key => goToUse(sign(key))],

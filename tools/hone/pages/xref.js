@@ -3,6 +3,7 @@
 const LINES_A_FILE = 10, FILES_AT_ONCE = 100, MOST_REFERENCES = 500, SHOWN_BEFORE_MATCH = 36;
 const state = {source: null, line: 0, name: null, references: null, shownFiles: 0};
 const listing = new Listing(byId('listing'), showRow, clickRow);
+const languageOf = file => file.isIr ? 'IR' : 'source';
 const lineLink = (file, line, name) => linkTo({file: file.path, line, ...name && {name}});
 
 // ---- Sources, each loaded when it is first needed ----
@@ -102,7 +103,7 @@ async function findReferences(source, name, line) {
     const {file, lines} = searched, wanted = isInFile ? name : file.isIr ? (name[0] === '@' ? name : `@${bare}`) : bare;
     const kinds = new Map(searched.definitions.filter(([other]) => other === bare).map(([, at, kind]) => [at, kind]));
     for (let at = first; at <= Math.min(last, lines.length); at++) {
-      const tokens = lines[at - 1].includes(bare) ? tokenize(lines[at - 1], file.isIr) : [];
+      const tokens = lines[at - 1].includes(bare) ? tokenize(lines[at - 1], languageOf(file)) : [];
       const index = tokens.findIndex(token => token.name === wanted), join = part => part.map(token => token.text).join('');
       if (index < 0) continue;
       const isOtherSigil = file.isIr && (wanted[0] === '%') !== ['value', 'argument', 'label', 'type'].includes(kinds.get(at));
@@ -145,7 +146,7 @@ function showRow(index) {
   let end = 0;
   const cuts = hits.has(line) && !state.name ? splitAtMatches(hits.get(line)).map(piece => end += piece.length) : [];
   let at = 0;
-  const tokens = tokenize(lines[index], file.isIr).flatMap(token => {
+  const tokens = tokenize(lines[index], languageOf(file)).flatMap(token => {
     const start = at, bounds = [start, ...cuts.filter(cut => cut > start && cut < start + token.text.length), at += token.text.length];
     return bounds.slice(1).map((stop, i) => showToken({...token, text: token.text.slice(bounds[i] - start, stop - start)},
       token.name === state.name && role, cuts.filter(cut => cut <= bounds[i]).length % 2 && cuts.at(-1) > bounds[i] && 'use'));

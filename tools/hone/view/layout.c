@@ -1,11 +1,18 @@
 /* No text from the input reaches dot: its nodes are numbered boxes, and the page writes the names into them. */
 #include "layout.h"
-#include "../command.h"
+#include "packed.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_WHOLE = 150, MOST_IN_PART = 60, MOST_STUBS = 40, MOST_EDGES = 400, LONGEST_NAME = 24 };
+enum {
+    MOST_WHOLE = 150,
+    MOST_IN_PART = 60,
+    MOST_STUBS = 40,
+    MOST_STUBS_A_BLOCK = 8,
+    MOST_EDGES = 400,
+    LONGEST_NAME = 24
+};
 enum { PIXELS_PER_INCH = 72, CHARACTER_WIDTH = 7, NODE_PADDING = 22 };
 
 typedef enum { CONTROL_FLOW, DOMINATORS, POST_DOMINATORS } GraphKind;
@@ -30,6 +37,7 @@ typedef struct {
     GraphKind kind;
     uint32_t *node_of; /* By block, plus one, in the current part. */
     uint32_t blocks[MOST_WHOLE + MOST_STUBS], count, own_count, edge_count;
+    uint32_t node_limit; /* So that one switch does not take all the stubs. */
     FILE *out;
 } Part;
 
@@ -80,7 +88,7 @@ static bool is_own(const Part *part, uint32_t block)
 static void add_edge(Part *part, uint32_t from, uint32_t to)
 {
     uint32_t other = part->node_of[from] ? to : from;
-    if (part->edge_count == MOST_EDGES || (!part->node_of[other] && part->count == part->own_count + MOST_STUBS))
+    if (part->edge_count == MOST_EDGES || (!part->node_of[other] && part->count == part->node_limit))
         return;
     if (!part->node_of[other])
         add_node(part, other);
@@ -92,6 +100,9 @@ static void add_edges(Part *part, uint32_t block)
 {
     const hone_block *described = &part->snapshot->blocks[block];
     uint32_t parent = parent_of(part, block);
+    part->node_limit = part->count + MOST_STUBS_A_BLOCK < part->own_count + MOST_STUBS
+                           ? part->count + MOST_STUBS_A_BLOCK
+                           : part->own_count + MOST_STUBS;
     /* In a part of the flow, the dominator stands for all the ways in: they can be thousands. */
     if (parent != HONE_NO_BLOCK && (part->kind != CONTROL_FLOW || !is_own(part, parent)))
         add_edge(part, parent, block);
@@ -124,14 +135,16 @@ static json_t *request_part(Layouts *layouts, Part *part, const uint32_t *blocks
                 "node[shape=box,fixedsize=true,height=.36,label=\"\"]edge[arrowhead=none]%s}\n",
                 graph.bytes);
     }
-    json_t *nodes = json_array();
+    Draft nodes;
+    start_draft(&nodes);
+    int64_t previous = 0;
     for (uint32_t i = 0; i < part->count; i++) {
-        json_array_append_new(nodes, json_integer(part->blocks[i]));
+        pack_change(nodes.stream, part->blocks[i], &previous);
         part->node_of[part->blocks[i]] = 0;
     }
     json_t *index = json_object_get(layouts->indices, graph.bytes);
     free(graph.bytes);
-    return json_pack("{sO so si}", "layout", index, "blocks", nodes, "own", (int)count);
+    return json_pack("{sO so si}", "layout", index, "blocks", finish_packing(&nodes), "own", (int)count);
 }
 
 static json_t *request_graph(Layouts *layouts, const hone_snapshot *snapshot, GraphKind kind)
@@ -157,31 +170,53 @@ json_t *request_layouts(Layouts *layouts, const hone_snapshot *snapshot)
 
 /* ---- dot's plain format ---- */
 
-static void take_integer(json_t *numbers, char **line)
+static long take_pixels(char **at)
 {
-    json_array_append_new(numbers, json_integer(strtol(*line, line, 10)));
+    return lround(strtod(*at, at) * PIXELS_PER_INCH);
 }
 
-/* dot measures upward. For a length, `top` is NAN. */
-static void take_pixels(json_t *numbers, char **line, double top)
+static long take_integer(char **at)
 {
-    double inches = strtod(*line, line);
-    json_array_append_new(numbers, json_integer(lround((isnan(top) ? inches : top - inches) * PIXELS_PER_INCH)));
+    return strtol(*at, at, 10);
 }
 
-static void take_points(json_t *numbers, char **line, long count, double top)
+/* dot measures upward. */
+static void pack_points(FILE *out, char **at, long count, long height)
 {
-    while (count-- > 0) {
-        take_pixels(numbers, line, NAN);
-        take_pixels(numbers, line, top);
+    for (int64_t x = 0, y = 0; count > 0; count--) {
+        pack_change(out, take_pixels(at), &x);
+        pack_change(out, height - take_pixels(at), &y);
     }
 }
 
-static json_t *append_array(json_t *list)
+static bool take_keyword(char **at, const char *keyword)
 {
-    json_t *array = json_array();
-    json_array_append_new(list, array);
-    return array;
+    const char *next = *at + strcspn(*at, "\n");
+    bool is_next = *next && strncmp(next + 1, keyword, strlen(keyword)) == 0;
+    if (is_next)
+        *at = (char *)next + 1 + strlen(keyword);
+    return is_next;
+}
+
+/* From the line that starts a graph to the end of its last edge. */
+static json_t *take_layout(char **at)
+{
+    Draft nodes, edges;
+    take_pixels(at); /* The scale. */
+    long width = take_pixels(at), height = take_pixels(at);
+    for (FILE *out = start_draft(&nodes); take_keyword(at, "node ");) {
+        take_integer(at);
+        pack_points(out, at, 1, height);
+        pack(out, take_pixels(at));
+    }
+    for (FILE *out = start_draft(&edges); take_keyword(at, "edge ");) {
+        pack(out, take_integer(at));
+        pack(out, take_integer(at));
+        long count = take_integer(at);
+        pack(out, count);
+        pack_points(out, at, count, height);
+    }
+    return json_pack("[iioo]", (int)width, (int)height, finish_packing(&nodes), finish_packing(&edges));
 }
 
 json_t *run_layouts(Layouts *layouts)
@@ -189,27 +224,10 @@ json_t *run_layouts(Layouts *layouts)
     finish_draft(&layouts->input);
     char *output = output_of_program((const char *[]){"dot", "-q", "-Tplain", NULL}, "graphviz", layouts->input.bytes,
                                      layouts->input.size);
-    json_t *all = json_array(), *nodes = NULL, *edges = NULL, *numbers;
-    double top = 0;
-    for (char *rest = output, *line; (line = strsep(&rest, "\n"));) {
-        const char *keyword = strsep(&line, " ");
-        if (strcmp(keyword, "graph") == 0) {
-            strtod(line, &line);
-            take_pixels(numbers = json_array(), &line, NAN);
-            top = strtod(line, NULL);
-            take_pixels(numbers, &line, NAN);
-            json_array_append_new(all, json_pack("{so so so}", "size", numbers, "nodes", nodes = json_array(), "edges",
-                                                 edges = json_array()));
-        } else if (strcmp(keyword, "node") == 0) {
-            strtol(line, &line, 10);
-            take_points(numbers = append_array(nodes), &line, 1, top);
-            take_pixels(numbers, &line, NAN);
-        } else if (strcmp(keyword, "edge") == 0) {
-            take_integer(numbers = append_array(edges), &line);
-            take_integer(numbers, &line);
-            long count = strtol(line, &line, 10);
-            take_points(numbers, &line, count, top);
-        }
+    json_t *all = json_array();
+    for (char *at = output; (at = strstr(at, "graph "));) {
+        at += strlen("graph ");
+        json_array_append_new(all, take_layout(&at));
     }
     if (json_array_size(all) != json_object_size(layouts->indices))
         die("dot did not lay out every graph");

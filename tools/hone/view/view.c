@@ -4,6 +4,7 @@
 #include "../flags.h"
 #include "../page.h"
 #include "layout.h"
+#include "packed.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,7 @@ typedef struct {
     json_t *functions; /* By name, each an array of steps. */
     json_t *omitted;   /* The largest of the others, as [name, size]. */
     size_t omitted_count;
-    json_t *line_indices, *lines; /* Most lines last through most steps, so each is stored once. */
+    json_t *string_indices, *strings; /* Most lines last through most steps, so each is stored once. */
     Layouts *layouts;
 } Report;
 
@@ -57,36 +58,46 @@ static bool wants(void *state, const char *name, uint32_t size)
 
 /* ---- Snapshots as JSON ---- */
 
-static json_t *describe_lines(Report *report, const char *text)
+static int64_t index_of_string(Report *report, const char *text, size_t length)
 {
-    json_t *indices = json_array();
-    for (size_t length; *text; text += length + (text[length] == '\n')) {
-        length = strcspn(text, "\n");
-        if (!json_object_getn(report->line_indices, text, length)) {
-            json_object_setn_new_nocheck(report->line_indices, text, length,
-                                         json_integer((json_int_t)json_array_size(report->lines)));
-            json_array_append_new(report->lines, json_text(text, length));
-        }
-        json_array_append(indices, json_object_getn(report->line_indices, text, length));
+    if (!json_object_getn(report->string_indices, text, length)) {
+        json_object_setn_new_nocheck(report->string_indices, text, length,
+                                     json_integer((json_int_t)json_array_size(report->strings)));
+        json_array_append_new(report->strings, json_text(text, length));
     }
-    return indices;
+    return json_integer_value(json_object_getn(report->string_indices, text, length));
 }
 
-/* Each is [name, first line, successors, dominator, post-dominator, loop header, loop depth], with -1 for no block. */
-static json_t *describe_blocks(const hone_snapshot *snapshot)
+static json_t *pack_lines(Report *report, const char *text)
 {
-    json_t *blocks = json_array();
-    for (uint32_t i = 0; i < snapshot->block_count; i++) {
-        const hone_block *block = &snapshot->blocks[i];
-        json_t *successors = json_array();
-        for (uint32_t j = 0; j < block->successor_count; j++)
-            json_array_append_new(successors, json_integer(block->successors[j]));
-        json_array_append_new(blocks,
-                              json_pack("[oioiiii]", json_text(block->name, strlen(block->name)),
-                                        (int)block->first_line, successors, (int)block->dominator,
-                                        (int)block->post_dominator, (int)block->loop_header, (int)block->loop_depth));
+    Draft lines;
+    FILE *out = start_draft(&lines);
+    int64_t previous = 0;
+    for (size_t length; *text; text += length + (text[length] == '\n')) {
+        length = strcspn(text, "\n");
+        pack_change(out, index_of_string(report, text, length), &previous);
     }
-    return blocks;
+    return finish_packing(&lines);
+}
+
+/* Other blocks are counted from this one. No block at all is block -1. */
+static json_t *pack_blocks(Report *report, const hone_snapshot *snapshot)
+{
+    Draft blocks;
+    FILE *out = start_draft(&blocks);
+    for (int64_t i = 0, name = 0, line = 0; i < snapshot->block_count; i++) {
+        const hone_block *block = &snapshot->blocks[i];
+        pack_change(out, index_of_string(report, block->name, strlen(block->name)), &name);
+        pack_change(out, block->first_line, &line);
+        pack(out, (int32_t)block->dominator - i);
+        pack(out, (int32_t)block->post_dominator - i);
+        pack(out, (int32_t)block->loop_header - i);
+        pack(out, block->loop_depth);
+        pack(out, block->successor_count);
+        for (uint32_t j = 0; j < block->successor_count; j++)
+            pack(out, block->successors[j] - i);
+    }
+    return finish_packing(&blocks);
 }
 
 static void take(void *state, const hone_snapshot *snapshot)
@@ -103,9 +114,12 @@ static void take(void *state, const hone_snapshot *snapshot)
     json_t *step = json_pack("{ss sI sI sb so}", "name", snapshot->step, "time", (json_int_t)snapshot->nanoseconds,
                              "size", (json_int_t)snapshot->instruction_count, "isModuleStep", snapshot->is_module_step,
                              "remarks", json_text(snapshot->remarks, strnlen(snapshot->remarks, MOST_REMARK_BYTES)));
+    static const char *const languages[] = {
+        [HONE_IR] = "IR", [HONE_MACHINE_IR] = "machine IR", [HONE_ASSEMBLY] = "assembly"};
     if (snapshot->text) {
-        json_object_set_new(step, "lines", describe_lines(report, snapshot->text));
-        json_object_set_new(step, "blocks", describe_blocks(snapshot));
+        json_object_set_new(step, "language", json_string(languages[snapshot->language]));
+        json_object_set_new(step, "lines", pack_lines(report, snapshot->text));
+        json_object_set_new(step, "blocks", pack_blocks(report, snapshot));
         json_object_set_new(step, "graphs", request_layouts(report->layouts, snapshot));
     }
     json_array_append_new(steps, step);
@@ -124,7 +138,7 @@ static json_t *describe_functions(const Report *report)
 
 typedef struct {
     PipelineFlags pipeline;
-    const char *function, *output;
+    const char *function, *output, *is_ir_only, *triple, *cpu, *features;
 } Given;
 
 /* Returns the path of the input. */
@@ -133,17 +147,35 @@ static const char *read_command_line(Given *given, int count, char **arguments)
     const Flag flags[] = {
         PIPELINE_FLAGS(&given->pipeline),
         {"function", "NAME", "Show this function alone, however large", &given->function},
+        {"ir-only", NULL, "Stop before code generation", &given->is_ir_only},
+        {"mtriple", "TRIPLE", "Replace the module's target", &given->triple},
+        {"mcpu", "NAME", "The processor, for functions that name none", &given->cpu},
+        {"mattr", "+A,-B", "Its features, likewise", &given->features},
         {"o", "FILE", "Write the page there, not to report.html", &given->output},
     };
     CommandLine command = {
-        .usage =
-            "Usage: hone view [FLAGS] FILE\n\nWrites a page that shows what each pass does; by default, those of -O2.",
+        .usage = "Usage: hone view [FLAGS] FILE\n\nWrites a page that shows what each pass does, down to machine code. "
+                 "The default is -O2.",
         .flags = flags,
         .flag_count = sizeof flags / sizeof *flags,
     };
     if (parse_flags(&command, count, arguments) != 1)
         die("view takes one input; see hone view --help");
     return arguments[0];
+}
+
+/* A module that cannot be compiled still has a page, up to the step that refused it. */
+static void generate_code(hone_context *context, hone_module *module, const Given *given)
+{
+    hone_compile_options options = {
+        .level = 2, .cpu = given->cpu, .features = given->features, .position_independent = true, .assembly = true};
+    for (unsigned level = 0; level <= 3; level++)
+        options.level = switch_value(given->pipeline.levels[level]) ? level : options.level;
+    hone_status status = hone_compile(module, &options, NULL, NULL);
+    if (status == HONE_BAD_INPUT)
+        fprintf(stderr, "%shone: note: so the page may stop short of machine code\n", hone_error_message(context));
+    else
+        require_success(context, status);
 }
 
 int view_command(int count, char **arguments)
@@ -155,25 +187,29 @@ int view_command(int count, char **arguments)
         .wanted = given.function ? given.function + (given.function[0] == '@') : NULL,
         .functions = json_object(),
         .omitted = json_array(),
-        .line_indices = json_object(),
-        .lines = json_array(),
+        .string_indices = json_object(),
+        .strings = json_array(),
         .layouts = layouts_new(),
     };
     hone_context *context = open_context(0);
     hone_module *module = read_module(context, input, 0);
     hone_set_report_output(context, NULL, NULL); /* Remarks go on the page. */
-    hone_optimize_options options = {
-        .remarks = ".", .missed_remarks = ".", .tracer = &(hone_tracer){wants, take, &report}};
-    require_success(context, hone_optimize(module, pipeline, &options));
+    if (given.triple)
+        require_success(context, hone_set_target(module, given.triple));
+    require_success(context, hone_trace(module, &(hone_tracer){wants, take, &report}));
+    require_success(context,
+                    hone_optimize(module, pipeline, &(hone_optimize_options){.remarks = ".", .missed_remarks = "."}));
     if (report.wanted && report.nearest && json_object_size(report.functions) == 0)
         die("no function '%s' is defined; did you mean '%s'?", report.wanted, report.nearest);
     if (json_object_size(report.functions) + report.omitted_count == 0)
         die("'%s' defines no function", input);
+    if (!switch_value(given.is_ir_only) && json_object_size(report.functions) > 0)
+        generate_code(context, module, &given);
 
     json_t *data = json_pack("{so so so so sI so so}", "file", json_text(input, strlen(input)), "pipeline",
                              json_text(pipeline, strlen(pipeline)), "functions", describe_functions(&report), "omitted",
-                             report.omitted, "omittedCount", (json_int_t)report.omitted_count, "lines", report.lines,
-                             "layouts", run_layouts(report.layouts));
+                             report.omitted, "omittedCount", (json_int_t)report.omitted_count, "strings",
+                             report.strings, "layouts", run_layouts(report.layouts));
     write_page(given.output, VIEW_PAGE, data);
     if (report.omitted_count)
         fprintf(stderr,
@@ -181,6 +217,6 @@ int view_command(int count, char **arguments)
                 json_object_size(report.functions), json_object_size(report.functions) + report.omitted_count);
     json_decref(data);
     json_decref(report.functions);
-    json_decref(report.line_indices);
+    json_decref(report.string_indices);
     return EXIT_SUCCESS;
 }

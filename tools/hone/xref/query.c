@@ -72,6 +72,19 @@ static bool ends_term(char byte)
     return byte == '\0' || byte == ')' || isspace((unsigned char)byte);
 }
 
+static pcre2_code *compile_or_die(const char *pattern, uint32_t options, const char *as_written)
+{
+    int error;
+    size_t offset;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &error, &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR message[256];
+        pcre2_get_error_message(error, message, sizeof message);
+        die("bad regular expression /%s/: %s", as_written, (char *)message);
+    }
+    return code;
+}
+
 static pcre2_code *compile(const char *before, const char *body, const char *after, bool ignores_case)
 {
     uint32_t options = PCRE2_MULTILINE | (ignores_case ? PCRE2_CASELESS : 0);
@@ -81,15 +94,8 @@ static pcre2_code *compile(const char *before, const char *body, const char *aft
     const char *prefix = options & PCRE2_UTF || !strstr(before, "\\w") ? "" : "(?<![\\xc3-\\xdf][\\x80-\\xbf])";
     const char *suffix = options & PCRE2_UTF || !strstr(after, "\\w") ? "" : "(?![\\xc3-\\xdf])";
     char *pattern = formatted("(*ANYCRLF)%s%s(?:%s)%s%s", before, prefix, body, after, suffix);
-    int error;
-    size_t offset;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, options, &error, &offset, NULL);
+    pcre2_code *code = compile_or_die(pattern, options, body);
     free(pattern);
-    if (!code) {
-        PCRE2_UCHAR message[256];
-        pcre2_get_error_message(error, message, sizeof message);
-        die("bad regular expression /%s/: %s", body, (char *)message);
-    }
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     return keep_until_exit(code);
 }
@@ -125,6 +131,8 @@ static bool needs_boundary(char edge, Form form)
 static void compile_term(Query *term, const Field *field, Form form)
 {
     const char *value = term->value;
+    if (form == REGEX) /* Alone, since what is put around it could close a bracket that it left open. */
+        pcre2_code_free(compile_or_die(value, 0, value));
     if (term->kind == QUERY_DEFS) {
         value += form != REGEX && strchr("%@!#", value[0]) && value[1];
         const char *body = form == REGEX ? value : regex_for(value, form, ".");
