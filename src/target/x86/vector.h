@@ -12,6 +12,10 @@ bool is_x86_intrinsic(const Function *function, Value inst);
 
 /* For an instruction or intrinsic whose result or first operand is a vector, and for llvm.x86.*. */
 void select_vector_inst(Selector *selector, Value inst);
+
+/* Takes a store of a lane, or of neighbouring lanes, that one instruction can do from the whole vector. */
+bool select_store_of_lanes(Selector *selector, Value store);
+
 VReg select_vector_constant(Selector *selector, Value constant);
 
 /* The step that finds what x86 does in one instruction and IR in several. It comes before legalization. */

@@ -1,10 +1,9 @@
 /* Rewrites operations on vectors of i1 as operations on masks, at any length: other files split them.
  *
  * A mask keeps the width of the lanes that were compared, and is resized only for a user that needs another. */
-#include "analysis/known_bits.h"
 #include "codegen/legalize/vector/pieces.h"
 
-enum { MOST_SIGN_BITS = 32, SPREAD_WIDTH = 16 };
+enum { MOST_SIGN_BITS = 32, SPREAD_WIDTH = 16, MOST_SEARCHED_PIECES = 8, MOST_SEARCHED_DEPTH = 4 };
 
 bool is_mask_type(Legalizer *legalizer, TypeId type)
 {
@@ -105,29 +104,14 @@ Value mask_of(Legalizer *legalizer, Value booleans, uint32_t width)
 
 /* ---- Masks and the bits of integers ---- */
 
-/* They stand right after the piece, since its lanes are mostly tested in blocks of their own. */
-static Value shared_sign_bits(Legalizer *legalizer, Value piece)
-{
-    Function *function = legalizer->function;
-    VectorState *state = vector_state(legalizer);
-    Value bits = map_get(&state->sign_bits, piece);
-    if (bits && opcode_of(function, bits) == OP_SIGN_BITS)
-        return bits;
-    Builder builder = legalizer->builder;
-    if (opcode_has(opcode_of(function, piece), TRAIT_PURE)) {
-        position_before(&builder, next_inst(function, piece));
-        map_put(legalizer->scratch, &state->sign_bits, piece, function->value_count);
-    }
-    return build(&builder, (Inst){.opcode = OP_SIGN_BITS, .type = I32_TYPE}, IDS(piece), NO_IDS);
-}
-
 Value lane_of_mask(Legalizer *legalizer, Value booleans, uint32_t lane)
 {
     Value mask = present_mask(legalizer, booleans);
     uint32_t lanes = lanes_per_piece(legalizer, mask);
     if (lanes == 1)
         return convert(legalizer, OP_TRUNC, take_lanes(legalizer, mask, lane, 1), I1_TYPE);
-    Value bits = shared_sign_bits(legalizer, take_lanes(legalizer, mask, lane - lane % lanes, lanes));
+    Value bits =
+        build_shared(legalizer, OP_SIGN_BITS, I32_TYPE, IDS(take_lanes(legalizer, mask, lane - lane % lanes, lanes)));
     return compare_with(legalizer, ICMP_NE, binary_with(legalizer, OP_AND, bits, INT64_C(1) << lane % lanes), 0);
 }
 
@@ -296,6 +280,30 @@ static Value lower_mask_extension(Legalizer *legalizer, Value inst)
     return gives_floats ? convert(legalizer, OP_SITOFP, lanes, type) : lanes;
 }
 
+/* Whether each lane is all ones or all zeros, even where it is poison. */
+static bool is_made_by_comparing(const Function *function, Value mask, uint32_t depth)
+{
+    Opcode opcode = opcode_of(function, mask);
+    if (opcode == OP_COMPARE_LANES || is_constant_kind(function->module, mask, CONSTANT_SPLAT))
+        return true;
+    if (depth == 0 ||
+        !((opcode >= OP_AND && opcode <= OP_XOR) || opcode == OP_PIECES || opcode == OP_NARROW || opcode == OP_BLEND))
+        return false;
+    IdSpan operands = operands_of(function, mask);
+    for_each (used, &operands)
+        if (operands.count > MOST_SEARCHED_PIECES || !is_made_by_comparing(function, *used, depth - 1))
+            return false;
+    return true;
+}
+
+static Value freeze_mask(Legalizer *legalizer, Value booleans)
+{
+    Value mask = mask_of(legalizer, booleans, common_width(legalizer, booleans, booleans));
+    if (is_made_by_comparing(legalizer->function, mask, work_limit(legalizer->module, MOST_SEARCHED_DEPTH)))
+        return booleans;
+    return wrap_mask(legalizer, spread_lowest_bit(legalizer, build_freeze(&legalizer->builder, mask)));
+}
+
 Value lower_with_masks(Legalizer *legalizer, Value inst)
 {
     Value first = input(legalizer, inst, 0);
@@ -316,11 +324,7 @@ Value lower_with_masks(Legalizer *legalizer, Value inst)
     case OP_TRUNC:
         return fills_registers(legalizer, first) ? wrap_mask(legalizer, spread_lowest_bit(legalizer, first)) : NO_VALUE;
     case OP_BITCAST: return lower_mask_bitcast(legalizer, inst);
-    case OP_FREEZE:
-        first = mask_of(legalizer, first, common_width(legalizer, first, first));
-        return wrap_mask(legalizer, is_never_undef_or_poison(anywhere_in(legalizer->function), first)
-                                        ? first
-                                        : spread_lowest_bit(legalizer, build_freeze(&legalizer->builder, first)));
+    case OP_FREEZE: return freeze_mask(legalizer, first);
     default: return NO_VALUE;
     }
 }

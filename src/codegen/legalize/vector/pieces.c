@@ -177,21 +177,24 @@ static Value lengthen(Legalizer *legalizer, Value vector, uint32_t count)
 
 static Value shuffle_sources(Legalizer *legalizer, const Lanes *lanes, IdSpan sources);
 
-/* Moves the lanes that come from some of the sources to the low end of one vector, and points `lanes` at that. */
+/* Moves the lanes that come from some of the sources to one vector, and points `lanes` at that. They go to
+ * the low end of each 128 bits, since machines move lanes most freely within those. */
 static Value compact_sources(Legalizer *legalizer, Lanes *lanes, IdSpan sources)
 {
     if (sources.count == 1)
         return sources.items[0];
     Lanes group = {lanes->type, lanes->count, {{0}}};
-    uint32_t used = 0;
-    for (uint32_t i = 0; i < lanes->count; i++)
-        if (span_contains(sources, lanes->places[i].value))
-            group.places[used++] = lanes->places[i];
+    uint32_t run = LEAST_REGISTER_BITS / lane_width(legalizer, lanes->type), moved_to[MOST_PIECE_LANES], next = 0;
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        next = i % run == 0 ? i : next;
+        moved_to[i] = span_contains(sources, lanes->places[i].value) ? next++ : NOT_FOUND;
+        if (moved_to[i] != NOT_FOUND)
+            group.places[moved_to[i]] = lanes->places[i];
+    }
     Value compacted = shuffle_sources(legalizer, &group, sources);
-    used = 0;
     for (uint32_t i = 0; i < lanes->count; i++)
-        if (span_contains(sources, lanes->places[i].value))
-            lanes->places[i] = (Place){compacted, used++};
+        if (moved_to[i] != NOT_FOUND)
+            lanes->places[i] = (Place){compacted, moved_to[i]};
     return compacted;
 }
 
@@ -334,6 +337,22 @@ Value reload_lanes(Legalizer *legalizer, Value vector, uint32_t first, uint32_t 
     Value address = build_byte_offset(&builder, 0, input(legalizer, load, 0), (int64_t)offset);
     return build_load(&builder, piece_type(legalizer, element, count), address,
                       alignment_at_offset(inst_at(function, load)->alignment, offset));
+}
+
+Value build_shared(Legalizer *legalizer, Opcode opcode, TypeId type, IdSpan operands)
+{
+    Function *function = legalizer->function;
+    Value vector = operands.items[0],
+          *known = map_slot(legalizer->scratch, &vector_state(legalizer)->shared, key_pair(vector, type));
+    if (opcode_of(function, *known) == opcode)
+        return *known;
+    Builder builder = legalizer->builder;
+    bool is_shared = opcode_has(opcode_of(function, vector), TRAIT_PURE) || opcode_of(function, vector) == OP_LOAD;
+    if (is_shared)
+        position_before(&builder, next_inst(function, vector));
+    Value built = build(&builder, (Inst){.opcode = opcode, .type = type}, operands, NO_IDS);
+    *known = is_shared ? built : NO_VALUE;
+    return built;
 }
 
 /* ---- What is still needed whole at the end ---- */

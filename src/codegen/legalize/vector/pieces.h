@@ -10,7 +10,7 @@
 
 typedef struct VectorState {
     IdVec pieces, masks; /* The OP_PIECES that have been made. */
-    Map sign_bits;       /* Of a mask's piece, made once and next to it. */
+    Map shared;          /* See build_shared. */
     Map spill_slots;     /* By type, for lanes that are chosen at run time. */
 } VectorState;
 
@@ -78,6 +78,10 @@ Value take_lanes(Legalizer *legalizer, Value vector, uint32_t first, uint32_t co
 
 /* The same, but a load that nothing else needs is done again for those lanes alone. */
 Value reload_lanes(Legalizer *legalizer, Value vector, uint32_t first, uint32_t count);
+
+/* An operation on a vector and perhaps constants, made once and right after that vector, for lanes that are used in
+ * blocks of their own. The opcode and the type must tell it from all others that are made so. */
+Value build_shared(Legalizer *legalizer, Opcode opcode, TypeId type, IdSpan operands);
 
 /* ---- masks.c ---- */
 

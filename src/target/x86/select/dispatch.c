@@ -211,7 +211,7 @@ static void select_inst(Selector *selector, Value inst)
         select_return(selector, inst);
     else if (opcode == OP_LANDINGPAD)
         select_landing_pad(selector, inst);
-    else if (!select_by_type(selector, inst))
+    else if (!(opcode == OP_STORE && select_store_of_lanes(selector, inst)) && !select_by_type(selector, inst))
         select_integer_inst(selector, inst, opcode);
 }
 

@@ -1,4 +1,5 @@
 /* Sends each vector instruction to its rule, and selects those that only move a whole vector. */
+#include "analysis/effects.h"
 #include "target/x86/vector/simd.h"
 
 /* ---- Loads and stores ---- */
@@ -31,6 +32,55 @@ static void select_whole_load(Simd simd, Value load)
     bool is_streamed = bypasses_cache(simd, load, shape) && has(simd, FEATURE_SSE41) && has_integer_forms(simd);
     emit_with_address(selector, is_streamed ? X86_MOVNTDQA : move_opcode(shape), simd.size, FORM_LOAD, address,
                       OPERANDS(def_of(selector, load)));
+}
+
+/* The vector that the stored bytes are a piece of, and where they start in it. */
+static bool match_stored_piece(Selector *selector, Value value, Value *whole, uint32_t *offset)
+{
+    Opcode opcode = opcode_of(selector->function, value);
+    if ((opcode != OP_EXTRACTELEMENT && opcode != OP_SHUFFLEVECTOR) || !is_foldable(selector, value))
+        return false;
+    Shape shape = lanes_of(selector, value);
+    Lane first = {value, opcode == OP_EXTRACTELEMENT ? SCALAR_LANE : 0};
+    if (!step_back(selector->function, &first) || first.index == SCALAR_LANE)
+        return false;
+    for (uint32_t i = 1; i < shape.count; i++) {
+        Lane lane = lane_of_shuffle(selector->function, operands_of(selector->function, value).items, i);
+        if (lane.vector != first.vector || lane.index != first.index + i)
+            return false;
+    }
+    *whole = first.vector;
+    *offset = first.index * shape.width;
+    return *offset % shape.bytes == 0 && (*offset < XMM_BYTES || shape.bytes == XMM_BYTES);
+}
+
+static uint16_t piece_store_opcode(const Selector *selector, uint32_t size, uint32_t offset)
+{
+    if (size >= 8)
+        return offset == 0 ? (size == 8 ? X86_MOVSD : 0) : size == 8 ? X86_MOVHPS : X86_VEXTRACTF128;
+    if (size == 4 && offset == 0)
+        return X86_MOVSS;
+    return !can_use(selector, FEATURE_SSE41) ? 0
+           : size == 4                       ? X86_EXTRACTPS
+           : size == 2                       ? X86_PEXTRW_STORE
+                                             : X86_PEXTRB;
+}
+
+bool select_store_of_lanes(Selector *selector, Value store)
+{
+    Value value = operand_of(selector, store, 0), whole;
+    uint32_t offset;
+    if (!match_stored_piece(selector, value, &whole, &offset) || !is_simple_access(inst_at(selector->function, store)))
+        return false;
+    uint32_t size = lanes_of(selector, value).bytes;
+    uint16_t opcode = piece_store_opcode(selector, size, offset);
+    if (!opcode)
+        return false;
+    MInst *inst =
+        emit_with_address(selector, opcode, size == XMM_BYTES ? YMM_BYTES : 4, FORM_STORE,
+                          match_address(selector, operand_of(selector, store, 1)), OPERANDS(use_of(selector, whole)));
+    inst->immediate = (int32_t)(offset / size);
+    return true;
 }
 
 static void select_whole_store(Selector *selector, Value store)

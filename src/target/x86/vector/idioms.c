@@ -2,12 +2,13 @@
  * of differences or products. It runs before legalization, which would scatter those over pieces of different widths.
  */
 #include "analysis/known_bits.h"
+#include "ir/lanes.h"
 #include "opt/rewrite.h"
 #include "opt/vector/widen.h"
 #include "target/x86/instruction.h"
 #include "target/x86/vector/support.h"
 
-enum { MOST_SUM_NODES = 64 };
+enum { MOST_SUM_NODES = 64, MOST_STRIDE = 8 };
 
 typedef struct {
     Compilation *compilation;
@@ -15,6 +16,7 @@ typedef struct {
     Module *module;
     Builder builder;
     uint32_t register_bits; /* For integers. */
+    Map regrouped;          /* By load and stride. */
 } Finder;
 
 static uint32_t width_in(const Finder *finder, Value value)
@@ -265,6 +267,92 @@ static void find_in_sum(Finder *finder, Value reduction)
     }
 }
 
+/* ---- Interleaving in ymm registers, whose halves hardly exchange lanes ----
+ *
+ * Take `stride` registers of interleaved data. If register k is made to hold halves k and k + stride of them, the lower
+ * halves hold the first groups and the upper halves the rest, and no lane has to leave its half. */
+
+static uint32_t regrouped_place(uint32_t lane, uint32_t stride, uint32_t per_half)
+{
+    uint32_t half = lane / per_half % (2 * stride);
+    return lane - half * per_half + (half % stride * 2 + half / stride) * per_half;
+}
+
+static uint32_t *read_mask(Finder *finder, Value shuffle)
+{
+    uint32_t count = lane_count(finder->function, shuffle),
+             *mask = arena_array(finder->compilation->scratch, count, sizeof *mask);
+    for (uint32_t i = 0; i < count; i++)
+        mask[i] = mask_element(finder->module, operand(finder->function, shuffle, 2), i);
+    return mask;
+}
+
+/* Whether lane i + `period` is always lane i plus `step`. */
+static bool repeats(IdSpan mask, uint32_t period, uint32_t step)
+{
+    for (uint32_t i = 0; i + period < mask.count; i++)
+        if (mask.items[i] == POISON_LANE || mask.items[i + period] != mask.items[i] + step)
+            return false;
+    return true;
+}
+
+static Value regrouped(Finder *finder, Value source, uint32_t stride, uint32_t per_half)
+{
+    Value *known = map_slot(finder->compilation->scratch, &finder->regrouped, key_pair(source, stride));
+    if (opcode_of(finder->function, *known) == OP_SHUFFLEVECTOR)
+        return *known;
+    uint32_t length = lane_count(finder->function, source),
+             *mask = arena_array(finder->compilation->scratch, length, sizeof *mask);
+    for (uint32_t i = 0; i < length; i++)
+        mask[regrouped_place(i, stride, per_half)] = i;
+    Builder builder = plain_builder(finder->function, next_inst(finder->function, source));
+    return *known = build_permutation(&builder, source, (IdSpan){mask, length});
+}
+
+static Value find_deinterleaving(Finder *finder, Value shuffle, uint32_t *mask, uint32_t per_half)
+{
+    Value source = operand(finder->function, shuffle, 0);
+    uint32_t count = lane_count(finder->function, shuffle), stride = lane_count(finder->function, source) / count;
+    if (opcode_of(finder->function, source) != OP_LOAD || lane_count(finder->function, source) != stride * count ||
+        mask[0] >= stride || count % (2 * per_half) != 0 || stride < 2u + has_one_use(finder->function, source) ||
+        !repeats((IdSpan){mask, count}, 1, stride))
+        return NO_VALUE;
+    for (uint32_t i = 0; i < count; i++)
+        mask[i] = regrouped_place(mask[i], stride, per_half);
+    return build_permutation(&finder->builder, regrouped(finder, source, stride, per_half), (IdSpan){mask, count});
+}
+
+static Value find_interleaving(Finder *finder, Value shuffle, uint32_t *mask, uint32_t per_half)
+{
+    uint32_t count = lane_count(finder->function, shuffle), stride = 2;
+    while (stride <= MOST_STRIDE &&
+           (count % (2 * per_half * stride) != 0 || !repeats((IdSpan){mask, count}, stride, 1)))
+        stride++;
+    if (stride > MOST_STRIDE)
+        return NO_VALUE;
+    uint32_t *within_halves = arena_array(finder->compilation->scratch, count, sizeof *mask);
+    for (uint32_t i = 0; i < count; i++) {
+        within_halves[regrouped_place(i, stride, per_half)] = mask[i];
+        mask[i] = regrouped_place(i, stride, per_half);
+    }
+    Value mixed = build_shuffle(&finder->builder, operand(finder->function, shuffle, 0),
+                                operand(finder->function, shuffle, 1), (IdSpan){within_halves, count});
+    return build_permutation(&finder->builder, mixed, (IdSpan){mask, count});
+}
+
+static Value find_in_shuffle(Finder *finder, Value shuffle)
+{
+    TypeId type = type_of(finder->function, shuffle);
+    if (finder->register_bits < 256 || !is_fixed_vector_type(finder->module, type) ||
+        !packs_like_array(finder->module, scalar_type(finder->module, type)) || type_bits(finder->module, type) < 256 ||
+        lane_count(finder->function, operand(finder->function, shuffle, 0)) > MOST_STRIDE * MAX_LANES)
+        return NO_VALUE;
+    uint32_t *mask = read_mask(finder, shuffle),
+             per_half = XMM_BYTES / (uint32_t)store_size(finder->module, scalar_type(finder->module, type));
+    Value found = find_deinterleaving(finder, shuffle, mask, per_half);
+    return found ? found : find_interleaving(finder, shuffle, mask, per_half);
+}
+
 /* ---- The step ---- */
 
 static bool has_plain_length(const Finder *finder, Value value)
@@ -277,20 +365,25 @@ static bool has_plain_length(const Finder *finder, Value value)
 void x86_find_vector_idioms(Compilation *compilation)
 {
     Function *function = compilation->function;
-    Finder finder = {compilation, function, compilation->module, plain_builder(function, NO_VALUE),
-                     has_feature(compilation, FEATURE_AVX2) ? 256 : 128};
-    bool has_vectors = false;
+    Finder finder = {.compilation = compilation,
+                     .function = function,
+                     .module = compilation->module,
+                     .builder = {.function = function},
+                     .register_bits = has_feature(compilation, FEATURE_AVX2) ? 256 : 128};
+    bool has_sums = false;
     for (Value inst = function->value_count; --inst > function->argument_count;) {
-        has_vectors |= function->insts[inst].type > PTR_TYPE && function->insts[inst].opcode != OP_CALL;
-        if (function->insts[inst].opcode != OP_TRUNC || function->insts[inst].type <= PTR_TYPE ||
-            !has_plain_length(&finder, inst))
+        Opcode opcode = function->insts[inst].opcode;
+        if (LIKELY(function->insts[inst].type <= PTR_TYPE))
+            continue;
+        has_sums |= opcode == OP_SEXT || opcode == OP_ZEXT;
+        if (opcode != OP_SHUFFLEVECTOR && (opcode != OP_TRUNC || !has_plain_length(&finder, inst)))
             continue;
         position_before(&finder.builder, inst);
-        Value found = find_in_truncation(&finder, inst);
+        Value found = opcode == OP_TRUNC ? find_in_truncation(&finder, inst) : find_in_shuffle(&finder, inst);
         if (found)
             replace(&finder, inst, found);
     }
-    for (Value inst = function->value_count; has_vectors && --inst > function->argument_count;)
+    for (Value inst = function->value_count; has_sums && --inst > function->argument_count;)
         if (function->insts[inst].type == I32_TYPE && intrinsic_of(function, inst) == INTRINSIC_VECTOR_REDUCE_ADD &&
             has_plain_length(&finder, operand(function, inst, 0)) &&
             lane_count(function, operand(function, inst, 0)) >= 4)

@@ -30,6 +30,13 @@ static Vector select_sum(Simd simd, Value left, Value right, bool subtracts)
 
 static Vector select_and(Simd simd, Value left, Value right)
 {
+    Value shifted;
+    uint64_t amount, kept;
+    if (lane_bytes(simd, left) == 1 && is_foldable(simd.selector, left) &&
+        match_splat(simd.selector->module, right, &kept) &&
+        match_with_constant(simd.selector->function, left, OP_LSHR, &shifted, &amount) && amount < 8)
+        return combine(simd, X86_PAND, shift_by(simd, X86_PSRLW, vector_of(shifted), (uint32_t)amount),
+                       repeated(simd, 1, kept & 0xffu >> amount));
     Mask a = emit_mask(simd, left), b = emit_mask(simd, right);
     if (a.is_inverted && b.is_inverted)
         return logic(simd, X86_PXOR, false, logic(simd, X86_POR, false, a.lanes, b.lanes), ones(simd));

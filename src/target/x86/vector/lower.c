@@ -384,6 +384,25 @@ static Value lower_constant_store(Legalizer *legalizer, Value inst)
     return LOWERED;
 }
 
+/* Several lanes from the upper half of a ymm register share its extraction. */
+static Value lower_upper_extraction(Legalizer *legalizer, Value inst)
+{
+    Value vector = input(legalizer, inst, 0);
+    TypeId type = value_type(legalizer, vector);
+    uint32_t half = length_of(legalizer, vector) / 2;
+    uint64_t lane;
+    if (!is_local(vector) || use_count(legalizer->function, vector) < 2 ||
+        opcode_of(legalizer->function, vector) == OP_PIECES ||
+        !match_int(legalizer->module, input(legalizer, inst, 1), &lane) || lane - half >= half ||
+        type_bits(legalizer->module, type) != 8 * YMM_BYTES || !is_legal_type(legalizer, type) ||
+        splatted_scalar(legalizer->function, vector))
+        return NO_VALUE;
+    Value mask = binary_with(legalizer, OP_ADD, lane_numbers(legalizer, piece_type(legalizer, I32_TYPE, half)), half);
+    Value upper = build_shared(legalizer, OP_SHUFFLEVECTOR, piece_type(legalizer, element_of(legalizer, vector), half),
+                               IDS(vector, poison_constant(legalizer->module, type), mask));
+    return build_extract_element(&legalizer->builder, upper, (uint32_t)lane - half);
+}
+
 Value x86_lower_vector(Legalizer *legalizer, Value inst)
 {
     Function *function = legalizer->function;
@@ -395,6 +414,8 @@ Value x86_lower_vector(Legalizer *legalizer, Value inst)
         return lower_masked_move(legalizer, inst);
     if (opcode == OP_STORE)
         return lower_constant_store(legalizer, inst);
+    if (opcode == OP_EXTRACTELEMENT)
+        return lower_upper_extraction(legalizer, inst);
     if (!works_by_lane(function, inst))
         return NO_VALUE;
     TypeId type = value_type(legalizer, inst), source = value_type(legalizer, input(legalizer, inst, 0));

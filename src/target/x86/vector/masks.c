@@ -41,6 +41,12 @@ static Mask compare_greater(Simd simd, Value left, Value right, bool is_signed)
     is_signed =
         is_signed || (is_known_non_negative(query_of(simd), right) && is_known_non_negative(query_of(simd), left));
     uint16_t minimum = lane_intrinsic_opcode(simd.selector->compilation, INTRINSIC_UMIN, width);
+    uint64_t bound;
+    if (!is_signed && minimum && match_splat(simd.selector->module, left, &bound) && bound != 0) {
+        Vector b = in_register(simd, vector_of(right));
+        return (Mask){compare_equal(simd, width, combine(simd, minimum, b, repeated(simd, width, bound - 1)), b),
+                      false};
+    }
     if (!is_signed && minimum) {
         Vector a = in_register(simd, vector_of(left));
         return (Mask){compare_equal(simd, width, combine(simd, minimum, a, vector_of(right)), a), true};
@@ -92,8 +98,8 @@ static Mask compare_floats(Simd simd, Predicate predicate, Value left, Value rig
 static Mask emit_compare(Simd simd, Value compare)
 {
     Predicate predicate = inst_at(simd.selector->function, compare)->predicate;
-    return (predicate >= ICMP_EQ ? compare_integers : compare_floats)(simd, predicate, operand_of(simd.selector, compare, 0),
-                                                                      operand_of(simd.selector, compare, 1));
+    return (predicate >= ICMP_EQ ? compare_integers : compare_floats)(
+        simd, predicate, operand_of(simd.selector, compare, 0), operand_of(simd.selector, compare, 1));
 }
 
 static Mask emit_own_mask(Simd simd, Value value)

@@ -142,8 +142,29 @@ static Vector permute_across(Simd simd, const Shuffle *shuffle)
     return unary_by(simd, shuffle->is_float ? X86_VPERMPD : X86_VPERMQ, shuffle->sources[0], byte);
 }
 
+/* Consecutive lanes of one source and then the other: palignr between each half and the one after it. */
+static bool try_splice(Simd simd, const Shuffle *shuffle, Vector *result)
+{
+    uint32_t place = 0, all = 2u * shuffle->count, lanes = shuffle->count / 2u;
+    while (shuffle->lanes[place] < 0)
+        place++;
+    uint32_t start = ((uint32_t)shuffle->lanes[place] - place) % all, half = start / lanes;
+    for (uint32_t i = 0; i < shuffle->count; i++)
+        if (!allows(shuffle, i, (start + i) % all))
+            return false;
+    uint32_t first = half / 2;
+    Vector whole = in_register(simd, shuffle->sources[first ^ half % 2]),
+           middle = move_halves(simd, shuffle, 2 * first + 1, 2 * !first);
+    *result = combine_by(simd, X86_PALIGNR, half % 2 ? whole : middle, half % 2 ? middle : whole,
+                         start % lanes * shuffle->width);
+    return true;
+}
+
 static Vector merge_across(Simd simd, const Shuffle *shuffle)
 {
+    Vector spliced;
+    if (try_splice(simd, shuffle, &spliced))
+        return spliced;
     for (uint32_t first = 0; first < 2; first++)
         if (takes_alternate_lanes(shuffle, first))
             return unary_by(simd, shuffle->is_float ? X86_VPERMPD : X86_VPERMQ,

@@ -390,6 +390,22 @@ class Case:
         condition = ", ".join(f"i1 {int(hole)}" for hole in holes)
         return self.emit(f"select {type.of('i1')} <{condition}>, {type} zeroinitializer, {type} {result}")
 
+    def interleaving(self, type):
+        """Takes members out of a wide load, puts them together in another order, and returns a part of that."""
+        stride = self.chance.choice([2, 3, 4])
+        wide = Vector(stride * type.length, type.element)
+
+        def pick(source, value, lanes):
+            mask = ", ".join(f"i32 {lane}" for lane in lanes)
+            return self.emit(f"shufflevector {source} {value}, {source} poison, <{len(lanes)} x i32> <{mask}>")
+
+        loaded = self.load(wide)
+        first, second = (pick(wide, loaded, range(self.chance.randrange(stride), wide.length, stride)) for _ in range(2))
+        mixed = pick(wide, loaded, [i // stride + i % stride * type.length for i in range(wide.length)])
+        start = type.length * self.chance.randrange(stride)
+        first = self.emit(f"select {self.typed(type.of('i1'))}, {type} {first}, {type} {second}")
+        return self.emit(f"select {self.typed(type.of('i1'))}, {type} {first}, {type} {pick(wide, mixed, range(start, start + type.length))}")
+
     def index(self, type):
         if self.chance.random() < 0.8:
             return f"i32 {self.chance.randrange(type.length)}"
@@ -473,6 +489,9 @@ class Case:
         if type.element in INTEGERS[:4] and self.chance.random() < 0.1:
             name, mask = self.chance.choice(["store", "compressstore"]), self.typed(type.of("i1"))
             self.lines.append(f"  call void @llvm.masked.{name}({type} {value}, ptr @out, {mask})")
+        elif self.chance.random() < 0.1:
+            lane = self.emit(f"extractelement {type} {value}, {self.index(type)}")
+            self.lines.append(f"  store {type.element} {lane}, ptr @out, align 1")
         else:
             self.lines.append(f"  store {type} {value}, ptr @out, align 1")
         return type.length * type.width // 64 + 2
@@ -489,7 +508,7 @@ class Case:
 
 def rules_for(type):
     rules = [Case.select, Case.insertion, Case.extraction, Case.reduction, Case.bitcast, Case.masked_load]
-    rules += [Case.call_through, Case.phi, *[Case.shuffle] * 6]
+    rules += [Case.call_through, Case.phi, Case.interleaving, *[Case.shuffle] * 6]
     if type.is_real:
         return [*rules, Case.real_arithmetic, Case.real_intrinsic, Case.fused, Case.to_real, Case.to_real, Case.extreme]
     rules += [Case.arithmetic, Case.shift, Case.integer_intrinsic, Case.resize, Case.compare] * 2
