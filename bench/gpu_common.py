@@ -24,7 +24,16 @@ class Expected:
 
 
 def run_kernel(flags: Command, launch: Launch, prefix: Path) -> Result:
-    sizes = ["--grid", launch.grid, "--block", launch.block, "--limit", "0" if "--interpret" in flags else STEP_LIMIT]
+    sizes = [
+        "--kernel",
+        launch.kernel,
+        "--grid",
+        launch.grid,
+        "--block",
+        launch.block,
+        "--limit",
+        "0" if "--interpret" in flags else STEP_LIMIT,
+    ]
     return run([HONE, "run", "--gpu", *flags, *sizes, "--save", prefix, *launch.arguments], timeout=300)
 
 

@@ -10,6 +10,7 @@ class Launch:
     grid: str
     block: str
     arguments: list[str]  # as `hone run --gpu` takes them
+    kernel: str = ""  # if there are several
 
 
 # A row is the grid, the workgroup and the arguments. A bare number is an i32, or with a point an f32.

@@ -34,7 +34,9 @@ def try_mutants(assembly: str, cpu: str, launch: Launch, most: int, scratch: Pat
                 tally[opcode, True] += 1
             elif "traps" in outcome([*lines[:i], "s_trap 2", *lines[i:]], cpu, launch, scratch):
                 tally[opcode, False] += 1
-                print(f"{cpu} survives:", " | ".join(" ".join(line.split()) for line in lines[i - 1 : i + 2]), flush=True)
+                print(
+                    f"{cpu} survives:", " | ".join(" ".join(line.split()) for line in lines[i - 1 : i + 2]), flush=True
+                )
     return tally
 
 
@@ -53,7 +55,9 @@ def main() -> None:
                 cpu = CPUS[i % len(CPUS)]
                 assembly = must([LLVM / "llc", "-O2", f"-mcpu={cpu}", optimized(module, cpu), "-o", "-"]).out
                 tally += try_mutants(assembly, cpu, launch_for(module.stem), args.most, Path(scratch))
-    figures = [f"{tally[name, True]} of {tally[name, True] + tally[name, False]} {name}" for name in ("s_waitcnt", "s_nop")]
+    figures = [
+        f"{tally[name, True]} of {tally[name, True] + tally[name, False]} {name}" for name in ("s_waitcnt", "s_nop")
+    ]
     finish(tally["s_waitcnt", True] > 0, "caught: " + ", ".join(figures))
 
 

@@ -107,21 +107,33 @@ class Function:
             return self.convert(lane, element(source), kind)
         if length(kind) > 1:
             lane = self.convert(value, source, element(kind))
-            return self.emit(f"insertelement {kind} {self.constant(kind)}, {element(kind)} {lane}, i32 {self.count % 2}")
+            return self.emit(
+                f"insertelement {kind} {self.constant(kind)}, {element(kind)} {lane}, i32 {self.count % 2}"
+            )
         if is_float(source) and not is_float(kind):
             return self.convert(self.call("i32", f"fptosi.sat.i32.{suffix(source)}", (source, value)), "i32", kind)
         if is_float(kind) and not is_float(source):
             narrow = self.convert(value, source, "i16" if kind == "half" else source)
-            return self.emit(f"{self.rng.choice(['si', 'ui'])}tofp {'i16' if kind == 'half' else source} {narrow} to {kind}")
+            return self.emit(
+                f"{self.rng.choice(['si', 'ui'])}tofp {'i16' if kind == 'half' else source} {narrow} to {kind}"
+            )
         is_wider = WIDTHS[kind] > WIDTHS[source]
-        how = ("fpext" if is_wider else "fptrunc") if is_float(kind) else self.rng.choice(["sext", "zext"]) if is_wider else "trunc"
+        how = (
+            ("fpext" if is_wider else "fptrunc")
+            if is_float(kind)
+            else self.rng.choice(["sext", "zext"])
+            if is_wider
+            else "trunc"
+        )
         return self.emit(f"{how} {source} {value} to {kind}")
 
     def constant(self, kind: str) -> str:
         if is_float(kind):
             return splat(kind, self.rng.choice([0.5, 1.0, -2.0, 3.0, 0.0, 0.375, -100.0]))
         width = WIDTHS[element(kind)]
-        number = self.rng.choice([self.rng.randint(-17, 65), self.rng.getrandbits(width), 1 << self.rng.randrange(width)])
+        number = self.rng.choice(
+            [self.rng.randint(-17, 65), self.rng.getrandbits(width), 1 << self.rng.randrange(width)]
+        )
         return splat(kind, number % (1 << width))
 
     def read(self, kind: str, is_uniform: bool) -> str:
@@ -140,13 +152,19 @@ class Function:
         if self.rng.random() < 0.4:
             return self.emit(f"icmp {self.rng.choice(['eq', 'ne', 'ugt'])} i32 {self.index(4, is_uniform)}, 1")
         a, b = (self.read(element(kind), is_uniform) for _ in range(2))
-        how = "fcmp " + self.rng.choice(["olt", "uge", "one", "ogt"]) if is_float(kind) else "icmp " + self.rng.choice(["slt", "ult", "sge", "ugt"])
+        how = (
+            "fcmp " + self.rng.choice(["olt", "uge", "one", "ogt"])
+            if is_float(kind)
+            else "icmp " + self.rng.choice(["slt", "ult", "sge", "ugt"])
+        )
         return self.emit(f"{how} {element(kind)} {a}, {b}")
 
     def integer_operation(self, kind: str, operand: Callable[[], str]) -> str:
         width, choice = WIDTHS[element(kind)], self.rng.random()
         if choice < 0.6 or width == 1:
-            return self.emit(f"{self.rng.choice(['add', 'sub', 'xor', 'xor', 'and', 'or', 'mul'])} {kind} {operand()}, {operand()}")
+            return self.emit(
+                f"{self.rng.choice(['add', 'sub', 'xor', 'xor', 'and', 'or', 'mul'])} {kind} {operand()}, {operand()}"
+            )
         if choice < 0.75:
             amount = self.emit(f"and {kind} {operand()}, {splat(kind, width - 1)}")
             return self.emit(f"{self.rng.choice(['shl', 'lshr', 'ashr'])} {kind} {operand()}, {amount}")
@@ -154,14 +172,28 @@ class Function:
             positive = self.emit(f"lshr {kind} {operand()}, {self.rng.randint(1, width - 1)}")
             divisor = self.rng.choice([self.emit(f"or {kind} {positive}, 1"), str(self.rng.randint(1, 100))])
             return self.emit(f"{self.rng.choice(['udiv', 'sdiv', 'urem', 'srem'])} {kind} {operand()}, {divisor}")
-        arities = {"smin": 2, "umax": 2, "fshl": 3, "fshr": 3, "ctpop": 1, "bitreverse": 1, "uadd.sat": 2, "ssub.sat": 2, "ctlz": 1, "cttz": 1, "abs": 1}
+        arities = {
+            "smin": 2,
+            "umax": 2,
+            "fshl": 3,
+            "fshr": 3,
+            "ctpop": 1,
+            "bitreverse": 1,
+            "uadd.sat": 2,
+            "ssub.sat": 2,
+            "ctlz": 1,
+            "cttz": 1,
+            "abs": 1,
+        }
         name = self.rng.choice(list(arities))
         flag = [("i1", "false")] if name in ("ctlz", "cttz", "abs") else []
         return self.call(kind, f"{name}.{suffix(kind)}", *((kind, operand()) for _ in range(arities[name])), *flag)
 
     def float_operation(self, kind: str, operand: Callable[[], str]) -> str:
         if self.rng.random() < 0.6:
-            return self.emit(f"{self.rng.choice(['fadd', 'fsub', 'fmul', 'fadd', 'fdiv'])} {kind} {operand()}, {operand()}")
+            return self.emit(
+                f"{self.rng.choice(['fadd', 'fsub', 'fmul', 'fadd', 'fdiv'])} {kind} {operand()}, {operand()}"
+            )
         arities = {"fma": 3, "fabs": 1, "floor": 1, "trunc": 1, "sqrt": 1, "minimumnum": 2, "maximumnum": 2}
         name = self.rng.choice(list(arities))
         return self.call(kind, f"{name}.{suffix(kind)}", *((kind, operand()) for _ in range(arities[name])))
@@ -178,7 +210,9 @@ class Function:
         if choice < 0.1:
             return self.emit(f"select i1 {self.condition(is_uniform)}, {kind} {operand()}, {kind} {operand()}")
         if choice < 0.2:
-            return self.convert(self.emit("load i32, " + self.word_at(GLOBAL, "%in", self.index(INPUT_WORDS, is_uniform))), "i32", kind)
+            return self.convert(
+                self.emit("load i32, " + self.word_at(GLOBAL, "%in", self.index(INPUT_WORDS, is_uniform))), "i32", kind
+            )
         if kind == "i1" and choice < 0.6:
             return self.condition(is_uniform)
         return (self.float_operation if is_float(kind) else self.integer_operation)(kind, operand)
@@ -271,7 +305,10 @@ class Function:
             (0.6 * bool(self.callees), self.function_call),
             (max(0, 4 - place.depth), lambda: self.choice(place)),
             (max(0, 2.5 - place.depth), lambda: self.loop(place)),
-            (1.5 * bool(place.exits), lambda: self.branch(self.condition(self.rng.random() < 0.3), self.rng.choice(place.exits))),
+            (
+                1.5 * bool(place.exits),
+                lambda: self.branch(self.condition(self.rng.random() < 0.3), self.rng.choice(place.exits)),
+            ),
             (1.5 * self.has_jumps, self.jump),
             (1.5 * self.has_jumps, self.label),
         ]
@@ -290,8 +327,12 @@ class Function:
     def initialize(self, divergent: str, uniform: str) -> None:
         for number, variable in enumerate(self.variables):
             base = self.emit(f"add i32 {uniform if variable.is_uniform else divergent}, {7 * number}")
-            word = self.emit("load i32, " + self.word_at(GLOBAL, "%in", self.emit(f"and i32 {base}, {INPUT_WORDS - 1}")))
-            self.lines.append(f"store {variable.kind} {self.convert(word, 'i32', variable.kind)}, {PRIVATE} {variable.name}")
+            word = self.emit(
+                "load i32, " + self.word_at(GLOBAL, "%in", self.emit(f"and i32 {base}, {INPUT_WORDS - 1}"))
+            )
+            self.lines.append(
+                f"store {variable.kind} {self.convert(word, 'i32', variable.kind)}, {PRIVATE} {variable.name}"
+            )
         for i in range(8):
             self.lines.append(f"store i32 {divergent}, {self.word_at(PRIVATE, self.array, str(i))}")
 
@@ -300,11 +341,15 @@ class Function:
         for variable in self.variables[1:]:
             whole, kind = self.emit(f"load {variable.kind}, {PRIVATE} {variable.name}"), element(variable.kind)
             for i in range(length(variable.kind)):
-                value = self.emit(f"extractelement {variable.kind} {whole}, i32 {i}") if kind != variable.kind else whole
+                value = (
+                    self.emit(f"extractelement {variable.kind} {whole}, i32 {i}") if kind != variable.kind else whole
+                )
                 bits = f"i{WIDTHS[kind]}"
                 if is_float(kind):
                     is_number = self.emit(f"fcmp ord {kind} {value}, 0.0")
-                    value = self.emit(f"select i1 {is_number}, {bits} {self.emit(f'bitcast {kind} {value} to {bits}')}, {bits} 1")
+                    value = self.emit(
+                        f"select i1 {is_number}, {bits} {self.emit(f'bitcast {kind} {value} to {bits}')}, {bits} 1"
+                    )
                 if bits == "i64":
                     self.mix_in(self.convert(self.emit(f"lshr i64 {value}, 32"), bits, "i32"))
                 self.mix_in(self.convert(value, bits, "i32"))
@@ -346,7 +391,11 @@ def generate(seed: int) -> str:
         helper.region()
         helper.lines.append(f"ret i32 {helper.digest()}")
         callees.append(f"@helper{number}")
-        functions.append(helper.text(f"internal i32 {callees[-1]}({GLOBAL} %in, {GLOBAL} %own, {GLOBAL} %totals, i32 %a, i32 %b) noinline #0"))
+        functions.append(
+            helper.text(
+                f"internal i32 {callees[-1]}({GLOBAL} %in, {GLOBAL} %own, {GLOBAL} %totals, i32 %a, i32 %b) noinline #0"
+            )
+        )
 
     counts = rng.choice([(4, 2), (4, 2), (8, 4), (8, 4), (16, 8), (140, 4), (6, 130), (90, 110)])
     kernel = Function(rng, declarations, callees, counts)
@@ -366,11 +415,13 @@ def generate(seed: int) -> str:
     kernel.lines += [f"store i32 {kernel.digest()}, {kernel.word_at(GLOBAL, '%out', '%id')}", "ret void"]
     parameters = ", ".join(f"{GLOBAL} noalias %{name}" for name in ("in", "out", "slots", "totals"))
     functions.append(kernel.text(f"amdgpu_kernel void @kernel({parameters}) #0"))
-    return "\n".join([
-        f'target datalayout = "{LAYOUT}"\ntarget triple = "amdgcn-amd-amdhsa"\n',
-        f"@shared = internal addrspace(3) global [{ITEMS} x i32] poison\n",
-        *functions,
-        *sorted(declarations),
-        # Workgroups this large leave a wave the fewest registers.
-        'attributes #0 = { nounwind "amdgpu-flat-work-group-size"="1,1024" }\n',
-    ])
+    return "\n".join(
+        [
+            f'target datalayout = "{LAYOUT}"\ntarget triple = "amdgcn-amd-amdhsa"\n',
+            f"@shared = internal addrspace(3) global [{ITEMS} x i32] poison\n",
+            *functions,
+            *sorted(declarations),
+            # Workgroups this large leave a wave the fewest registers.
+            'attributes #0 = { nounwind "amdgpu-flat-work-group-size"="1,1024" }\n',
+        ]
+    )

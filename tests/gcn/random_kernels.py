@@ -12,10 +12,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
 
+from kernel_generator import GROUPS, INPUT_WORDS, ITEMS, SLOTS, generate
+
 from common import HONE, Failed, finish, must, require_hone
 from gpu_common import COMPILERS, CPUS, compile_kernel, emulate, interpret
 from gpu_launches import Launch
-from kernel_generator import GROUPS, INPUT_WORDS, ITEMS, SLOTS, generate
 
 LAUNCH = Launch(
     str(GROUPS),
@@ -55,7 +56,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int, help="seed")
     parser.add_argument("count", type=int)
-    parser.add_argument("--compilers", type=lambda text: text.split(","), default=COMPILERS[1:], help=",".join(COMPILERS))
+    parser.add_argument(
+        "--compilers", type=lambda text: text.split(","), default=COMPILERS[1:], help=",".join(COMPILERS)
+    )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the kernels that fail here")
     args = parser.parse_args()
     require_hone()

@@ -124,9 +124,10 @@ static void add_range(GcnRanges *ranges, GcnOperand first, uint32_t count)
         ranges->items[ranges->count++] = (GcnRange){first, (uint16_t)count};
 }
 
+/* A load into half a register merges the halves only when its data arrives. */
 static bool keeps_destination(const GcnInst *inst)
 {
-    return gcn_has(inst->opcode, GCN_KEEPS) || inst->form == GCN_DPP_FORM ||
+    return (gcn_has(inst->opcode, GCN_KEEPS) && !gcn_has(inst->opcode, GCN_LOADS)) || inst->form == GCN_DPP_FORM ||
            (inst->form == GCN_SDWA_FORM && inst->sdwa.unused == GCN_UNUSED_PRESERVE);
 }
 

@@ -50,6 +50,7 @@ static void read_header(Loader *loader)
     if (processor == GCN_PROCESSOR_COUNT)
         fail(FAILURE_INPUT, "only gfx900, gfx906, gfx90a and gfx942 are emulated");
     loader->kernel.processor = processor;
+    loader->kernel.may_have_ecc = header.e_flags & ELF_FLAGS_MAY_HAVE_ECC;
     loader->kernel.may_replay = (header.e_flags & ELF_FLAGS_XNACK) != ELF_FLAGS_XNACK_OFF;
 }
 

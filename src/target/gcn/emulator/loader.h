@@ -22,7 +22,8 @@ typedef struct {
 /* Addresses here are offsets in the image. */
 typedef struct {
     GcnProcessor processor;
-    bool may_replay; /* XNACK: a page fault repeats a run of memory instructions. */
+    bool may_replay;   /* XNACK: a page fault repeats a run of memory instructions. */
+    bool may_have_ecc; /* Then a load into half a register clears the other half. */
     uint8_t *image;
     uint64_t image_size;
     Vec(Segment) segments;

@@ -193,8 +193,9 @@ static void move_data(Emulator *emulator, const GcnInst *inst, Place place, GcnO
         return;
     if (width.is_signed)
         words[0] = (uint32_t)sign_extend(words[0], 8 * width.size);
+    uint32_t kept = emulator->kernel.may_have_ecc ? 0 : 0xffff0000 >> shift;
     if (gcn_has(inst->opcode, GCN_KEEPS))
-        words[0] = (words[0] & 0xffff) << shift | (vector_at(emulator->wave, first)[lane] & 0xffff0000 >> shift);
+        words[0] = (words[0] & 0xffff) << shift | (vector_at(emulator->wave, first)[lane] & kept);
     for (uint32_t i = 0; i < count; i++)
         vector_at(emulator->wave, first + i)[lane] = words[i];
 }
