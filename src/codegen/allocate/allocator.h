@@ -21,6 +21,7 @@ typedef struct {
     bool is_saved : 1;         /* On the path being walked, its register could be dropped. */
     bool is_stored_at_def : 1; /* So it is saved on every path. */
     bool is_displaced : 1;
+ bool has_fixed_use : 1; /* Other than by a call. */
     bool is_in_peril : 1;     /* From its definition, it is likely to live through a call. */
     bool is_home_settled : 1; /* A block that is already allocated expects it at `home`. */
     BlockId block;            /* Of its definition. */
@@ -72,7 +73,7 @@ typedef struct {
     uint32_t block_count;
     uint32_t demand[MOST_CLASSES];      /* The most units live at once, on paths that are not rare. */
     uint32_t call_demand[MOST_CLASSES]; /* The same, across a call. */
-    RegisterSet *expected;              /* The registers that the back edges must fill. */
+    RegisterSet promised; /* What its instructions are fixed in, other than calls; then also what its back edges fill. */
 } LoopState;
 
 typedef struct {
@@ -213,6 +214,14 @@ static inline void release(Allocator *allocator, Variable *variable)
 }
 
 extern const RegisterSet no_registers;
+
+static inline RegisterSet united(const Allocator *allocator, const RegisterSet *a, const RegisterSet *b)
+{
+    RegisterSet both = *a;
+    for (uint32_t word = 0; word < allocator->word_count; word++)
+        both.words[word] |= b->words[word];
+    return both;
+}
 
 bool overlaps_run(const RegisterSet *set, uint32_t first, uint32_t units);
 bool is_run_available(const Allocator *allocator, const Variable *variable, uint32_t first,

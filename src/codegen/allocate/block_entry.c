@@ -282,6 +282,13 @@ static void share_preserved_registers(Allocator *allocator, const MBlock *block,
                   excluded);
 }
 
+/* The loop has an instruction that needs this very register, and not for this value. */
+static bool is_contested(const Allocator *allocator, const Candidate *candidate)
+{
+    return candidate->reg != NO_REGISTER && has_register(&allocator->promised, candidate->reg) &&
+           !variable_for(allocator, candidate)->has_fixed_use;
+}
+
 static void enter_header(Allocator *allocator, const MBlock *block, const RegisterSet *excluded)
 {
     LoopState *loop = &allocator->loops[block->loop];
@@ -291,27 +298,30 @@ static void enter_header(Allocator *allocator, const MBlock *block, const Regist
     drop_excess(allocator, is_natural ? loop : &allocator->loops[0]);
     if (is_natural && loop->calls > 0.05f)
         share_preserved_registers(allocator, block, loop, excluded);
-    for (int phis = 0; phis < 2; phis++)
+    RegisterSet shunned = united(allocator, excluded, &allocator->promised);
+ for (int phis = 0; phis < 2; phis++)
         for_each (candidate, &allocator->candidates)
             if (is_waiting(allocator, candidate) &&
-                (variable_for(allocator, candidate)->block == allocator->block) == phis)
+                (variable_for(allocator, candidate)->block == allocator->block) == phis && !is_contested(allocator, candidate))
                 admit(allocator, candidate, candidate->reg, excluded);
     for_each (candidate, &allocator->candidates)
+        if (is_waiting(allocator, candidate) && is_contested(allocator, candidate))
+            admit(allocator, candidate, find_register(allocator, candidate->entry->value, &shunned, NO_REGISTER), excluded);
+for_each (candidate, &allocator->candidates)
         if (is_waiting(allocator, candidate))
             admit(allocator, candidate, find_register(allocator, candidate->entry->value, excluded, NO_REGISTER),
                   excluded);
 
-    RegisterSet *expected = arena_zeroed(allocator->scratch, 1, sizeof *expected);
+    
     for_each (candidate, &allocator->candidates) {
         Variable *variable = variable_for(allocator, candidate);
         variable->is_home_settled = variable->reg != NO_REGISTER;
         if (variable->is_home_settled) {
             variable->home = variable->reg;
-            add_registers(expected, variable->reg, variable->units);
+            if (is_natural) add_registers(&loop->promised, variable->reg, variable->units);
         }
     }
-    if (is_natural)
-        loop->expected = expected;
+    
 }
 
 static void record_phis(Allocator *allocator, MBlock *block)
@@ -330,7 +340,8 @@ void enter_block(Allocator *allocator)
     MBlock *block = machine_block(allocator->machine, allocator->block);
     const LoopState *loop = &allocator->loops[block->loop];
     stamp_entries(allocator);
-    if (block->predecessors.count == 1 && block->phis.count == 0) {
+ allocator->promised = loop->promised;
+ if (block->predecessors.count == 1 && block->phis.count == 0) {
         inherit(allocator, block->predecessors.items[0]);
     } else if (block->is_address_taken) {
         const Entry *entries = entries_of(allocator, allocator->block);
@@ -339,12 +350,12 @@ void enter_block(Allocator *allocator)
                 note_save(allocator, entries[i].value, __builtin_inff());
     } else if (block->predecessors.count > 0) {
         RegisterSet excluded = received_registers(allocator, allocator->block);
-        allocator->promised = no_registers;
+        
         if (hold_vote(allocator, block))
             enter_header(allocator, block, &excluded);
         else
             enter_merge(allocator, block, &excluded);
         record_phis(allocator, block);
     }
-    allocator->promised = loop->expected ? *loop->expected : no_registers;
+    allocator->promised = loop->promised;
 }

@@ -9,14 +9,6 @@ typedef struct {
     RegisterSet lost; /* Clobbered, or fixed for a result. */
 } Site;
 
-static RegisterSet united(const Allocator *allocator, const RegisterSet *a, const RegisterSet *b)
-{
-    RegisterSet both = *a;
-    for (uint32_t word = 0; word < allocator->word_count; word++)
-        both.words[word] |= b->words[word];
-    return both;
-}
-
 static void define(Allocator *allocator, Operand *operand, Register reg)
 {
     Variable *variable = &allocator->variables[operand->value];
@@ -39,6 +31,7 @@ static void release_last(Allocator *allocator, MInst *inst, bool of_definitions)
 static void commute_if_better(Allocator *allocator, MInst *inst, Operand *tied)
 {
     Operand *other = tied + 1;
+ if (other == inst->operands + inst->operand_count) return;
     const Variable *first = &allocator->variables[tied->value], *second = variable_of(allocator, other);
     if (!second || other->role != ROLE_USE || other->is_fixed || other->part || second->class != first->class)
         return;

@@ -78,7 +78,11 @@ static void scan_block(Search *search, BlockId id)
         const MInst *inst = &block->insts.items[index];
         for_each_operand (operand, inst) {
             Variable *variable = variable_of(allocator, operand);
-            if (!variable || variable->stamp == stamp)
+            if (!variable)
+                continue;
+            if (operand->is_fixed && !inst->clobbers && inst->opcode != M_RECEIVE && index + 1 < block->insts.count)
+                add_registers(&allocator->loops[block->loop].promised, operand->reg, variable->units);
+            if (variable->stamp == stamp)
                 continue;
             if (is_def(*operand)) {
                 variable->block = id;
@@ -110,6 +114,8 @@ static void total_loops(Allocator *allocator)
         const MLoop *described = &machine->loops.items[id];
         LoopState *loop = &allocator->loops[id], *parent = &allocator->loops[described->parent];
         parent->calls += loop->calls;
+        for (uint32_t word = 0; word < allocator->word_count; word++)
+            parent->promised.words[word] |= loop->promised.words[word];
         parent->block_count += loop->block_count;
         sites[described->parent] += sites[id];
         loop->calls /= machine_block(machine, described->header)->frequency + 1e-20f;
