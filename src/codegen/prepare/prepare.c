@@ -169,6 +169,8 @@ void prepare_control_flow(Compilation *compilation)
     for (BlockId block = function->entry, next; block; block = next) {
         next = next_block(function, block);
         if (preparer.optimizes)
+            delay_steps(function, block);
+        if (preparer.optimizes)
             block = branch_on_selects(&preparer, block);
         Value terminator = terminator_of(function, block);
         switch (opcode_of(function, terminator)) {

@@ -27,3 +27,6 @@ void duplicate_return(Preparer *preparer, BlockId block);
 /* Ends `block` with a two-way branch. It has no weights if both are 0. */
 Value end_with_branch(Preparer *preparer, Builder *builder, BlockId block, Value condition, const BlockId targets[2],
                       const double weights[2]);
+
+/* For each phi of the block, moves the instruction that steps it past its other users. */
+void delay_steps(Function *function, BlockId block);

@@ -17,7 +17,7 @@ static void delay(Function *function, Value step)
     for (uint32_t left = work_limit(function->module, FARTHEST_DELAY); left > 0; left--) {
         const Inst *inst = inst_at(function, place);
         if (is_terminator_opcode(inst->opcode) || span_contains(operands_of(function, place), step) ||
-            (inst->opcode == OP_CALL && inst->tail_kind == TAIL_MUST))
+            (inst->opcode == OP_CALL && !intrinsic_of(function, place)))
             break;
         place = next_inst(function, place);
     }
