@@ -1,64 +1,21 @@
 /* The constraints of inline assembly, against its type and against the call. */
+#include "ir/asm_constraint.h"
 #include "ir/verify/checker.h"
-#include <ctype.h>
-
-typedef enum { OUTPUT, INPUT, LABEL, CLOBBER } Role;
-
-typedef struct {
-    Role role;
-    bool is_indirect;
-    Text codes;
-} Constraint;
-
-static bool take_prefix(Text *text, char prefix)
-{
-    bool is_there = text->length && text->bytes[0] == prefix;
-    *text = text_after(*text, is_there);
-    return is_there;
-}
-
-static Constraint take_constraint(Text *list)
-{
-    Text text = take_until(list, ',');
-    Role role = take_prefix(&text, '~')   ? CLOBBER
-                : take_prefix(&text, '=') ? OUTPUT
-                : take_prefix(&text, '!') ? LABEL
-                                          : INPUT;
-    require(role != CLOBBER || text_starts_with(text, TEXT("{")), "a clobber must name a register in braces");
-    bool is_indirect = take_prefix(&text, '*');
-    bool is_early_clobber = role == OUTPUT && take_prefix(&text, '&');
-    if (take_prefix(&text, '%') && role == OUTPUT && !is_early_clobber)
-        take_prefix(&text, '&');
-    require(text.length && !memchr("&%#*", text.bytes[0], 4), "a constraint of inline assembly is malformed");
-    return (Constraint){role, is_indirect, text};
-}
-
-static bool takes_argument(Constraint constraint)
-{
-    return constraint.role == INPUT || (constraint.role == OUTPUT && constraint.is_indirect);
-}
 
 /* A number ties an input to one of the outputs, which come first. */
-static void verify_codes(Constraint constraint, uint32_t output_count)
+static void verify_codes(AsmConstraint constraint, uint32_t output_count)
 {
-    for (Text codes = constraint.codes; codes.length;) {
-        size_t length = 1;
-        if (codes.bytes[0] == '{') {
-            const char *end = memchr(codes.bytes, '}', codes.length);
-            require(end, "the name of a register lacks its closing brace");
-            length += (size_t)(end - codes.bytes);
-        } else if (codes.bytes[0] == '^') {
-            length = 3;
-        } else if (codes.bytes[0] == '@' && codes.length > 1 && isdigit((unsigned char)codes.bytes[1])) {
-            length = 2 + (size_t)(codes.bytes[1] - '0');
-        } else if (isdigit((unsigned char)codes.bytes[0])) {
-            uint64_t tied = 0;
-            for (length = 0; length < codes.length && isdigit((unsigned char)codes.bytes[length]); length++)
-                tied = min_unsigned(tied * 10 + (uint64_t)(codes.bytes[length] - '0'), UINT32_MAX);
-            require(constraint.role == INPUT && tied < output_count, "only an input can be tied, and to an output");
-        }
-        require(length <= codes.length, "a constraint of inline assembly is cut short");
-        codes = text_after(codes, length);
+    Text codes = constraint.codes;
+    require(constraint.role != ASM_CLOBBER || text_starts_with(codes, TEXT("{")),
+            "a clobber must name a register in braces");
+    require(codes.length && !memchr("&%#*", codes.bytes[0], 4), "a constraint of inline assembly is malformed");
+    while (codes.length) {
+        Text code = take_asm_code(&codes);
+        require(code.length || code.bytes[0] != '{', "the name of a register lacks its closing brace");
+        require(code.length, "a constraint of inline assembly is cut short");
+        uint32_t tied;
+        if (is_tie(code, &tied))
+            require(constraint.role == ASM_INPUT && tied < output_count, "only an input can be tied, and to an output");
     }
 }
 
@@ -69,16 +26,17 @@ void verify_assembly(const Module *module, const Constant *assembly)
             "inline assembly needs a function type with fixed parameters");
     Text list = string_text(module, assembly->constraints);
     require(!list.length || list.bytes[list.length - 1] != ',', "the constraints of inline assembly end in a comma");
-    uint32_t counts[CLOBBER + 1] = {0}, argument_count = 0, result_count = 0;
+    uint32_t counts[ASM_CLOBBER + 1] = {0}, argument_count = 0, result_count = 0;
     while (list.length) {
-        Constraint constraint = take_constraint(&list);
-        verify_codes(constraint, counts[OUTPUT]);
-        require(constraint.role == CLOBBER || !counts[CLOBBER], "clobbers must come last among the constraints");
-        require(constraint.role != OUTPUT || counts[INPUT] + counts[LABEL] == 0,
+        AsmConstraint constraint = take_asm_constraint(&list);
+        verify_codes(constraint, counts[ASM_OUTPUT]);
+        require(constraint.role == ASM_CLOBBER || !counts[ASM_CLOBBER],
+                "clobbers must come last among the constraints");
+        require(constraint.role != ASM_OUTPUT || counts[ASM_INPUT] + counts[ASM_LABEL] == 0,
                 "outputs must come first among the constraints");
         counts[constraint.role]++;
         argument_count += takes_argument(constraint);
-        result_count += constraint.role == OUTPUT && !constraint.is_indirect;
+        result_count += constraint.role == ASM_OUTPUT && !constraint.is_indirect;
     }
     const Type *type = type_at(module, assembly->detail), *result = type_at(module, type->result);
     require(argument_count == type->member_count, "inline assembly needs one parameter for each input");
@@ -96,8 +54,8 @@ void verify_assembly_call(Checker *checker, Value call, const Constant *assembly
     require(signature->type == assembly->detail, "inline assembly must be called at its own type");
     uint32_t argument = 0, label_count = 0;
     for (Text list = string_text(module, assembly->constraints); list.length;) {
-        Constraint constraint = take_constraint(&list);
-        label_count += constraint.role == LABEL;
+        AsmConstraint constraint = take_asm_constraint(&list);
+        label_count += constraint.role == ASM_LABEL;
         if (takes_argument(constraint))
             require(list_has(module, signature->attributes, (AttributePlace)argument++, ATTR_ELEMENTTYPE) ==
                         constraint.is_indirect,

@@ -193,6 +193,7 @@ static inline bool has_trait(uint16_t opcode, uint16_t traits)
 
 typedef struct {
     struct X86Frame *frame; /* What calls and the frame's layout share. */
+    Vec(struct InlineAssembly) assemblies;
 } X86Function;
 
 static inline X86Function *x86_function(const Compilation *compilation)

@@ -2,7 +2,7 @@
  * unwinders and debuggers need to know about places in the code. */
 #include "target/x86/emit/emit.h"
 #include "codegen/object/frame_rules.h"
-#include "ir/call.h"
+#include "target/x86/assembly/assembly.h"
 #include "target/x86/emit/jumps.h"
 
 enum { MARK_COUNT = 4, FUNCTION_ALIGNMENT = 16, SLOT_SIZE = 8 };
@@ -20,6 +20,7 @@ typedef struct {
     GappedCode gapped;
     Vec(FrameStep) frame_steps;
     Vec(CodePoint) inst_points;
+    uint32_t assembly_count;
     Label next_marks[MARK_COUNT], last_marks[MARK_COUNT];
 } Emitter;
 
@@ -156,10 +157,13 @@ static void emit_frame_step(Emitter *emitter, const MInst *inst)
                  (FrameStep){current_point(&emitter->gapped), inst});
 }
 
+/* Assembly is left out of bytes, since a function is text if it has any that is more than comments. */
 static void emit_call_proper(Emitter *emitter, const MBlock *block, const MInst *inst)
 {
-    (void)block;
-    emit_real(emitter, inst);
+    if (inst->opcode == X86_CALL)
+        emit_real(emitter, inst);
+    else if (emitter->is_text)
+        print_assembly(emitter->compilation, block, inst, emitter->assembly_count++, emitter->code);
 }
 
 static void emit_call(Emitter *emitter, const MBlock *block, const MInst *inst)

@@ -1,4 +1,5 @@
 /* Sends each IR instruction to the code that selects it, and selects branches. */
+#include "target/x86/assembly/assembly.h"
 #include "target/x86/calls.h"
 #include "target/x86/select/internal.h"
 #include "target/x86/select_float.h"
@@ -145,7 +146,7 @@ static void select_any_call(Selector *selector, Value call)
 {
     const Global *callee = as_global(selector->module, callee_of(selector->function, call));
     if (is_constant_kind(selector->module, callee_of(selector->function, call), CONSTANT_INLINE_ASM))
-        refuse(selector->compilation, call, "inline assembly");
+        select_assembly(selector, call);
     else if (!callee || !callee->intrinsic)
         select_call(selector, call);
     else if (is_x86_intrinsic(selector->function, call))
