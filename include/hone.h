@@ -210,6 +210,10 @@ typedef struct {
     bool verify_machine_code;     /* Prove each register allocation. */
     bool print_steps, time_steps; /* Report the back end's steps; and their CPU time. */
     bool print_after_all;         /* Report each function after each step. */
+    bool print_resources;         /* Report each GPU kernel's registers, scratch, LDS and occupancy. */
+    /* Optional steps to take from -O1 on, and to leave out, as in "amdgpu-sdwa-peephole amdgpu-scalar-ir-passes". Those
+     * of other targets are ignored. */
+    const char *added_steps, *dropped_steps;
 } hone_compile_options;
 
 /* Writes a relocatable object. What hone cannot compile is HONE_BAD_INPUT, with its name in the message. Functions are

@@ -12,8 +12,9 @@ typedef struct {
     bool writes_assembly;
     bool has_function_sections, has_data_sections;
     bool verifies_machine_code;
-    bool prints_steps, prints_after_all, times_steps;
-    Text cpu, features; /* For functions that have no attributes of their own. */
+    bool prints_steps, prints_after_all, times_steps, prints_resources;
+    const char *added_steps, *dropped_steps; /* Names of optional steps, between spaces. */
+    Text cpu, features;                      /* For functions that have no attributes of their own. */
 } CodegenOptions;
 
 typedef struct Backend Backend;
@@ -43,6 +44,12 @@ typedef struct {
     uint8_t least_level;
 } BackendStep;
 
+/* A step that the user may ask for below its level, from -O1 on, or leave out. */
+typedef struct {
+    const char *name;
+    void (*run)(Compilation *compilation);
+} OptionalStep;
+
 struct Backend {
     const char *name;
     const char *data_layout;
@@ -52,6 +59,8 @@ struct Backend {
 
     const BackendStep *steps;
     uint32_t step_count;
+    const OptionalStep *optional_steps;
+    uint32_t optional_step_count;
 
     const struct Legality *legality;        /* codegen/legalize/legalize.h */
     const struct SelectionRules *selection; /* codegen/select.h */

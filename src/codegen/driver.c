@@ -5,6 +5,7 @@
 #include "ir/release.h"
 #include "opt/pass_manager.h"
 #include "support/clock.h"
+#include "support/words.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -51,6 +52,18 @@ void reduce_loop_strength(Compilation *compilation)
         run_loop_reduce(compilation->pass);
 }
 
+static bool takes_step(const Driver *driver, const BackendStep *step, uint8_t level)
+{
+    for (uint32_t i = 0; i < driver->backend->optional_step_count && level > 0; i++) {
+        const OptionalStep *optional = &driver->backend->optional_steps[i];
+        if (optional->run == step->run && is_one_of(text_from(optional->name), driver->options.dropped_steps))
+            return false;
+        if (optional->run == step->run && is_one_of(text_from(optional->name), driver->options.added_steps))
+            return true;
+    }
+    return level >= step->least_level;
+}
+
 /* ---- Timing ---- */
 
 static uint64_t clock_if_timing(const Driver *driver)
@@ -69,7 +82,7 @@ static void report_steps(Driver *driver)
     const Backend *backend = driver->backend;
     Buffer table = {.arena = &driver->arena};
     for (uint32_t i = 0; i <= backend->step_count; i++) {
-        if (i < backend->step_count && driver->options.level < backend->steps[i].least_level)
+        if (i < backend->step_count && !takes_step(driver, &backend->steps[i], driver->options.level))
             continue;
         if (driver->options.times_steps)
             put_format(&table, "%9.3f ms", (double)driver->nanoseconds[i] / 1e6);
@@ -84,7 +97,7 @@ static void run_steps(Driver *driver, Compilation *compilation)
 {
     for (uint32_t i = 0; i < driver->backend->step_count; i++) {
         const BackendStep *step = &driver->backend->steps[i];
-        if (compilation->level < step->least_level)
+        if (!takes_step(driver, step, compilation->level))
             continue;
         ArenaMark start = arena_mark(compilation->scratch);
         uint64_t started = clock_if_timing(driver);
@@ -186,6 +199,11 @@ static void compile_in_pass(void *state, Pass *pass)
     uint64_t started = clock_if_timing(driver);
     write_object(driver);
     charge_time(driver, backend->step_count, started);
+    if (driver->options.prints_resources && backend->format->put_resources) {
+        Buffer table = {.arena = &driver->arena};
+        backend->format->put_resources(&driver->object, &table);
+        sink_write(driver->report, buffer_text(&table));
+    }
     if (driver->options.prints_steps || driver->options.times_steps)
         report_steps(driver);
 }

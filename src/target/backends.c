@@ -1,5 +1,6 @@
 /* Picks the back end for a target triple. */
 #include "support/words.h"
+#include "target/gcn/backend.h"
 #include "target/target.h"
 #include "target/x86/backend.h"
 
@@ -22,5 +23,5 @@ const Backend *backend_for_triple(Text triple)
     Text machine = take_until(&triple, '-');
     if (is_one_of(machine, "x86_64 amd64") && is_system_v(triple))
         return &x86_backend;
-    return NULL;
+    return text_is(machine, "amdgcn") ? &gcn_backend : NULL;
 }

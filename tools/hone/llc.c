@@ -6,11 +6,16 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *const optional_steps[] = {"amdgpu-scalar-ir-passes", "amdgpu-load-store-vectorizer",
+                                             "amdgpu-sdwa-peephole"};
+enum { OPTIONAL_STEP_COUNT = sizeof optional_steps / sizeof *optional_steps };
+
 /* The text of each flag that was given. */
 typedef struct {
     PipelineFlags pipeline;
     const char *output, *threads, *disable_verify, *triple, *cpu, *features, *relocation_model, *file_type, *text;
     const char *function_sections, *data_sections, *verify, *debug_pass, *print_after_all, *time_passes;
+    const char *print_resources, *steps[OPTIONAL_STEP_COUNT];
 } Given;
 
 /* Returns the path of the input. */
@@ -38,6 +43,11 @@ static const char *read_command_line(const char *usage, Given *given, int count,
         {"debug-pass", "Structure", "List the back end's steps", &given->debug_pass},
         {"print-after-all", NULL, "Print each function after each step", &given->print_after_all},
         {"time-passes", NULL, "Report the CPU time of each step", &given->time_passes},
+        {"print-resource-usage", NULL, "Report each GPU kernel's registers, memory and occupancy",
+         &given->print_resources},
+        {optional_steps[0], NULL, "At -O1 too, share address arithmetic; =false never does", &given->steps[0]},
+        {optional_steps[1], NULL, "Likewise, merge neighbouring accesses", &given->steps[1]},
+        {optional_steps[2], NULL, "Likewise, fuse instructions and use SDWA", &given->steps[2]},
     };
     int operand_count =
         parse_flags(&(CommandLine){usage, flags, .flag_count = sizeof flags / sizeof *flags}, count, arguments);
@@ -60,6 +70,20 @@ static unsigned chosen_level(const Given *given)
     return 2;
 }
 
+/* The names of the optional steps that were switched on, or off. */
+static const char *switched_steps(const Given *given, bool is_on)
+{
+    char *names = NULL;
+    for (int i = 0; i < OPTIONAL_STEP_COUNT; i++) {
+        if (!given->steps[i] || switch_value(given->steps[i]) != is_on)
+            continue;
+        char *longer = formatted("%s %s", optional_steps[i], names ? names : "");
+        free(names);
+        names = longer;
+    }
+    return names;
+}
+
 static hone_compile_options chosen_options(const Given *given)
 {
     if (!is(given->file_type, "asm") && !is(given->file_type, "obj") && !is(given->file_type, "null"))
@@ -77,6 +101,9 @@ static hone_compile_options chosen_options(const Given *given)
         .function_sections = switch_value(given->function_sections),
         .data_sections = switch_value(given->data_sections),
         .verify_machine_code = switch_value(given->verify),
+        .print_resources = switch_value(given->print_resources),
+        .added_steps = switched_steps(given, true),
+        .dropped_steps = switched_steps(given, false),
         .print_steps = given->debug_pass,
         .time_steps = switch_value(given->time_passes),
         .print_after_all = switch_value(given->print_after_all),

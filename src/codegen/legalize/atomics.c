@@ -88,6 +88,12 @@ static Value update_in_loop(Legalizer *legalizer, Value inst, RmwOperation opera
     return from_integer(legalizer, found, type);
 }
 
+Value expand_to_exchange_loop(Legalizer *legalizer, Value inst)
+{
+    return update_in_loop(legalizer, inst, inst_at(legalizer->function, inst)->rmw_operation,
+                          input(legalizer, inst, 1));
+}
+
 /* ---- libatomic, whose general functions take values by address ---- */
 
 static Value c_ordering(Legalizer *legalizer, Ordering ordering)
@@ -155,7 +161,7 @@ Value lower_atomic(Legalizer *legalizer, Value inst)
          fits_word = 8 * size <= word_bits(legalizer);
     if (access.opcode == OP_ATOMICRMW &&
         !(is_native && fits_word && legality->atomic_operations >> access.rmw_operation & 1))
-        return update_in_loop(legalizer, inst, access.rmw_operation, input(legalizer, inst, 1));
+        return expand_to_exchange_loop(legalizer, inst);
     if (!is_native)
         return call_libatomic(legalizer, inst, type);
     if (access.opcode == OP_CMPXCHG)

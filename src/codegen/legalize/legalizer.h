@@ -15,7 +15,7 @@ struct Legalizer {
     Arena *scratch;  /* Lasts for the whole step. */
     Builder builder; /* Stands before `current`. */
     Value current;
-    bool has_vectors; /* Among the types of `current`. */
+    bool has_vectors;            /* Among the types of `current`. */
     struct VectorState *vectors; /* NULL until lower_vector needs it. */
 
     BlockId first_new_block;
@@ -60,6 +60,9 @@ Lowering divide_by_constant;
 
 /* umul.high or smul.high from plain multiplications, scalar or vector. */
 Lowering expand_high_product;
+
+/* An atomicrmw as a loop around cmpxchg. */
+Lowering expand_to_exchange_loop;
 
 /* A scalar integer operation or intrinsic, done at a wider type. */
 Value promote_integer(Legalizer *legalizer, Value inst, TypeId wider);

@@ -66,6 +66,9 @@ typedef struct ObjectFormat {
     bool (*is_left_out)(const Module *module, const Global *variable);
     void (*start)(Object *object);  /* Before anything is added. */
     void (*finish)(Object *object); /* After all functions and variables. */
+
+    /* For -print-resource-usage, once the object is finished. It may be NULL. */
+    void (*put_resources)(const Object *object, Buffer *out);
 } ObjectFormat;
 
 struct Object {

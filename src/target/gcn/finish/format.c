@@ -221,6 +221,20 @@ static bool is_in_local_memory(const Module *module, const Global *variable)
     return type_at(module, constant_at(module, variable->value)->type)->address_space == GPU_LOCAL;
 }
 
+static void put_resources(const Object *object, Buffer *out)
+{
+    for_each (compiled, &object->functions) {
+        const FunctionSummary *summary = summary_of(compiled);
+        if (!is_gpu_kernel(compiled->global))
+            continue;
+        uint32_t vgprs = declared_vgprs(summary), sgprs = declared_sgprs(summary);
+        put_text(out, global_name(object->module, compiled->global));
+        put_format(out, ": %u VGPRs, %u SGPRs, %u bytes of scratch, %u bytes of LDS, %u waves per SIMD\n", vgprs, sgprs,
+                   summary->resources.scratch_bytes, summary->needs.local_bytes,
+                   gcn_occupancy(summary->processor, vgprs, sgprs));
+    }
+}
+
 const ObjectFormat gcn_object_format = {
     .machine = EM_AMDGPU,
     .os_abi = AMDHSA_OS_ABI,
@@ -231,4 +245,5 @@ const ObjectFormat gcn_object_format = {
     .is_left_out = is_in_local_memory,
     .start = start_code_object,
     .finish = finish_code_object,
+    .put_resources = put_resources,
 };

@@ -1,0 +1,5 @@
+/* The back end for AMD's gfx9 GPUs. */
+#pragma once
+#include "codegen/backend.h"
+
+extern const Backend gcn_backend;

@@ -1,0 +1,173 @@
+/* Sets the allocator its budgets, and lays out the frame. A function gets all the registers that cost it no occupancy.
+ * VGPRs spill to scratch memory, and SGPRs to the lanes of VGPRs. */
+#include "codegen/allocate/allocate.h"
+#include "target/gcn/machine/code.h"
+
+enum {
+    SPECIAL_SGPRS = 6, /* VCC, XNACK_MASK and FLAT_SCRATCH, which count toward occupancy. */
+    SPARE_SGPRS = 6,   /* For constants, and for the alignment of tuples. */
+    LEAST_LANE_REGISTERS = 2,
+    STACK_ALIGNMENT = 16,
+    LARGEST_FRAME = 131056,
+};
+
+static void allocate_class(Compilation *compilation, uint8_t class)
+{
+    MFunction *machine = compilation->machine;
+    uint32_t old_count = machine->order.count;
+    allocate_registers(
+        machine, (AllocationOptions){(uint8_t)(1 << class), .is_checked = compilation->options->verifies_machine_code},
+        compilation->scratch);
+    place_new_blocks(machine, old_count, compilation->scratch);
+}
+
+static bool can_hold_lanes(const GcnState *state, Register reg)
+{
+    return !state->has_calls || is_preserved_by_calls(reg);
+}
+
+/* Arguments and results must be able to stay where the convention has them. */
+static uint32_t highest_fixed(const MFunction *machine, uint8_t class)
+{
+    uint32_t highest = 0;
+    for_each (id, &machine->order) {
+        const MInstVec *insts = &machine_block(machine, *id)->insts;
+        const MInst *ends[] = {insts->items, &vec_last(insts)};
+        for (uint32_t i = 0; i < 2; i++)
+            for_each_operand (operand, ends[i])
+                if (operand->is_fixed && vreg_info(machine, operand->value)->class == class)
+                    highest = (uint32_t)max_unsigned(highest, operand->reg - machine->classes[class].first +
+                                                                  units_of(machine, *operand));
+    }
+    return highest;
+}
+
+void gcn_allocate_vgprs(Compilation *compilation)
+{
+    GcnState *state = gcn_state(compilation);
+    MFunction *machine = compilation->machine;
+    uint32_t demand =
+        (uint32_t)max_unsigned(register_demand(machine, VGPRS, compilation->scratch), highest_fixed(machine, VGPRS));
+    uint32_t budget = state->has_calls ? state->vgpr_limit : vgprs_at_same_occupancy(compilation, demand);
+    state->waves = gcn_occupancy(state->program.processor, demand, 0);
+    add_registers(&machine->allocatable, GCN_VGPR, budget);
+    if (budget == state->vgpr_limit) {
+        uint32_t reserved =
+            LEAST_LANE_REGISTERS + 2 * register_demand(machine, SGPRS, compilation->scratch) / GCN_LANES;
+        for (Register reg = (Register)(GCN_VGPR + budget - 1); reserved > 0 && reg > PACKED_ITEM_IDS; reg--)
+            if (can_hold_lanes(state, reg)) {
+                remove_register(&machine->allocatable, reg);
+                reserved--;
+            }
+    }
+    for (Register reg = 0; reg < REGISTER_COUNT && (state->has_calls || !state->program.is_entry); reg++)
+        if (is_preserved_by_calls(reg))
+            add_register(&machine->preserved, reg);
+    allocate_class(compilation, VGPRS);
+}
+
+/* The inputs lie one after another, so their places are known only now that it is known whether scratch is one. */
+static void place_kernel_inputs(Compilation *compilation, bool uses_scratch)
+{
+    static const uint32_t bits[INPUT_ITEM_X] = {
+        GCN_INPUT_DISPATCH_POINTER, GCN_INPUT_QUEUE_POINTER, GCN_INPUT_ARGUMENT_POINTER, GCN_INPUT_DISPATCH_ID,
+        GCN_INPUT_GROUP_X,          GCN_INPUT_GROUP_Y,       GCN_INPUT_GROUP_Z};
+    GcnState *state = gcn_state(compilation);
+    uint32_t *inputs = &state->program.needs.inputs;
+    if (uses_scratch)
+        *inputs |= GCN_INPUT_SCRATCH_DESCRIPTOR | GCN_INPUT_WAVE_OFFSET |
+                   (state->has_calls || state->has_flat_scratch ? GCN_INPUT_FLAT_SCRATCH : 0);
+    for (Input input = 0; input < INPUT_ITEM_X; input++)
+        *inputs |= state->inputs[input] ? bits[input] : 0;
+    MFunction *machine = compilation->machine;
+    for_each_operand (operand, machine_block(machine, machine->order.items[0])->insts.items)
+        for (Input input = 0; input < INPUT_ITEM_X; input++)
+            if (is_def(*operand) && operand->value == state->inputs[input])
+                operand->reg = gcn_input_register(*inputs, bits[input]) & 0x3ff;
+}
+
+void gcn_allocate_sgprs(Compilation *compilation)
+{
+    GcnState *state = gcn_state(compilation);
+    MFunction *machine = compilation->machine;
+    GcnProcessor processor = state->program.processor;
+    bool has_stack = state->has_calls || !state->program.is_entry;
+    bool has_descriptor = processor != GFX942 && (has_stack || machine->frame.count > 1);
+    if (is_gpu_kernel(compilation->function->global))
+        place_kernel_inputs(compilation, has_descriptor);
+    else if (state->program.is_entry && machine->frame.count > 1)
+        refuse(compilation, NO_VALUE, "a shader that needs scratch memory");
+
+    uint32_t demand = (uint32_t)max_unsigned(register_demand(machine, SGPRS, compilation->scratch) + 4 * has_descriptor,
+                                             highest_fixed(machine, SGPRS));
+    uint32_t waves = (uint32_t)min_unsigned(state->waves,
+                                            gcn_occupancy(processor, 1, demand + SPARE_SGPRS + SPECIAL_SGPRS)),
+             budget = GCN_SGPR_COUNT;
+    while (!has_stack && gcn_occupancy(processor, 1, budget + SPECIAL_SGPRS) < waves)
+        budget--;
+    add_registers(&machine->allocatable, 4 * has_descriptor, budget - 4 * has_descriptor);
+    if (has_stack)
+        remove_register(&machine->allocatable, STACK_POINTER);
+    allocate_class(compilation, SGPRS);
+}
+
+/* ---- The frame ---- */
+
+static bool is_in_lanes(const FrameObject *object)
+{
+    return object->kind == FRAME_SPILL && object->class == SGPRS;
+}
+
+static void choose_lane_registers(Compilation *compilation, uint32_t lanes)
+{
+    GcnState *state = gcn_state(compilation);
+    for (Register reg = GCN_VGPR; GCN_LANES * state->lane_registers.count < lanes; reg++) {
+        if (reg == GCN_VGPR + state->vgpr_limit)
+            refuse(compilation, NO_VALUE, "a function that spills %u SGPRs beside so many VGPRs", lanes);
+        if (!has_register(&compilation->machine->written, reg) && can_hold_lanes(state, reg))
+            vec_push(compilation->arena, &state->lane_registers, reg);
+    }
+}
+
+static uint64_t place_objects(Compilation *compilation, FrameObjectKind kind, uint64_t end)
+{
+    MFunction *machine = compilation->machine;
+    for (FrameObject *object = machine->frame.items + 1; object != machine->frame.items + machine->frame.count;
+         object++) {
+        if (object->kind != kind || is_in_lanes(object))
+            continue;
+        uint64_t alignment = kind == FRAME_SPILL ? 4 : max_unsigned(alignment_bytes(object->alignment), 4);
+        if (alignment > STACK_ALIGNMENT && !gcn_state(compilation)->program.is_entry)
+            refuse(compilation, object->alloca, "an alloca that is aligned to more than %d bytes outside a kernel",
+                   STACK_ALIGNMENT);
+        object->offset = (int64_t)align_up(end, alignment);
+        end = (uint64_t)object->offset + min_unsigned(object->size, UINT32_MAX);
+    }
+    return end;
+}
+
+/* From the bottom: arguments, saved registers, spills, variables, and then the frames of callees. */
+void gcn_lay_out_frame(Compilation *compilation)
+{
+    GcnState *state = gcn_state(compilation);
+    MFunction *machine = compilation->machine;
+    uint32_t lanes = 0, saved_vgprs = 0;
+    for (FrameObject *object = machine->frame.items + 1; object != machine->frame.items + machine->frame.count;
+         object++)
+        if (is_in_lanes(object)) {
+            object->offset = lanes;
+            lanes += (uint32_t)(object->size + 3) / 4;
+        }
+    state->first_saved_lane = lanes;
+    for (Register reg = 0; reg < REGISTER_COUNT && !state->program.is_entry; reg++)
+        *(reg >= GCN_VGPR ? &saved_vgprs : &lanes) +=
+            has_register(&machine->written, reg) && is_preserved_by_calls(reg);
+    choose_lane_registers(compilation, lanes);
+    saved_vgprs += state->program.is_entry ? 0 : state->lane_registers.count;
+
+    uint64_t end = place_objects(compilation, FRAME_SPILL, state->incoming_bytes + 4 * saved_vgprs);
+    end = place_objects(compilation, FRAME_TEMPORARY, place_objects(compilation, FRAME_VARIABLE, end));
+    if (end > LARGEST_FRAME)
+        refuse(compilation, NO_VALUE, "a frame of %llu bytes; the limit is %d", (unsigned long long)end, LARGEST_FRAME);
+    state->program.needs.frame_bytes = (uint32_t)align_up(end, 4);
+}
