@@ -8,7 +8,7 @@ FUZZ_SEEDS ?= 1 1000
 COMPILER := gcc
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev libpcre2-dev libjansson-dev
-TEST_PACKAGES := python3 gdb g++ llvm-22 llvm-22-tools clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
+TEST_PACKAGES := python3 gdb g++ llvm-22 llvm-22-tools lld-22 clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
                  graphviz universal-ctags ripgrep git chromium
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 

@@ -132,7 +132,7 @@ def hashcat(kernel: str) -> Launch:
     order, padding, length_word, digest = "<", 0, 0, [0] * 4
     if kernel == "m00000_s04":
         start = (0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476)
-        digest = [(word - first) % 2**32 for word, first in zip(word_list(hashlib.md5(password).digest()), start)]
+        digest = [(word - start[i]) % 2**32 for i, word in enumerate(word_list(hashlib.md5(password).digest()))]
         padding, length_word = 0x80, 64
     elif kernel == "m00100_sxx":
         order, digest = ">", word_list(hashlib.sha1(password).digest(), ">")

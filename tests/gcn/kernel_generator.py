@@ -66,7 +66,7 @@ class Function:
         kinds = ["i32"] * 6 + rng.sample([*WIDTHS, *VECTORS], rng.randint(0, 5))
         self.variables = [
             Variable(self.alloca(kind), kind, is_uniform)
-            for is_uniform, count in zip((False, True), counts)
+            for is_uniform, count in zip((False, True), counts, strict=True)
             for kind in ["i32", *rng.choices(kinds, k=count)]
         ]
         self.fuel, self.array = self.alloca("i32"), self.alloca("[8 x i32]")
@@ -262,7 +262,7 @@ class Function:
             self.lines.append(f"switch i32 {self.index(8, is_uniform)}, label %{end} [{cases}]")
         else:
             self.lines.append(f"br i1 {self.condition(is_uniform)}, label %{arms[0]}, label %{[*arms, end][1]}")
-        for arm, following in zip(arms, [*arms[1:], end]):
+        for arm, following in zip(arms, [*arms[1:], end], strict=True):
             self.lines.append(f"{arm}:")
             self.block(Place(place.depth + 1, place.exits))
             leaves = place.exits and self.rng.random() < 0.25

@@ -140,13 +140,14 @@ def kernel_text(kind: str, operations: list[Operation], is_uniform: bool, space:
         "%is_odd = trunc i32 %id to i1",
         "%flat = select i1 %is_odd, ptr %global.flat, ptr %local.flat",
     ]
-    for name, index in zip("abc", "ijk"):
+    for name, index in zip("abc", "ijk", strict=True):
         lines.append(f"%{name}.at = getelementptr {element(kind)}, ptr addrspace(1) %in, i32 %{index}")
         lines.append(f"%{name} = load {kind}, ptr addrspace(1) %{name}.at, align {WIDTHS[element(kind)] // 8}")
     place = {0: "%flat", 1: "%global", 3: "%local", 5: "%private"}[space]
     for number, (result, code) in enumerate(operations):
         if is_float(result):  # The payload of a NaN is open.
-            code += f"; %n = fcmp uno {result} %r, %r; %s = select {like(result, 'i1')} %n, {result} {splat(result, 9.0)}, {result} %r"
+            code += f"; %n = fcmp uno {result} %r, %r"
+            code += f"; %s = select {like(result, 'i1')} %n, {result} {splat(result, 9.0)}, {result} %r"
         code += f"; %t = getelementptr i8, ptr addrspace(1) %own, i32 {number * ROW}"
         code += f"; store {result} %{'s' if is_float(result) else 'r'}, ptr addrspace(1) %t, align 16"
         lines += re.sub(r"%([n-z])\b", rf"%\g<1>{number}", code.replace("%place", place)).split("; ")

@@ -17,7 +17,7 @@ void gcn_decoder_init(GcnDecoder *decoder, GcnProcessor processor)
 {
     memset(decoder, 0, sizeof *decoder);
     decoder->processor = processor;
-    for (GcnOpcode opcode = 0; opcode < GCN_OPCODE_COUNT; opcode++) {
+    for (uint32_t opcode = 0; opcode < GCN_OPCODE_COUNT; opcode++) {
         const GcnInfo *info = &gcn_table[opcode];
         if (!gcn_exists_on(opcode, processor))
             continue;
@@ -181,7 +181,7 @@ static void decode_export(GcnInst *inst, Bits bits)
 static GcnFormat format_of(uint32_t word)
 {
     GcnFormat best = GCN_FORMAT_COUNT;
-    for (GcnFormat format = 0; format < GCN_FORMAT_COUNT; format++)
+    for (uint32_t format = 0; format < GCN_FORMAT_COUNT; format++)
         if ((word & gcn_layouts[format].mask) == gcn_layouts[format].bits &&
             (best == GCN_FORMAT_COUNT || gcn_layouts[format].mask > gcn_layouts[best].mask))
             best = format;

@@ -204,7 +204,7 @@ static bool is_plain_in_yaml(Text text)
             return false;
     for (size_t i = 0; i < text.length; i++)
         if (!isalpha((unsigned char)text.bytes[i]) && text.bytes[i] != '_' &&
-            (i == 0 || !memchr("0123456789.-", text.bytes[i], 12)))
+            (i == 0 || (!isdigit((unsigned char)text.bytes[i]) && text.bytes[i] != '.' && text.bytes[i] != '-')))
             return false;
     return text.length != 0;
 }
