@@ -237,6 +237,19 @@ static void set_index(Selector *selector, Address *address, VReg index, int64_t 
     address->mode |= (uint8_t)shift;
 }
 
+/* Leaves a scale that the hardware has, or else one for set_index. */
+static VReg use_index(Selector *selector, Sum *sum)
+{
+    if (sum->scale > 8 && is_power_of_two((uint64_t)sum->scale) && size_of(selector, sum->index) == 8) {
+        VReg offset = new_general(selector, 8);
+        if (select_shifted_field(selector, offset, sum->index, floor_log2((uint64_t)sum->scale))) {
+            sum->scale = 1;
+            return offset;
+        }
+    }
+    return use_term(selector, sum, sum->index);
+}
+
 static Address address_of_sum(Selector *selector, Sum sum)
 {
     if (sum.index && sum.scale == 1 && frame_object_of(selector, sum.index))
@@ -253,7 +266,7 @@ static Address address_of_sum(Selector *selector, Sum sum)
         return address;
 
     /* With no base the displacement takes four bytes. */
-    VReg index = use_term(selector, &sum, sum.index);
+    VReg index = use_index(selector, &sum);
     if (!sum.base && sum.scale == 2)
         address.base = address.index = index;
     else
@@ -354,8 +367,9 @@ void select_gep(Selector *selector, Value gep)
         (is_in_memory(selector, sum.base) || is_in_memory(selector, sum.index))) {
         emit_operation(selector, X86_ADD, 8, result, sum.base, sum.index);
     } else if (is_pair && sum.scale > 9 && is_in_memory(selector, sum.base)) {
-        VReg offset = new_general(selector, 8);
-        emit_multiply(selector, 8, offset, use_term(selector, &sum, sum.index), sum.scale);
+        VReg index = use_index(selector, &sum), offset = sum.scale == 1 ? index : new_general(selector, 8);
+        if (sum.scale != 1)
+            emit_multiply(selector, 8, offset, index, sum.scale);
         emit_with_source(selector, X86_ADD, 8, sum.base, OPERANDS(def_operand(result), tied_operand(offset)));
     } else {
         emit_sum(selector, 8, result, address_of_sum(selector, sum));

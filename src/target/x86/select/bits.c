@@ -172,7 +172,28 @@ void select_logic(Selector *selector, Value inst)
 
 /* ---- Shifts ---- */
 
-/* A shift that only drops low bytes of a load, undoes a shift left, or goes on with the upper half of a product. */
+bool select_shifted_field(Selector *selector, VReg result, Value field, uint32_t count)
+{
+    uint64_t mask, start;
+    Value shifted, whole;
+    uint32_t limit = width_of(selector, field);
+    if (is_foldable_as(selector, field, OP_ZEXT))
+        field = operand_of(selector, field, 0);
+    if (!match_foldable(selector, field, OP_AND, &shifted, &mask) ||
+        !match_foldable(selector, shifted, OP_LSHR, &whole, &start) || start < count ||
+        start >= width_of(selector, field))
+        return false;
+    mask = (mask & low_bits(width_of(selector, field) - (uint32_t)start)) << count;
+    if (mask > low_bits((uint32_t)min_unsigned(limit, 32)))
+        return false;
+    VReg source = use_value(selector, whole), lowered = start == count ? source : new_general(selector, 8);
+    if (start > count)
+        emit_update(selector, X86_SHR, full_size(size_of(selector, whole)), lowered, source, (int32_t)(start - count));
+    emit_update(selector, X86_AND, 4, result, lowered, (int32_t)mask);
+    return true;
+}
+
+/* A shift that undoes another, or goes on with the upper half of a product. */
 static bool select_special_shift(Selector *selector, Value inst, Value source, uint32_t count)
 {
     Opcode opcode = opcode_of(selector->function, inst);
@@ -186,7 +207,7 @@ static bool select_special_shift(Selector *selector, Value inst, Value source, u
     else if (opcode == OP_LSHR && size_of(selector, inst) < 8 && is_foldable_as(selector, source, OP_UMUL_HIGH))
         select_multiply_high(selector, source, result_of(selector, inst), count);
     else
-        return false;
+        return opcode == OP_SHL && select_shifted_field(selector, result_of(selector, inst), source, count);
     return true;
 }
 

@@ -2,6 +2,8 @@
  * code is still in SSA form: equal operands are then equal values, and all that the allocator adds keeps the flags. */
 #include "target/x86/select.h"
 
+enum { DELAY_LIMIT = 12, READER_LIMIT = 32 };
+
 #define CONDITION(code) (1u << (code))
 enum {
     ZERO_CONDITIONS = CONDITION(CC_E) | CONDITION(CC_NE),
@@ -10,22 +12,16 @@ enum {
     EVERY_CONDITION = CONDITION(CC_ALWAYS) - 1,
 };
 
-/* The instructions that read what `test` sets end before the returned one. */
-static MInst *end_of_readers(MInst *test, MInst *end)
+/* Of the flags as `writer` leaves them. */
+static bool is_read_only_for(const MInst *writer, const MInst *end, uint32_t conditions)
 {
-    MInst *inst = test + 1;
-    while (inst < end && !has_trait(inst->opcode, WRITES_FLAGS))
-        inst++;
-    return inst + (inst < end);
-}
-
-static bool is_read_only_for(MInst *test, MInst *end, uint32_t conditions)
-{
-    end = end_of_readers(test, end);
-    for (const MInst *inst = test + 1; inst < end; inst++)
-        if (has_trait(inst->opcode, READS_FLAGS) &&
-            (has_trait(inst->opcode, HAS_CONDITION) ? CONDITION(inst->condition) : EVERY_CONDITION) & ~conditions)
+    for (const MInst *inst = writer + 1; inst < end; inst++) {
+        uint32_t read = has_trait(inst->opcode, HAS_CONDITION) ? CONDITION(inst->condition) : EVERY_CONDITION;
+        if (inst == writer + READER_LIMIT || (has_trait(inst->opcode, READS_FLAGS) && read & ~conditions))
             return false;
+        if (has_trait(inst->opcode, WRITES_FLAGS))
+            break;
+    }
     return true;
 }
 
@@ -72,11 +68,44 @@ static bool read_past_set(const MInst *set, MInst *test, MInst *end)
     if (test->form != FORM_IMMEDIATE || test->size != 1 || test->immediate != (test->opcode == X86_TEST) ||
         test->operands[0].value != set->operands[0].value || !is_read_only_for(test, end, ZERO_CONDITIONS))
         return false;
-    end = end_of_readers(test, end);
-    for (MInst *inst = test + 1; inst < end; inst++)
+    for (MInst *inst = test + 1; inst < end; inst++) {
         if (has_trait(inst->opcode, READS_FLAGS))
             inst->condition = inst->condition == CC_NE ? set->condition : opposite_condition(set->condition);
+        if (has_trait(inst->opcode, WRITES_FLAGS))
+            break;
+    }
     return true;
+}
+
+static bool uses(const MInst *inst, VReg value)
+{
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        if (is_use(inst->operands[i]) && inst->operands[i].value == value)
+            return true;
+    return false;
+}
+
+static bool is_update_by_constant(const MInst *inst)
+{
+    return inst->form == FORM_IMMEDIATE && inst->operand_count == 2 && inst->operands[1].role == ROLE_TIED &&
+           !has_trait(inst->opcode, READS_FLAGS);
+}
+
+/* An instruction that overwrites its operand needs no copy if it comes after the operand's other uses. */
+static void delay_update(MInst *update, MInst *end)
+{
+    MInst *place = NULL;
+    for (MInst *inst = update + 1; inst < end - 1 && inst < update + DELAY_LIMIT; inst++) {
+        if (inst->clobbers || uses(inst, update->operands[0].value))
+            break;
+        if (uses(inst, update->operands[1].value) && !is_update_by_constant(inst) && is_read_only_for(inst, end, 0))
+            place = inst;
+    }
+    if (!place || !is_read_only_for(update, end, 0))
+        return;
+    MInst delayed = *update;
+    memmove(update, update + 1, (size_t)(place - update) * sizeof *update);
+    *place = delayed;
 }
 
 static void reuse_in_block(MBlock *block)
@@ -84,6 +113,8 @@ static void reuse_in_block(MBlock *block)
     const MInst *writer = NULL, *set = NULL;
     MInst *end = block->insts.items + block->insts.count;
     for_each (inst, &block->insts) {
+        if (is_update_by_constant(inst))
+            delay_update(inst, end);
         bool is_test = (inst->opcode == X86_CMP || inst->opcode == X86_TEST) && !(inst->form & FORM_MEMORY);
         if (is_test && writer && ((set && read_past_set(set, inst, end)) || is_answered_by(writer, inst, end))) {
             *inst = (MInst){.opcode = M_NOTHING};

@@ -106,6 +106,9 @@ VReg use_shift_count(Selector *selector, Value count, uint8_t size);
 /* The n of a foldable `1 << n`; otherwise NO_VALUE. */
 Value single_bit_position(const Selector *selector, Value value);
 
+/* `field << count` for a field that is cut out with a shift and a mask: the two shifts become one. */
+bool select_shifted_field(Selector *selector, VReg result, Value field, uint32_t count);
+
 void select_logic(Selector *selector, Value inst);
 void select_shift(Selector *selector, Value inst);
 void select_funnel_shift(Selector *selector, Value call, bool is_left);
