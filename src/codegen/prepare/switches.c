@@ -41,6 +41,7 @@ typedef struct {
     TypeId type;
     BlockId otherwise;
     bool is_exhaustive; /* The default is unreachable. */
+    bool is_unsigned;   /* The order of its cases, whose bounds are then never negative. */
     Vec(Cluster) clusters;
 } Switch;
 
@@ -128,6 +129,12 @@ static Value number(const Switch *state, int64_t value)
     return signed_constant(state->function->module, state->type, value);
 }
 
+static Value build_order(Switch *state, Predicate predicate, int64_t bound)
+{
+    return build_compare(&state->builder, state->is_unsigned ? unsigned_predicate(predicate) : predicate,
+                         state->subject, number(state, bound));
+}
+
 static BlockId add_node(Switch *state, BlockId after)
 {
     return add_route(&state->preparer->rerouting, after, ".case");
@@ -156,13 +163,12 @@ static Value build_is_offset_within(Switch *state, Value offset, Bounds bounds)
 
 static Value build_is_within(Switch *state, Bounds bounds, Bounds open)
 {
-    Builder *builder = &state->builder;
     if (bounds.low == bounds.high)
-        return build_compare(builder, ICMP_EQ, state->subject, number(state, bounds.low));
+        return build_order(state, ICMP_EQ, bounds.low);
     if (bounds.low <= open.low)
-        return build_compare(builder, ICMP_SLT, state->subject, number(state, bounds.high + 1));
+        return build_order(state, ICMP_SLT, bounds.high + 1);
     if (bounds.high >= open.high)
-        return build_compare(builder, ICMP_SGT, state->subject, number(state, bounds.low - 1));
+        return build_order(state, ICMP_SGT, bounds.low - 1);
     return build_is_offset_within(state, build_offset(state, bounds.low), bounds);
 }
 
@@ -362,8 +368,7 @@ static void build_tree(Switch *state, Cluster *clusters, uint32_t count, Search 
     BlockId low =
         build_subtree(state, clusters, pivot, (Search){search.block, {search.open.low, boundary - 1}, missing});
     position_at_end(&state->builder, search.block);
-    branch(state, search.block, build_compare(&state->builder, ICMP_SLT, state->subject, number(state, boundary)), low,
-           high, below + missing, above + missing);
+    branch(state, search.block, build_order(state, ICMP_SLT, boundary), low, high, below + missing, above + missing);
 }
 
 /* A case that a profile shows to dominate is tested before all others. Returns the block for those. */
@@ -409,6 +414,29 @@ static void drop_impossible_cases(const Module *module, Cases *cases, Bounds ope
     cases->list.count = kept;
 }
 
+/* Reads the cases as unsigned, if they lie no further apart that way. */
+static void choose_order(Switch *state, Runs *runs, Bounds *open)
+{
+    uint32_t width = integer_width(state->function->module, state->type), negative = 0;
+    while (negative < runs->count && wide_is_negative(runs->items[negative].last))
+        negative++;
+    if (width == 64 || open->low >= 0 || (negative < runs->count && wide_is_negative(runs->items[negative].first)))
+        return;
+    const Run *lowest = &runs->items[negative % runs->count],
+              *highest = &runs->items[(negative + runs->count - 1) % runs->count];
+    if (wide_low64(highest->last) - wide_low64(lowest->first) > span_of(bounds_of(runs->items, runs->count)))
+        return;
+    Run *rotated = arena_array(state->preparer->scratch, runs->count, sizeof *rotated);
+    for (uint32_t i = 0; i < runs->count; i++) {
+        rotated[i] = runs->items[(negative + i) % runs->count];
+        rotated[i].first = wide_inline(64, wide_low64(rotated[i].first));
+        rotated[i].last = wide_inline(64, wide_low64(rotated[i].last));
+    }
+    runs->items = rotated;
+    *open = (Bounds){0, (int64_t)low_bits(width)};
+    state->is_unsigned = true;
+}
+
 void expand_switch(Preparer *preparer, Value terminator)
 {
     Function *function = preparer->function;
@@ -437,6 +465,7 @@ void expand_switch(Preparer *preparer, Value terminator)
         build_jump(&state.builder, state.otherwise);
         return;
     }
+    choose_order(&state, &runs, &search.open);
     if (cases.has_weights && runs.count > LONGEST_CHAIN && preparer->optimizes && !preparer->prefers_size)
         search.block = peel_dominant_run(&state, &runs, search);
     form_clusters(&state, runs);

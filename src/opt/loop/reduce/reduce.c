@@ -17,7 +17,7 @@ static LoopChange reduce_loop(LoopVisit *loop)
 {
     if (opcode_of(loop->function, block_at(loop->function, loop->header)->first) != OP_PHI)
         return LOOP_UNCHANGED;
-    if (keep_first_values(loop))
+    if (!loop->pass->is_in_standard_pipeline && keep_first_values(loop))
         return LOOP_EDITED;
     bool changed = erase_dead_loop_code(loop);
     Reduction reduction = {.loop = loop};
