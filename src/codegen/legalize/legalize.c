@@ -14,15 +14,15 @@ enum { HAS_EXPRESSION = 1 };
 static inline TypeSet operand_types(const Function *function, const Inst *inst)
 {
     TypeSet types = 0;
-    const Value *operands = function->operands + inst->first_operand;
-    for (uint32_t i = 0; i < inst->operand_count; i++) {
-        if (!is_constant(operands[i])) {
-            types |= TYPE_BIT(function->insts[operands[i]].type);
+    const Value *used = function->operands + inst->first_operand, *end = used + inst->operand_count;
+    for (; used != end; used++) {
+        if (!is_constant(*used)) {
+            types |= TYPE_BIT(function->insts[*used].type);
             continue;
         }
-        const Constant *constant = constant_at(function->module, operands[i]);
+        const Constant *constant = constant_at(function->module, *used);
         types |= TYPE_BIT(constant->type);
-        if (UNLIKELY(constant->operand_count) && needs_instructions(function->module, operands[i]))
+        if (UNLIKELY(constant->operand_count) && needs_instructions(function->module, *used))
             types |= HAS_EXPRESSION;
     }
     return types;
@@ -43,20 +43,18 @@ static inline bool is_atomic_access(const Inst *inst)
     return inst->opcode >= OP_LOAD && inst->opcode <= OP_ATOMICRMW && inst->opcode != OP_FENCE && inst->ordering;
 }
 
-static inline bool is_scalable_step(Module *module, const Inst *inst)
+/* For an instruction of plain types, whose `detail` is not 0. */
+static inline bool has_awkward_detail(Module *module, const Inst *inst)
 {
-    return (inst->opcode == OP_GEP || inst->opcode == OP_ALLOCA) && inst->element_type > PTR_TYPE &&
-           type_layout(module, inst->element_type)->is_scalable;
+    if (inst->opcode != OP_GEP && inst->opcode != OP_ALLOCA)
+        return is_atomic_access(inst);
+    return inst->element_type > PTR_TYPE && type_layout(module, inst->element_type)->is_scalable;
 }
 
-static inline bool needs_visit(const Legality *legality, const Function *function, Value value)
+/* For an instruction whose types the table does not pass. */
+static bool has_lowering(const Function *function, Value value, TypeSet types)
 {
     const Inst *inst = &function->insts[value];
-    if (inst->opcode <= OP_AS_METADATA || !inst->block)
-        return false;
-    TypeSet types = (is_compare_opcode(inst->opcode) ? 0 : TYPE_BIT(inst->type)) | operand_types(function, inst);
-    if (LIKELY(!(types & ~(legality->plain[inst->opcode] | TYPE_BIT(VOID_TYPE)))))
-        return is_atomic_access(inst) || is_scalable_step(function->module, inst);
     if (types & HAS_EXPRESSION)
         return true;
     switch (inst->opcode) {
@@ -71,6 +69,20 @@ static inline bool needs_visit(const Legality *legality, const Function *functio
     case OP_JOIN: return false;
     default: return true;
     }
+}
+
+static inline __attribute__((always_inline)) bool needs_visit(const Legality *legality, const Function *function,
+                                                              Value value)
+{
+    const Inst *inst = &function->insts[value];
+    if (!inst->block || inst->opcode <= OP_AS_METADATA)
+        return false;
+    TypeSet types = operand_types(function, inst);
+    if (inst->type != VOID_TYPE && !is_compare_opcode(inst->opcode))
+        types |= TYPE_BIT(inst->type);
+    if (UNLIKELY(types & ~legality->plain[inst->opcode]))
+        return has_lowering(function, value, types);
+    return inst->detail && has_awkward_detail(function->module, inst);
 }
 
 /* ---- One instruction ---- */

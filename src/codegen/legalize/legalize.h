@@ -48,7 +48,7 @@ Value constant_part(Compilation *compilation, Value constant, uint32_t index);
 
 /* One bit for each type that has a fixed id, and one for all the others. */
 typedef uint32_t TypeSet;
-#define TYPE_BIT(type) ((TypeSet)1 << ((type) <= PTR_TYPE ? (type) : 31))
+#define TYPE_BIT(type) ((TypeSet)1 << ((type) <= PTR_TYPE ? (type) : PTR_TYPE + 1))
 
 static inline bool has_type(TypeSet set, TypeId type)
 {

@@ -37,7 +37,8 @@ static void add_immediate(Simd simd, Value call, const Row *row)
 {
     if (!has_trait(row->opcode, TAKES_BYTE))
         return;
-    uint64_t bits = constant_at(simd.selector->module, operand_of(simd.selector, call, argument_count(simd, call) - 1))->bits;
+    uint64_t bits =
+        constant_at(simd.selector->module, operand_of(simd.selector, call, argument_count(simd, call) - 1))->bits;
     with_immediate((uint8_t)bits, &vec_last(&simd.selector->emitted));
 }
 
@@ -105,9 +106,9 @@ static void select_with_third(Simd simd, Value call, const Row *row)
 static void select_fused(Simd simd, Value call, const Row *row)
 {
     Selector *selector = simd.selector;
-    emit_reading(
-        simd, row->opcode, argument(simd, call, 2), simd.size,
-        OPERANDS(def_of(selector, call), tied_of(selector, operand_of(simd.selector, call, 0)), use_argument(simd, call, 1)));
+    emit_reading(simd, row->opcode, argument(simd, call, 2), simd.size,
+                 OPERANDS(def_of(selector, call), tied_of(selector, operand_of(simd.selector, call, 0)),
+                          use_argument(simd, call, 1)));
 }
 
 /* ---- From vectors to integers ---- */
@@ -351,6 +352,11 @@ static bool has_signature(Compilation *compilation, Value call, const char *sign
 bool check_x86_intrinsic(Compilation *compilation, Value call)
 {
     const Row *row = is_x86_intrinsic(compilation->function, call) ? find_row(compilation->function, call) : NULL;
+    if (!row && is_x86_intrinsic(compilation->function, call)) {
+        const Global *callee = as_global(compilation->module, callee_of(compilation->function, call));
+        refuse(compilation, call, "the intrinsic " TEXT_FORMAT,
+               TEXT_ARGUMENT(global_name(compilation->module, callee)));
+    }
     if (row && !has_feature(compilation, row->feature))
         refuse(compilation, call, "llvm.x86.%s in a function whose target features lack it", row->name);
     if (row && !has_signature(compilation, call, row->signature))
