@@ -104,6 +104,8 @@ static void walk_block(Allocator *allocator, BlockId id)
     for (uint32_t i = 0; i < count; i++)
         block->residents.items[block->residents.count++] = resident_for(allocator, holders[i]);
 
+    settle_homes(allocator);
+
     state->insertions.first = allocator->insertions.count;
     allocator->position = 0;
     shelter_entries(allocator);

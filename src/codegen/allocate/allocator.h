@@ -21,12 +21,13 @@ typedef struct {
     bool is_saved : 1;         /* On the path being walked, its register could be dropped. */
     bool is_stored_at_def : 1; /* So it is saved on every path. */
     bool is_displaced : 1;
- bool has_fixed_use : 1; /* Other than by a call. */
+    bool has_fixed_use : 1;   /* Other than by a call. */
     bool is_in_peril : 1;     /* From its definition, it is likely to live through a call. */
     bool is_home_settled : 1; /* A block that is already allocated expects it at `home`. */
     BlockId block;            /* Of its definition. */
     VReg destination;         /* The phi, tuple or tied result whose register it would do well to share. */
     float crossing;           /* How many calls it lives through, for each time that it is defined. */
+    uint32_t use_place;       /* While usage is studied, that of the first block from here on that uses it. */
     float store_cost;         /* Of saving it wherever it is evicted. */
 
     /* The rest means something only while `stamp` is that of the step under way. */
@@ -38,8 +39,9 @@ typedef struct {
 
 /* A value that is live at the top of a block. */
 typedef struct {
-    VReg value : 31;
+    VReg value : 30;
     bool is_used : 1; /* In that block, which fixes its worth. */
+    bool is_idle : 1; /* At a header: the loop only carries it through. */
     float worth;
     float near;  /* The part of its worth that comes before any call. */
     float peril; /* The chance that it has yet to live through a call. */
@@ -73,7 +75,8 @@ typedef struct {
     uint32_t block_count;
     uint32_t demand[MOST_CLASSES];      /* The most units live at once, on paths that are not rare. */
     uint32_t call_demand[MOST_CLASSES]; /* The same, across a call. */
-    RegisterSet promised; /* What its instructions are fixed in, other than calls; then also what its back edges fill. */
+    RegisterSet
+        promised; /* What its instructions are fixed in, other than calls; then also what its back edges fill. */
 } LoopState;
 
 typedef struct {
@@ -122,6 +125,7 @@ typedef struct {
     /* The walk. */
     BlockId block;
     uint32_t position;
+    uint32_t settled_loop; /* The one whose header has settled the homes of values. */
     bool has_looked_ahead;
     Vec(NextUse) next_uses;
     Vec(Resident) leaving;
@@ -162,6 +166,13 @@ static inline Resident *leaving_of(const Allocator *allocator, BlockId block)
 static inline uint32_t incoming_successor(const Allocator *allocator, BlockId block, uint32_t predecessor)
 {
     return allocator->incoming[allocator->blocks[block].first_incoming + predecessor];
+}
+
+static inline float edge_frequency(const Allocator *allocator, BlockId block, uint32_t predecessor)
+{
+    const MBlock *from =
+        machine_block(allocator->machine, machine_block(allocator->machine, block)->predecessors.items[predecessor]);
+    return from->frequency * from->successors.items[incoming_successor(allocator, block, predecessor)].probability;
 }
 
 /* What a use is worth from so many instructions away. */
@@ -271,6 +282,7 @@ void insert_parallel_moves(Allocator *allocator, const RegisterSet *busy);
 /* ---- The steps ---- */
 
 void shelter_entries(Allocator *allocator);
+void settle_homes(Allocator *allocator);
 void enter_block(Allocator *allocator);
 void allocate_instruction(Allocator *allocator, MInst *inst);
 void coalesce_slots(Allocator *allocator);

@@ -111,20 +111,21 @@ static bool hold_vote(Allocator *allocator, const MBlock *block)
             .is_dropped = !variable->units || variable->is_unused || variable->is_homeless,
             .score = entries[i].worth * (is_phi                ? 1.5f
                                          : variable->is_recipe ? 0.5f
+                                         : entries[i].is_idle  ? 0.1f
                                                                : 1),
         };
     }
     bool has_later_edge = false;
     float total = 0;
     for (uint32_t i = 0; i < block->predecessors.count; i++) {
-        const MBlock *from = machine_block(allocator->machine, block->predecessors.items[i]);
+
         if (!allocator->blocks[block->predecessors.items[i]].is_walked) {
             has_later_edge = true;
             continue;
         }
         /* Each edge counts a little however rare it is, for the code that it would need. */
-        float probability = from->successors.items[incoming_successor(allocator, allocator->block, i)].probability;
-        float weight = from->frequency * probability + 0.03f * block->frequency + 1e-20f;
+
+        float weight = edge_frequency(allocator, allocator->block, i) + 0.03f * block->frequency + 1e-20f;
         count_edge(allocator, block, i, weight);
         total += weight;
     }
@@ -186,6 +187,11 @@ static void enter_merge(Allocator *allocator, const MBlock *block, const Registe
         float gain = is_preserved(allocator, candidate->reg) ? entry->worth : entry->near;
         if (is_phi)
             gain += candidate->present * (entry->worth + 0.2f); /* In memory it would cost stores too. */
+        else if (variable_for(allocator, candidate)->is_home_settled &&
+                 !block->is_landing_pad) /* It must come back before the loop goes round. */
+            gain = __builtin_fmaxf(gain, is_preserved(allocator, candidate->reg)
+                                             ? 0.9f
+                                             : 0.9f * (1 - __builtin_fminf(allocator->loops[block->loop].calls, 1)));
         else if (block->is_landing_pad)
             gain = 0; /* Code on these edges needs a pad for each. */
         candidate->is_dropped |= missing > 0.001f && (candidate->present == 0 || gain < 1.5f * missing);
@@ -205,6 +211,7 @@ static void enter_merge(Allocator *allocator, const MBlock *block, const Registe
 /* ---- Loop headers ---- */
 
 #define WORTH_LOADING 0.25f
+#define FREQUENT_CALLS 0.05f
 
 static int best_first(const void *left, const void *right)
 {
@@ -223,8 +230,11 @@ static void drop_excess(Allocator *allocator, const LoopState *loop)
         const Variable *variable = variable_for(allocator, candidate);
         if (candidate->is_dropped)
             continue;
-        candidate->is_dropped =
-            excess[variable->class] > 0 || (candidate->present < 0.5f && candidate->entry->worth < WORTH_LOADING);
+        bool is_absent =
+            candidate->present < 0.5f && (candidate->entry->is_idle || candidate->entry->worth < WORTH_LOADING);
+        bool is_exposed = candidate->entry->is_idle && loop->calls > 0.015f &&
+                          !is_preserved(allocator, candidate->reg) && loop->calls <= FREQUENT_CALLS;
+        candidate->is_dropped = excess[variable->class] > 0 || is_absent || is_exposed;
         if (candidate->is_dropped)
             excess[variable->class] -= variable->units;
     }
@@ -271,7 +281,8 @@ static void share_preserved_registers(Allocator *allocator, const MBlock *block,
                 admit(allocator, candidate, candidate->reg, excluded);
         } else {
             bool is_phi = variable->block == allocator->block;
-            candidate->is_dropped = candidate->entry->near * (is_phi ? 2 : 1) < __builtin_fminf(1.5f * loop->calls, 1);
+            candidate->is_dropped = candidate->entry->is_idle ||
+                                    candidate->entry->near * (is_phi ? 2 : 1) < __builtin_fminf(1.5f * loop->calls, 1);
             if (is_preserved(allocator, candidate->reg))
                 candidate->reg = NO_REGISTER;
         }
@@ -296,32 +307,44 @@ static void enter_header(Allocator *allocator, const MBlock *block, const Regist
     if (allocator->candidates.count > 1)
         qsort(allocator->candidates.items, allocator->candidates.count, sizeof(Candidate), best_first);
     drop_excess(allocator, is_natural ? loop : &allocator->loops[0]);
-    if (is_natural && loop->calls > 0.05f)
+    if (is_natural && loop->calls > FREQUENT_CALLS)
         share_preserved_registers(allocator, block, loop, excluded);
     RegisterSet shunned = united(allocator, excluded, &allocator->promised);
- for (int phis = 0; phis < 2; phis++)
+    for (int phis = 0; phis < 2; phis++)
         for_each (candidate, &allocator->candidates)
             if (is_waiting(allocator, candidate) &&
-                (variable_for(allocator, candidate)->block == allocator->block) == phis && !is_contested(allocator, candidate))
+                (variable_for(allocator, candidate)->block == allocator->block) == phis &&
+                !is_contested(allocator, candidate))
                 admit(allocator, candidate, candidate->reg, excluded);
     for_each (candidate, &allocator->candidates)
         if (is_waiting(allocator, candidate) && is_contested(allocator, candidate))
-            admit(allocator, candidate, find_register(allocator, candidate->entry->value, &shunned, NO_REGISTER), excluded);
-for_each (candidate, &allocator->candidates)
+            admit(allocator, candidate, find_register(allocator, candidate->entry->value, &shunned, NO_REGISTER),
+                  excluded);
+    for_each (candidate, &allocator->candidates)
         if (is_waiting(allocator, candidate))
             admit(allocator, candidate, find_register(allocator, candidate->entry->value, excluded, NO_REGISTER),
                   excluded);
+}
 
-    
-    for_each (candidate, &allocator->candidates) {
-        Variable *variable = variable_for(allocator, candidate);
-        variable->is_home_settled = variable->reg != NO_REGISTER;
-        if (variable->is_home_settled) {
-            variable->home = variable->reg;
-            if (is_natural) add_registers(&loop->promised, variable->reg, variable->units);
+/* Within a loop, the values that its header holds would like to be where its back edges must leave them. */
+void settle_homes(Allocator *allocator)
+{
+    const MFunction *machine = allocator->machine;
+    uint32_t loops[] = {allocator->settled_loop, machine_block(machine, allocator->block)->loop};
+    allocator->settled_loop = loops[1];
+    for (uint32_t is_new = 0; is_new < 2 && loops[0] != loops[1]; is_new++) {
+        if (!loops[is_new])
+            continue;
+        for_each (resident, &machine_block(machine, machine->loops.items[loops[is_new]].header)->residents) {
+            Variable *variable = &allocator->variables[resident->value];
+            variable->is_home_settled = is_new;
+            if (is_new) {
+                variable->home = resident->reg;
+                add_registers(&allocator->loops[loops[1]].promised, resident->reg, variable->units);
+            }
         }
     }
-    
+    allocator->promised = allocator->loops[loops[1]].promised;
 }
 
 static void record_phis(Allocator *allocator, MBlock *block)
@@ -338,10 +361,12 @@ static void record_phis(Allocator *allocator, MBlock *block)
 void enter_block(Allocator *allocator)
 {
     MBlock *block = machine_block(allocator->machine, allocator->block);
-    const LoopState *loop = &allocator->loops[block->loop];
     stamp_entries(allocator);
- allocator->promised = loop->promised;
- if (block->predecessors.count == 1 && block->phis.count == 0) {
+    if (block->loop && allocator->machine->loops.items[block->loop].header == allocator->block)
+        allocator->promised = allocator->loops[block->loop].promised;
+    else
+        settle_homes(allocator);
+    if (block->predecessors.count == 1 && block->phis.count == 0) {
         inherit(allocator, block->predecessors.items[0]);
     } else if (block->is_address_taken) {
         const Entry *entries = entries_of(allocator, allocator->block);
@@ -350,12 +375,11 @@ void enter_block(Allocator *allocator)
                 note_save(allocator, entries[i].value, __builtin_inff());
     } else if (block->predecessors.count > 0) {
         RegisterSet excluded = received_registers(allocator, allocator->block);
-        
+
         if (hold_vote(allocator, block))
             enter_header(allocator, block, &excluded);
         else
             enter_merge(allocator, block, &excluded);
         record_phis(allocator, block);
     }
-    allocator->promised = loop->promised;
 }

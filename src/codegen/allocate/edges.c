@@ -77,8 +77,7 @@ static void resolve_edge(Resolver *resolver, BlockId id, uint32_t index)
     BlockId from = block->predecessors.items[index];
     const MBlock *source = machine_block(allocator->machine, from);
     uint32_t first = resolver->moves.count;
-    resolver->frequency =
-        source->frequency * source->successors.items[incoming_successor(allocator, id, index)].probability;
+    resolver->frequency = edge_frequency(allocator, id, index);
     if (block->is_landing_pad) /* A store here takes a pad of its own. */
         resolver->frequency += 0.25f * source->frequency;
 

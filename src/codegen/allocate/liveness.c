@@ -89,7 +89,7 @@ static void scan_block(Search *search, BlockId id)
                 variable->stamp = stamp;
             } else if (!variable->is_recipe || (block->loop && !inst->clobbers)) {
                 float worth = discount(index);
-                note_need(search, id, (Entry){operand->value, true, worth, call_count ? 0 : worth, 0});
+                note_need(search, id, (Entry){operand->value, true, false, worth, call_count ? 0 : worth, 0});
             }
         }
         call_count += allocator->is_call[inst->clobbers];

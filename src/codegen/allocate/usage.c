@@ -122,7 +122,8 @@ static void scan_instruction(Scan *scan, MInst *inst, uint32_t index)
         }
         if (operand->is_fixed) {
             variable->home = operand->reg;
- variable->has_fixed_use |= !inst->clobbers && index + 1 < machine_block(allocator->machine, scan->block)->insts.count;
+            variable->has_fixed_use |=
+                !inst->clobbers && index + 1 < machine_block(allocator->machine, scan->block)->insts.count;
         } else if (operand->role == ROLE_TIED && operand->is_last_use) {
             pass_on_destination(allocator, variable, tied_definition(inst, operand)->value, 0);
         } else if (inst->opcode == M_COLLECT) {
@@ -137,11 +138,17 @@ static void close_entries(Scan *scan)
 {
     Allocator *allocator = scan->allocator;
     Entry *entries = entries_of(allocator, scan->block);
+    uint32_t place = allocator->blocks[scan->block].place;
+    uint32_t loop_size = allocator->loops[machine_block(allocator->machine, scan->block)->loop].block_count;
     for (uint32_t i = 0; i < allocator->blocks[scan->block].entries.count; i++) {
         Variable *variable = &allocator->variables[entries[i].value];
         if (variable->stamp == allocator->stamp) {
             close_range(scan, entries[i].value, 0);
             entries[i].peril = variable->peril;
+            if (entries[i].is_used)
+                variable->use_place = place;
+            entries[i].is_idle =
+                variable->use_place - place >= loop_size && variable->block != scan->block && entries[i].worth < 0.5f;
         } else {
             variable->is_unused = variable->is_phi && !variable->is_homeless;
         }
@@ -153,7 +160,7 @@ static void pass_demand_to_loop(Allocator *allocator, uint32_t id, float frequen
                                 const uint32_t *call_demand)
 {
     const MFunction *machine = allocator->machine;
-    if (!id || frequency < 0.1f * machine_block(machine, machine->loops.items[id].header)->frequency)
+    if (!id || frequency < 0.2f * machine_block(machine, machine->loops.items[id].header)->frequency)
         return;
     LoopState *loop = &allocator->loops[id];
     for (uint32_t class = 0; class < MOST_CLASSES; class++) {
@@ -180,6 +187,17 @@ static void scan_block(Allocator *allocator, BlockId id)
         allocator->demand[class] = (uint32_t)max_unsigned(allocator->demand[class], scan.demand[class]);
 }
 
+static float entry_frequency(const Allocator *allocator, uint32_t loop)
+{
+    BlockId header = allocator->machine->loops.items[loop].header;
+    const IdVec *predecessors = &machine_block(allocator->machine, header)->predecessors;
+    float frequency = 0;
+    for (uint32_t i = 0; i < predecessors->count; i++)
+        if (!machine_loop_contains(allocator->machine, loop, predecessors->items[i]))
+            frequency += edge_frequency(allocator, header, i);
+    return frequency;
+}
+
 void study_usage(Allocator *allocator)
 {
     const MFunction *machine = allocator->machine;
@@ -191,7 +209,7 @@ void study_usage(Allocator *allocator)
         scan_block(allocator, allocator->order.items[i]);
     for (uint32_t id = machine->loops.count - 1; id > 0; id--) {
         const MLoop *loop = &machine->loops.items[id];
-        pass_demand_to_loop(allocator, loop->parent, machine_block(machine, loop->header)->frequency,
-                            allocator->loops[id].demand, allocator->loops[id].call_demand);
+        pass_demand_to_loop(allocator, loop->parent, entry_frequency(allocator, id), allocator->loops[id].demand,
+                            allocator->loops[id].call_demand);
     }
 }
