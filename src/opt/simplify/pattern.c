@@ -98,9 +98,9 @@ static Node named_operation(Parser *parser, Text name)
     Node node = {OPERATION, .opcode = OP_ICMP, .predicate = find_predicate(name, OP_ICMP)};
     if (node.predicate >= 0)
         return node;
-    for (node.opcode = OP_RET; node.opcode < OPCODE_COUNT; node.opcode++)
-        if (text_is(name, opcode_info[node.opcode].keyword))
-            return node;
+    for (unsigned opcode = OP_RET; opcode < OPCODE_COUNT; opcode++)
+        if (text_is(name, opcode_info[opcode].keyword))
+            return (Node){OPERATION, .opcode = (Opcode)opcode, .predicate = -1};
     Text base = text_is(name, "ftrunc") ? TEXT("trunc") : name;
     Text full = arena_format(parser->arena, "llvm." TEXT_FORMAT, TEXT_ARGUMENT(base));
     for (char *underscore; (underscore = strchr(full.bytes, '_'));)

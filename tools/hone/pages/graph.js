@@ -81,7 +81,7 @@ class Graph {
       shape('title', {}, title),
       shape('rect', {x: -width / 2, y: -height / 2, width, height, rx: 6}),
       shape('text', {}, name.length > longest ? `${name.slice(0, 11)}…${name.slice(12 - longest)}` : name),
-      undrawn > 0 && shape('text', {class: 'undrawn', x: width / 2 + 6}, `+${undrawn} more`),
+      undrawn > 0 && shape('text', {class: 'undrawn', x: width / 2 + 8, y: -height / 2}, `+${undrawn} more`),
       isChanged && shape('circle', {cx: width / 2 - 2, cy: 2 - height / 2, r: 3.5}));
     node.onclick = () => this.dragged > 4 || this.clickBlock(block);
     this.nodes.set(block, {node, x, y});
