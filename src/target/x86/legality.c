@@ -108,15 +108,6 @@ static TypeSet selected_types(const Legalizer *legalizer, Value call, Intrinsic 
     }
 }
 
-/* Adding the number just below a half, and truncating, rounds ties away from zero. */
-static Value round_by_truncating(Legalizer *legalizer, Value number)
-{
-    TypeId type = value_type(legalizer, number);
-    Value nearly_half = real_constant(legalizer->module, type, real_from_double(real_format(type), 0.5) - 1);
-    Value sum = binary(legalizer, OP_FADD, number, apply(legalizer, INTRINSIC_COPYSIGN, IDS(nearly_half, number)));
-    return apply(legalizer, INTRINSIC_TRUNC, IDS(sum));
-}
-
 /* Writes `movabs $function, %r11; movabs $nest, %r10; jmp *%r11`. */
 static Value write_trampoline(Legalizer *legalizer, Value call)
 {

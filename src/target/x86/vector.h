@@ -7,6 +7,10 @@
 TypeId x86_vector_part(Compilation *compilation, TypeId vector);
 Lowering x86_lower_vector;
 
+/* llvm.round with SSE4.1, scalar or vector. Adding the number just below a half, and truncating, rounds ties away from
+ * zero. */
+Value round_by_truncating(Legalizer *legalizer, Value number);
+
 /* Whether the instruction calls llvm.x86.*. */
 bool is_x86_intrinsic(const Function *function, Value inst);
 

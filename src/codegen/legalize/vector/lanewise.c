@@ -122,7 +122,6 @@ static bool is_always_by_lane(Intrinsic intrinsic)
     case INTRINSIC_LDEXP:
     case INTRINSIC_LLRINT:
     case INTRINSIC_LLROUND:
-    case INTRINSIC_LRINT:
     case INTRINSIC_LROUND:
     case INTRINSIC_MODF:
     case INTRINSIC_SINCOS:
@@ -155,6 +154,9 @@ static Value lower_vector_intrinsic(Legalizer *legalizer, Value inst)
         return lower_masked_access(legalizer, inst);
     if (is_always_by_lane(intrinsic) || match_overflow_intrinsic(intrinsic, &opcode, &no_wrap))
         return split_lanewise(legalizer, inst, 1);
+    if (intrinsic == INTRINSIC_LRINT)
+        return width_of(legalizer, inst) <= 32 ? lower_lanewise(legalizer, inst, NULL)
+                                               : split_lanewise(legalizer, inst, 1);
     if (!is_lanewise_intrinsic(intrinsic))
         return lower_rearrangement(legalizer, inst);
     bool is_float = is_float_type(element_of(legalizer, input(legalizer, inst, 0)));

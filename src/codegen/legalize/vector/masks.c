@@ -110,8 +110,8 @@ Value lane_of_mask(Legalizer *legalizer, Value booleans, uint32_t lane)
     uint32_t lanes = lanes_per_piece(legalizer, mask);
     if (lanes == 1)
         return convert(legalizer, OP_TRUNC, take_lanes(legalizer, mask, lane, 1), I1_TYPE);
-    Value bits =
-        build_shared(legalizer, OP_SIGN_BITS, I32_TYPE, IDS(take_lanes(legalizer, mask, lane - lane % lanes, lanes)));
+    Value bits = build_shared(legalizer, (Inst){.opcode = OP_SIGN_BITS, .type = I32_TYPE},
+                              IDS(take_lanes(legalizer, mask, lane - lane % lanes, lanes)));
     return compare_with(legalizer, ICMP_NE, binary_with(legalizer, OP_AND, bits, INT64_C(1) << lane % lanes), 0);
 }
 

@@ -3,8 +3,6 @@
 #include "codegen/legalize/vector/pieces.h"
 #include "ir/evaluate.h"
 
-enum { WORD_BITS = 64, LEAST_REGISTER_BITS = 128 };
-
 /* ---- Plain accesses ---- */
 
 /* Lanes that share bytes, and the lanes of an atomic access, go as one integer. */
@@ -31,7 +29,8 @@ static Value load_lanes(Legalizer *legalizer, Value load, uint32_t first, uint32
 {
     TypeId element = element_of(legalizer, load);
     uint32_t loaded = largest_power_in(count);
-    Value low = load_piece(legalizer, load, piece_type(legalizer, element, loaded), first * store_size(legalizer->module, element));
+    Value low = load_piece(legalizer, load, piece_type(legalizer, element, loaded),
+                           first * store_size(legalizer->module, element));
     if (loaded == lanes)
         return low;
     if (loaded == 1)
@@ -48,8 +47,8 @@ Value lower_load(Legalizer *legalizer, Value inst)
 {
     TypeId type = value_type(legalizer, inst), integer = integer_for_access(legalizer, inst, type);
     if (integer) {
-        Value bits = convert(legalizer, OP_BITCAST, load_piece(legalizer, inst, integer, 0),
-                             without_pointers(legalizer, type));
+        Value bits =
+            convert(legalizer, OP_BITCAST, load_piece(legalizer, inst, integer, 0), without_pointers(legalizer, type));
         return convert(legalizer, OP_INTTOPTR, bits, type);
     }
     if (is_legal_type(legalizer, type))
@@ -87,7 +86,8 @@ Value lower_store(Legalizer *legalizer, Value inst)
         return inst;
     for (uint32_t first = 0; first < length; first += lanes) {
         lanes = (uint32_t)min_unsigned(lanes, largest_power_in(length - first));
-        store_piece(legalizer, inst, take_lanes(legalizer, vector, first, lanes), (uint64_t)first * lane_width(legalizer, type) / 8);
+        store_piece(legalizer, inst, take_lanes(legalizer, vector, first, lanes),
+                    (uint64_t)first * lane_width(legalizer, type) / 8);
     }
     return LOWERED;
 }

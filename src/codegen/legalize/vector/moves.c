@@ -45,14 +45,27 @@ static Value shuffle_by_lane(Legalizer *legalizer, Value left, Value right, IdSp
     return join_pieces(legalizer, type, (IdSpan){lanes, mask.count});
 }
 
+/* Such pieces are better shuffled as they are than joined first. */
+static bool fills_a_register(Legalizer *legalizer, Value vector, uint32_t lanes)
+{
+    return lanes * lane_width(legalizer, value_type(legalizer, vector)) >= LEAST_REGISTER_BITS;
+}
+
 Value lower_shuffle(Legalizer *legalizer, Value inst)
 {
     Value left = input(legalizer, inst, 0), right = input(legalizer, inst, 1);
     TypeId type = value_type(legalizer, inst);
+    uint32_t length = length_of_type(legalizer, type), lanes = lanes_per_part(legalizer, type);
     bool is_legal = is_legal_type(legalizer, type) && is_legal_type(legalizer, value_type(legalizer, left));
+    if (is_legal && length == 2 * length_of(legalizer, left) && fills_a_register(legalizer, left, length / 2) &&
+        !is_zero(legalizer->module, right) && !vector_state(legalizer)->is_finishing &&
+        input(legalizer, inst, 2) == lane_numbers(legalizer, value_type(legalizer, input(legalizer, inst, 2))))
+        return join_pieces(legalizer, type, IDS(left, right));
     if (is_legal && (is_in_one_register(legalizer, left) || lanes_per_piece(legalizer, left) == 1))
         return inst;
-    uint32_t length = length_of_type(legalizer, type), lanes = lanes_per_part(legalizer, type);
+    if (opcode_of(legalizer->function, left) == OP_PIECES && lanes_per_piece(legalizer, left) > 1 &&
+        fills_a_register(legalizer, left, lanes_per_piece(legalizer, left)))
+        lanes = (uint32_t)min_unsigned(lanes, lanes_per_piece(legalizer, left));
     uint32_t count = pieces_to_cover(length, lanes), *mask = new_ids(legalizer, count * lanes);
     for (uint32_t i = 0; i < count * lanes; i++)
         mask[i] = i < length ? mask_element(legalizer->module, input(legalizer, inst, 2), i) : POISON_LANE;
@@ -242,10 +255,11 @@ Value lower_rearrangement(Legalizer *legalizer, Value inst)
     case INTRINSIC_VECTOR_EXTRACT:
         return stride_lanes(legalizer, first, NO_VALUE, (uint32_t)immediate_input(legalizer, inst, 1), 1, length);
     case INTRINSIC_VECTOR_INSERT:
-        return insert_lanes(legalizer, first, input(legalizer, inst, 1), (uint32_t)immediate_input(legalizer, inst, 2), 1);
+        return insert_lanes(legalizer, first, input(legalizer, inst, 1), (uint32_t)immediate_input(legalizer, inst, 2),
+                            1);
     case INTRINSIC_VECTOR_SPLICE_LEFT:
-        return stride_lanes(legalizer, first, input(legalizer, inst, 1), (uint32_t)immediate_input(legalizer, inst, 2), 1,
-                            length);
+        return stride_lanes(legalizer, first, input(legalizer, inst, 1), (uint32_t)immediate_input(legalizer, inst, 2),
+                            1, length);
     case INTRINSIC_VECTOR_SPLICE_RIGHT:
         return stride_lanes(legalizer, first, input(legalizer, inst, 1),
                             length - (uint32_t)immediate_input(legalizer, inst, 2), 1, length);

@@ -2,7 +2,7 @@
 #include "codegen/legalize/vector/pieces.h"
 #include "analysis/effects.h"
 
-enum { MOST_PIECE_LANES = 64, MOST_INSERTIONS_SEARCHED = 32, LEAST_REGISTER_BITS = 128 };
+enum { MOST_PIECE_LANES = 64, MOST_INSERTIONS_SEARCHED = 32 };
 
 VectorState *vector_state(Legalizer *legalizer)
 {
@@ -177,6 +177,19 @@ static Value lengthen(Legalizer *legalizer, Value vector, uint32_t count)
 
 static Value shuffle_sources(Legalizer *legalizer, const Lanes *lanes, IdSpan sources);
 
+/* Where in a run its lanes from those sources go. Two that fill half of it go where interleaving them puts them. */
+static uint32_t start_of_group(const Lanes *lanes, uint32_t first, uint32_t run, IdSpan sources)
+{
+    uint32_t count = 0, lane = 0;
+    for (uint32_t i = (uint32_t)min_unsigned(first + run, lanes->count); i-- > first;) {
+        if (span_contains(sources, lanes->places[i].value)) {
+            count++;
+            lane = lanes->places[i].lane;
+        }
+    }
+    return sources.count == 2 && lanes->count >= run && 2 * count == run && 2 * lane % run == count ? count : 0;
+}
+
 /* Moves the lanes that come from some of the sources to one vector, and points `lanes` at that. They go to
  * the low end of each 128 bits, since machines move lanes most freely within those. */
 static Value compact_sources(Legalizer *legalizer, Lanes *lanes, IdSpan sources)
@@ -186,7 +199,7 @@ static Value compact_sources(Legalizer *legalizer, Lanes *lanes, IdSpan sources)
     Lanes group = {lanes->type, lanes->count, {{0}}};
     uint32_t run = LEAST_REGISTER_BITS / lane_width(legalizer, lanes->type), moved_to[MOST_PIECE_LANES], next = 0;
     for (uint32_t i = 0; i < lanes->count; i++) {
-        next = i % run == 0 ? i : next;
+        next = i % run == 0 ? i + start_of_group(lanes, i, run, sources) : next;
         moved_to[i] = span_contains(sources, lanes->places[i].value) ? next++ : NOT_FOUND;
         if (moved_to[i] != NOT_FOUND)
             group.places[moved_to[i]] = lanes->places[i];
@@ -222,6 +235,52 @@ static bool holds_number(const Module *module, Place place)
            constant_at(module, place.value)->kind <= CONSTANT_POISON;
 }
 
+Value build_shared(Legalizer *legalizer, Inst shape, IdSpan operands)
+{
+    Function *function = legalizer->function;
+    Value vector = operands.items[0];
+    uint64_t key = key_pair(vector, operands.count > 1 ? operands.items[operands.count - 1] : shape.type);
+    Value *known = map_slot(legalizer->scratch, &vector_state(legalizer)->shared, key);
+    if (opcode_of(function, *known) == shape.opcode)
+        return *known;
+    Builder builder = legalizer->builder;
+    bool is_shared = opcode_has(opcode_of(function, vector), TRAIT_PURE) || opcode_of(function, vector) == OP_LOAD;
+    if (is_shared)
+        position_before(&builder, next_inst(function, vector));
+    Value built = build(&builder, shape, operands, NO_IDS);
+    *known = is_shared ? built : NO_VALUE;
+    return built;
+}
+
+Value shared_half(Legalizer *legalizer, Value vector, bool is_upper)
+{
+    uint32_t half = length_of(legalizer, vector) / 2;
+    Value mask = binary_with(legalizer, OP_ADD, lane_numbers(legalizer, piece_type(legalizer, I32_TYPE, half)),
+                             is_upper ? half : 0);
+    Inst shape = {.opcode = OP_SHUFFLEVECTOR, .type = piece_type(legalizer, element_of(legalizer, vector), half)};
+    return build_shared(legalizer, shape,
+                        IDS(vector, poison_constant(legalizer->module, value_type(legalizer, vector)), mask));
+}
+
+/* A short vector is made from halves of long ones, and each half is taken out just once. */
+static void halve_long_sources(Legalizer *legalizer, Lanes *lanes)
+{
+    uint32_t run = LEAST_REGISTER_BITS / lane_width(legalizer, lanes->type);
+    Value whole = NO_VALUE, halves[2];
+    for (uint32_t i = 0; i < lanes->count && lanes->count <= run; i++) {
+        Place *place = &lanes->places[i];
+        if (!place->value || place->lane == SCALAR || length_of(legalizer, place->value) != 2 * run ||
+            is_splat_shuffle(legalizer->function, place->value))
+            continue;
+        if (place->value != whole)
+            halves[0] = halves[1] = NO_VALUE;
+        whole = place->value;
+        Value *half = &halves[place->lane / run];
+        *half = *half ? *half : shared_half(legalizer, whole, place->lane >= run);
+        *place = (Place){*half, place->lane % run};
+    }
+}
+
 /* Makes one vector of the lanes that are constant, and points them at it. */
 static void pool_constants(Legalizer *legalizer, Lanes *lanes)
 {
@@ -242,6 +301,7 @@ static void pool_constants(Legalizer *legalizer, Lanes *lanes)
 
 static Value assemble(Legalizer *legalizer, Lanes *lanes)
 {
+    halve_long_sources(legalizer, lanes);
     pool_constants(legalizer, lanes);
     Lanes in_vectors = *lanes;
     Value sources[MOST_PIECE_LANES];
@@ -339,22 +399,6 @@ Value reload_lanes(Legalizer *legalizer, Value vector, uint32_t first, uint32_t 
                       alignment_at_offset(inst_at(function, load)->alignment, offset));
 }
 
-Value build_shared(Legalizer *legalizer, Opcode opcode, TypeId type, IdSpan operands)
-{
-    Function *function = legalizer->function;
-    Value vector = operands.items[0],
-          *known = map_slot(legalizer->scratch, &vector_state(legalizer)->shared, key_pair(vector, type));
-    if (opcode_of(function, *known) == opcode)
-        return *known;
-    Builder builder = legalizer->builder;
-    bool is_shared = opcode_has(opcode_of(function, vector), TRAIT_PURE) || opcode_of(function, vector) == OP_LOAD;
-    if (is_shared)
-        position_before(&builder, next_inst(function, vector));
-    Value built = build(&builder, (Inst){.opcode = opcode, .type = type}, operands, NO_IDS);
-    *known = is_shared ? built : NO_VALUE;
-    return built;
-}
-
 /* ---- What is still needed whole at the end ---- */
 
 static Value join_as_parts(Legalizer *legalizer, TypeId type, Value vector)
@@ -393,6 +437,7 @@ bool finish_vectors(Legalizer *legalizer)
     VectorState *state = legalizer->vectors;
     if (!state || state->masks.count + state->pieces.count == 0)
         return false;
+    state->is_finishing = true;
     bool are_masks = state->masks.count > 0;
     IdVec *list = are_masks ? &state->masks : &state->pieces;
     while (list->count > 0) {

@@ -8,10 +8,13 @@
 #include "ir/lanes.h"
 #include "support/map.h"
 
+enum { LEAST_REGISTER_BITS = 128 };
+
 typedef struct VectorState {
     IdVec pieces, masks; /* The OP_PIECES that have been made. */
     Map shared;          /* See build_shared. */
     Map spill_slots;     /* By type, for lanes that are chosen at run time. */
+    bool is_finishing;
 } VectorState;
 
 VectorState *vector_state(Legalizer *legalizer);
@@ -80,8 +83,9 @@ Value take_lanes(Legalizer *legalizer, Value vector, uint32_t first, uint32_t co
 Value reload_lanes(Legalizer *legalizer, Value vector, uint32_t first, uint32_t count);
 
 /* An operation on a vector and perhaps constants, made once and right after that vector, for lanes that are used in
- * blocks of their own. The opcode and the type must tell it from all others that are made so. */
-Value build_shared(Legalizer *legalizer, Opcode opcode, TypeId type, IdSpan operands);
+ * blocks of their own. Its last operand, or else its type, must tell it from all others that are made so. */
+Value build_shared(Legalizer *legalizer, Inst shape, IdSpan operands);
+Value shared_half(Legalizer *legalizer, Value vector, bool is_upper);
 
 /* ---- masks.c ---- */
 

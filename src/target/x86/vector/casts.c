@@ -175,6 +175,7 @@ Vector select_lane_conversion(Simd simd, Value inst)
     switch (opcode_at(simd, inst)) {
     case OP_SITOFP: opcode = to == 8 ? X86_CVTDQ2PD : X86_CVTDQ2PS; break;
     case OP_FPTOSI: opcode = from == 8 ? X86_CVTTPD2DQ : X86_CVTTPS2DQ; break;
+    case OP_CALL: opcode = from == 8 ? X86_CVTPD2DQ : X86_CVTPS2DQ; break;
     case OP_FPEXT: opcode = from == 2 ? X86_VCVTPH2PS : X86_CVTPS2PD; break;
     default:
         if (to == 2)

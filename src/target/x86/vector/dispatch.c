@@ -151,6 +151,8 @@ static VectorRule *rule_for(const Selector *selector, Value inst)
     case OP_SHUFFLEVECTOR: return select_shuffle;
     case OP_INSERTELEMENT: return select_insertion;
     case OP_CALL:
+        if (intrinsic_of(selector->function, inst) == INTRINSIC_LRINT)
+            return select_lane_conversion;
         return lanes_of(selector, inst).is_float ? select_float_lane_intrinsic : select_integer_lane_intrinsic;
     default: return select_lane_conversion;
     }

@@ -1,23 +1,11 @@
 /* Finds what x86 does in one instruction and IR in several: averages, high products, saturating truncations, and sums
  * of differences or products. It runs before legalization, which would scatter those over pieces of different widths.
  */
+#include "target/x86/vector/idioms.h"
 #include "analysis/known_bits.h"
-#include "ir/lanes.h"
 #include "opt/rewrite.h"
-#include "opt/vector/widen.h"
-#include "target/x86/instruction.h"
-#include "target/x86/vector/support.h"
 
-enum { MOST_SUM_NODES = 64, MOST_STRIDE = 8 };
-
-typedef struct {
-    Compilation *compilation;
-    Function *function;
-    Module *module;
-    Builder builder;
-    uint32_t register_bits; /* For integers. */
-    Map regrouped;          /* By load and stride. */
-} Finder;
+enum { MOST_SUM_NODES = 64 };
 
 static uint32_t width_in(const Finder *finder, Value value)
 {
@@ -35,6 +23,8 @@ static TypeId integers(const Finder *finder, uint32_t width, uint32_t count)
 static Value padded_lanes(Finder *finder, Value vector, uint32_t first, uint32_t count)
 {
     uint32_t length = lane_count(finder->function, vector), mask[MAX_LANES];
+    if (is_zero(finder->module, vector))
+        return zero_constant(finder->module, integers(finder, width_in(finder, vector), count));
     if (first + count <= length)
         return build_lanes(&finder->builder, vector, first, 1, count);
     for (uint32_t i = 0; i < count; i++)
@@ -123,6 +113,22 @@ static Value find_high_product(Finder *finder, Value product)
                : NO_VALUE;
 }
 
+static Value find_difference(Finder *finder, Value distance, uint32_t width)
+{
+    Value left, right;
+    if (!match_binary(finder->function, operand(finder->function, distance, 0), OP_SUB, &left, &right))
+        return NO_VALUE;
+    Opcode extension = opcode_of(finder->function, left) == OP_SEXT ? OP_SEXT : OP_ZEXT;
+    if (!(left = unextended(finder, left, extension, width)) || !(right = unextended(finder, right, extension, width)))
+        return NO_VALUE;
+    TypeId type = type_of(finder->function, left);
+    Value greater = build_intrinsic(&finder->builder, extension == OP_SEXT ? INTRINSIC_SMAX : INTRINSIC_UMAX, type,
+                                    IDS(left, right));
+    Value lesser = build_intrinsic(&finder->builder, extension == OP_SEXT ? INTRINSIC_SMIN : INTRINSIC_UMIN, type,
+                                   IDS(left, right));
+    return build_binary(&finder->builder, OP_SUB, 0, greater, lesser);
+}
+
 static bool match_bound(const Finder *finder, Value *value, Intrinsic intrinsic, int64_t bound)
 {
     if (intrinsic_of(finder->function, *value) != intrinsic ||
@@ -187,6 +193,8 @@ static Value find_in_truncation(Finder *finder, Value truncation)
     uint64_t amount;
     if (width != 8 && width != 16)
         return NO_VALUE;
+    if (intrinsic_of(finder->function, source) == INTRINSIC_ABS)
+        return find_difference(finder, source, width);
     if (!match_with_constant(finder->function, source, OP_LSHR, &shifted, &amount))
         return find_saturation(finder, source, width);
     if (amount == 1)
@@ -197,6 +205,36 @@ static Value find_in_truncation(Finder *finder, Value truncation)
 
 /* ---- Sums. If only the total of a vector's lanes is wanted, a term may put its amounts in any of them. ---- */
 
+static bool is_extended_word(Finder *finder, Value value)
+{
+    Opcode opcode = opcode_of(finder->function, value);
+    return is_constant_kind(finder->module, value, CONSTANT_SPLAT) ||
+           ((opcode == OP_ZEXT || opcode == OP_SEXT) && width_in(finder, operand(finder->function, value, 0)) <= 16);
+}
+
+/* Whether it fits in signed words, and is computed as cheaply in those. */
+static bool is_word_factor(Finder *finder, Value value)
+{
+    Value left, right;
+    bool is_sum = match_binary(finder->function, value, OP_SUB, &left, &right) ||
+                  match_binary(finder->function, value, OP_ADD, &left, &right);
+    return (is_sum ? is_extended_word(finder, left) && is_extended_word(finder, right)
+                   : is_extended_word(finder, value)) &&
+           known_sign_bits(anywhere_in(finder->function), value) > 16;
+}
+
+static Value in_words(Finder *finder, Value factor)
+{
+    Function *function = finder->function;
+    TypeId words = integers(finder, 16, lane_count(function, factor));
+    Opcode opcode = opcode_of(function, factor);
+    if (opcode != OP_ADD && opcode != OP_SUB)
+        return is_constant(factor) ? build_cast(&finder->builder, OP_TRUNC, factor, words)
+                                   : build_cast(&finder->builder, opcode, operand(function, factor, 0), words);
+    Value left = in_words(finder, operand(function, factor, 0));
+    return build_binary(&finder->builder, opcode, 0, left, in_words(finder, operand(function, factor, 1)));
+}
+
 static Value find_term(Finder *finder, Value term)
 {
     Function *function = finder->function;
@@ -204,12 +242,18 @@ static Value find_term(Finder *finder, Value term)
     position_before(&finder->builder, term);
     if (intrinsic_of(function, term) == INTRINSIC_ABS &&
         match_binary(function, operand(function, term, 0), OP_SUB, &left, &right) &&
-        (left = unextended(finder, left, OP_ZEXT, 8)) && (right = unextended(finder, right, OP_ZEXT, 8)))
+        (left = unextended(finder, left, OP_ZEXT, 8)) && (right = unextended(finder, right, OP_ZEXT, 8))) {
         sums = by_registers(finder, X86_PSADBW, 32, left, right);
-    else if (match_word_factors(finder, term, OP_SEXT, &left, &right))
-        sums = by_registers(finder, X86_PMADDWD, 32, left, right);
-    else
+    } else if ((lane_count(function, term) >= 16 || !has_feature(finder->compilation, FEATURE_SSE41)) &&
+               (left = unextended(finder, term, OP_ZEXT, 8))) {
+        sums = by_registers(finder, X86_PSADBW, 32, left, zero_constant(finder->module, type_of(function, left)));
+    } else if (match_binary(function, term, OP_MUL, &left, &right) && is_word_factor(finder, left) &&
+               is_word_factor(finder, right)) {
+        Value words = in_words(finder, left);
+        sums = by_registers(finder, X86_PMADDWD, 32, words, left == right ? words : in_words(finder, right));
+    } else {
         return NO_VALUE;
+    }
     return padded_lanes(finder, sums, 0, lane_count(function, term));
 }
 
@@ -265,92 +309,6 @@ static void find_in_sum(Finder *finder, Value reduction)
                 replace(finder, term, sums);
         }
     }
-}
-
-/* ---- Interleaving in ymm registers, whose halves hardly exchange lanes ----
- *
- * Take `stride` registers of interleaved data. If register k is made to hold halves k and k + stride of them, the lower
- * halves hold the first groups and the upper halves the rest, and no lane has to leave its half. */
-
-static uint32_t regrouped_place(uint32_t lane, uint32_t stride, uint32_t per_half)
-{
-    uint32_t half = lane / per_half % (2 * stride);
-    return lane - half * per_half + (half % stride * 2 + half / stride) * per_half;
-}
-
-static uint32_t *read_mask(Finder *finder, Value shuffle)
-{
-    uint32_t count = lane_count(finder->function, shuffle),
-             *mask = arena_array(finder->compilation->scratch, count, sizeof *mask);
-    for (uint32_t i = 0; i < count; i++)
-        mask[i] = mask_element(finder->module, operand(finder->function, shuffle, 2), i);
-    return mask;
-}
-
-/* Whether lane i + `period` is always lane i plus `step`. */
-static bool repeats(IdSpan mask, uint32_t period, uint32_t step)
-{
-    for (uint32_t i = 0; i + period < mask.count; i++)
-        if (mask.items[i] == POISON_LANE || mask.items[i + period] != mask.items[i] + step)
-            return false;
-    return true;
-}
-
-static Value regrouped(Finder *finder, Value source, uint32_t stride, uint32_t per_half)
-{
-    Value *known = map_slot(finder->compilation->scratch, &finder->regrouped, key_pair(source, stride));
-    if (opcode_of(finder->function, *known) == OP_SHUFFLEVECTOR)
-        return *known;
-    uint32_t length = lane_count(finder->function, source),
-             *mask = arena_array(finder->compilation->scratch, length, sizeof *mask);
-    for (uint32_t i = 0; i < length; i++)
-        mask[regrouped_place(i, stride, per_half)] = i;
-    Builder builder = plain_builder(finder->function, next_inst(finder->function, source));
-    return *known = build_permutation(&builder, source, (IdSpan){mask, length});
-}
-
-static Value find_deinterleaving(Finder *finder, Value shuffle, uint32_t *mask, uint32_t per_half)
-{
-    Value source = operand(finder->function, shuffle, 0);
-    uint32_t count = lane_count(finder->function, shuffle), stride = lane_count(finder->function, source) / count;
-    if (opcode_of(finder->function, source) != OP_LOAD || lane_count(finder->function, source) != stride * count ||
-        mask[0] >= stride || count % (2 * per_half) != 0 || stride < 2u + has_one_use(finder->function, source) ||
-        !repeats((IdSpan){mask, count}, 1, stride))
-        return NO_VALUE;
-    for (uint32_t i = 0; i < count; i++)
-        mask[i] = regrouped_place(mask[i], stride, per_half);
-    return build_permutation(&finder->builder, regrouped(finder, source, stride, per_half), (IdSpan){mask, count});
-}
-
-static Value find_interleaving(Finder *finder, Value shuffle, uint32_t *mask, uint32_t per_half)
-{
-    uint32_t count = lane_count(finder->function, shuffle), stride = 2;
-    while (stride <= MOST_STRIDE &&
-           (count % (2 * per_half * stride) != 0 || !repeats((IdSpan){mask, count}, stride, 1)))
-        stride++;
-    if (stride > MOST_STRIDE)
-        return NO_VALUE;
-    uint32_t *within_halves = arena_array(finder->compilation->scratch, count, sizeof *mask);
-    for (uint32_t i = 0; i < count; i++) {
-        within_halves[regrouped_place(i, stride, per_half)] = mask[i];
-        mask[i] = regrouped_place(i, stride, per_half);
-    }
-    Value mixed = build_shuffle(&finder->builder, operand(finder->function, shuffle, 0),
-                                operand(finder->function, shuffle, 1), (IdSpan){within_halves, count});
-    return build_permutation(&finder->builder, mixed, (IdSpan){mask, count});
-}
-
-static Value find_in_shuffle(Finder *finder, Value shuffle)
-{
-    TypeId type = type_of(finder->function, shuffle);
-    if (finder->register_bits < 256 || !is_fixed_vector_type(finder->module, type) ||
-        !packs_like_array(finder->module, scalar_type(finder->module, type)) || type_bits(finder->module, type) < 256 ||
-        lane_count(finder->function, operand(finder->function, shuffle, 0)) > MOST_STRIDE * MAX_LANES)
-        return NO_VALUE;
-    uint32_t *mask = read_mask(finder, shuffle),
-             per_half = XMM_BYTES / (uint32_t)store_size(finder->module, scalar_type(finder->module, type));
-    Value found = find_deinterleaving(finder, shuffle, mask, per_half);
-    return found ? found : find_interleaving(finder, shuffle, mask, per_half);
 }
 
 /* ---- The step ---- */

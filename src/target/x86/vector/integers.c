@@ -61,11 +61,6 @@ Vector select_integer_lanes(Simd simd, Value inst)
 
 /* ---- Shifts ---- */
 
-static uint16_t shift_opcode(Opcode opcode, uint32_t width)
-{
-    return for_width((opcode == OP_SHL ? X86_PSLLW : opcode == OP_LSHR ? X86_PSRLW : X86_PSRAW) - 1, width);
-}
-
 static Vector shift_by_constant(Simd simd, Opcode opcode, uint32_t width, Vector source, uint32_t amount)
 {
     if (opcode == OP_SHL && amount == 1) {
@@ -73,9 +68,9 @@ static Vector shift_by_constant(Simd simd, Opcode opcode, uint32_t width, Vector
         return combine(simd, for_width(X86_PADDB, width), source, source);
     }
     if (width > 1)
-        return shift_by(simd, shift_opcode(opcode, width), source, amount);
+        return shift_by(simd, lane_shift_opcode(opcode, width), source, amount);
     Vector kept = repeated(simd, 1, opcode == OP_SHL ? 0xffu << amount : 0xffu >> amount);
-    return combine(simd, X86_PAND, shift_by(simd, shift_opcode(opcode, 2), source, amount), kept);
+    return combine(simd, X86_PAND, shift_by(simd, lane_shift_opcode(opcode, 2), source, amount), kept);
 }
 
 /* The scalar in the low 64 bits. */
@@ -113,7 +108,7 @@ Vector select_lane_shift(Simd simd, Value inst)
         return combine(simd, for_precision(single, width), source, vector_of(operand_of(simd.selector, inst, 1)));
     }
     Vector count = shift_count(simd, splatted_scalar(simd.selector->function, operand_of(simd.selector, inst, 1)));
-    return combine(simd, shift_opcode(opcode, width), source, count);
+    return combine(simd, lane_shift_opcode(opcode, width), source, count);
 }
 
 /* ---- Products ---- */

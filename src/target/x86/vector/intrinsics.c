@@ -351,17 +351,17 @@ static bool has_signature(Compilation *compilation, Value call, const char *sign
 
 bool check_x86_intrinsic(Compilation *compilation, Value call)
 {
-    const Row *row = is_x86_intrinsic(compilation->function, call) ? find_row(compilation->function, call) : NULL;
-    if (!row && is_x86_intrinsic(compilation->function, call)) {
-        const Global *callee = as_global(compilation->module, callee_of(compilation->function, call));
+    if (!is_x86_intrinsic(compilation->function, call))
+        return false;
+    const Row *row = find_row(compilation->function, call);
+    if (!row)
         refuse(compilation, call, "the intrinsic " TEXT_FORMAT,
-               TEXT_ARGUMENT(global_name(compilation->module, callee)));
-    }
-    if (row && !has_feature(compilation, row->feature))
+               TEXT_ARGUMENT(callee_name(compilation->function, call)));
+    if (!has_feature(compilation, row->feature))
         refuse(compilation, call, "llvm.x86.%s in a function whose target features lack it", row->name);
-    if (row && !has_signature(compilation, call, row->signature))
+    if (!has_signature(compilation, call, row->signature))
         refuse(compilation, call, "llvm.x86.%s with these arguments or this result", row->name);
-    return row;
+    return true;
 }
 
 void select_x86_intrinsic(Selector *selector, Value call)

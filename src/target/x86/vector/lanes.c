@@ -59,11 +59,13 @@ static Vector splat(Simd simd, Shape shape, Value scalar, bool may_fold)
     return simd.size == YMM_BYTES ? shuffle_across_halves(simd, shuffle) : shuffle_within_halves(simd, shuffle);
 }
 
-/* A short load clears the rest of its register. */
-static bool only_pads_a_load(Simd simd, const Shuffle *shuffle, Shape source)
+/* A short load clears the rest of its xmm register, and any instruction of AVX the rest of the ymm. */
+static bool only_adds_zeros(Simd simd, const Shuffle *shuffle, Shape source)
 {
-    if (opcode_at(simd, shuffle->sources[0].value) != OP_LOAD || source.bytes >= XMM_BYTES ||
-        !shuffle->is_second_zero || simd.size != XMM_BYTES)
+    Opcode opcode = opcode_at(simd, shuffle->sources[0].value);
+    bool clears_rest = opcode == OP_LOAD ? source.bytes < XMM_BYTES && simd.size == XMM_BYTES
+                                         : opcode == OP_MACHINE && source.bytes == XMM_BYTES;
+    if (!clears_rest || !shuffle->is_second_zero)
         return false;
     for (uint32_t i = 0; i < shuffle->count; i++)
         if (!allows(shuffle, i, i < source.count ? i : shuffle->count))
@@ -89,7 +91,7 @@ Vector select_shuffle(Simd simd, Value inst)
         if (lane != POISON_LANE && !is_poison(selector->module, lane < source.count ? left : right))
             shuffle.lanes[i] = (int8_t)(lane % source.count + ((lane >= source.count) != swaps ? shuffle.count : 0));
     }
-    if (only_pads_a_load(simd, &shuffle, source))
+    if (only_adds_zeros(simd, &shuffle, source))
         return in_register(simd, shuffle.sources[0]);
     return is_wide ? shuffle_across_halves(simd, shuffle) : shuffle_within_halves(simd, shuffle);
 }

@@ -76,6 +76,20 @@ static Value shift_bit_by_bit(Legalizer *legalizer, Opcode opcode, Value source,
     return source;
 }
 
+/* A shift reads its count from the low 64 bits of a register. That is made next to the splat, outside of any loop. */
+static Value shift_by_distant_splat(Legalizer *legalizer, Opcode opcode, Value source, Value amounts)
+{
+    TypeId type = value_type(legalizer, source);
+    uint32_t width = width_of(legalizer, source), length = length_of(legalizer, source), lanes[YMM_BYTES];
+    for (uint32_t i = 0; i < length; i++)
+        lanes[i] = signed_constant(legalizer->module, element_of(legalizer, source), i == 0 ? -1 : 0);
+    Value first_lane = aggregate_constant(legalizer->module, type, (IdSpan){lanes, length});
+    Value count = width == 64
+                      ? amounts
+                      : build_shared(legalizer, (Inst){.opcode = OP_AND, .type = type}, IDS(amounts, first_lane));
+    return build_machine_operation(&legalizer->builder, lane_shift_opcode(opcode, width / 8), type, source, count);
+}
+
 static Value lower_shift(Legalizer *legalizer, Value inst)
 {
     Opcode opcode = opcode_of(legalizer->function, inst);
@@ -89,6 +103,10 @@ static Value lower_shift(Legalizer *legalizer, Value inst)
         return source;
     if (opcode == OP_ASHR && (width == 64 || (width == 8 && is_immediate)))
         return shift_signed_by_unsigned(legalizer, source, amounts);
+    if (!is_immediate && width > 8 && !(has_avx2 && width >= 32) && width * length_of(legalizer, inst) >= 64 &&
+        is_splat_shuffle(legalizer->function, amounts) &&
+        block_of(legalizer->function, amounts) != block_of(legalizer->function, inst))
+        return shift_by_distant_splat(legalizer, opcode, source, amounts);
     if (is_immediate || (is_uniform && width > 8) || (has_avx2 && width >= 32))
         return inst;
     if (opcode == OP_SHL && is_constant(amounts) && width < 64)
@@ -123,11 +141,26 @@ static Value unsigned_to_real(Legalizer *legalizer, Value source, TypeId type)
     return binary(legalizer, OP_FADD, binary(legalizer, OP_FMUL, high, float_like(legalizer, high, 0x1p16)), low);
 }
 
+/* Each half goes into the fraction of a power of two. Taking those away is exact, so only the sum rounds. */
+static Value quadwords_to_doubles(Legalizer *legalizer, Value source, TypeId type, bool is_signed)
+{
+    const int64_t two_to_52 = INT64_C(0x433) << 52, two_to_84 = INT64_C(0x453) << 52;
+    Value low = binary_with(legalizer, OP_OR, binary_with(legalizer, OP_AND, source, UINT32_MAX), two_to_52);
+    Value high = binary_with(legalizer, OP_XOR, binary_with(legalizer, OP_LSHR, source, 32),
+                             two_to_84 | (int64_t)is_signed << 31);
+    high = convert(legalizer, OP_BITCAST, high, type);
+    high = binary(legalizer, OP_FSUB, high, float_like(legalizer, high, 0x1p84 + 0x1p52 + (is_signed ? 0x1p63 : 0)));
+    return binary(legalizer, OP_FADD, high, convert(legalizer, OP_BITCAST, low, type));
+}
+
 static Value lower_to_real(Legalizer *legalizer, Value inst)
 {
     Value source = input(legalizer, inst, 0);
     TypeId type = value_type(legalizer, inst);
     bool is_signed = opcode_of(legalizer->function, inst) == OP_SITOFP;
+    if (element_of(legalizer, inst) == DOUBLE_TYPE && width_of(legalizer, source) == 64 &&
+        lanes_per_piece(legalizer, source) > 1)
+        return quadwords_to_doubles(legalizer, source, type, is_signed);
     if (!is_single_or_double(element_of(legalizer, inst)) || width_of(legalizer, source) == 64)
         return NO_VALUE;
     if (width_of(legalizer, source) < 32)
@@ -247,6 +280,14 @@ static Value lower_lane_intrinsic(Legalizer *legalizer, Value inst, Intrinsic in
     }
 }
 
+Value round_by_truncating(Legalizer *legalizer, Value number)
+{
+    TypeId type = value_type(legalizer, number);
+    Value nearly_half = real_constant(legalizer->module, type, real_from_double(format_of(legalizer, number), 0.5) - 1);
+    Value sum = binary(legalizer, OP_FADD, number, apply(legalizer, INTRINSIC_COPYSIGN, IDS(nearly_half, number)));
+    return apply(legalizer, INTRINSIC_TRUNC, IDS(sum));
+}
+
 static bool is_selected_on_floats(Legalizer *legalizer, Intrinsic intrinsic)
 {
     switch (intrinsic) {
@@ -318,6 +359,16 @@ static Value lower_masked_move(Legalizer *legalizer, Value inst)
 
 /* ---- Dispatch ---- */
 
+static Value lower_float_lane_intrinsic(Legalizer *legalizer, Value inst)
+{
+    Intrinsic intrinsic = intrinsic_of(legalizer->function, inst);
+    if (intrinsic == INTRINSIC_ROUND && can_use(legalizer, FEATURE_SSE41))
+        return round_by_truncating(legalizer, input(legalizer, inst, 0));
+    if (intrinsic == INTRINSIC_LRINT)
+        return width_of(legalizer, inst) == 32 ? inst : NO_VALUE;
+    return is_selected_on_floats(legalizer, intrinsic) ? inst : NO_VALUE;
+}
+
 static Value lower_on_floats(Legalizer *legalizer, Value inst)
 {
     Opcode opcode = opcode_of(legalizer->function, inst);
@@ -327,10 +378,7 @@ static Value lower_on_floats(Legalizer *legalizer, Value inst)
     case OP_FPTOUI: return lower_to_integer(legalizer, inst);
     case OP_FPEXT: return converts_precision(legalizer, from, to) ? inst : NO_VALUE;
     case OP_FPTRUNC: return converts_precision(legalizer, to, from) ? inst : NO_VALUE;
-    case OP_CALL:
-        return is_single_or_double(from) && is_selected_on_floats(legalizer, intrinsic_of(legalizer->function, inst))
-                   ? inst
-                   : NO_VALUE;
+    case OP_CALL: return is_single_or_double(from) ? lower_float_lane_intrinsic(legalizer, inst) : NO_VALUE;
     default: return is_single_or_double(from) ? inst : NO_VALUE;
     }
 }
@@ -352,7 +400,8 @@ static bool works_by_lane(const Function *function, Value inst)
 {
     Opcode opcode = opcode_of(function, inst);
     if (opcode == OP_CALL)
-        return is_lanewise_intrinsic(intrinsic_of(function, inst)) &&
+        return (is_lanewise_intrinsic(intrinsic_of(function, inst)) ||
+                intrinsic_of(function, inst) == INTRINSIC_LRINT) &&
                is_vector_type(function->module, type_of(function, inst));
     if (opcode_has(opcode, TRAIT_DIVISION) || opcode == OP_FREM || opcode == OP_BITCAST)
         return false;
@@ -397,10 +446,7 @@ static Value lower_upper_extraction(Legalizer *legalizer, Value inst)
         type_bits(legalizer->module, type) != 8 * YMM_BYTES || !is_legal_type(legalizer, type) ||
         splatted_scalar(legalizer->function, vector))
         return NO_VALUE;
-    Value mask = binary_with(legalizer, OP_ADD, lane_numbers(legalizer, piece_type(legalizer, I32_TYPE, half)), half);
-    Value upper = build_shared(legalizer, OP_SHUFFLEVECTOR, piece_type(legalizer, element_of(legalizer, vector), half),
-                               IDS(vector, poison_constant(legalizer->module, type), mask));
-    return build_extract_element(&legalizer->builder, upper, (uint32_t)lane - half);
+    return build_extract_element(&legalizer->builder, shared_half(legalizer, vector, true), (uint32_t)lane - half);
 }
 
 Value x86_lower_vector(Legalizer *legalizer, Value inst)

@@ -69,12 +69,6 @@ static inline Simd simd_for(Selector *selector, Value value)
     return (Simd){selector, lanes_of(selector, value).bytes > XMM_BYTES ? YMM_BYTES : XMM_BYTES};
 }
 
-/* The opcode for lanes of `width` bytes, in a family that the table lists from bytes up. */
-static inline uint16_t for_width(uint16_t byte_opcode, uint32_t width)
-{
-    return (uint16_t)(byte_opcode + floor_log2(width));
-}
-
 /* Likewise for those listed as PS, PD. */
 static inline uint16_t for_precision(uint16_t single_opcode, uint32_t width)
 {

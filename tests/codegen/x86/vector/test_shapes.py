@@ -204,7 +204,10 @@ class Case:
             return self.constant(type, lambda: self.chance.choice([type.width - 1, self.chance.randrange(type.width)]))
         limit = (1 << type.width.bit_length() - 1) - 1
         if kind == 1:
-            return self.broadcast(type, self.emit(f"and {type.element} {self.scalar(type.element)}, {limit}"))
+            amounts = self.broadcast(type, self.emit(f"and {type.element} {self.scalar(type.element)}, {limit}"))
+            if self.chance.random() < 0.5:
+                self.phi(type)
+            return amounts
         return self.emit(f"and {type} {self.load(type)}, {type.splat(limit)}")
 
     def shift(self, type):
@@ -280,11 +283,13 @@ class Case:
         extension, miss = self.chance.choice(["zext", "sext"]), int(self.chance.random() < 0.15)
         a, b = (self.emit(f"{extension} {self.typed(type)} to {wide}") for _ in range(2))
         b = wide.splat(self.chance.choice([3, -3, top, 2 * top])) if self.chance.random() < 0.3 else b
-        kind = self.chance.choice(["average", "product", "clamp"])
+        kind = self.chance.choice(["average", "product", "distance", "clamp"])
         if kind == "average":
             b, c = self.chance.sample([b, wide.splat(1 + miss)], 2)
             result = self.emit(f"add {wide} {self.emit(f'add {wide} {a}, {b}')}, {c}")
             result = self.emit(f"lshr {wide} {result}, {wide.splat(1)}")
+        elif kind == "distance":
+            result = self.call(wide, "abs", f"{wide} {self.emit(f'sub {wide} {a}, {b}')}", "i1 false")
         elif kind == "product":
             result = self.emit(f"lshr {wide} {self.emit(f'mul {wide} {a}, {b}')}, {wide.splat(type.width - miss)}")
         else:
@@ -297,11 +302,15 @@ class Case:
     def sum_of_terms(self, type):
         if type.element != "i32":
             return self.reduction(type)
-        narrow, extension = self.chance.choice([(type.of("i8"), "zext"), (type.of("i16"), "sext")])
+        narrow, extension = type.of(self.chance.choice(["i8", "i16"])), self.chance.choice(["zext", "sext"])
         a, b = (self.emit(f"{extension} {self.typed(narrow)} to {type}") for _ in range(2))
-        term = self.emit(f"{'sub' if extension == 'zext' else 'mul'} {type} {a}, {b}")
-        if extension == "zext":
+        term, kind = self.emit(f"sub {type} {a}, {b}"), self.chance.randrange(3)
+        if kind == 0:
             term = self.call(type, "abs", f"{type} {term}", "i1 false")
+        elif kind == 1:
+            term = self.emit(f"mul {type} {', '.join(self.chance.choices([a, b, term, type.splat(-77)], k=2))}")
+        else:
+            term = self.emit(f"{extension} {self.typed(narrow)} to {type}")
         lanes = self.emit(f"add {self.typed(type)}, {term}")
         total = self.broadcast(type, self.call("i32", "vector.reduce.add", f"{type} {lanes}"))
         return self.emit(f"xor {type} {total}, {lanes}") if self.chance.random() < 0.2 else total
