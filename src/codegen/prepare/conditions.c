@@ -110,6 +110,8 @@ static bool is_better_as_branch(const Preparer *preparer, Value select)
     if (!is_local(condition) || type_of(function, condition) != I1_TYPE || type_of(function, select) == I1_TYPE ||
         attachment_of(function, select, ATTACH_UNPREDICTABLE))
         return false;
+    if (bitset_contains(&preparer->critical_selects, select))
+        return true;
     if (attachment_of(function, select, ATTACH_PROF) &&
         (is_nearly_always_taken(function, select, 0) || is_nearly_always_taken(function, select, 1)))
         return true;

@@ -162,8 +162,12 @@ void prepare_control_flow(Compilation *compilation)
                          .rerouting = {.function = function, .arena = compilation->scratch},
                          .optimizes = compilation->level > 0,
                          .prefers_size = size_priority(compilation->pass) > 0};
-    if (function->entry != function->last_block)
+    if (function->entry != function->last_block) {
         remove_unreachable_blocks(function, preparer.scratch);
+        if (preparer.optimizes && !preparer.prefers_size)
+            preparer.critical_selects =
+                find_critical_selects(function, get_loops(compilation->pass->analyses), preparer.scratch);
+    }
 
     IdVec indirect_jumps = {0}, returns = {0};
     for (BlockId block = function->entry, next; block; block = next) {

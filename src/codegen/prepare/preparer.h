@@ -2,6 +2,7 @@
 #pragma once
 #include "codegen/prepare/prepare.h"
 #include "opt/cfg/reroute.h"
+#include "support/bitset.h"
 
 typedef struct {
     Compilation *compilation;
@@ -9,6 +10,7 @@ typedef struct {
     Module *module;
     Arena *scratch;
     Rerouting rerouting;
+    BitSet critical_selects;
     bool optimizes, prefers_size;
     bool may_strand_blocks; /* Some edge has gone for good. */
 } Preparer;
@@ -17,6 +19,9 @@ void expand_switch(Preparer *preparer, Value terminator);
 
 /* Turns a branch on `and` or `or` into a branch on each side. */
 void split_condition(Preparer *preparer, Value branch);
+
+/* By Value: the selects that would slow their loop down as conditional moves. */
+BitSet find_critical_selects(const Function *function, const LoopForest *forest, Arena *arena);
 
 /* Turns the selects of a block into branches where those are faster. Returns the block that has its terminator now. */
 BlockId branch_on_selects(Preparer *preparer, BlockId block);

@@ -127,3 +127,47 @@ define double @avoids_division(double %x, double %y) {
   %result = select i1 %is.less, double %quotient, double %x
   ret double %result
 }
+
+; Each step down the heap would wait for two loads and a comparison.
+; CHECK-LABEL: sift:
+; CHECK-NOT:     cmov
+; CHECK:         ret
+define i64 @sift(ptr %heap, i64 %size) {
+entry:
+  br label %loop
+loop:
+  %parent = phi i64 [ 1, %entry ], [ %child, %loop ]
+  %left = shl i64 %parent, 1
+  %right = or disjoint i64 %left, 1
+  %left.place = getelementptr i32, ptr %heap, i64 %left
+  %right.place = getelementptr i32, ptr %heap, i64 %right
+  %left.key = load i32, ptr %left.place
+  %right.key = load i32, ptr %right.place
+  %is.less = icmp slt i32 %left.key, %right.key
+  %child = select i1 %is.less, i64 %left, i64 %right
+  %more = icmp ult i64 %child, %size
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 %child
+}
+
+; No load waits for this choice, so there is nothing to gain.
+; CHECK-LABEL: filter:
+; CHECK:         cmov
+define i32 @filter(ptr %items, i64 %size, i32 %least) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %total = phi i32 [ 0, %entry ], [ %kept, %loop ]
+  %place = getelementptr i32, ptr %items, i64 %i
+  %item = load i32, ptr %place
+  %sum = xor i32 %total, %item
+  %is.big = icmp sgt i32 %item, %least
+  %kept = select i1 %is.big, i32 %sum, i32 %total
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %size
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %kept
+}
