@@ -168,6 +168,20 @@ static bool is_sign_extension(const Legalizer *legalizer, Words words)
            shifted == words.items[0] && amount == word_bits(legalizer) - 1;
 }
 
+/* What the rows would come to, without building them. */
+static Value multiply_pairs(Legalizer *legalizer, Words left, Words right)
+{
+    if (is_sign_extension(legalizer, left) && is_sign_extension(legalizer, right))
+        return wide_product(legalizer, OP_SMUL_WIDE, left.items[0], right.items[0]);
+    Value across = binary(legalizer, OP_MUL, left.items[1], right.items[0]);
+    across = binary(legalizer, OP_ADD, across, binary(legalizer, OP_MUL, left.items[0], right.items[1]));
+    Words product = is_zero(legalizer->module, right.items[0])
+                        ? new_words(legalizer, 2)
+                        : words_of(legalizer, wide_product(legalizer, OP_UMUL_WIDE, left.items[0], right.items[0]));
+    product.items[1] = binary(legalizer, OP_ADD, product.items[1], across);
+    return join_words(legalizer, product);
+}
+
 static Value multiply_in_loop(Legalizer *legalizer, Value left, Value right, uint32_t count)
 {
     Region loop = begin_loop(legalizer);
@@ -189,8 +203,8 @@ static Value lower_multiplication(Legalizer *legalizer, Value inst, Words left, 
 {
     if (left.count > MOST_UNROLLED_PRODUCT_WORDS)
         return multiply_in_loop(legalizer, input(legalizer, inst, 0), input(legalizer, inst, 1), left.count);
-    if (left.count == 2 && is_sign_extension(legalizer, left) && is_sign_extension(legalizer, right))
-        return wide_product(legalizer, OP_SMUL_WIDE, left.items[0], right.items[0]);
+    if (left.count == 2)
+        return multiply_pairs(legalizer, left, right);
     Words sum = new_words(legalizer, left.count);
     for (uint32_t i = 0; i < right.count; i++)
         add_row(legalizer, words_from(sum, i), left, right.items[i]);

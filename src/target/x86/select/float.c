@@ -142,22 +142,6 @@ ConditionCode emit_float_compare(Selector *selector, Value compare)
 
 /* ---- Choices ---- */
 
-/* minss is `a < b ? a : b`, NaNs and zeros included. Declines with an empty Vector. */
-static Vector choose_extreme(Simd simd, Value compare, Value first, Value second)
-{
-    Predicate predicate = inst_at(simd.selector->function, compare)->predicate;
-    Value left = operand_of(simd.selector, compare, 0), right = operand_of(simd.selector, compare, 1);
-    if (predicate == FCMP_UGE || predicate == FCMP_ULE) {
-        predicate = inverse_predicate(predicate);
-        SWAP(first, second);
-    }
-    if ((predicate != FCMP_OLT && predicate != FCMP_OGT) ||
-        !((left == first && right == second) || (left == second && right == first)))
-        return (Vector){0};
-    uint16_t opcode = (predicate == FCMP_OLT) == (left == first) ? X86_MINPS : X86_MAXPS;
-    return combine(simd, float_opcode(simd, opcode, simd.size), vector_of(first), vector_of(second));
-}
-
 /* All ones in the lowest lane if the comparison holds. Declines the predicates that SSE lacks. */
 static Vector comparison_mask(Simd simd, Value compare)
 {
@@ -202,9 +186,10 @@ static Vector choose_float(Simd simd, Value inst)
     if (opcode_at(simd, condition) == OP_FCMP && is_sse_float(type) &&
         type_at_operand(selector, condition, 0) == type &&
         !has_function_attribute(selector->module, selector->function->global, ATTR_STRICTFP)) {
-        Vector extreme = choose_extreme(simd, condition, if_true, if_false);
-        if (extreme.reg)
-            return extreme;
+        uint16_t extreme;
+        Value left, right;
+        if (match_float_extreme(simd, inst, &extreme, &left, &right))
+            return combine(simd, float_opcode(simd, extreme, simd.size), vector_of(left), vector_of(right));
         Vector mask = comparison_mask(simd, condition);
         if (mask.reg)
             return blend_scalars(simd, mask, if_true, if_false);

@@ -161,10 +161,10 @@ Vector blend_by_mask(Simd simd, Shape shape, Vector mask, Vector if_true, Vector
 }
 
 /* minps is `a < b ? a : b`, NaNs and zeros included. */
-static bool match_float_extreme(Simd simd, Value inst, uint16_t *opcode, Value *first, Value *second)
+bool match_float_extreme(Simd simd, Value inst, uint16_t *opcode, Value *first, Value *second)
 {
     Value mask = operand_of(simd.selector, inst, 0);
-    if (opcode_at(simd, mask) != OP_COMPARE_LANES)
+    if (opcode_at(simd, mask) != OP_COMPARE_LANES && opcode_at(simd, mask) != OP_FCMP)
         return false;
     Predicate predicate = inst_at(simd.selector->function, mask)->predicate;
     Value left = operand_of(simd.selector, mask, 0), right = operand_of(simd.selector, mask, 1);

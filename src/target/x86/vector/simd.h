@@ -169,6 +169,9 @@ typedef struct {
     bool is_inverted;
 } Mask;
 
+/* Whether a blend or a select is minps or maxps, and of what. */
+bool match_float_extreme(Simd simd, Value inst, uint16_t *opcode, Value *first, Value *second);
+
 Mask emit_mask(Simd simd, Value mask);
 Vector blend_by_mask(Simd simd, Shape shape, Vector mask, Vector if_true, Vector if_false);
 
