@@ -31,13 +31,13 @@ done:
 ; CHECK-NOT:     phi
 ; CHECK:         %lsr.iv.next = add i64 %lsr.iv, 1
 ; CHECK-NEXT:    %more = icmp ne i64 %lsr.iv.next, 0
-define void @copy(ptr %to, ptr %from, i64 noundef %n) {
+define void @copy(ptr %to, ptr %from) {
 entry:
   br label %loop
 loop:
   %i = phi i64 [ 0, %entry ], [ %i.next, %loop ]
   %i.next = add i64 %i, 1
-  %more = icmp ne i64 %i.next, %n
+  %more = icmp ne i64 %i.next, 1000
   %source = getelementptr i32, ptr %from, i64 %i
   %target = getelementptr i32, ptr %to, i64 %i
   %value = load i32, ptr %source

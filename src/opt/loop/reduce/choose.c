@@ -1,7 +1,7 @@
 /* Proposes counters, and searches for the set of them that meets all needs most cheaply. */
 #include "opt/loop/reduce/reduce.h"
 
-enum { UNMET_COST = 1 << 20, MAX_IMPROVEMENTS = 2 * MAX_COUNTERS, MAX_SETUP_COST = 3 };
+enum { UNMET_COST = 1 << 20, MAX_IMPROVEMENTS = 2 * MAX_COUNTERS, SETUP_COST = 4, MAX_SETUP_COST = 12 };
 
 typedef uint32_t CounterSet;
 
@@ -94,10 +94,16 @@ static void propose_counters(Reduction *reduction)
 
 /* ---- The search ---- */
 
+/* As if the loop ran four times: many are short, and what is set up for them is often kept on the stack. */
+static uint32_t cost_of_setup(uint32_t instructions)
+{
+    return (uint32_t)min_unsigned((uint64_t)instructions * SETUP_COST, MAX_SETUP_COST);
+}
+
 static uint32_t cost_of_base(const Need *need, const Fit *fit)
 {
     bool takes_register = fit->base->kind != SCEV_CONSTANT && need->kind != NEED_AFTERWARDS;
-    return (takes_register ? REGISTER_COST : 0) + (uint32_t)min_unsigned(fit->setup, MAX_SETUP_COST);
+    return (takes_register ? REGISTER_COST : 0) + cost_of_setup(fit->setup);
 }
 
 static void price_everything(Search *search)
@@ -112,7 +118,7 @@ static void price_everything(Search *search)
     for (uint32_t i = 0; i < reduction->counter_count; i++) {
         Scev *recurrence = reduction->counters[i].recurrence;
         uint32_t setup = expansion_cost(loop, scev_start(recurrence), preheader_end(loop));
-        search->counter_costs[i] = INSTRUCTION_COST + REGISTER_COST + (uint32_t)min_unsigned(setup, MAX_SETUP_COST) +
+        search->counter_costs[i] = INSTRUCTION_COST + REGISTER_COST + cost_of_setup(setup) +
                                    (scev_step(recurrence)->kind == SCEV_CONSTANT ? 0 : REGISTER_COST);
     }
 }
