@@ -103,6 +103,14 @@ static void guess_odds(const Function *function, const LoopForest *loops, const 
     }
 }
 
+/* Branch weights may be mere counts of a switch's cases, and no path that fails is taken often. */
+static void discount_failures(IdSpan successors, const uint32_t *weights, double *odds)
+{
+    for (uint32_t i = 0; i < successors.count; i++)
+        if (weights[successors.items[i]] <= FAILING_WEIGHT)
+            odds[i] /= COLD_WEIGHT;
+}
+
 double **estimate_probabilities(Analyses *analyses, Arena *arena)
 {
     const Function *function = analyses->function;
@@ -114,6 +122,8 @@ double **estimate_probabilities(Analyses *analyses, Arena *arena)
         double *odds = probabilities[*block] = arena_array(arena, count, sizeof *odds), total = 0;
         if (!read_branch_weights(function, terminator_of(function, *block), odds, count))
             guess_odds(function, get_loops(analyses), weights, *block, odds);
+        else if (weights[*block] > FAILING_WEIGHT)
+            discount_failures(successors_of(function, *block), weights, odds);
         for (uint32_t i = 0; i < count; i++)
             total += odds[i];
         for (uint32_t i = 0; i < count; i++)

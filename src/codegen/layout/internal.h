@@ -12,6 +12,20 @@ static inline bool ends_in_jump(const MBlock *block)
     return vec_last(&block->insts).opcode == M_JUMP;
 }
 
+/* Whether its edges could lead straight to its successor. */
+static inline bool only_jumps(const MFunction *machine, BlockId id)
+{
+    const MBlock *block = machine_block(machine, id);
+    return block->insts.count == 1 && ends_in_jump(block) && id != machine->order.items[0] &&
+           !block->is_address_taken && !(block->origin && block_at(machine->source, block->origin)->address_label);
+}
+
+static inline void redirect_edge(const MFunction *machine, Edge *edge, BlockId target)
+{
+    machine_block(machine, target)->is_landing_pad |= machine_block(machine, edge->target)->is_landing_pad;
+    edge->target = target;
+}
+
 /* Where blocks end alike and go to one place, all but one jump to a single copy. Returns whether any did. */
 bool merge_tails(Compilation *compilation, const LayoutRules *rules);
 

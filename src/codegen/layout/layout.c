@@ -1,21 +1,6 @@
 /* Runs the steps of block layout, and tidies the graph between them. */
 #include "codegen/layout/internal.h"
 
-static bool is_pinned(const MFunction *machine, BlockId id)
-{
-    const MBlock *block = machine_block(machine, id);
-    return id == machine->order.items[0] || block->is_address_taken ||
-           (block->origin && block_at(machine->source, block->origin)->address_label);
-}
-
-static bool only_jumps(const MFunction *machine, BlockId id)
-{
-    const MBlock *block = machine_block(machine, id);
-    if (block->insts.count != 1 || !ends_in_jump(block) || is_pinned(machine, id))
-        return false;
-    return !block->is_landing_pad || machine_block(machine, block->successors.items[0].target)->is_landing_pad;
-}
-
 /* The first block from here on that does something. An endless loop of empty blocks keeps one of them. */
 static BlockId destination_of(const MFunction *machine, BlockId *destinations, BlockId start)
 {
@@ -37,7 +22,7 @@ static void skip_empty_blocks(MFunction *machine, const LayoutRules *rules, Aren
     for_each (id, &machine->order) {
         MBlock *block = machine_block(machine, *id);
         for_each (edge, &block->successors)
-            edge->target = destination_of(machine, destinations, edge->target);
+            redirect_edge(machine, edge, destination_of(machine, destinations, edge->target));
         Edge *edges = block->successors.items;
         if (block->successors.count == 2 && edges[0].target == edges[1].target &&
             rules->is_two_way_branch(&vec_last(&block->insts))) {
@@ -70,7 +55,7 @@ void lay_out_blocks(Compilation *compilation, const LayoutRules *rules)
     MFunction *machine = compilation->machine;
     if (machine->order.count == 1)
         return;
-    bool may_share = compilation->level > 0 && rules->is_shareable;
+    bool may_share = compilation->level > 0 && rules->sharing_key;
     if (compilation->level > 0)
         skip_empty_blocks(machine, rules, compilation->scratch);
     if (may_share && merge_tails(compilation, rules))

@@ -4,10 +4,10 @@
 #include "codegen/backend.h"
 
 typedef struct {
-    /* Whether the instruction may be copied, or stand for an equal one elsewhere. NULL if none may. */
-    bool (*is_shareable)(const Compilation *compilation, const MInst *inst);
+    /* One instruction may stand for an equal one elsewhere if they have one key, and it is not 0. NULL if none may. */
+    uint32_t (*sharing_key)(const Compilation *compilation, const MInst *inst);
 
-    /* Its size, where a typical instruction or a jump has 1. Needed only with is_shareable. */
+    /* Its size, where a typical instruction or a jump has 1. Needed only with sharing_key. */
     uint32_t (*weight_of)(const MInst *inst);
 
     /* Whether a block's last instruction can fall through to either successor. */

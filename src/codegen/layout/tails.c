@@ -1,5 +1,6 @@
 /* Merging the ends of blocks saves bytes at the price of a jump, and copying them does the reverse. */
 #include "codegen/layout/internal.h"
+#include "support/bitset.h"
 #include "support/map.h"
 
 enum {
@@ -19,6 +20,8 @@ typedef struct {
     const LayoutRules *rules;
     Map latest;    /* By ending: the last block that has it. */
     IdVec earlier; /* By block: the one before it with the same ending. */
+    BitSet visited;
+    bool has_merged;
 } Merger;
 
 bool are_insts_equal(const MInst *a, const MInst *b)
@@ -57,13 +60,15 @@ static Match common_tail(const Merger *merger, const MBlock *block, BlockId othe
 {
     const MBlock *other = machine_block(merger->compilation->machine, other_id);
     Match match = {.block = other_id};
-    if (other->successors.count != block->successors.count ||
-        (block->successors.count && other->successors.items[0].target != block->successors.items[0].target))
+    if (other->successors.count != block->successors.count || other->loop != block->loop)
         return match;
+    for (uint32_t i = 0; i < block->successors.count; i++)
+        if (other->successors.items[i].target != block->successors.items[i].target)
+            return match;
     const MInst *a = &vec_last(&block->insts), *b = &vec_last(&other->insts);
     for (uint64_t most = min_unsigned(block->insts.count, other->insts.count); match.length < most; a--, b--) {
-        if (!are_insts_equal(a, b) || !merger->rules->is_shareable(merger->compilation, a) ||
-            !merger->rules->is_shareable(merger->compilation, b))
+        uint32_t key = are_insts_equal(a, b) ? merger->rules->sharing_key(merger->compilation, a) : 0;
+        if (!key || key != merger->rules->sharing_key(merger->compilation, b))
             break;
         match.length++;
         match.weight += merger->rules->weight_of(a);
@@ -76,13 +81,12 @@ static bool is_worth_merging(const MFunction *machine, const MBlock *block, Matc
 {
     const MBlock *other = machine_block(machine, match.block);
     bool vanishes = match.length == block->insts.count, other_vanishes = match.length == other->insts.count;
-    if (block->loop != other->loop)
-        return false;
     if (vanishes && other_vanishes)
         return true;
-    return match.weight >= (block->successors.count && (vanishes || other_vanishes)
-                                ? 1
-                                : LEAST_MERGED_WEIGHT + !block->successors.count);
+    if (ends_in_jump(block))
+        return match.weight >= (vanishes || other_vanishes ? 1 : LEAST_MERGED_WEIGHT);
+    bool is_hot = block->frequency >= HOT_SHARE || other->frequency >= HOT_SHARE;
+    return match.weight > LEAST_MERGED_WEIGHT && !(is_hot && block->successors.count);
 }
 
 static void end_with_jump(MFunction *machine, BlockId id, uint32_t dropped, BlockId target)
@@ -99,8 +103,7 @@ static void end_with_jump(MFunction *machine, BlockId id, uint32_t dropped, Bloc
 static BlockId split_tail(MFunction *machine, BlockId id, uint32_t length)
 {
     const MBlock *block = machine_block(machine, id);
-    if (length == block->insts.count && id != machine->order.items[0] && !block->is_landing_pad &&
-        !block->is_address_taken)
+    if (length == block->insts.count && id != machine->order.items[0] && !block->is_address_taken)
         return id;
     BlockId tail_id = new_machine_block(machine, 0, block->loop);
     MBlock *tail = machine_block(machine, tail_id);
@@ -151,28 +154,47 @@ static bool may_lose_tail(const MFunction *machine, const MBlock *block)
     if (!block->successors.count)
         return true;
     const MBlock *next = machine_block(machine, block->successors.items[0].target);
-    return ends_in_jump(block) &&
+    return block->successors.count <= 2 && !next->is_address_taken &&
            !(next->successors.count && machine_block(machine, next->successors.items[0].target)->is_address_taken);
 }
 
+static void visit(Merger *merger, BlockId id)
+{
+    MFunction *machine = merger->compilation->machine;
+    if (!bitset_add(&merger->visited, id))
+        return;
+    for_each (edge, &machine_block(machine, id)->successors)
+        if (merger->has_merged && only_jumps(machine, edge->target))
+            redirect_edge(machine, edge, machine_block(machine, edge->target)->successors.items[0].target);
+    if (!may_lose_tail(machine, machine_block(machine, id)))
+        return;
+    bool is_empty = false;
+    while (!is_empty && merge_tail_of(merger, id)) {
+        merger->has_merged = true;
+        is_empty = machine_block(machine, id)->insts.count == 1;
+    }
+    if (!is_empty)
+        add_candidate(merger, id);
+}
+
+/* Successors come first, so that once two of them are one, the blocks before them may prove alike in turn. Blocks that
+ * were put on edges stand last in the order, and are visited with the block that they follow. */
 bool merge_tails(Compilation *compilation, const LayoutRules *rules)
 {
     MFunction *machine = compilation->machine;
-    Merger merger = {.compilation = compilation, .rules = rules};
-    bool has_merged = false;
-    for (uint32_t i = 0, count = machine->order.count; i < count; i++) {
+    Merger merger = {compilation, rules, .visited = bitset_new(compilation->scratch, machine->blocks.count)};
+    for (uint32_t i = machine->order.count; i-- > 0;) {
         BlockId id = machine->order.items[i];
-        if (!may_lose_tail(machine, machine_block(machine, id)))
+        if (!machine_block(machine, id)->origin)
             continue;
-        while (merge_tail_of(&merger, id)) {
-            has_merged = true;
-            if (machine_block(machine, id)->insts.count == 1)
-                break;
+        for (uint32_t edge = 0; edge < machine_block(machine, id)->successors.count; edge++) {
+            BlockId target = machine_block(machine, id)->successors.items[edge].target;
+            if (target < merger.visited.size && !machine_block(machine, target)->origin)
+                visit(&merger, target);
         }
-        if (machine_block(machine, id)->insts.count > 1 || !machine_block(machine, id)->successors.count)
-            add_candidate(&merger, id);
+        visit(&merger, id);
     }
-    return has_merged;
+    return merger.has_merged;
 }
 
 /* ---- Copying ---- */
@@ -183,7 +205,7 @@ static bool is_light(const Compilation *compilation, const LayoutRules *rules, c
         return false;
     uint32_t weight = 0;
     for_each (inst, &block->insts) {
-        if (!rules->is_shareable(compilation, inst))
+        if (!rules->sharing_key(compilation, inst))
             return false;
         weight += rules->weight_of(inst);
     }
@@ -201,8 +223,11 @@ static uint32_t copying_allowance(const MFunction *machine, const LayoutRules *r
     if (ends_in_jump(target))
         return is_hot ? MOST_COPIED_WEIGHT - 1 : 0;
 
-    /* Each copy of an indirect jump is predicted by itself. */
     const Edge *edges = target->successors.items;
+    if (machine_block(machine, vec_last(&target->successors).target)->is_landing_pad)
+        return 0;
+
+    /* Each copy of an indirect jump is predicted by itself. */
     if (!rules->is_two_way_branch(&vec_last(&target->insts)))
         return !block->loop                                                ? 0
                : machine_block(machine, edges[0].target)->is_address_taken ? MOST_COPIED_DISPATCH

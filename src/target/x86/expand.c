@@ -250,6 +250,7 @@ static void expand_inst(Expander *expander, MInst inst)
     switch (inst.opcode) {
     case M_NOTHING:
     case M_UNDEFINED: return;
+    case M_RECEIVE: is_kept = !inst.origin; break; /* Landing pads that lose theirs can be merged. */
     case M_COPY:
     case M_SPILL:
     case M_RELOAD: expand_move(&inst); break;

@@ -1,22 +1,31 @@
 /* Block layout for x86: what it needs to know of instructions, and what only it makes possible. */
 #include "codegen/layout/layout.h"
+#include "analysis/effects.h"
 #include "ir/call.h"
 #include "target/x86/expand.h"
 #include "target/x86/shapes.h"
 
-static bool is_shareable(const Compilation *compilation, const MInst *inst)
-{
-    const Function *function = compilation->function;
-    if (inst->opcode >= M_FIRST_OF_TARGET && x86_opcodes[inst->opcode].shape == SHAPE_PSEUDO)
-        return inst->opcode == X86_JCC || inst->opcode == X86_EPILOGUE;
-    if (inst->opcode != X86_CALL && inst->opcode != X86_UD1 && inst->opcode != X86_UD2)
-        return inst->opcode != M_RECEIVE;
+enum { NOT_SHARED, PLAIN, MAY_UNWIND, CLEANS_UP, FIRST_HANDLER };
 
-    /* The table of call sites goes by each call's origin. */
-    return opcode_of(function, inst->origin) == OP_CALL &&
-           !call_has(function, inst->origin, FUNCTION_PLACE, ATTR_NOMERGE) &&
-           !call_has(function, inst->origin, FUNCTION_PLACE, ATTR_RETURNS_TWICE) &&
-           (!function->global->personality || call_has(function, inst->origin, FUNCTION_PLACE, ATTR_NOUNWIND));
+/* The table of call sites goes by each call's origin. */
+static uint32_t key_of_call(const Function *function, Value call)
+{
+    if (!is_call(function, call) || call_has(function, call, FUNCTION_PLACE, ATTR_NOMERGE) ||
+        may_return_twice(function, call))
+        return NOT_SHARED;
+    if (opcode_of(function, call) != OP_INVOKE)
+        return function->global->personality && may_unwind(function, call) ? MAY_UNWIND : PLAIN;
+    BlockId pad = targets_of(function, call).items[1];
+    return operands_of(function, first_non_phi(function, pad)).count ? FIRST_HANDLER + pad : CLEANS_UP;
+}
+
+static uint32_t sharing_key(const Compilation *compilation, const MInst *inst)
+{
+    if (inst->opcode >= M_FIRST_OF_TARGET && x86_opcodes[inst->opcode].shape == SHAPE_PSEUDO)
+        return inst->opcode == X86_JCC || inst->opcode == X86_EPILOGUE ? PLAIN : NOT_SHARED;
+    if (inst->opcode == X86_CALL || inst->opcode == X86_UD1 || inst->opcode == X86_UD2)
+        return key_of_call(compilation->function, inst->origin);
+    return inst->opcode == M_RECEIVE ? NOT_SHARED : PLAIN;
 }
 
 static uint32_t weight_of(const MInst *inst)
@@ -57,7 +66,7 @@ static void drop_repeated_comparisons(MFunction *machine)
 
 void x86_lay_out_blocks(Compilation *compilation)
 {
-    static const LayoutRules rules = {is_shareable, weight_of, is_two_way_branch, .loop_alignment = 16};
+    static const LayoutRules rules = {sharing_key, weight_of, is_two_way_branch, .loop_alignment = 16};
     lay_out_blocks(compilation, &rules);
     if (compilation->level > 0)
         drop_repeated_comparisons(compilation->machine);

@@ -20,29 +20,33 @@ void emit_operation(Selector *selector, uint16_t opcode, uint8_t size, VReg resu
         emit_binary(selector, opcode, size, result, use_value(selector, left), use_value(selector, right));
 }
 
-/* x + zext(a < b) is the carry added, and likewise for a difference. */
-static bool select_with_carry(Selector *selector, Value inst, Value other, Value extension, uint16_t opcode)
+/* x + zext(a < b) is the carry added. A sign extension, a difference or the opposite condition each turn that round. */
+static bool select_with_boolean(Selector *selector, Value inst, Value other, Value extension, bool is_added)
 {
-    if (!is_foldable_as(selector, extension, OP_ZEXT))
+    bool is_signed = is_foldable_as(selector, extension, OP_SEXT);
+    Value boolean =
+        is_signed || is_foldable_as(selector, extension, OP_ZEXT) ? operand_of(selector, extension, 0) : NO_VALUE;
+    if (!boolean || type_of(selector->function, boolean) != I1_TYPE)
         return false;
-    Value compare = operand_of(selector, extension, 0);
-    if (!is_foldable_as(selector, compare, OP_ICMP))
-        return false;
+    uint8_t size = full_size(size_of(selector, inst));
     VReg source = use_value(selector, other), result = result_of(selector, inst);
-    ConditionCode condition = emit_carry_comparison(selector, compare);
+    is_added ^= is_signed;
+    ConditionCode condition =
+        is_foldable_as(selector, boolean, OP_ICMP) ? emit_carry_comparison(selector, boolean) : CC_ALWAYS;
     if (condition == CC_ALWAYS)
-        return false;
-    if (condition == CC_AE)
-        opcode = opcode == X86_ADC ? X86_SBB : X86_ADC;
-    emit_update(selector, opcode, full_size(size_of(selector, inst)), result, source, condition == CC_AE ? -1 : 0);
+        emit_binary(selector, is_added ? X86_ADD : X86_SUB, size, result, source,
+                    use_zero_extended(selector, boolean, size));
+    else
+        emit_update(selector, is_added == (condition == CC_B) ? X86_ADC : X86_SBB, size, result, source,
+                    condition == CC_AE ? -1 : 0);
     return true;
 }
 
 void select_add(Selector *selector, Value inst)
 {
     Value left = operand_of(selector, inst, 0), right = operand_of(selector, inst, 1);
-    if (!select_compound_sum(selector, inst) && !select_with_carry(selector, inst, left, right, X86_ADC) &&
-        !select_with_carry(selector, inst, right, left, X86_ADC))
+    if (!select_compound_sum(selector, inst) && !select_with_boolean(selector, inst, left, right, true) &&
+        !select_with_boolean(selector, inst, right, left, true))
         emit_operation(selector, X86_ADD, full_size(size_of(selector, inst)), result_of(selector, inst), left, right);
 }
 
@@ -52,7 +56,7 @@ void select_sub(Selector *selector, Value inst)
     uint8_t size = full_size(size_of(selector, inst));
     if (is_zero(selector->module, left))
         emit_sized(selector, X86_NEG, size, OPERANDS(def_of(selector, inst), tied_of(selector, right)));
-    else if (!select_with_carry(selector, inst, left, right, X86_SBB))
+    else if (!select_with_boolean(selector, inst, left, right, false))
         emit_operation(selector, X86_SUB, size, result_of(selector, inst), left, right);
 }
 

@@ -149,8 +149,16 @@ static bool select_special_logic(Selector *selector, Value inst, Value left, Val
     uint64_t bits;
     if (opcode_of(selector->function, inst) == OP_OR && select_combined_load(selector, inst))
         return true;
-    if (has_flags(selector->function, inst, FLAG_DISJOINT) && select_compound_sum(selector, inst))
-        return true;
+    if (has_flags(selector->function, inst, FLAG_DISJOINT)) { /* A sum can become `lea`. */
+        int32_t immediate;
+        if (select_compound_sum(selector, inst))
+            return true;
+        if (match_immediate(selector, right, &immediate) && !has_one_use(selector->function, left)) {
+            emit_update(selector, X86_ADD, full_size(size_of(selector, inst)), result_of(selector, inst),
+                        use_value(selector, left), immediate);
+            return true;
+        }
+    }
     if (match_int(selector->module, right, &bits))
         return select_logic_with_constant(selector, inst, left, bits);
     return select_single_bit(selector, inst, left, right) || select_single_bit(selector, inst, right, left) ||

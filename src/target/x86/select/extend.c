@@ -185,11 +185,29 @@ void emit_extension(Selector *selector, VReg result, Source source, uint8_t from
               OPERANDS(def_operand(result)));
 }
 
+/* Whether one bit is set is that bit, moved down. */
+static bool select_tested_bit(Selector *selector, VReg result, Value compare)
+{
+    Value subject;
+    uint64_t mask;
+    if (inst_at(selector->function, compare)->predicate != ICMP_NE ||
+        !is_zero(selector->module, operand_of(selector, compare, 1)) ||
+        !match_foldable(selector, operand_of(selector, compare, 0), OP_AND, &subject, &mask) || !is_power_of_two(mask))
+        return false;
+    VReg source = use_value(selector, subject), lowered = mask == 1 ? source : new_general(selector, 8);
+    if (mask > 1)
+        emit_update(selector, X86_SHR, mask > UINT32_MAX ? 8 : 4, lowered, source, (int32_t)floor_log2(mask));
+    emit_update(selector, X86_AND, 4, result, lowered, 1);
+    return true;
+}
+
 static void emit_zero_extension(Selector *selector, VReg result, Value value)
 {
     if (type_of(selector->function, value) != I1_TYPE) {
         emit_extension(selector, result, match_source(selector, value), size_of(selector, value), 4, false);
     } else if (is_compare_opcode(opcode_of(selector->function, value)) && is_foldable(selector, value)) {
+        if (select_tested_bit(selector, result, value))
+            return;
         VReg byte = new_general(selector, 1);
         emit_set(selector, byte, emit_condition(selector, value));
         emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(result), use_operand(byte)));

@@ -43,16 +43,28 @@ static bool sets_zero_and_sign(const MInst *inst)
     return has_trait(inst->opcode, SETS_ZERO_AND_SIGN) || (is_shift && inst->form == FORM_IMMEDIATE && inst->immediate);
 }
 
+/* Whether its zero flag holds for the result at another size too. */
+static bool is_zero_at_size(const MInst *inst, uint8_t size)
+{
+    if (size == 8)
+        return inst->size == 4 && sets_zero_and_sign(inst);
+    return inst->opcode == X86_AND && inst->form == FORM_IMMEDIATE && inst->size > size &&
+           (uint64_t)inst->immediate <= low_bits(8u * size);
+}
+
 static bool is_answered_by(const MInst *writer, MInst *test, MInst *end)
 {
     if (writer->opcode == test->opcode)
         return has_operands_of(writer, 0, test);
-    if (test->opcode != X86_CMP || writer->size != test->size || !writer->operand_count || !is_def(writer->operands[0]))
+    if (test->opcode != X86_CMP || !writer->operand_count || !is_def(writer->operands[0]))
         return false;
     if (writer->opcode == X86_SUB && has_operands_of(writer, 1, test))
         return true;
     if (writer->operands[0].value != test->operands[0].value)
         return false;
+    if (writer->size != test->size)
+        return test->form == FORM_IMMEDIATE && test->immediate == 0 && is_zero_at_size(writer, test->size) &&
+               is_read_only_for(test, end, ZERO_CONDITIONS);
     if (test->form == FORM_REGISTERS) /* A sum is below a term just if it carried. */
         return writer->opcode == X86_ADD && is_read_only_for(test, end, CARRY_CONDITIONS) &&
                (writer->operands[1].value == test->operands[1].value ||
