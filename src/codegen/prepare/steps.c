@@ -1,15 +1,9 @@
 /* A loop's next value can take its phi's register only if the phi is dead by then. So the instruction that computes it
  * is moved as late as its own users allow, past the other users of the phi. */
 #include "codegen/prepare/preparer.h"
+#include "opt/loop/forms.h"
 
 enum { FARTHEST_DELAY = 48 };
-
-static bool is_step_of(const Function *function, Value next, Value phi)
-{
-    Opcode opcode = opcode_of(function, next);
-    return (opcode == OP_ADD || opcode == OP_SUB || opcode == OP_GEP) && operand(function, next, 0) == phi &&
-           use_count(function, phi) > 1;
-}
 
 static void delay(Function *function, Value step)
 {
@@ -29,6 +23,6 @@ void delay_steps(Function *function, BlockId block)
 {
     for_each_phi (phi, function, block)
         for (uint32_t i = 0; i < operands_of(function, phi).count; i++)
-            if (is_step_of(function, operand(function, phi, i), phi))
+            if (use_count(function, phi) > 1 && is_step_of(function, operand(function, phi, i), phi))
                 delay(function, operand(function, phi, i));
 }

@@ -15,3 +15,11 @@ Value find_unclosed_value(Pass *pass);
 
 /* remove_unreachable_blocks, but nearly free if the dominators, which it leaves computed, show that there are none. */
 bool remove_unreached_blocks(Pass *pass);
+
+/* Whether `next` is the phi plus or minus something, as a counter's next value is. */
+static inline bool is_step_of(const Function *function, Value next, Value phi)
+{
+    Opcode opcode = opcode_of(function, next);
+    return (opcode == OP_ADD || opcode == OP_SUB || opcode == OP_GEP) &&
+           (operand(function, next, 0) == phi || (opcode == OP_ADD && operand(function, next, 1) == phi));
+}
