@@ -4,6 +4,8 @@
 #include "codegen/object/frame_rules.h"
 #include "target/x86/assembly/assembly.h"
 #include "target/x86/emit/jumps.h"
+#include "target/x86/frame/frame.h"
+#include "ir/call.h"
 
 enum { MARK_COUNT = 4, FUNCTION_ALIGNMENT = 16, SLOT_SIZE = 8 };
 
@@ -15,7 +17,7 @@ typedef struct {
 typedef struct {
     Compilation *compilation;
     CompiledFunction *compiled;
-    bool is_text, has_avx, lists_calls, lists_insts;
+    bool is_text, has_avx, marks_targets, lists_calls, lists_insts;
     Fragment *code;
     GappedCode gapped;
     Vec(FrameStep) frame_steps;
@@ -96,6 +98,12 @@ static void emit_real(Emitter *emitter, const MInst *inst)
         x86_print(inst, emitter->has_avx, emitter->code);
     else
         x86_encode(inst, emitter->has_avx, emitter->code);
+}
+
+/* Where an indirect jump or call may arrive. */
+static void emit_branch_target(Emitter *emitter)
+{
+    emit_real(emitter, &(MInst){.opcode = X86_ENDBR64});
 }
 
 static void emit_bytes(Emitter *emitter, Text bytes)
@@ -186,6 +194,11 @@ static void emit_call(Emitter *emitter, const MBlock *block, const MInst *inst)
     vec_last(&compiled->call_sites).end = define_label(emitter, new_label(emitter));
 }
 
+static bool may_return_twice(const Function *function, Value origin)
+{
+    return is_call(function, origin) && call_has(function, origin, FUNCTION_PLACE, ATTR_RETURNS_TWICE);
+}
+
 static void note_inst_start(Emitter *emitter)
 {
     if (emitter->is_text) {
@@ -216,6 +229,8 @@ static void emit_inst(Emitter *emitter, const MBlock *block, const MInst *inst, 
     case X86_CALL:
     case X86_ASSEMBLY:
         emit_call(emitter, block, inst);
+        if (emitter->marks_targets && may_return_twice(emitter->compilation->function, inst->origin))
+            emit_branch_target(emitter);
         if (inst == &vec_last(&block->insts) && block->successors.count)
             emit_jump_unless_next(emitter, block->successors.items[0].target, next);
         return;
@@ -238,26 +253,23 @@ static uint32_t attribute_number(const Compilation *compilation, Text key)
     return number;
 }
 
-/* The room for a patch comes after endbr64. Returns how many instructions of the block it has emitted. */
-static uint32_t emit_patchable_entry(Emitter *emitter, const MBlock *entry)
+/* The room for a patch comes after endbr64. */
+static void emit_entry(Emitter *emitter)
 {
     enum { ENDBR_SIZE = 4 };
     CompiledFunction *compiled = emitter->compiled;
+    bool is_marked = emitter->marks_targets && !has_function_attribute(emitter->compilation->module, compiled->global, ATTR_NOCF_CHECK);
+    if (is_marked)
+        emit_branch_target(emitter);
     uint32_t before = attribute_number(emitter->compilation, TEXT("patchable-function-prefix"));
     uint32_t after = attribute_number(emitter->compilation, TEXT("patchable-function-entry"));
     if (before == 0 && after == 0)
-        return 0;
-    bool is_marked = entry->insts.count && entry->insts.items[0].opcode == X86_ENDBR64;
-    if (is_marked && emitter->lists_insts)
-        note_inst_start(emitter);
-    if (is_marked)
-        emit_real(emitter, &entry->insts.items[0]);
+        return;
     for (uint32_t i = 0; i < before; i++)
         put_nops(&compiled->prefix.contents, 1);
     emit_nops(emitter, after);
     compiled->is_patchable = true;
     compiled->patch_offset = before ? -(int32_t)before : is_marked * ENDBR_SIZE;
-    return is_marked;
 }
 
 static void start_block(Emitter *emitter, BlockId id)
@@ -278,12 +290,17 @@ static void start_block(Emitter *emitter, BlockId id)
 static void emit_blocks(Emitter *emitter)
 {
     const MFunction *machine = emitter->compilation->machine;
-    uint32_t skipped = emit_patchable_entry(emitter, machine_block(machine, machine->order.items[0]));
-    for (uint32_t i = 0; i < machine->order.count; i++, skipped = 0) {
+    emit_entry(emitter);
+    for (uint32_t i = 0; i < machine->order.count; i++) {
         const MBlock *block = machine_block(machine, machine->order.items[i]);
         BlockId next = i + 1 < machine->order.count ? machine->order.items[i + 1] : NO_BLOCK;
         start_block(emitter, machine->order.items[i]);
-        for (const MInst *inst = block->insts.items + skipped; inst < block->insts.items + block->insts.count; inst++) {
+        bool awaits_mark = emitter->marks_targets && (block->is_landing_pad || block->is_address_taken);
+        for_each (inst, &block->insts) {
+            if (UNLIKELY(awaits_mark) && inst->opcode != X86_CFI) {
+                emit_branch_target(emitter);
+                awaits_mark = false;
+            }
             if (UNLIKELY(emitter->lists_insts))
                 note_inst_start(emitter);
             emit_inst(emitter, block, inst, next);
@@ -361,6 +378,7 @@ void x86_emit(Compilation *compilation)
         compiled,
         .is_text = compiled->code.is_assembly,
         .has_avx = has_feature(compilation, FEATURE_AVX),
+        .marks_targets = frame_of(compilation)->policy.marks_branch_targets,
         .lists_calls = has_exception_table(compilation),
         .lists_insts = find_attachment(compilation->module, global->attachments, ATTACH_DBG),
         .gapped.code = empty_fragment(compilation->scratch, 0),
