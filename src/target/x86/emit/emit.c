@@ -2,10 +2,10 @@
  * unwinders and debuggers need to know about places in the code. */
 #include "target/x86/emit/emit.h"
 #include "codegen/object/frame_rules.h"
+#include "ir/call.h"
 #include "target/x86/assembly/assembly.h"
 #include "target/x86/emit/jumps.h"
 #include "target/x86/frame/frame.h"
-#include "ir/call.h"
 
 enum { MARK_COUNT = 4, FUNCTION_ALIGNMENT = 16, SLOT_SIZE = 8 };
 
@@ -258,7 +258,8 @@ static void emit_entry(Emitter *emitter)
 {
     enum { ENDBR_SIZE = 4 };
     CompiledFunction *compiled = emitter->compiled;
-    bool is_marked = emitter->marks_targets && !has_function_attribute(emitter->compilation->module, compiled->global, ATTR_NOCF_CHECK);
+    bool is_marked = emitter->marks_targets &&
+                     !has_function_attribute(emitter->compilation->module, compiled->global, ATTR_NOCF_CHECK);
     if (is_marked)
         emit_branch_target(emitter);
     uint32_t before = attribute_number(emitter->compilation, TEXT("patchable-function-prefix"));
