@@ -66,9 +66,13 @@ bench: all
 	@tools/install-packages python3 ripgrep hyperfine
 	bench/corpus/make-corpus build/corpus
 	bench/programs.py build/corpus
+	bench/programs.py build/corpus --stage llc
+	bench/programs.py build/corpus --stage all
 	bench/loops.py
 	bench/read_write.py build/corpus
 	bench/scaling.py
+	bench/scaling.py --stage llc
+	bench/scaling.py --stage all
 	bench/interpreter.py
 	bench/xref.py build/corpus
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Build real programs with hone and with LLVM: are they right, and what did each side cost?
 
-`hone opt -O2` is measured against `opt -O2`, with llc behind both.
+Stage opt measures `hone opt -O2` against `opt -O2`, with llc behind both. Stage llc measures `hone llc` against
+llc, both on LLVM's optimized module. Stage all measures `hone compile` against opt and llc together.
 Times are CPU seconds over all threads, so threads earn nothing here. --min-speedup applies both to the
 geometric mean and to total time. The output must be the same bytes with -j 1 and -j 8.
 """
@@ -12,23 +13,37 @@ import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-from common import HONE, LLVM, OBJECT, Command, Failed, Result, finish, must, opt_arguments, require_hone, weighed
+from common import (
+    LLVM,
+    OBJECT,
+    STAGES,
+    Command,
+    Failed,
+    Result,
+    finish,
+    must,
+    opt_arguments,
+    require_hone,
+    stage_command,
+    weighed,
+)
 
 LONGEST_COMPILE = 900  # seconds
 
 
-def generate_code(module: Path, obj: Path) -> None:
-    must([LLVM / "llc", "-O2", *OBJECT, module, "-o", obj], LONGEST_COMPILE)
+def generate_code(module: Path, obj: Path) -> Result:
+    return must([LLVM / "llc", "-O2", *OBJECT, module, "-o", obj], LONGEST_COMPILE)
 
 
-def compile_with_llvm(module: Path, obj: Path, reuse: bool) -> tuple[float, float]:
-    """Returns the CPU seconds and peak MB of LLVM's optimizer."""
-    optimized, record = obj.with_suffix(module.suffix), obj.with_suffix(".json")
+def compile_with_llvm(module: Path, obj: Path, stage: str, reuse: bool) -> tuple[float, float]:
+    """Returns the CPU seconds and peak MB that the stage costs LLVM. The optimized module lies beside the object."""
+    optimized, record = obj.with_suffix(module.suffix), obj.with_suffix(".costs")
     if not (reuse and record.exists()):
-        cost = must([LLVM / "opt", *opt_arguments(module, optimized, "-O2")], LONGEST_COMPILE)
-        generate_code(optimized, obj)
-        record.write_text(json.dumps([cost.cpu, cost.peak_mb]))
-    cpu, peak = json.loads(record.read_text())
+        opt = must([LLVM / "opt", *opt_arguments(module, optimized, "-O2")], LONGEST_COMPILE)
+        llc = generate_code(optimized, obj)
+        both = opt.cpu + llc.cpu, max(opt.peak_mb, llc.peak_mb)
+        record.write_text(json.dumps({"opt": (opt.cpu, opt.peak_mb), "llc": (llc.cpu, llc.peak_mb), "all": both}))
+    cpu, peak = json.loads(record.read_text())[stage]
     return cpu, peak
 
 
@@ -50,11 +65,13 @@ def reproducibly(command: Command) -> Result:
 def measure(program: Path, args: argparse.Namespace, scratch: Path) -> tuple[list[float], float, float]:
     """Returns speed-up, then run time, code size and peak memory as hone over LLVM; and both sides' CPU seconds."""
     suffix = "ll" if args.text else "bc"
-    module, optimized = program / f"module.{suffix}", scratch / f"hone.{suffix}"
+    module = program / f"module.{suffix}"
     ours, theirs = scratch / "hone.o", program / f"llvm-opt-{suffix}.o"
-    llvm_cpu, llvm_peak = compile_with_llvm(module, theirs, args.reuse)
-    cost = reproducibly([HONE, "opt", *opt_arguments(module, optimized, "-O2")])
-    generate_code(optimized, ours)
+    llvm_cpu, llvm_peak = compile_with_llvm(module, theirs, args.stage, args.reuse)
+    command = stage_command(args.stage, theirs.with_suffix(module.suffix) if args.stage == "llc" else module, scratch)
+    cost = reproducibly(command)
+    if args.stage == "opt":
+        generate_code(Path(command[-1]), ours)
     times: dict[Path, list[float]] = {scratch / "hone.exe": [], scratch / "llvm.exe": []}
     for obj, exe in zip((ours, theirs), times, strict=True):
         must([program / "link", obj, exe])
@@ -74,6 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder that make-corpus filled")
     parser.add_argument("names", nargs="*")
+    parser.add_argument("--stage", choices=STAGES, default="opt")
     parser.add_argument("--text", action="store_true", help="use .ll on both sides, not bitcode")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--reuse", action="store_true", help="keep LLVM's last build; not for published figures")

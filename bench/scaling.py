@@ -9,36 +9,38 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from common import HONE, Command, Failed, execute, finish, must, opt_arguments, require_hone, weighed
+from common import STAGES, Command, Failed, execute, execute_output, finish, must, require_hone, stage_command, weighed
 from shapes import SHAPES, generate
 
 SHORTEST = 0.02  # seconds; a shorter run is mostly noise
 
 
-def prepare(name: str, factor: int, scratch: Path) -> Command:
-    """Writes a shape at a multiple of its base size, and returns the command that optimizes it."""
+def prepare(name: str, factor: int, scratch: Path, stage: str = "opt") -> Command:
+    """Writes a shape at a multiple of its base size, and returns the command that compiles it."""
     (scratch / "shape.ll").write_text(generate(name, SHAPES[name][1] * factor))
-    return [HONE, "opt", *opt_arguments(scratch / "shape.ll", scratch / "hone.ll", "-O2")]
+    return stage_command(stage, scratch / "shape.ll", scratch)
 
 
-def check_result(name: str, factor: int, scratch: Path) -> None:
-    must(prepare(name, factor, scratch))
-    before, after = (execute(scratch / module, scratch) for module in ("shape.ll", "hone.ll"))
+def check_result(name: str, factor: int, scratch: Path, stage: str = "opt") -> None:
+    command = prepare(name, factor, scratch, stage)
+    must(command)
+    before, after = execute(scratch / "shape.ll", scratch), execute_output(Path(command[-1]), scratch)
     if before.code or after.code or before.out != after.out:
         raise Failed(f"wrong result at {factor} N")
 
 
-def growth(name: str, scratch: Path) -> tuple[float, float, float]:
+def growth(name: str, scratch: Path, stage: str) -> tuple[float, float, float]:
     """Returns the growth of time and of memory, and the seconds at the largest size."""
     for factor in (1, 10):
-        check_result(name, factor, scratch)
-    small, large = (weighed(prepare(name, factor, scratch), timeout=60) for factor in (10, 100))
+        check_result(name, factor, scratch, stage)
+    small, large = (weighed(prepare(name, factor, scratch, stage), timeout=60) for factor in (10, 100))
     return large.cpu / max(small.cpu, SHORTEST), large.peak_mb / small.peak_mb, large.cpu
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="shapes; all by default")
+    parser.add_argument("--stage", choices=STAGES, default="opt")
     parser.add_argument("--max-growth", type=float, default=16)
     args = parser.parse_intermixed_args()
     require_hone()
@@ -49,7 +51,7 @@ def main() -> None:
     for name in args.names or SHAPES:
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                time, memory, seconds = growth(name, Path(scratch))
+                time, memory, seconds = growth(name, Path(scratch), args.stage)
                 print(f"{name:22} time {time:5.1f}x  memory {memory:5.1f}x  {seconds:6.2f} s", flush=True)
                 worst = max(worst, time, memory)
             except Failed as error:

@@ -22,3 +22,11 @@ unsigned brightness(unsigned pixel)
         return 255;
     return level;
 }
+
+int printf(const char *format, ...);
+
+int main(void)
+{
+    for (unsigned pixel = 0xff0000; pixel; pixel >>= 8)
+        printf("#%06x has the brightness %u\n", pixel, brightness(pixel));
+}

@@ -6,6 +6,8 @@ target triple = "x86_64-pc-linux-gnu"
 
 %struct.Color = type { i32, i32, i32 }
 
+@.str = private unnamed_addr constant [29 x i8] c"#%06x has the brightness %u\0A\00", align 1
+
 ; Function Attrs: nounwind uwtable
 define dso_local i32 @brightness(i32 noundef %pixel) #0 {
 entry:
@@ -84,7 +86,42 @@ entry:
   ret i32 %div
 }
 
+; Function Attrs: nounwind uwtable
+define dso_local i32 @main() #0 {
+entry:
+  %retval = alloca i32, align 4
+  %pixel = alloca i32, align 4
+  store i32 0, ptr %retval, align 4
+  store i32 16711680, ptr %pixel, align 4
+  br label %for.cond
+
+for.cond:                                         ; preds = %for.inc, %entry
+  %0 = load i32, ptr %pixel, align 4
+  %tobool = icmp ne i32 %0, 0
+  br i1 %tobool, label %for.body, label %for.end
+
+for.body:                                         ; preds = %for.cond
+  %1 = load i32, ptr %pixel, align 4
+  %2 = load i32, ptr %pixel, align 4
+  %call = call i32 @brightness(i32 noundef %2)
+  %call1 = call i32 (ptr, ...) @printf(ptr noundef @.str, i32 noundef %1, i32 noundef %call)
+  br label %for.inc
+
+for.inc:                                          ; preds = %for.body
+  %3 = load i32, ptr %pixel, align 4
+  %shr = lshr i32 %3, 8
+  store i32 %shr, ptr %pixel, align 4
+  br label %for.cond, !llvm.loop !4
+
+for.end:                                          ; preds = %for.cond
+  %4 = load i32, ptr %retval, align 4
+  ret i32 %4
+}
+
+declare i32 @printf(ptr noundef, ...) #1
+
 attributes #0 = { nounwind uwtable "min-legal-vector-width"="0" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="x86-64" "target-features"="+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87" "tune-cpu"="generic" }
+attributes #1 = { "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="x86-64" "target-features"="+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87" "tune-cpu"="generic" }
 
 !llvm.module.flags = !{!0, !1, !2, !3}
 
@@ -92,3 +129,5 @@ attributes #0 = { nounwind uwtable "min-legal-vector-width"="0" "no-trapping-mat
 !1 = !{i32 8, !"PIC Level", i32 2}
 !2 = !{i32 7, !"PIE Level", i32 2}
 !3 = !{i32 7, !"uwtable", i32 2}
+!4 = distinct !{!4, !5}
+!5 = !{!"llvm.loop.mustprogress"}
