@@ -48,7 +48,8 @@ typedef struct Object Object;
 typedef struct ObjectFormat {
     uint16_t machine;
     uint8_t os_abi, abi_version;
-    const char *comment; /* What starts one in assembly. */
+    bool is_always_shared; /* So a constant that holds addresses is always relocated when it is loaded. */
+    const char *comment;   /* What starts one in assembly. */
 
     /* For fixups with no type, by the logarithm of their size; 0 where there is none. */
     uint16_t absolute_types[4], relative_types[4];

@@ -150,7 +150,8 @@ static Section constant_section(Object *object, Value value, const Fragment *dat
 {
     if (data->fixups.count == 0)
         return may_be_shared ? mergeable_section(object, value, data) : READ_ONLY_SECTION;
-    return object->options->is_position_independent ? RELOCATED_DATA_SECTION : READ_ONLY_SECTION;
+    return object->options->is_position_independent || object->format->is_always_shared ? RELOCATED_DATA_SECTION
+                                                                                        : READ_ONLY_SECTION;
 }
 
 static Section usual_section(Object *object, const Global *variable, const Fragment *data)

@@ -48,7 +48,8 @@ typedef struct {
     VReg inputs[INPUT_COUNT], return_address;
     Map constants[2][2]; /* The recipes, by class and units, from bits + 1. */
     VReg all_ones[2];    /* By class: the one pair whose key would be 0. */
-    bool has_calls, has_flat_scratch;
+    bool has_calls, has_flat_scratch, knows_extent_slot;
+    uint32_t extent_slot;                  /* The frame object that says how far dynamic allocas reach. */
     uint32_t incoming_bytes, callee_frame; /* The frame object at which a callee's frame starts. */
 
     /* From allocation on. */

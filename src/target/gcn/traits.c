@@ -1,5 +1,6 @@
 #include "target/gcn/traits.h"
 #include "analysis/alias.h"
+#include "analysis/pointers.h"
 
 static Divergence divergence_of_intrinsic(Intrinsic intrinsic)
 {
@@ -17,6 +18,7 @@ static Divergence divergence_of_intrinsic(Intrinsic intrinsic)
     case INTRINSIC_AMDGCN_MOV_DPP:
     case INTRINSIC_AMDGCN_UPDATE_DPP:
     case INTRINSIC_AMDGCN_WRITELANE:
+    case INTRINSIC_STACKSAVE:
     case INTRINSIC_MASKED_LOAD:
     case INTRINSIC_MASKED_GATHER:
     case INTRINSIC_MASKED_EXPANDLOAD: return ALWAYS_DIVERGENT;
@@ -37,6 +39,7 @@ Divergence gcn_divergence_of(const Function *function, Value value)
                                                    argument_has(function, value, ATTR_INREG))
                    ? ALWAYS_UNIFORM
                    : ALWAYS_DIVERGENT;
+    case OP_ALLOCA: return is_static_alloca(function, value) ? AS_UNIFORM_AS_OPERANDS : ALWAYS_DIVERGENT;
     case OP_LOAD: {
         /* One private address is a different place in each lane, and a flat one may be private. */
         uint32_t space = address_space_of(function, operand(function, value, 0));

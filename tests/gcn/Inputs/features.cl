@@ -69,6 +69,19 @@ NOINLINE Large reversed(Large value, unsigned long wide, double real)
     return result;
 }
 
+NOINLINE unsigned with_own_stack(__global const unsigned *in, unsigned count)
+{
+    __private unsigned *words = (__private unsigned *)__builtin_alloca(4 * count);
+    for (unsigned i = 0; i < count; i++)
+        words[i] = in[i];
+    return reversed(*(__global const Large *)in, count, 1).words[count] + words[in[count] % count];
+}
+
+KERNEL(stacks_of_differing_size)
+{
+    out[id()] = with_own_stack(in, 1 + in[id()] % 30);
+}
+
 KERNEL(large_arguments)
 {
     Large value = *(__global const Large *)(in + id());

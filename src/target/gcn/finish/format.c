@@ -238,6 +238,7 @@ static void put_resources(const Object *object, Buffer *out)
 const ObjectFormat gcn_object_format = {
     .machine = EM_AMDGPU,
     .os_abi = AMDHSA_OS_ABI,
+    .is_always_shared = true,
     .comment = ";",
     .absolute_types = {[2] = R_AMDGPU_ABS32, [3] = R_AMDGPU_ABS64},
     .relative_types = {[2] = R_AMDGPU_REL32, [3] = R_AMDGPU_REL64},

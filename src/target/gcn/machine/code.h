@@ -48,6 +48,9 @@ enum {
 
 enum { SCRATCH_DESCRIPTOR = 0, RETURN_ADDRESS = 30, STACK_POINTER = 32, PACKED_ITEM_IDS = GCN_VGPR + 31 };
 
+enum { STACK_EXTENT = 33 }; /* For the length of a call: what dynamic allocas add to the stack pointer. */
+enum { STACK_ALIGNMENT = 16 };
+
 #define ABSENT physical_operand(GCN_OFF)
 
 static inline bool is_real(uint16_t opcode)

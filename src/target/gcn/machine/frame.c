@@ -154,7 +154,11 @@ void expand_call(Expander *expander, const MInst *call)
         expander->program->is_entry ? 0 : stack_distance(expander, offset_of(expander, expander->state->callee_frame));
     if (distance)
         put_with_number(expander, GCN_S_ADD_I32, STACK_POINTER, STACK_POINTER, distance);
+    if (expander->state->extent_slot)
+        put_operation(expander, GCN_S_ADD_I32, STACK_POINTER, STACK_POINTER, STACK_EXTENT);
     put_operation(expander, GCN_S_SWAPPC_B64, RETURN_ADDRESS, callee->reg, GCN_OFF);
+    if (expander->state->extent_slot)
+        put_operation(expander, GCN_S_SUB_I32, STACK_POINTER, STACK_POINTER, STACK_EXTENT);
     if (distance)
         put_with_number(expander, GCN_S_SUB_I32, STACK_POINTER, STACK_POINTER, distance);
 }

@@ -7,7 +7,6 @@ enum {
     SPECIAL_SGPRS = 6, /* VCC, XNACK_MASK and FLAT_SCRATCH, which count toward occupancy. */
     SPARE_SGPRS = 6,   /* For constants, and for the alignment of tuples. */
     LEAST_LANE_REGISTERS = 2,
-    STACK_ALIGNMENT = 16,
     LARGEST_FRAME = 131056,
 };
 

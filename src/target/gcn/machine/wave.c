@@ -109,6 +109,14 @@ static void chain_sides(Masker *masker, const Masking *masking, uint32_t first, 
     carry_past_second_side(machine, id, masking->end, first_end);
 }
 
+/* The lanes of an empty side have no path of their own, so what it brings must also come by the other. */
+static void carry_past_only_side(const MFunction *machine, BlockId join, uint32_t own_end)
+{
+    for_each (phi, &machine_block(machine, join)->phis)
+        if (!phi->inputs[own_end])
+            phi->inputs[own_end] = phi->inputs[!own_end];
+}
+
 static bool is_empty_side(const MFunction *machine, BlockId top, BlockId end)
 {
     const MBlock *block = machine_block(machine, end);
@@ -131,6 +139,8 @@ static void mask_branch(Masker *masker, BlockId top)
     branch_on_lanes(machine, top, first, masking.saved);
     if (masking.has_two_sides)
         chain_sides(masker, &masking, first, end_of[first]);
+    else
+        carry_past_only_side(machine, masking.end, end_of[first]);
     vec_push(masker->arena, &masker->maskings, masking);
 }
 

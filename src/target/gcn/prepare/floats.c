@@ -270,11 +270,22 @@ static Value lower_frexp(Legalizer *legalizer, Value inst)
     return build_insert_value(&legalizer->builder, result, exponent, 1);
 }
 
+/* Adding a half before truncating would round twice. */
+static Value lower_round(Legalizer *legalizer, Value value)
+{
+    Value whole = apply(legalizer, INTRINSIC_TRUNC, IDS(value));
+    Value rest = apply(legalizer, INTRINSIC_FABS, IDS(binary(legalizer, OP_FSUB, value, whole)));
+    Value step = choose(legalizer, compare(legalizer, FCMP_OGE, rest, float_like(legalizer, value, 0.5)),
+                        float_like(legalizer, value, 1), float_like(legalizer, value, 0));
+    return binary(legalizer, OP_FADD, whole, apply(legalizer, INTRINSIC_COPYSIGN, IDS(step, value)));
+}
+
 Value gcn_lower_float_intrinsic(Legalizer *legalizer, Value inst)
 {
     Intrinsic intrinsic = intrinsic_of(legalizer->function, inst);
     switch (intrinsic) {
     case INTRINSIC_SQRT: return lower_root(legalizer, inst);
+    case INTRINSIC_ROUND: return lower_round(legalizer, input(legalizer, inst, 0));
     case INTRINSIC_FREXP: return lower_frexp(legalizer, inst);
     case INTRINSIC_EXP2:
     case INTRINSIC_EXP:

@@ -143,7 +143,8 @@ static Value lower_intrinsic(Legalizer *legalizer, Value inst)
         return int_constant(module, I32_TYPE, GCN_LANES);
     if (intrinsic == INTRINSIC_AMDGCN_CVT_PKRTZ || intrinsic == INTRINSIC_TRAP || intrinsic == INTRINSIC_DEBUGTRAP ||
         intrinsic == INTRINSIC_UBSANTRAP || intrinsic == INTRINSIC_READCYCLECOUNTER ||
-        intrinsic == INTRINSIC_READSTEADYCOUNTER)
+        intrinsic == INTRINSIC_READSTEADYCOUNTER || intrinsic == INTRINSIC_STACKSAVE ||
+        intrinsic == INTRINSIC_STACKRESTORE)
         return inst;
     if (intrinsic == INTRINSIC_PREFETCH)
         return LOWERED;

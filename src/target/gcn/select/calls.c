@@ -140,19 +140,10 @@ static void check_signature(const Selector *selector, TypeId type, AttributeList
 
 /* ---- Calls ---- */
 
-static uint32_t callee_frame(Selector *selector)
-{
-    GcnState *state = state_of(selector);
-    if (!state->callee_frame)
-        state->callee_frame = new_frame_object(
-            selector->machine, (FrameObject){.kind = FRAME_TEMPORARY, .alignment = alignment_from_bytes(16)});
-    return state->callee_frame;
-}
-
 static uint8_t call_clobbers(MFunction *machine)
 {
     RegisterSet clobbers = {0};
-    for (Register reg = 4; reg < REGISTER_COUNT; reg++)
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++)
         if ((reg < GCN_SGPR_COUNT || reg >= GCN_VGPR) && !is_preserved_by_calls(reg))
             add_register(&clobbers, reg);
     return intern_clobbers(machine, &clobbers);
@@ -196,7 +187,8 @@ void gcn_select_call(Selector *selector)
         refuse(selector->compilation, selector->current,
                "a call from a shader, or for a result of more than 128 bytes");
     state_of(selector)->has_calls = true;
-    uint32_t frame = callee_frame(selector);
+    callee_frame(selector);
+    Operand extent = stack_extent_of_wave(selector);
 
     Words words = {0};
     for (uint32_t i = 0; i < call_arguments(function, selector->current).count; i++)
@@ -204,7 +196,7 @@ void gcn_select_call(Selector *selector)
                      attributes_at(selector->module, signature->attributes, (AttributePlace)i));
     for (uint32_t i = ARGUMENT_REGISTERS; i < words.count; i++)
         emit_vector_access(selector, GCN_FLAT_STORE_DWORD,
-                           place_in_frame(selector, frame, 4 * (int32_t)(i - ARGUMENT_REGISTERS)), ABSENT,
+                           place_in_callee_frame(selector, extent, 4 * (int32_t)(i - ARGUMENT_REGISTERS)), ABSENT,
                            words.items[i]);
 
     Operand operands[MOST_OPERANDS], results[RESULT_REGISTERS];
@@ -215,6 +207,10 @@ void gcn_select_call(Selector *selector)
     for (uint32_t i = 0; i < words.count && i < ARGUMENT_REGISTERS; i++)
         operands[count++] = passed_in(selector, (Register)(GCN_VGPR + i), words.items[i]);
     count += pass_inputs(selector, callee, operands + count);
+    if (is_use(extent)) {
+        uint32_t scale = gcn_processor(selector->compilation) == GFX942 ? 1 : GCN_LANES;
+        operands[count++] = passed_in(selector, STACK_EXTENT, alu(selector, ALU_MUL, extent, number(scale)));
+    }
     MInst *call = emit(selector, P_CALL, operands, count);
     call->clobbers = call_clobbers(selector->machine);
     define_from_words(selector, selector->current, results);
@@ -339,6 +335,7 @@ void gcn_select_arguments(Selector *selector)
         receive_arguments(selector, &received);
     }
     receive_item_ids(selector, &received);
+    store_stack_extent(selector, number(0));
     for (Input input = 0; input < INPUT_ITEM_X; input++)
         if (state->inputs[input])
             received.items[received.count++] = fixed_in(input_registers[input], def_operand(state->inputs[input]));

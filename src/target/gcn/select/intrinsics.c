@@ -179,6 +179,8 @@ void gcn_select_intrinsic(Selector *selector)
     case INTRINSIC_AMDGCN_S_WAITCNT:
         emit_control(selector, GCN_S_WAITCNT, (uint16_t)constant_argument(selector, 0));
         break;
+    case INTRINSIC_STACKSAVE: gcn_select_stack_save(selector); break;
+    case INTRINSIC_STACKRESTORE: store_stack_extent(selector, source(selector, argument(selector, 0))); break;
     case INTRINSIC_TRAP:
     case INTRINSIC_UBSANTRAP: emit_control(selector, GCN_S_TRAP, TRAP_FOR_ABORT); break;
     case INTRINSIC_DEBUGTRAP: emit_control(selector, GCN_S_TRAP, TRAP_FOR_DEBUGGER); break;

@@ -206,7 +206,7 @@ static void select_inst(Selector *selector, Value value)
     case OP_BR: gcn_select_branch(selector); break;
     case OP_RET: gcn_select_return(selector); break;
     case OP_CALL: (intrinsic_of(selector->function, value) ? gcn_select_intrinsic : gcn_select_call)(selector); break;
-    case OP_ALLOCA: refuse(selector->compilation, value, "a dynamic alloca");
+    case OP_ALLOCA: gcn_select_dynamic_alloca(selector); break;
     default: refuse(selector->compilation, value, "the instruction `%s`", opcode_info[inst->opcode].keyword);
     }
 }

@@ -162,6 +162,16 @@ void order_before_access(Selector *selector), order_after_access(Selector *selec
 void mark_access(const Selector *selector, MInst *access);
 void gcn_select_atomic(Selector *selector), gcn_select_fence(Selector *selector);
 
+/* ---- stack.c ---- */
+
+uint32_t callee_frame(Selector *selector);
+void gcn_select_dynamic_alloca(Selector *selector), gcn_select_stack_save(Selector *selector);
+void store_stack_extent(Selector *selector, Operand extent);
+
+/* No less than the bytes that any lane's dynamic allocas take; ABSENT if the function has none. */
+Operand stack_extent_of_wave(Selector *selector);
+Address place_in_callee_frame(Selector *selector, Operand extent, int32_t offset);
+
 /* ---- intrinsics.c and calls.c ---- */
 
 void gcn_select_intrinsic(Selector *selector);
