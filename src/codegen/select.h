@@ -17,6 +17,7 @@ typedef struct Selector {
     Value current; /* The origin of what is emitted. */
 
     MInstVec emitted; /* For the current instruction. */
+    Map by_products;  /* The target's own: by Value, a register that an instruction must define besides its result. */
 
     /* The driver's own. */
     const struct SelectionRules *rules;

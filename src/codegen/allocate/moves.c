@@ -103,7 +103,9 @@ static void copy_to_slot(Allocator *allocator, Move move, const RegisterSet *bus
         insert(allocator, make_spill(allocator, holders[i], restores[i].to, restores[i].from_slot), false);
     }
     insert_load(allocator, &move, temporary);
-    insert(allocator, make_spill(allocator, move.result, temporary, move.to_slot), false);
+    MInst store = make_spill(allocator, move.result, temporary, move.to_slot);
+    store.operands->is_last_use = true;
+    insert(allocator, store, false);
     for (uint32_t i = 0; i < count; i++)
         insert_load(allocator, &restores[i], restores[i].to);
 }

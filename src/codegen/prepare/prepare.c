@@ -164,9 +164,10 @@ void prepare_control_flow(Compilation *compilation)
                          .prefers_size = size_priority(compilation->pass) > 0};
     if (function->entry != function->last_block) {
         remove_unreachable_blocks(function, preparer.scratch);
-        if (preparer.optimizes && !preparer.prefers_size)
-            preparer.critical_selects =
-                find_critical_selects(function, get_loops(compilation->pass->analyses), preparer.scratch);
+        if (preparer.optimizes && !preparer.prefers_size) {
+            preparer.loops = get_loops(compilation->pass->analyses);
+            preparer.critical_selects = find_critical_selects(function, preparer.loops, preparer.scratch);
+        }
     }
 
     IdVec indirect_jumps = {0}, returns = {0};

@@ -10,6 +10,7 @@ typedef struct {
     Module *module;
     Arena *scratch;
     Rerouting rerouting;
+    const LoopForest *loops; /* As they were at the start. NULL unless speed is wanted. */
     BitSet critical_selects;
     bool optimizes, prefers_size;
     bool may_strand_blocks; /* Some edge has gone for good. */

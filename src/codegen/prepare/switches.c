@@ -437,6 +437,16 @@ static void choose_order(Switch *state, Runs *runs, Bounds *open)
     state->is_unsigned = true;
 }
 
+/* Without a profile, a case that leaves the loop is taken less often than one that stays. */
+static void discount_exits(const LoopForest *loops, BlockId block, Cases *cases)
+{
+    enum { TRIPS_PER_EXIT = 8 };
+    LoopId loop = loop_of(loops, block);
+    cases->otherwise.weight *= loop_contains(loops, loop, cases->otherwise.target) ? TRIPS_PER_EXIT : 1;
+    for_each (each, &cases->list)
+        each->weight *= loop_contains(loops, loop, each->target) ? TRIPS_PER_EXIT : 1;
+}
+
 void expand_switch(Preparer *preparer, Value terminator)
 {
     Function *function = preparer->function;
@@ -447,6 +457,8 @@ void expand_switch(Preparer *preparer, Value terminator)
         return;
     }
     Cases cases = read_cases(function, preparer->scratch, terminator);
+    if (preparer->loops && !cases.has_weights)
+        discount_exits(preparer->loops, block_of(function, terminator), &cases);
     Switch state = {preparer,
                     function,
                     plain_builder(function, terminator),

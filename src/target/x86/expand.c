@@ -144,9 +144,30 @@ static MInst *last_kept(const Expander *expander, uint16_t opcode)
     return last && last->opcode == opcode && last->form == FORM_REGISTERS ? last : NULL;
 }
 
+static bool is_number(const MInst *inst)
+{
+    return inst->opcode == X86_MOV && inst->form == FORM_IMMEDIATE && !inst->reference.kind && inst->size >= 4;
+}
+
+/* A number that was put in a register only to be spilled. */
+static bool store_constant_directly(Expander *expander, const MInst *spill)
+{
+    MInst *move = expander->kept.count && spill->operands[0].is_last_use ? &vec_last(&expander->kept) : NULL;
+    if (!move || !is_number(move) || move->operands[0].reg != spill->operands[0].reg ||
+        (move->immediate < 0 && move->size < spill->size))
+        return false;
+    *move = (MInst){X86_MOV,
+                    .size = spill->size,
+                    .form = FORM_STORE | FORM_IMMEDIATE,
+                    .immediate = move->immediate,
+                    .displacement = spill->displacement,
+                    .reference = spill->reference};
+    return true;
+}
+
 static bool improve_move(Expander *expander, MInst *move)
 {
-    if (move->form != FORM_IMMEDIATE || move->immediate || move->reference.kind || move->size < 4)
+    if (!is_number(move) || move->immediate)
         return true;
     if (flag_liveness(expander) != FLAGS_DEAD)
         return !clear_before_comparison(expander, move->operands[0], 0);
@@ -251,8 +272,12 @@ static void expand_inst(Expander *expander, MInst inst)
     case M_NOTHING:
     case M_UNDEFINED: return;
     case M_RECEIVE: is_kept = !inst.origin; break; /* Landing pads that lose theirs can be merged. */
-    case M_COPY:
     case M_SPILL:
+        if (store_constant_directly(expander, &inst))
+            return;
+        expand_move(&inst);
+        break;
+    case M_COPY:
     case M_RELOAD: expand_move(&inst); break;
     case M_SWAP: expand_swap(expander, inst); return;
     case X86_ZERO_VECTOR: expand_idiom(expander, &inst, X86_XORPS); break;

@@ -10,7 +10,8 @@ typedef struct {
     Value base, index;
     int64_t scale, displacement;
     uint8_t size;
-    bool is_access; /* What is folded into an access is free, even if it has other users. */
+    bool is_shared_offset; /* `index` is a getelementptr, and stands for its scaled index. */
+    bool is_access;        /* What is folded into an access is free, even if it has other users. */
 } Sum;
 
 static bool is_hardware_scale(int64_t scale)
@@ -63,7 +64,7 @@ static bool is_worth_folding(const Selector *selector, const Sum *sum, Value val
     if (!sum->is_access)
         return is_foldable(selector, value);
     if (block_of(selector->function, value) == selector->block)
-        return !is_requested(selector, value);
+        return !is_part_requested(selector, value, 0);
     return has_one_use(selector->function, value) && is_in_current_loop(selector, value);
 }
 
@@ -130,9 +131,14 @@ static bool add_gep(Selector *selector, Sum *sum, Value gep, uint32_t depth)
     if (!steps.index)
         return add_term(selector, sum, base, 1, depth);
     bool needs_code = !is_hardware_scale(steps.stride) || size_of(selector, steps.index) < 8;
-    if (needs_code && gep != selector->current && !has_one_use(selector->function, gep))
+    if (!needs_code || gep == selector->current || has_one_use(selector->function, gep))
+        return add_two_terms(selector, sum, base, steps.index, steps.stride, depth);
+    if (sum->base || sum->index || !fits_32_bits((int64_t)steps.offset))
         return false;
-    return add_two_terms(selector, sum, base, steps.index, steps.stride, depth);
+    sum->index = gep;
+    sum->scale = steps.stride;
+    sum->is_shared_offset = true;
+    return add_term(selector, sum, base, 1, depth);
 }
 
 /* sext(x + c) is sext(x) + c if the sum does not wrap. */
@@ -222,32 +228,38 @@ static VReg use_term(Selector *selector, const Sum *sum, Value term)
     return sum->size == 8 ? use_sign_extended(selector, term, 8) : use_value(selector, term);
 }
 
-/* Multiplies by what the hardware's scale cannot do. */
-static void set_index(Selector *selector, Address *address, VReg index, int64_t scale)
+/* How much of a scale to leave to the hardware, as a logarithm. */
+static uint32_t hardware_part(int64_t scale)
 {
     uint32_t shift = (uint32_t)min_unsigned((uint64_t)__builtin_ctzll((uint64_t)scale), 3);
     int64_t rest = scale >> shift;
-    if (rest != 1 && rest != 3 && rest != 5 && rest != 9) {
-        rest = scale;
-        shift = 0;
-    }
-    address->index = rest == 1 ? index : new_general(selector, 8);
-    if (rest != 1)
-        emit_multiply(selector, 8, address->index, index, rest);
-    address->mode |= (uint8_t)shift;
+    return rest == 1 || rest == 3 || rest == 5 || rest == 9 ? shift : 0;
 }
 
-/* Leaves a scale that the hardware has, or else one for set_index. */
-static VReg use_index(Selector *selector, Sum *sum)
+/* The index, extended to 64 bits and multiplied. */
+static VReg use_multiple(Selector *selector, Value index, int64_t factor)
 {
-    if (sum->scale > 8 && is_power_of_two((uint64_t)sum->scale) && size_of(selector, sum->index) == 8) {
-        VReg offset = new_general(selector, 8);
-        if (select_shifted_field(selector, offset, sum->index, floor_log2((uint64_t)sum->scale))) {
-            sum->scale = 1;
-            return offset;
-        }
-    }
-    return use_term(selector, sum, sum->index);
+    if (factor == 1)
+        return use_sign_extended(selector, index, 8);
+    VReg result = new_general(selector, 8);
+    if (!is_power_of_two((uint64_t)factor) || size_of(selector, index) < 8 ||
+        !select_shifted_field(selector, result, index, floor_log2((uint64_t)factor)))
+        emit_multiply(selector, 8, result, use_sign_extended(selector, index, 8), factor);
+    return result;
+}
+
+static void set_index(Selector *selector, Address *address, Value index, int64_t scale)
+{
+    address->mode |= (uint8_t)hardware_part(scale);
+    address->index = use_multiple(selector, index, scale >> hardware_part(scale));
+}
+
+/* Several accesses can share what a getelementptr multiplies, and each add the base for itself. */
+static VReg use_shared_offset(Selector *selector, Value gep)
+{
+    VReg *offset = map_slot(selector->compilation->scratch, &selector->by_products, gep);
+    result_of(selector, gep);
+    return *offset = *offset ?: new_general(selector, 8);
 }
 
 static Address address_of_sum(Selector *selector, Sum sum)
@@ -265,12 +277,17 @@ static Address address_of_sum(Selector *selector, Sum sum)
     if (!sum.index)
         return address;
 
-    /* With no base the displacement takes four bytes. */
-    VReg index = use_index(selector, &sum);
-    if (!sum.base && sum.scale == 2)
-        address.base = address.index = index;
-    else
-        set_index(selector, &address, index, sum.scale);
+    if (sum.is_shared_offset) {
+        address.index = use_shared_offset(selector, sum.index);
+        address.mode = (uint8_t)hardware_part(sum.scale);
+    } else if (!sum.base && sum.scale == 2) { /* With no base the displacement takes four bytes. */
+        address.base = address.index = use_term(selector, &sum, sum.index);
+    } else if (sum.size < 8) {
+        address.index = use_value(selector, sum.index);
+        address.mode = (uint8_t)hardware_part(sum.scale);
+    } else {
+        set_index(selector, &address, sum.index, sum.scale);
+    }
     return address;
 }
 
@@ -332,7 +349,7 @@ static void select_long_gep(Selector *selector, Value gep)
     TypeId type = inst->element_type;
     GepSteps steps = {0};
     for (uint32_t i = 1; i <= inst->operand_count; i++) {
-        VReg term = NO_VREG;
+
         steps.index = NO_VALUE;
         steps.stride = 1;
         if (i < inst->operand_count)
@@ -340,22 +357,38 @@ static void select_long_gep(Selector *selector, Value gep)
         else if (fits_32_bits((int64_t)steps.offset))
             address.displacement = (int32_t)steps.offset;
         else
-            term = use_number(selector, steps.offset);
-        if (steps.index)
-            term = use_sign_extended(selector, steps.index, 8);
-        if (term && address.index) {
+            steps.index = int_constant(selector->module, I64_TYPE, steps.offset);
+        if (steps.index && address.index) {
             VReg so_far = new_general(selector, 8);
             emit_sum(selector, 8, so_far, address);
             address = (Address){.base = so_far};
         }
-        if (term)
-            set_index(selector, &address, term, steps.stride);
+        if (steps.index)
+            set_index(selector, &address, steps.index, steps.stride);
     }
+    emit_sum(selector, 8, result_of(selector, gep), address);
+}
+
+static void select_shared_gep(Selector *selector, Value gep, VReg offset)
+{
+    GepSteps steps = steps_of(selector, gep);
+    Address address = {0};
+    set_index(selector, &address, steps.index, steps.stride);
+    alias_vreg(selector, offset, address.index);
+    if (!is_part_requested(selector, gep, 0))
+        return;
+    address.base = use_value(selector, operand_of(selector, gep, 0));
+    address.displacement = (int32_t)steps.offset;
     emit_sum(selector, 8, result_of(selector, gep), address);
 }
 
 void select_gep(Selector *selector, Value gep)
 {
+    VReg shared = has_one_use(selector->function, gep) ? NO_VREG : map_get(&selector->by_products, gep);
+    if (shared) {
+        select_shared_gep(selector, gep, shared);
+        return;
+    }
     Sum sum = {.size = 8};
     if (!add_gep(selector, &sum, gep, 1)) {
         select_long_gep(selector, gep);
@@ -363,13 +396,13 @@ void select_gep(Selector *selector, Value gep)
     }
     bool is_pair = sum.base && sum.index && !sum.displacement && size_of(selector, sum.base) == 8;
     VReg result = result_of(selector, gep);
-    if (is_pair && sum.scale == 1 && size_of(selector, sum.index) == 8 &&
-        (is_in_memory(selector, sum.base) || is_in_memory(selector, sum.index))) {
+    bool is_plain_pair = is_pair && sum.scale == 1 && size_of(selector, sum.index) == 8;
+    if (is_plain_pair && is_foldable(selector, sum.base) && negation_operand(selector->function, sum.base)) {
+        emit_operation(selector, X86_SUB, 8, result, sum.index, negation_operand(selector->function, sum.base));
+    } else if (is_plain_pair && (is_in_memory(selector, sum.base) || is_in_memory(selector, sum.index))) {
         emit_operation(selector, X86_ADD, 8, result, sum.base, sum.index);
     } else if (is_pair && sum.scale > 9 && is_in_memory(selector, sum.base)) {
-        VReg index = use_index(selector, &sum), offset = sum.scale == 1 ? index : new_general(selector, 8);
-        if (sum.scale != 1)
-            emit_multiply(selector, 8, offset, index, sum.scale);
+        VReg offset = use_multiple(selector, sum.index, sum.scale);
         emit_with_source(selector, X86_ADD, 8, sum.base, OPERANDS(def_operand(result), tied_operand(offset)));
     } else {
         emit_sum(selector, 8, result, address_of_sum(selector, sum));

@@ -1,7 +1,7 @@
 /* Addition, subtraction, multiplication and division, with and without overflow. */
 #include "target/x86/select/internal.h"
 
-enum { DIVISION_PAIR_LIMIT = 8 };
+enum { DIVISION_PAIR_LIMIT = 8, LARGEST_LEA_PRODUCT = 9 * 9 };
 
 void emit_operation(Selector *selector, uint16_t opcode, uint8_t size, VReg result, Value left, Value right)
 {
@@ -35,7 +35,7 @@ static bool select_with_boolean(Selector *selector, Value inst, Value other, Val
         is_foldable_as(selector, boolean, OP_ICMP) ? emit_carry_comparison(selector, boolean) : CC_ALWAYS;
     if (condition == CC_ALWAYS)
         emit_binary(selector, is_added ? X86_ADD : X86_SUB, size, result, source,
-                    use_zero_extended(selector, boolean, size));
+                    is_signed ? use_zero_extended(selector, boolean, size) : use_value(selector, extension));
     else
         emit_update(selector, is_added == (condition == CC_B) ? X86_ADC : X86_SBB, size, result, source,
                     condition == CC_AE ? -1 : 0);
@@ -134,10 +134,14 @@ void select_mul(Selector *selector, Value inst)
     int64_t factor;
     if (is_constant_kind(selector->module, left, CONSTANT_INT))
         SWAP(left, right);
-    if (match_signed_int(selector->module, right, &factor))
-        emit_multiply(selector, size, result_of(selector, inst), use_value(selector, left), factor);
-    else
+    if (!match_signed_int(selector->module, right, &factor))
         emit_operation(selector, X86_IMUL, size, result_of(selector, inst), left, right);
+    else if ((factor < 0 || factor > LARGEST_LEA_PRODUCT) && fits_32_bits(factor) && size == size_of(selector, left) &&
+             is_in_memory(selector, left))
+        with_immediate((int32_t)factor,
+                       emit_with_source(selector, X86_IMUL, size, left, OPERANDS(def_of(selector, inst))));
+    else
+        emit_multiply(selector, size, result_of(selector, inst), use_value(selector, left), factor);
 }
 
 static VReg use_extended(Selector *selector, Value value, uint8_t size, bool is_signed)

@@ -116,7 +116,7 @@ static uint32_t width_of_number(Search *search, Value value)
     case OP_LOAD: return signed_load_size(selector, value) ? UNKNOWN : width;
     case OP_UDIV:
     case OP_UREM: return width;
-    case OP_ZEXT: return width_of(selector, operands.items[0]);
+    case OP_ZEXT: return width == 8 ? UNKNOWN : width_of(selector, operands.items[0]);
     case OP_SIGN_BITS: return (uint32_t)element_count(selector->module, type_of(selector->function, operands.items[0]));
     case OP_AND:
         return is_constant(operands.items[1])
@@ -237,7 +237,7 @@ VReg use_zero_extended(Selector *selector, Value value, uint8_t size)
 void select_zero_extension(Selector *selector, Value inst)
 {
     Value source = operand_of(selector, inst, 0);
-    if (is_zero_extended(selector, source))
+    if (size_of(selector, inst) == 1 ? is_boolean_byte(selector, source) : is_zero_extended(selector, source))
         alias_vreg(selector, result_of(selector, inst), use_value(selector, source));
     else
         emit_zero_extension(selector, result_of(selector, inst), source);
