@@ -1,6 +1,5 @@
-/* Floating-point intrinsics, as simpler operations or as calls to the math library; and the constrained ones. */
+/* Floating-point intrinsics, as simpler operations or as calls to the math library. */
 #include "codegen/legalize/steps.h"
-#include "ir/fold.h"
 
 /* ---- Signs and classes, on the bits ---- */
 
@@ -245,39 +244,4 @@ Value lower_float_intrinsic(Legalizer *legalizer, Value inst)
     if (type == HALF_TYPE || type == BFLOAT_TYPE)
         return compute_in_wider_float(legalizer, inst, intrinsic == INTRINSIC_FMA ? DOUBLE_TYPE : FLOAT_TYPE);
     return call_math_library(legalizer, inst, intrinsic);
-}
-
-/* ---- Constrained operations. Nothing moves or merges instructions from here on, so the plain ones will do. ---- */
-
-static Value build_unconstrained(Legalizer *legalizer, Value inst, Text name, IdSpan operands)
-{
-    TypeId type = value_type(legalizer, inst);
-    Flags flags = inst_at(legalizer->function, inst)->flags;
-    if (text_starts_with(name, TEXT("fcmp"))) {
-        Inst shape = {
-            .opcode = OP_FCMP,
-            .predicate = constrained_predicate(legalizer->module, input(legalizer, inst, 2)),
-            .flags = text_is(name, "fcmps") ? FLAG_SIGNALING : 0,
-            .type = type,
-        };
-        return build(&legalizer->builder, shape, operands, NO_IDS);
-    }
-    for (Opcode opcode = OP_FADD; opcode <= OP_FPEXT; opcode++)
-        if (opcode != OP_TRUNC && text_is(name, opcode_info[opcode].keyword))
-            return build(&legalizer->builder, (Inst){.opcode = opcode, .flags = flags, .type = type}, operands, NO_IDS);
-    Intrinsic plain = intrinsic_from_name(arena_format(legalizer->scratch, "llvm." TEXT_FORMAT, TEXT_ARGUMENT(name)));
-    return build_intrinsic(&legalizer->builder, plain, type, operands);
-}
-
-Value lower_constrained(Legalizer *legalizer, Value inst)
-{
-    Text name =
-        text_after(intrinsic_base_name(intrinsic_of(legalizer->function, inst)), strlen("experimental.constrained."));
-    IdSpan operands = inputs_of(legalizer, inst);
-    while (value_type(legalizer, vec_last(&operands)) == METADATA_TYPE)
-        operands.count--;
-    legalizer->is_strict = true;
-    Value result = build_unconstrained(legalizer, inst, name, operands);
-    keep_alive(legalizer, result);
-    return result;
 }

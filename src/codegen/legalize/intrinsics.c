@@ -166,14 +166,26 @@ static bool is_float_arithmetic(const Legalizer *legalizer, Value inst, Intrinsi
            !memchr(intrinsic_base_name(intrinsic).bytes, '.', intrinsic_base_name(intrinsic).length);
 }
 
+void refuse_intrinsic(const Legalizer *legalizer, Value call)
+{
+    Text name = global_name(legalizer->module, as_global(legalizer->module, callee_of(legalizer->function, call)));
+    refuse(legalizer->compilation, call, "the intrinsic " TEXT_FORMAT, TEXT_ARGUMENT(name));
+}
+
 static Value keep_for_target(Legalizer *legalizer, Value inst)
 {
     TypeId type = value_type(legalizer, inst);
-    if (is_integer_type(legalizer->module, type) && !is_legal_type(legalizer, type)) {
-        Text name = global_name(legalizer->module, called_function(legalizer->function, inst));
-        refuse(legalizer->compilation, inst, "the intrinsic " TEXT_FORMAT, TEXT_ARGUMENT(name));
-    }
+    if (is_integer_type(legalizer->module, type) && !is_legal_type(legalizer, type))
+        refuse_intrinsic(legalizer, inst);
     return inst;
+}
+
+/* Any other that gets here with a vector is one that neither the target nor the vector lowerings know. */
+static bool takes_whole_vectors(const Legalizer *legalizer, Value call, Intrinsic intrinsic)
+{
+    return intrinsic == INTRINSIC_FAKE_USE ||
+           (intrinsic == INTRINSIC_EXPERIMENTAL_MEMSET_PATTERN &&
+            is_integer_type(legalizer->module, value_type(legalizer, input(legalizer, call, 2))));
 }
 
 Value lower_intrinsic(Legalizer *legalizer, Value inst)
@@ -182,6 +194,8 @@ Value lower_intrinsic(Legalizer *legalizer, Value inst)
     Value left_over = lower_marker(legalizer, inst, intrinsic), first = input(legalizer, inst, 0);
     if (left_over)
         return left_over;
+    if (legalizer->has_vectors && !takes_whole_vectors(legalizer, inst, intrinsic))
+        refuse_intrinsic(legalizer, inst);
     if (is_integer_arithmetic(intrinsic))
         return lower_integer_intrinsic(legalizer, inst);
     if (is_block_write_intrinsic(intrinsic))

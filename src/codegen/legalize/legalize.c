@@ -224,6 +224,8 @@ static Value lower(Legalizer *legalizer, Value inst)
     default: break;
     }
     legalizer->has_vectors = involves_vectors(legalizer, inst);
+    if (intrinsic_of(function, inst) >= INTRINSIC_VP_ABS && intrinsic_of(function, inst) <= INTRINSIC_VP_ZEXT)
+        return lower_predicated(legalizer, inst);
     Value result = legalizer->legality->lower(legalizer, inst);
     if (!result && is_atomic_access(inst_at(function, inst)))
         result = lower_atomic(legalizer, inst);

@@ -9,12 +9,14 @@ Lowering lower_integer_operation; /* Arithmetic and comparisons. */
 Lowering lower_integer_resize, lower_integer_load, lower_integer_store;
 Lowering lower_integer_intrinsic, lower_wide_operation, lower_wide_intrinsic, lower_wide_division;
 Lowering lower_float_operation, lower_float_conversion, lower_float_intrinsic, lower_bitcast;
-Lowering lower_constrained;
+Lowering lower_constrained, lower_predicated;
+
+_Noreturn void refuse_intrinsic(const Legalizer *legalizer, Value call);
 Lowering lower_aggregate_access; /* Loads, stores, extractvalue and insertvalue. */
 Lowering lower_atomic, lower_block_write, lower_pattern_fill, lower_library_call, lower_intrinsic;
 
 /* The builder's hook. */
-Value fold_built(void *legalizer, Value inst);
+Value fold_built(void *state, Value inst);
 
 /* Whether the constant is or holds an expression that selection cannot take; and the instructions to compute it. */
 bool needs_instructions(Module *module, Value constant);

@@ -5,7 +5,7 @@
 /* For an instruction or intrinsic whose result or first operand is a float, other than fcmp. False if it has no rule.
  */
 bool select_float(Selector *selector, Value inst);
-VReg select_float_constant(Selector *selector, Value constant);
+VReg select_float_constant(Selector *selector, Value value);
 ConditionCode emit_float_compare(Selector *selector, Value compare);
 
 /* x86_fp80 is held in the low bytes of a vector register, and visits the x87 stack only within one instruction's code.

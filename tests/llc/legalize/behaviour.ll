@@ -169,6 +169,22 @@ define void @pairs(double %x) {
   ret void
 }
 
+; Lane 1 is masked and lane 3 is past the length, so neither is divided by zero, stored or summed.
+define void @predicated(<4 x i32> %divisors, i32 %length) {
+  %slot = alloca <4 x i32>
+  store <4 x i32> splat (i32 100), ptr %slot
+  %mask = bitcast i4 13 to <4 x i1>
+  %loaded = call <4 x i32> @llvm.vp.load(ptr %slot, <4 x i1> %mask, i32 %length)
+  %quotients = call <4 x i32> @llvm.vp.udiv(<4 x i32> %loaded, <4 x i32> %divisors, <4 x i1> %mask, i32 %length)
+  %doubled = call <4 x i32> @llvm.vp.add(<4 x i32> %quotients, <4 x i32> %quotients, <4 x i1> %mask, i32 %length)
+  call void @llvm.vp.store(<4 x i32> %doubled, ptr %slot, <4 x i1> %mask, i32 %length)
+  %all = load <4 x i32>, ptr %slot
+  %sum = call i32 @llvm.vp.reduce.add(i32 1, <4 x i32> %all, <4 x i1> splat (i1 true), i32 %length)
+  %is_sum = icmp eq i32 %sum, 161
+  call void @require(i1 %is_sum, i32 80)
+  ret void
+}
+
 ; The dead branch would not link.
 define void @questions(i32 %unknown) {
   %is_known = call i1 @llvm.is.constant(i32 %unknown)
@@ -189,6 +205,7 @@ define i32 @main() {
   call void @fixed_point(i8 6)
   call void @atomics()
   call void @pairs(double 6.5)
+  call void @predicated(<4 x i32> <i32 5, i32 0, i32 10, i32 0>, i32 3)
   call void @questions(i32 1)
   ret i32 0
 }
