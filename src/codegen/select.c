@@ -369,6 +369,19 @@ static void add_edges(Selector *selector, BlockId id, const double *probabilitie
             machine_block(machine, successors.items[i])->is_address_taken = true;
 }
 
+/* Most blocks have one or two edges on each side, far fewer than a list that grows would make room for. */
+static void reserve_edges(Selector *selector, IdSpan order)
+{
+    Arena *arena = selector->machine->arena;
+    for_each (id, &order) {
+        MBlock *block = machine_block(selector->machine, *id);
+        block->successors.capacity = successors_of(selector->function, *id).count;
+        block->successors.items = arena_array(arena, block->successors.capacity, sizeof(Edge));
+        block->predecessors.capacity = predecessors_of(selector->function, *id).count;
+        block->predecessors.items = arena_array(arena, block->predecessors.capacity, sizeof(BlockId));
+    }
+}
+
 static void make_blocks(Selector *selector)
 {
     MFunction *machine = selector->machine;
@@ -390,6 +403,7 @@ static void make_blocks(Selector *selector)
     }
     IdSpan order = forest->loops[NO_LOOP].blocks;
     vec_reserve(machine->arena, &machine->order, order.count);
+    reserve_edges(selector, order);
     for_each (id, &order) {
         vec_push(machine->arena, &machine->order, *id);
         add_edges(selector, *id, probabilities[*id]);

@@ -1,5 +1,6 @@
 /* Runs the steps of block layout, and tidies the graph between them. */
 #include "codegen/layout/internal.h"
+#include "support/bitset.h"
 
 /* The first block from here on that does something. An endless loop of empty blocks keeps one of them. */
 static BlockId destination_of(const MFunction *machine, BlockId *destinations, BlockId start)
@@ -38,6 +39,20 @@ static void skip_empty_blocks(MFunction *machine, const LayoutRules *rules, Aren
     machine->order.count = count;
 }
 
+/* For blocks that were copied into all that led to them. */
+static void drop_unentered_blocks(MFunction *machine, Arena *scratch)
+{
+    BitSet entered = bitset_new(scratch, machine->blocks.count);
+    for_each (id, &machine->order)
+        for_each (edge, &machine_block(machine, *id)->successors)
+            bitset_add(&entered, edge->target);
+    uint32_t count = 0;
+    for_each (id, &machine->order)
+        if (bitset_contains(&entered, *id) || is_pinned(machine, *id))
+            machine->order.items[count++] = *id;
+    machine->order.count = count;
+}
+
 static void list_predecessors(MFunction *machine)
 {
     for_each (id, &machine->order)
@@ -61,7 +76,7 @@ void lay_out_blocks(Compilation *compilation, const LayoutRules *rules)
     if (may_share && merge_tails(compilation, rules))
         skip_empty_blocks(machine, rules, compilation->scratch);
     order_blocks(compilation, rules);
-    if (may_share && !size_priority(compilation->pass))
-        duplicate_tails(compilation, rules);
+    if (may_share && !size_priority(compilation->pass) && duplicate_tails(compilation, rules))
+        drop_unentered_blocks(machine, compilation->scratch);
     list_predecessors(machine);
 }

@@ -164,34 +164,33 @@ static float saving(const Placer *placer, BlockId from, BlockId to)
     return ends_in_jump(block) ? JUMP_SAVING * best : best;
 }
 
-static float gain_of_rotation(const Placer *placer, BlockId first, BlockId bottom)
+/* What is saved at both ends of the loop if it ends with `bottom`, less what is lost by cutting it there. */
+static float worth_of_bottom(const Placer *placer, BlockId before, BlockId bottom)
 {
-    BlockId before = placer->nodes[first].previous, top = placer->nodes[bottom].next;
-    if (bottom == before || bottom == placer->last)
-        return 0;
-    return saving(placer, placer->last, first) - saving(placer, bottom, top) + saving(placer, before, top) -
-           saving(placer, before, first) + saving(placer, bottom, NO_BLOCK) - saving(placer, placer->last, NO_BLOCK);
+    BlockId top = placer->nodes[bottom].next;
+    return saving(placer, before, top) + saving(placer, bottom, NO_BLOCK) - saving(placer, bottom, top);
 }
 
-/* The loop runs from `first` to the last block placed. It is cut only beside a block of its own. */
+/* The loop runs from its header to the last block placed. It is closed to a ring, and cut after the best bottom: a
+ * block of its own, or the one before such a block. */
 static void close_loop(Placer *placer)
 {
     Region *region = &placer->regions[placer->loop];
-    BlockId first = region->header, bottom = NO_BLOCK, before = placer->nodes[first].previous;
-    float best = LEAST_ROTATION_GAIN * region->frequency;
+    BlockId before = placer->nodes[region->header].previous, bottom = placer->last;
+    link_blocks(placer, placer->last, region->header);
+    float best = worth_of_bottom(placer, before, bottom) + LEAST_ROTATION_GAIN * region->frequency;
     for (BlockId id = region->own_blocks; id; id = placer->nodes[id].next_of_loop) {
-        float after = gain_of_rotation(placer, first, id),
-              ahead = gain_of_rotation(placer, first, placer->nodes[id].previous);
-        if (after > best || ahead > best) {
-            bottom = after >= ahead ? id : placer->nodes[id].previous;
-            best = after >= ahead ? after : ahead;
+        BlockId candidates[] = {id, placer->nodes[id].previous};
+        for (uint32_t i = 0; i < 1u + (block_by(placer, candidates[1])->loop != placer->loop); i++) {
+            float worth = worth_of_bottom(placer, before, candidates[i]);
+            if (worth > best) {
+                best = worth;
+                bottom = candidates[i];
+            }
         }
     }
-    if (bottom) {
-        link_blocks(placer, before, placer->nodes[bottom].next);
-        link_blocks(placer, placer->last, first);
-        placer->last = bottom;
-    }
+    link_blocks(placer, before, placer->nodes[bottom].next);
+    placer->last = bottom;
     if (placer->aligns_loops && region->frequency >= LEAST_ALIGNED_FREQUENCY)
         block_by(placer, placer->nodes[before].next)->alignment = alignment_from_bytes(placer->rules->loop_alignment);
     region->is_open = false;

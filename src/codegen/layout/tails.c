@@ -9,6 +9,7 @@ enum {
     MOST_COPIED_WEIGHT = 3,
     MOST_COPIED_TABLE_JUMP = 6,
     MOST_COPIED_DISPATCH = 20, /* Of a block that ends in a computed goto. */
+    COPY_LIMIT = 2,            /* For one block. */
     EDGE_BUDGET_PER_BLOCK = 64,
 };
 static const float HOT_SHARE = 0.2f;
@@ -148,14 +149,16 @@ static bool merge_tail_of(Merger *merger, BlockId id)
     return true;
 }
 
-/* An indirect jump is better left to be copied, and so is what leads to one. */
-static bool may_lose_tail(const MFunction *machine, const MBlock *block)
+static bool is_computed_goto(const MFunction *machine, const MBlock *block)
 {
-    if (!block->successors.count)
-        return true;
-    const MBlock *next = machine_block(machine, block->successors.items[0].target);
-    return block->successors.count <= 2 && !next->is_address_taken &&
-           !(next->successors.count && machine_block(machine, next->successors.items[0].target)->is_address_taken);
+    return block->successors.count && machine_block(machine, block->successors.items[0].target)->is_address_taken;
+}
+
+/* Or jumps to a block that does. */
+static bool ends_in_computed_goto(const MFunction *machine, const MBlock *block)
+{
+    return is_computed_goto(machine,
+                            ends_in_jump(block) ? machine_block(machine, block->successors.items[0].target) : block);
 }
 
 static void visit(Merger *merger, BlockId id)
@@ -166,7 +169,7 @@ static void visit(Merger *merger, BlockId id)
     for_each (edge, &machine_block(machine, id)->successors)
         if (merger->has_merged && only_jumps(machine, edge->target))
             redirect_edge(machine, edge, machine_block(machine, edge->target)->successors.items[0].target);
-    if (!may_lose_tail(machine, machine_block(machine, id)))
+    if (machine_block(machine, id)->successors.count > 2 || ends_in_computed_goto(machine, machine_block(machine, id)))
         return;
     bool is_empty = false;
     while (!is_empty && merge_tail_of(merger, id)) {
@@ -220,18 +223,15 @@ static uint32_t copying_allowance(const MFunction *machine, const LayoutRules *r
     bool is_hot = block->frequency >= HOT_SHARE * around && block->frequency >= HOT_SHARE;
     if (!target->successors.count)
         return is_hot ? MOST_COPIED_WEIGHT : 1;
+    if (block->loop && ends_in_computed_goto(machine, target)) /* Each copy is predicted by itself. */
+        return MOST_COPIED_DISPATCH;
     if (ends_in_jump(target))
         return is_hot ? MOST_COPIED_WEIGHT - 1 : 0;
-
-    const Edge *edges = target->successors.items;
     if (machine_block(machine, vec_last(&target->successors).target)->is_landing_pad)
         return 0;
-
-    /* Each copy of an indirect jump is predicted by itself. */
     if (!rules->is_two_way_branch(&vec_last(&target->insts)))
-        return !block->loop                                                ? 0
-               : machine_block(machine, edges[0].target)->is_address_taken ? MOST_COPIED_DISPATCH
-                                                                           : MOST_COPIED_TABLE_JUMP;
+        return block->loop ? MOST_COPIED_TABLE_JUMP : 0;
+    const Edge *edges = target->successors.items;
     return is_hot && (block->loop || edges[0].target == following || edges[1].target == following) ? MOST_COPIED_WEIGHT
                                                                                                    : 0;
 }
@@ -249,20 +249,24 @@ static void append_copy(MFunction *machine, MBlock *block, const MBlock *target)
         vec_push(machine->arena, &block->successors, *edge);
 }
 
-void duplicate_tails(Compilation *compilation, const LayoutRules *rules)
+bool duplicate_tails(Compilation *compilation, const LayoutRules *rules)
 {
     MFunction *machine = compilation->machine;
+    bool has_copied = false;
     int64_t edge_budget = (int64_t)EDGE_BUDGET_PER_BLOCK * machine->order.count;
     for (uint32_t i = 0; i < machine->order.count; i++) {
         MBlock *block = machine_block(machine, machine->order.items[i]);
         BlockId following = i + 1 < machine->order.count ? machine->order.items[i + 1] : NO_BLOCK;
-        if (!ends_in_jump(block) || block->successors.items[0].target == following)
-            continue;
-        const MBlock *target = machine_block(machine, block->successors.items[0].target);
-        if (target != block && target->successors.count <= edge_budget &&
-            is_light(compilation, rules, target, copying_allowance(machine, rules, block, target, following))) {
+        for (uint32_t copies = 0; copies < COPY_LIMIT && ends_in_jump(block); copies++) {
+            BlockId id = block->successors.items[0].target;
+            const MBlock *target = machine_block(machine, id);
+            if (id == following || target == block || target->successors.count > edge_budget ||
+                !is_light(compilation, rules, target, copying_allowance(machine, rules, block, target, following)))
+                break;
             edge_budget -= target->successors.count;
             append_copy(machine, block, target);
+            has_copied = true;
         }
     }
+    return has_copied;
 }

@@ -59,3 +59,41 @@ done:
 
 @handlers = constant [3 x ptr] [ptr blockaddress(@interpreter, %one), ptr blockaddress(@interpreter, %two),
                                 ptr blockaddress(@interpreter, %done)]
+
+declare void @release(ptr) nounwind
+declare i32 @__gxx_personality_v0(...)
+
+; CHECK-LABEL: equal_cleanups:
+; CHECK:       call{{.*}} release
+; CHECK-NOT:   call{{.*}} release
+; CHECK:       .size equal_cleanups
+define void @equal_cleanups(ptr %p) personality ptr @__gxx_personality_v0 {
+entry:
+  invoke void @first() to label %next unwind label %one
+next:
+  invoke void @second() to label %done unwind label %other
+done:
+  ret void
+one:
+  %one.pad = landingpad {ptr, i32} cleanup
+  call void @release(ptr null)
+  unreachable
+other:
+  %other.pad = landingpad {ptr, i32} cleanup
+  call void @release(ptr null)
+  unreachable
+}
+
+; Only one of the calls may unwind, and the table of call sites must tell them apart.
+; CHECK-LABEL: unwinds_or_not:
+; CHECK-COUNT-2: call{{.*}} fail
+define void @unwinds_or_not(i1 %c) personality ptr @__gxx_personality_v0 {
+entry:
+  br i1 %c, label %yes, label %no
+yes:
+  call void @fail(i32 1, i32 2) nounwind
+  unreachable
+no:
+  call void @fail(i32 1, i32 2)
+  unreachable
+}

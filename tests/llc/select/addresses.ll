@@ -98,3 +98,38 @@ define i32 @compound_sum(i32 %a, i32 %b) {
   %result = add i32 %sum, 7
   ret i32 %result
 }
+
+; CHECK-LABEL: shared_offset:
+; CHECK:       shlq $4, %rsi
+; CHECK-NEXT:  movq (%rdi,%rsi), %rax
+; CHECK-NEXT:  xorq 8(%rdi,%rsi), %rax
+define i64 @shared_offset(ptr %p, i64 %i) {
+  %pair = getelementptr [2 x i64], ptr %p, i64 %i
+  %next = getelementptr i8, ptr %pair, i64 8
+  %first = load i64, ptr %pair
+  %second = load i64, ptr %next
+  %both = xor i64 %first, %second
+  ret i64 %both
+}
+
+; CHECK-LABEL: field_as_index:
+; CHECK:       shrl $12, %esi
+; CHECK-NEXT:  andl $4080, %esi
+; CHECK-NEXT:  movq (%rdi,%rsi), %rax
+define i64 @field_as_index(ptr %p, i32 %word) {
+  %shifted = lshr i32 %word, 16
+  %field = and i32 %shifted, 255
+  %index = zext i32 %field to i64
+  %pair = getelementptr [2 x i64], ptr %p, i64 %index
+  %value = load i64, ptr %pair
+  ret i64 %value
+}
+
+; CHECK-LABEL: steps_back:
+; CHECK-NOT:   neg
+; CHECK:       subq %rsi,
+define ptr @steps_back(ptr %p, i64 %n) {
+  %back = sub i64 0, %n
+  %result = getelementptr i8, ptr %p, i64 %back
+  ret ptr %result
+}

@@ -84,3 +84,26 @@ define void @stored_bit(i8 %byte, ptr %p) {
   store i1 %bit, ptr %p
   ret void
 }
+
+; CHECK-LABEL: signed_from_the_start:
+; CHECK:       movslq (%rdi), %rax
+; CHECK-NEXT:  movl %eax, (%rsi)
+; CHECK-NEXT:  ret
+define i64 @signed_from_the_start(ptr %p, ptr %q) {
+  %narrow = load i32, ptr %p
+  %wide = sext i32 %narrow to i64
+  store i32 %narrow, ptr %q
+  ret i64 %wide
+}
+
+; Such a load has not cleared its upper half.
+; CHECK-LABEL: extended_both_ways:
+; CHECK:       movslq (%rdi), %rax
+; CHECK-NEXT:  movl %eax, %e
+define i64 @extended_both_ways(ptr %p, ptr %q) {
+  %narrow = load i32, ptr %p
+  %signed = sext i32 %narrow to i64
+  %unsigned = zext i32 %narrow to i64
+  store i64 %unsigned, ptr %q
+  ret i64 %signed
+}

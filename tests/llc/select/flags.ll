@@ -101,3 +101,67 @@ define i32 @zero_or_value(i32 %x, i32 %y) {
   %result = select i1 %is_seven, i32 0, i32 %y
   ret i32 %result
 }
+
+; CHECK-LABEL: releases:
+; CHECK:       decl (%rdi)
+; CHECK-NEXT:  j{{n?e}}
+define void @releases(ptr %p) {
+  %count = load i32, ptr %p
+  %less = add i32 %count, -1
+  store i32 %less, ptr %p
+  %is_last = icmp eq i32 %less, 0
+  br i1 %is_last, label %free, label %done
+free:
+  store volatile i8 0, ptr %p
+  br label %done
+done:
+  ret void
+}
+
+; The new count is wanted in a register too.
+; CHECK-LABEL: releases_and_tells:
+; CHECK:       movl (%rdi), %eax
+; CHECK-NEXT:  decl %eax
+define i32 @releases_and_tells(ptr %p) {
+  %count = load i32, ptr %p
+  %less = add i32 %count, -1
+  store i32 %less, ptr %p
+  %is_last = icmp eq i32 %less, 0
+  br i1 %is_last, label %free, label %done
+free:
+  store volatile i8 0, ptr %p
+  br label %done
+done:
+  ret i32 %less
+}
+
+; CHECK-LABEL: three_ways:
+; CHECK:       cmpl
+; CHECK-NOT:   cmpl
+; CHECK:       .size three_ways
+define void @three_ways(i32 %a, i32 %b, ptr %p) {
+  %is_less = icmp slt i32 %a, %b
+  br i1 %is_less, label %less, label %other
+other:
+  %is_equal = icmp eq i32 %a, %b
+  br i1 %is_equal, label %equal, label %done
+less:
+  store volatile i8 0, ptr %p
+  br label %done
+equal:
+  store volatile i8 1, ptr %p
+  br label %done
+done:
+  ret void
+}
+
+; The shift waits for the other use of its operand, and so needs no copy.
+; CHECK-LABEL: delayed_update:
+; CHECK:       movl %esi, (%rdi)
+; CHECK-NEXT:  shrl $5, %esi
+define void @delayed_update(ptr %p, i32 %x) {
+  %shifted = lshr i32 %x, 5
+  store volatile i32 %x, ptr %p
+  store volatile i32 %shifted, ptr %p
+  ret void
+}
