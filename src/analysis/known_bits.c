@@ -335,6 +335,21 @@ static KnownBits bits_of_pieces(Query query, Value value, uint32_t width)
     return resized(known, width, false);
 }
 
+/* For a bitcast that makes each lane out of two. */
+static KnownBits bits_of_merged_lanes(Query query, Value source, uint32_t width)
+{
+    const Module *module = query.function->module;
+    TypeId type = type_of(query.function, source);
+    if (query.cache || module->layout.is_big_endian || !is_fixed_vector_type(module, type) ||
+        2 * integer_width(module, type) != width || element_count(module, type) > 32)
+        return nothing_known(width);
+    query.lanes = UINT32_MAX / 3;
+    KnownBits low = known_bits(query, source);
+    query.lanes <<= 1;
+    KnownBits high = known_bits(query, source);
+    return (KnownBits){low.zeros | high.zeros << width / 2, low.ones | high.ones << width / 2, width};
+}
+
 bool lanes_of_operand(Query *query, Value inst, uint32_t index)
 {
     const Function *function = query->function;
@@ -415,6 +430,7 @@ static KnownBits bits_of_definition(Query query, Value value, uint32_t width)
     case OP_SEXT: return resized(known_bits(next, operands[0]), width, inst->opcode == OP_SEXT);
     case OP_BLEND:
     case OP_SELECT: return bits_of_either(next, operands[1], operands[2]);
+    case OP_BITCAST: return bits_of_merged_lanes(next, operands[0], width);
     case OP_NARROW:
     case OP_PIECES: return bits_of_pieces(next, value, width);
     case OP_SIGN_BITS:

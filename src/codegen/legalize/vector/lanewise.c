@@ -154,6 +154,9 @@ static Value lower_vector_intrinsic(Legalizer *legalizer, Value inst)
         return lower_masked_access(legalizer, inst);
     if (is_always_by_lane(intrinsic) || match_overflow_intrinsic(intrinsic, &opcode, &no_wrap))
         return split_lanewise(legalizer, inst, 1);
+    if (intrinsic == INTRINSIC_IS_FPCLASS &&
+        lanes_per_part(legalizer, value_type(legalizer, input(legalizer, inst, 0))) > 1)
+        return expand_float_intrinsic(legalizer, inst);
     if (intrinsic == INTRINSIC_LRINT)
         return width_of(legalizer, inst) <= 32 ? lower_lanewise(legalizer, inst, NULL)
                                                : split_lanewise(legalizer, inst, 1);

@@ -299,8 +299,21 @@ static void pool_constants(Legalizer *legalizer, Lanes *lanes)
             lanes->places[i] = (Place){pooled, i};
 }
 
+/* A scalar that was taken out of a vector need not leave the vector registers. */
+static void undo_extractions(Legalizer *legalizer, Lanes *lanes)
+{
+    for (uint32_t i = 0; i < lanes->count; i++) {
+        Lane lane = {lanes->places[i].value, SCALAR_LANE};
+        if (lanes->places[i].lane == SCALAR && lane.vector && step_back(legalizer->function, &lane) &&
+            opcode_of(legalizer->function, lane.vector) != OP_PIECES &&
+            is_legal_type(legalizer, value_type(legalizer, lane.vector)))
+            lanes->places[i] = (Place){lane.vector, lane.index};
+    }
+}
+
 static Value assemble(Legalizer *legalizer, Lanes *lanes)
 {
+    undo_extractions(legalizer, lanes);
     halve_long_sources(legalizer, lanes);
     pool_constants(legalizer, lanes);
     Lanes in_vectors = *lanes;

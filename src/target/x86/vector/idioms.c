@@ -186,6 +186,25 @@ static Value find_saturation(Finder *finder, Value clamped, uint32_t width)
                 from == 32 ? pack(finder, X86_PACKSSDW, source) : source);
 }
 
+/* Words go straight into their lanes, which saves building a wider vector and packing it. */
+static Value find_narrow_insertions(Finder *finder, Value vector, TypeId type)
+{
+    Function *function = finder->function;
+    Value scalars[MAX_LANES] = {0}, result = poison_constant(finder->module, type);
+    uint64_t lane, count = element_count(finder->module, type);
+    for (; !is_poison(finder->module, vector); vector = operand(function, vector, 0)) {
+        if (opcode_of(function, vector) != OP_INSERTELEMENT || !has_one_use(function, vector) ||
+            !match_int(finder->module, operand(function, vector, 2), &lane) || lane >= count || scalars[lane])
+            return NO_VALUE;
+        scalars[lane] = operand(function, vector, 1);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (scalars[i])
+            result = build_insert_element(&finder->builder, result,
+                                          build_cast(&finder->builder, OP_TRUNC, scalars[i], I16_TYPE), i);
+    return result;
+}
+
 static Value find_in_truncation(Finder *finder, Value truncation)
 {
     Value source = operand(finder->function, truncation, 0), shifted;
@@ -193,6 +212,8 @@ static Value find_in_truncation(Finder *finder, Value truncation)
     uint64_t amount;
     if (width != 8 && width != 16)
         return NO_VALUE;
+    if (opcode_of(finder->function, source) == OP_INSERTELEMENT)
+        return width == 16 ? find_narrow_insertions(finder, source, type_of(finder->function, truncation)) : NO_VALUE;
     if (intrinsic_of(finder->function, source) == INTRINSIC_ABS)
         return find_difference(finder, source, width);
     if (!match_with_constant(finder->function, source, OP_LSHR, &shifted, &amount))

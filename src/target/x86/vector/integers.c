@@ -129,6 +129,34 @@ static uint32_t leading_zeros_of(Simd simd, Value value)
     return known_leading_zeros(known_bits(query_of(simd), value));
 }
 
+/* Whether a constant of an `and` leaves that lane alone. */
+static bool keeps_lane(Simd simd, Value conjunction, uint32_t lane)
+{
+    Value kept = operand_of(simd.selector, conjunction, 1);
+    return is_constant(kept) && is_all_ones(simd.selector->module, constant_element(simd.selector->module, kept, lane));
+}
+
+/* The even doublewords of a shuffle within halves, without an `and` that only clears what goes to the odd ones. */
+static bool match_even_doublewords(Simd simd, Value shuffled, Vector *result)
+{
+    Selector *selector = simd.selector;
+    if (!is_foldable_as(selector, shuffled, OP_SHUFFLEVECTOR) || lanes_of(selector, shuffled).width != 4)
+        return false;
+    Value conjunction = operand_of(selector, shuffled, 0);
+    uint32_t count = lanes_of(selector, shuffled).count, lanes[4] = {0};
+    if (opcode_at(simd, conjunction) != OP_AND || lanes_of(selector, conjunction).count != count)
+        return false;
+    for (uint32_t i = 0; i < count; i += 2) {
+        uint32_t lane = mask_element(selector->module, operand_of(selector, shuffled, 2), i);
+        if (lane / 4 != i / 4 || !keeps_lane(simd, conjunction, lane) || (i >= 4 && lanes[i % 4] != lane % 4))
+            return false;
+        lanes[i % 4] = lane % 4;
+    }
+    *result = unary_by(simd, X86_PSHUFD, vector_of(operand_of(selector, conjunction, 0)),
+                       shuffle_byte(lanes[0], 1, lanes[2], 3));
+    return true;
+}
+
 /* The value without the work that only sets the upper halves of its lanes. */
 static Vector lower_halves_of(Simd simd, Value value)
 {
@@ -141,6 +169,10 @@ static Vector lower_halves_of(Simd simd, Value value)
     if (match_with_constant(selector->function, value, OP_ASHR, &inner, &bits) && bits == half &&
         match_with_constant(selector->function, inner, OP_SHL, &inner, &bits) && bits == half)
         return vector_of(inner);
+    Vector even;
+    if (half == 32 && is_foldable_as(selector, value, OP_BITCAST) &&
+        match_even_doublewords(simd, operand_of(selector, value, 0), &even))
+        return even;
     if (opcode_at(simd, value) == OP_SEXT && is_foldable(selector, value) &&
         8 * lane_bytes(simd, operand_of(simd.selector, value, 0)) == half)
         return extend_lanes(simd, operand_of(simd.selector, value, 0), half / 4, EXTEND_ANYHOW);
@@ -204,6 +236,10 @@ static Vector multiply_quadwords(Simd simd, Value left, Value right)
                       known_sign_bits(query_of(simd), right) > 32)) {
         Vector a = lower_halves_of(simd, left);
         return combine(simd, are_short ? X86_PMULUDQ : X86_PMULDQ, a, lower_halves_of(simd, right));
+    }
+    if (known_trailing_zeros(known_bits(query_of(simd), right)) >= 32) {
+        Vector lower = lower_halves_of(simd, left);
+        return shift_by(simd, X86_PSLLQ, combine(simd, X86_PMULUDQ, lower, upper_doublewords(simd, right)), 32);
     }
     if (is_left_short) {
         SWAP(left, right);

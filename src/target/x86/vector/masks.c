@@ -1,5 +1,6 @@
 /* Comparisons of lanes, and what uses their masks. x86 compares integers only for equal and for signed greater, so half
  * of the predicates give an inverted mask, which most users take as it is. */
+#include "analysis/float_class.h"
 #include "target/x86/vector/shuffle.h"
 
 /* ---- Integers ---- */
@@ -160,6 +161,11 @@ Vector blend_by_mask(Simd simd, Shape shape, Vector mask, Vector if_true, Vector
     return logic(simd, X86_POR, shape.is_float, logic(simd, X86_PANDN, shape.is_float, mask, if_false), taken);
 }
 
+static bool is_nonzero_constant(Simd simd, Value value)
+{
+    return is_constant(value) && !(possible_classes(query_of(simd), value) & (REAL_ANY_ZERO | REAL_ANY_SUBNORMAL));
+}
+
 /* minps is `a < b ? a : b`, NaNs and zeros included. */
 bool match_float_extreme(Simd simd, Value inst, uint16_t *opcode, Value *first, Value *second)
 {
@@ -170,6 +176,10 @@ bool match_float_extreme(Simd simd, Value inst, uint16_t *opcode, Value *first, 
     Value left = operand_of(simd.selector, mask, 0), right = operand_of(simd.selector, mask, 1);
     *first = operand_of(simd.selector, inst, 1);
     *second = operand_of(simd.selector, inst, 2);
+    /* Between equal numbers the choice matters only if they are zeros. */
+    bool ignores_ties = predicate < ICMP_EQ && (is_nonzero_constant(simd, left) || is_nonzero_constant(simd, right));
+    if (ignores_ties)
+        predicate = predicate & FCMP_UNO ? predicate | FCMP_OEQ : predicate & ~FCMP_OEQ;
     if (predicate == FCMP_UGE || predicate == FCMP_ULE) {
         predicate = inverse_predicate(predicate);
         SWAP(*first, *second);

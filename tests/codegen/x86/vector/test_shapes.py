@@ -170,6 +170,13 @@ class Case:
 
     def narrow_value(self, type):
         bits, kind = self.chance.choice([type.width // 2, 8, 15]), self.chance.choice(["and", "ashr", "zext", "sext"])
+        if kind == "and" and type.element == "i64" and self.chance.random() < 0.5:
+            halves = Vector(2 * type.length, "i32")
+            kept = ", ".join(f"i32 {-(i % 2 != (self.chance.random() < 0.1))}" for i in range(halves.length))
+            masked = self.emit(f"and {halves} {self.load(halves)}, <{kept}>")
+            order = ", ".join(f"i32 {i ^ 1}" for i in range(halves.length))
+            swapped = self.emit(f"shufflevector {halves} {masked}, {halves} poison, {halves} <{order}>")
+            return self.emit(f"bitcast {halves} {swapped} to {type}")
         if kind == "and":
             return self.emit(f"and {type} {self.load(type)}, {type.splat(2**bits - 1)}")
         if kind == "ashr":
@@ -195,7 +202,7 @@ class Case:
 
     def arithmetic(self, type):
         opcode = self.chance.choice(["add", "sub", "mul", "mul", "and", "or", "xor"])
-        right = self.chance.choice([self.value(type)] * 4 + [type.splat(self.chance.choice([-1, 1, 2, 7, 9, 16]))])
+        right = self.chance.choice([self.value(type)] * 4 + [type.splat(self.chance.choice([-1, 1, 2, 7, 9, 16, 77 << 32]))])
         return self.emit(f"{opcode} {self.typed(type)}, {right}")
 
     def amounts(self, type):
@@ -262,6 +269,9 @@ class Case:
 
     def compare(self, type):
         source = self.other(type, INTEGERS + REALS)
+        if source.is_real and self.chance.random() < 0.15:
+            mask = self.call(type.of("i1"), "is.fpclass", self.typed(source), f"i32 {4 * self.chance.randrange(256)}")
+            return mask if type.element == "i1" else self.emit(f"zext {type.of('i1')} {mask} to {type}")
         predicate = self.chance.choice(REAL_PREDICATES if source.is_real else INTEGER_PREDICATES)
         right = source.splat(self.chance.choice([0, -1])) if self.chance.random() < 0.2 else self.value(source)
         mask = self.emit(f"{'f' if source.is_real else 'i'}cmp {predicate} {self.typed(source)}, {right}")
