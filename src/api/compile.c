@@ -22,7 +22,9 @@ static const Backend *choose_backend(Module *module, const char *triple)
         module->triple = module_keep_text(module, text_from(triple ? triple : "x86_64-unknown-linux-gnu"));
     const Backend *backend = backend_for_triple(module->triple);
     if (!backend)
-        fail(FAILURE_INPUT, "hone cannot compile for the target '" TEXT_FORMAT "'", TEXT_ARGUMENT(module->triple));
+        fail(FAILURE_INPUT,
+             "hone cannot compile for the target '" TEXT_FORMAT "'; it writes ELF, for x86_64 and amdgcn",
+             TEXT_ARGUMENT(module->triple));
     module->target = target_for_triple(module->triple);
     if (!text_is(module->layout_text, backend->data_layout))
         module_set_layout(module, text_from(backend->data_layout));

@@ -183,7 +183,7 @@ static uint32_t sizes_of(uint16_t opcode, bool has_avx)
 
 static void add_samples_of(uint16_t opcode, bool has_avx)
 {
-    for (uint8_t form = 0; form <= (FORM_STORE | FORM_IMMEDIATE); form++)
+    for (uint8_t form = 0; form <= (uint8_t)(FORM_STORE | FORM_IMMEDIATE); form++)
         for (uint32_t size = 1; size <= 32 && has_form(opcode, form); size *= 2)
             for (uint32_t i = 0; i < TRIES && sizes_of(opcode, has_avx) & size; i++)
                 add_sample(opcode, (uint8_t)size, form, has_avx);
@@ -206,7 +206,7 @@ static void write_source(const char *path)
 
 static Text output_of(Text command)
 {
-    FILE *pipe = popen(command.bytes, "r"); /* NOLINT(cert-env33-c): the command is the test's own. */
+    FILE *pipe = popen(command.bytes, "r"); /* NOLINT(bugprone-command-processor): the command is the test's own. */
     Buffer output = {.arena = &arena};
     for (size_t got; (got = fread(buffer_reserve(&output, BUFSIZ), 1, BUFSIZ, pipe));)
         output.length += got;
@@ -244,7 +244,7 @@ static void compare_with(Text object)
 static void assemblers_agree(void **state)
 {
     (void)state;
-    for (uint16_t opcode = M_FIRST_OF_TARGET; opcode < X86_OPCODE_END; opcode++) {
+    for (uint16_t opcode = M_FIRST_OF_TARGET; opcode < (uint16_t)X86_OPCODE_END; opcode++) {
         uint32_t before = samples.count;
         if (!has_trait(opcode, ONLY_VEX))
             add_samples_of(opcode, false);

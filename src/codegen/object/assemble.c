@@ -263,6 +263,8 @@ void assemble_fragments(Object *object)
 {
     if (object->for_assembler.count == 0)
         return;
+    if (!object->format->assembler_command)
+        fail(FAILURE_INPUT, "hone cannot compile assembly into an object for this target");
     Import import = {object, .bytes = assembled_bytes(object).bytes};
     read_tables(&import);
     for (uint32_t i = 1; i < import.symbol_count; i++)
@@ -282,11 +284,11 @@ void assemble_fragments(Object *object)
 }
 
 /* Directives that give a symbol a second name need its definition beside them. */
-bool needs_whole_module(Text assembly)
+bool needs_whole_module(Text assembly, const ObjectFormat *format)
 {
     static const char *const directives[] = {".set", ".equ", ".symver", ".weakref", "="};
     for (size_t i = 0; assembly.length && i < COUNT_OF(directives); i++)
         if (memmem(assembly.bytes, assembly.length, directives[i], strlen(directives[i])))
-            return true;
+            return has_statements(assembly, format->comment);
     return false;
 }

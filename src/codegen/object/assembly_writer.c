@@ -13,7 +13,8 @@ typedef struct {
 static bool needs_quotes(Text name)
 {
     for (size_t i = 0; i < name.length; i++)
-        if (!isalnum((unsigned char)name.bytes[i]) && !memchr("_.$", name.bytes[i], 3))
+        if (!isalnum((unsigned char)name.bytes[i]) && name.bytes[i] != '_' && name.bytes[i] != '.' &&
+            name.bytes[i] != '$')
             return true;
     return name.length == 0 || isdigit((unsigned char)name.bytes[0]) || name.bytes[0] == '$';
 }

@@ -27,9 +27,20 @@ enum { MOST_TERMS = 4096 };
 
 typedef struct {
     Module *module;
+    Arena *arena;
     Fixup sum;
     uint32_t term_count;
 } Expression;
+
+/* Readers keep expressions as they are written, even those that come to a plain number. */
+static Value folded(Module *module, Arena *arena, Value value)
+{
+    const Constant *constant = constant_at(module, value);
+    if (constant->kind != CONSTANT_EXPRESSION)
+        return value;
+    Inst shape = {constant->opcode, .flags = constant->flags, .type = constant->type, .detail = constant->detail};
+    return fold_operation(module, arena, &shape, constant_operands(constant)) ?: value;
+}
 
 static bool accumulate(Expression *expression, Value value, bool is_negated);
 
@@ -54,12 +65,16 @@ static bool accumulate_operation(Expression *expression, Value value, bool is_ne
     case OP_SUB:
         return accumulate(expression, constant->operands[0], is_negated) &&
                accumulate(expression, constant->operands[1], is_negated != (constant->opcode == OP_SUB));
+    case OP_XOR:
+        return is_zero(expression->module, constant->operands[1]) &&
+               accumulate(expression, constant->operands[0], is_negated);
     default: return is_cast_opcode(constant->opcode) && accumulate(expression, constant->operands[0], is_negated);
     }
 }
 
 static bool accumulate(Expression *expression, Value value, bool is_negated)
 {
+    value = folded(expression->module, expression->arena, value);
     const Constant *constant = constant_at(expression->module, value);
     if (++expression->term_count > MOST_TERMS || is_vector_type(expression->module, constant->type))
         return false;
@@ -82,7 +97,7 @@ static bool accumulate(Expression *expression, Value value, bool is_negated)
 
 static bool put_expression(Fragment *fragment, Module *module, Value value, uint64_t size)
 {
-    Expression expression = {.module = module, .sum.size = (uint8_t)min_unsigned(size, 8)};
+    Expression expression = {module, fragment->contents.arena, .sum.size = (uint8_t)min_unsigned(size, 8)};
     Fixup *sum = &expression.sum;
     if (!accumulate(&expression, value, false) || (sum->minus.kind && !sum->target.kind) ||
         (sum->target.kind && !is_power_of_two(sum->size)))
@@ -158,6 +173,7 @@ static bool put_unpadded(Fragment *fragment, Module *module, Value value)
 static bool put_padded(Fragment *fragment, Module *module, Value value, uint64_t size)
 {
     uint64_t end = fragment_size(fragment) + size;
+    value = folded(module, fragment->contents.arena, value);
     if (size != 0 && !is_zero(module, value) && !is_undef_or_poison(module, value) &&
         !put_unpadded(fragment, module, value))
         return false;

@@ -149,9 +149,9 @@ static void add_strings(Object *object, Text list_name, Text section)
         put_text(&strings->contents, metadata_text(object->module, metadata_operand(object->module, *node, 0)));
         put_char(&strings->contents, '\0');
     }
-    add_fragment(object,
-                 get_section(object, (Section){section, SHT_PROGBITS, SHF_MERGE | SHF_STRINGS, .entry_size = 1}),
-                 strings, 0);
+    Section plain = {section, .type = SHT_PROGBITS}; /* GNU's assembler warns of any flags for .comment. */
+    Section merged = {section, SHT_PROGBITS, SHF_MERGE | SHF_STRINGS, .entry_size = 1};
+    add_fragment(object, get_section(object, object->is_all_assembly ? plain : merged), strings, 0);
 }
 
 void finish_object(Object *object)

@@ -176,7 +176,7 @@ void add_frame_descriptions(Object *object);
 void assemble_fragments(Object *object);
 
 /* Whether all of a module must go to the assembler, given its own assembly. */
-bool needs_whole_module(Text assembly);
+bool needs_whole_module(Text assembly, const ObjectFormat *format);
 
 /* A relocatable object. */
 void write_elf(Object *object, Sink sink);

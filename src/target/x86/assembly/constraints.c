@@ -15,6 +15,11 @@ typedef struct {
 
 /* ---- Names ---- */
 
+static bool is_among(char letter, const char *letters)
+{
+    return letter && strchr(letters, letter);
+}
+
 static bool is_same_word(Text a, Text b)
 {
     return a.length == b.length && strncasecmp(a.bytes, b.bytes, a.length) == 0;
@@ -27,7 +32,7 @@ static Register register_named(Arena *scratch, Text name)
     if (name.length > 3 && strncasecmp(name.bytes, "zmm", 3) == 0)
         name = arena_format(scratch, "xmm" TEXT_FORMAT, TEXT_ARGUMENT(text_after(name, 3)));
     Buffer spelling = {.arena = scratch};
-    for (Register reg = 0; reg < X86_REGISTER_COUNT; reg++) {
+    for (Register reg = 0; reg < (Register)X86_REGISTER_COUNT; reg++) {
         for (uint32_t size = is_vector_register(reg) ? 16 : 1; size <= (is_vector_register(reg) ? 32 : 8); size *= 2) {
             spelling.length = 0;
             put_register_name(reg, size, &spelling);
@@ -93,7 +98,7 @@ static bool fits_letter(char letter, int64_t number, uint64_t bits)
     case 'O': return bits <= INT8_MAX;
     case 'Z': return bits <= UINT32_MAX;
     case 'e': return number == (int32_t)number;
-    default: return memchr("ingX", letter, 4);
+    default: return is_among(letter, "ingX");
     }
 }
 
@@ -116,8 +121,8 @@ static bool try_constant(const Reader *reader, AsmOperand *operand, Text code)
     uint64_t bits = 0;
     if (global || is_constant_kind(module, value, CONSTANT_BLOCK_ADDRESS)) {
         /* Only an operand that leaves no choice may be a symbol that the code cannot hold as a number. */
-        if (!memchr("isX", letter, 3) || (letter == 'i' && operand->constraint.codes.length > 1 &&
-                                          reader->selector->compilation->options->is_position_independent))
+        if (!is_among(letter, "isX") || (letter == 'i' && operand->constraint.codes.length > 1 &&
+                                         reader->selector->compilation->options->is_position_independent))
             return false;
         operand->reference = make_reference(REFERS_TO_GLOBAL, value);
         operand->number = offset;
@@ -128,7 +133,7 @@ static bool try_constant(const Reader *reader, AsmOperand *operand, Text code)
         int64_t number = width > 1 && width < 64 ? sign_extend(bits, width) : (int64_t)bits;
         if (!fits_letter(letter, number, bits))
             return false;
-        operand->number = memchr("IJLMNOZ", letter, 7) ? (int64_t)bits : number;
+        operand->number = is_among(letter, "IJLMNOZ") ? (int64_t)bits : number;
     } else {
         return false;
     }
@@ -138,7 +143,7 @@ static bool try_constant(const Reader *reader, AsmOperand *operand, Text code)
 
 static bool try_memory(AsmOperand *operand, Text code)
 {
-    bool is_possible = operand->argument && operand->tie == NO_INDEX && memchr("moV<>gXp", code.bytes[0], 8);
+    bool is_possible = operand->argument && operand->tie == NO_INDEX && is_among(code.bytes[0], "moV<>gXp");
     if (is_possible)
         operand->placement = PLACED_IN_MEMORY;
     if (is_possible && code.bytes[0] == 'p')

@@ -1,13 +1,14 @@
 target triple = "x86_64-unknown-linux-gnu"
 
 %all = type {i1, i24, i128, i65, half, x86_fp80, fp128, <3 x i32>, <11 x i1>, <3 x i7>, <2 x double>, <{i8, i32}>, [3 x i16],
-             [2 x {i8, i32}], i64, {}, [100 x i8]}
+             [2 x {i8, i32}], i64, <2 x i32>, {}, [100 x i8]}
 @all = constant %all {i1 true, i24 -2, i128 -1234567890123456789012345, i65 -1, half 1.5, x86_fp80 0xK4000C90FDAA22168C235,
     fp128 0xL0123456789ABCDEF3FFF000000000000, <3 x i32> splat (i32 9),
     <11 x i1> <i1 1, i1 0, i1 1, i1 1, i1 0, i1 0, i1 0, i1 1, i1 1, i1 0, i1 1>, <3 x i7> <i7 -1, i7 2, i7 65>,
     <2 x double> <double -0.0, double 2.0>, <{i8, i32}> <{i8 34, i32 92}>, [3 x i16] [i16 1, i16 0, i16 300],
     [2 x {i8, i32}] [{i8, i32} zeroinitializer, {i8, i32} {i8 1, i32 2}],
-    i64 ptrtoint (ptr getelementptr ({i8, i64}, ptr null, i32 3, i32 1) to i64), {} {}, [100 x i8] zeroinitializer}
+    i64 ptrtoint (ptr getelementptr ({i8, i64}, ptr null, i32 3, i32 1) to i64),
+    <2 x i32> bitcast (<4 x i16> <i16 1, i16 2, i16 3, i16 4> to <2 x i32>), {} {}, [100 x i8] zeroinitializer}
 
 @words = private unnamed_addr constant [12 x i8] c"first words\00"
 @byte_format = private unnamed_addr constant [5 x i8] c"%02x\00"
