@@ -101,11 +101,16 @@ Value rebuild(Legalizer *legalizer, Value inst, TypeId type, IdSpan operands)
 {
     Inst shape = *inst_at(legalizer->function, inst);
     shape.type = type;
-    if (shape.opcode != OP_CALL)
-        return build(&legalizer->builder, shape, operands, NO_IDS);
-    Value call = build_intrinsic(&legalizer->builder, intrinsic_of(legalizer->function, inst), type, operands);
-    inst_at(legalizer->function, call)->flags = shape.flags;
-    return call;
+    Value first_new = legalizer->function->value_count;
+    Value built = shape.opcode == OP_CALL
+                      ? build_intrinsic(&legalizer->builder, intrinsic_of(legalizer->function, inst), type, operands)
+                      : build(&legalizer->builder, shape, operands, NO_IDS);
+    if (shape.opcode == OP_CALL)
+        inst_at(legalizer->function, built)->flags = shape.flags;
+    MetadataId accuracy = attachment_of(legalizer->function, inst, ATTACH_FPMATH);
+    if (accuracy && built == first_new)
+        set_attachment(legalizer->function, built, ATTACH_FPMATH, accuracy);
+    return built;
 }
 
 Value apply(Legalizer *legalizer, Intrinsic intrinsic, IdSpan arguments)

@@ -50,6 +50,7 @@ static void set_up(Compilation *compilation)
     state->program.never_replays =
         strstr(function_setting(compilation, TEXT("target-features"), compilation->options->features).bytes, "-xnack");
     state->vgpr_limit = vgpr_limit(compilation, processor);
+    state->given_value_count = compilation->function->value_count;
     if (is_gpu_kernel(global))
         state->arguments = lay_out_kernel_arguments(compilation->module, global, compilation->arena);
 }
@@ -94,7 +95,9 @@ static const BackendStep steps[] = {
     {"Lower uses of LDS variables", gcn_lay_out_local_memory, 0},
     {"Split GEPs to a variadic base and a constant offset for better CSE", gcn_split_addresses, 2},
     {"GPU Load and Store Vectorizer", vectorize_accesses, 2},
+    {"Pack the phis of packed arithmetic", gcn_pack_phis, 1},
     {"Legalize", legalize, 0},
+    {"Share and hoist expanded arithmetic", gcn_hoist_invariants, 2},
     {"Code sinking", sink_code, 1},
     {"Dominator Tree Construction", find_dominators, 0},
     {"Natural Loop Information", find_loops, 0},

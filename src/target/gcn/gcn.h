@@ -39,13 +39,14 @@ typedef struct {
     GcnProgram program;
     uint32_t vgpr_limit; /* What its workgroups leave it. */
     KernelArguments arguments;
-    Map local_addresses; /* From a variable in LDS to its address + 1. */
+    uint32_t given_value_count; /* The values below it came with the input. */
+    Map local_addresses;        /* From a variable in LDS to its address + 1. */
 
     Uniformity uniformity;
     Bank *banks; /* By Value. */
 
     /* From selection on. */
-    VReg inputs[INPUT_COUNT], return_address;
+    VReg inputs[INPUT_COUNT], return_address, undefined_word;
     Map constants[2][2]; /* The recipes, by class and units, from bits + 1. */
     VReg all_ones[2];    /* By class: the one pair whose key would be 0. */
     bool has_calls, has_flat_scratch, knows_extent_slot;
@@ -79,10 +80,14 @@ void gcn_prepare_module(Pass *pass, const CodegenOptions *options);
 void gcn_lay_out_local_memory(Compilation *compilation);
 void gcn_promote_allocas(Compilation *compilation);
 void gcn_split_addresses(Compilation *compilation);
+void gcn_pack_phis(Compilation *compilation);
+void gcn_hoist_invariants(Compilation *compilation);
 void gcn_structurize(Compilation *compilation);
 void gcn_lower_mask_phis(Compilation *compilation);
 void gcn_assign_banks(Compilation *compilation);
 
+/* Whether it is a vector operation that is selected two elements at a time. */
+bool is_packed_arithmetic(const Compilation *compilation, Value value);
 extern const struct Legality gcn_legality;
 extern const struct SelectionRules gcn_selection;
 

@@ -43,7 +43,9 @@ enum {
     SELECTION_SHIFT = 3,  /* Three bits for SDWA: a GcnPart + 1. */
     SELECTION_BITS = 7 << SELECTION_SHIFT,
     SIGN_EXTENDED = 1 << 6,
-    CHANGES_VALUE = NEGATED | ABSOLUTE | SELECTION_BITS | SIGN_EXTENDED,
+    LOW_FROM_HIGH = 1 << 7, /* These two choose the halves of a packed operand, whose high half ABSOLUTE negates. */
+    HIGH_FROM_LOW = 1 << 8,
+    CHANGES_VALUE = NEGATED | ABSOLUTE | SELECTION_BITS | SIGN_EXTENDED | LOW_FROM_HIGH | HIGH_FROM_LOW,
 };
 
 enum { SCRATCH_DESCRIPTOR = 0, RETURN_ADDRESS = 30, STACK_POINTER = 32, PACKED_ITEM_IDS = GCN_VGPR + 31 };

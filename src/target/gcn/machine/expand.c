@@ -40,6 +40,10 @@ static void read_source(GcnInst *inst, uint32_t index, Operand source)
     inst->literal = is_immediate(source) ? source.value : inst->literal;
     inst->negate |= (uint8_t)(!!(source.modifiers & NEGATED) << index);
     inst->absolute |= (uint8_t)(!!(source.modifiers & ABSOLUTE) << index);
+    if (gcn_table[inst->opcode].format == GCN_VOP3P && index < 3) {
+        inst->op_sel |= (uint8_t)(!!(source.modifiers & LOW_FROM_HIGH) << index);
+        inst->op_sel_hi |= (uint8_t)(!(source.modifiers & HIGH_FROM_LOW) << index);
+    }
     if (!(source.modifiers & SELECTION_BITS))
         return;
     if (inst->form != GCN_SDWA_FORM)
@@ -174,6 +178,7 @@ static void expand(Expander *expander, const MInst *inst)
     const Operand *operands = inst->operands;
     switch (inst->opcode) {
     case M_NOTHING:
+    case M_UNDEFINED:
     case M_RECEIVE:
     case M_JUMP: break;
     case M_UNREACHABLE: put(expander, (GcnInst){.opcode = GCN_S_ENDPGM}); break;

@@ -13,8 +13,10 @@ typedef struct {
 
 typedef struct {
     bool is_read_whole, is_read_by_half;
-    VReg same;            /* What has taken its place; for a pair that is split, the first of its halves. */
-    RecentCopy copies[3]; /* Of the whole, and of each half. */
+    uint32_t use_count;
+    uint32_t home, last_place; /* Of the blocks that define it and that last use it, from 1. */
+    VReg same;                 /* What has taken its place; for a pair that is split, the first of its halves. */
+    RecentCopy copies[3];      /* Of the whole, and of each half. */
 } Usage;
 
 typedef struct {
@@ -22,7 +24,8 @@ typedef struct {
     MFunction *machine;
     Vec(Usage) usages; /* By VReg. */
     MInstVec fitted;
-    uint32_t time;
+    uint32_t time, place;
+    uint32_t *places; /* By block. */
     Value origin;
 } Fitter;
 
@@ -108,9 +111,12 @@ static Operand whole_in(Fitter *fitter, uint8_t class, Operand operand)
 static void make_inline(const MFunction *machine, Operand *operand, GcnType type)
 {
     uint64_t bits;
-    if (!match_constant(machine, *operand, &bits))
+    /* A packed operand gets an inline constant in its low half only. */
+    if (!match_constant(machine, *operand, &bits) ||
+        ((type == GCN_F32X2 || type == GCN_F16X2) && bits && !(operand->modifiers & HIGH_FROM_LOW)))
         return;
-    GcnOperand code = gcn_inline_constant(type == GCN_F16 || type == GCN_B16 ? (uint16_t)bits : bits, type);
+    GcnOperand code =
+        gcn_inline_constant(type == GCN_F16 || type == GCN_B16 || type == GCN_F16X2 ? (uint16_t)bits : bits, type);
     if (code != GCN_LITERAL)
         *operand = (Operand){.reg = code & 0x3ff, .modifiers = operand->modifiers & CHANGES_VALUE};
 }
@@ -157,6 +163,17 @@ static void fit_lane_access(Fitter *fitter, MInst *inst)
     }
 }
 
+/* A chain of multiply-adds that stays in one register leaves the file in one piece for the tuples that feed it. */
+static void tie_accumulator(Fitter *fitter, MInst *inst)
+{
+    bool is_fused = inst->opcode == OP(V_FMA_F32) || inst->opcode == OP(V_FMA_F64) ||
+                    inst->opcode == OP(V_PK_FMA_F32) || inst->opcode == OP(V_PK_FMA_F16);
+    Operand *addend = &inst->operands[3];
+    if (is_fused && is_in_vgprs(fitter->machine, *addend) && !(addend->modifiers & ONE_OF_PAIR) &&
+        usage_of(fitter, addend->value)->use_count == 1 && usage_of(fitter, addend->value)->home == fitter->place)
+        addend->role = ROLE_TIED;
+}
+
 static void fit_vector_arithmetic(Fitter *fitter, MInst *inst)
 {
     const MFunction *machine = fitter->machine;
@@ -183,6 +200,7 @@ static void fit_vector_arithmetic(Fitter *fitter, MInst *inst)
     for (uint32_t i = 0; i < count; i++)
         if (is_immediate(sources[i]) && !takes_literal(machine, inst, i))
             sources[i] = with_value(sources[i], copy_to(fitter, SGPRS, sources[i]));
+    tie_accumulator(fitter, inst);
 }
 
 /* ---- The other kinds ---- */
@@ -242,17 +260,28 @@ static bool fit(Fitter *fitter, MInst *inst)
 
 /* ---- Pairs ---- */
 
-static void survey_uses(Fitter *fitter, const MBlock *block)
+static void note_use(Fitter *fitter, VReg value, bool is_by_half, uint32_t place)
 {
-    for_each (phi, &block->phis)
+    Usage *usage = &fitter->usages.items[value];
+    *(is_by_half ? &usage->is_read_by_half : &usage->is_read_whole) = true;
+    usage->use_count++;
+    usage->last_place = (uint32_t)max_unsigned(usage->last_place, place);
+}
+
+static void survey_uses(Fitter *fitter, BlockId id)
+{
+    const MBlock *block = machine_block(fitter->machine, id);
+    for_each (phi, &block->phis) {
+        fitter->usages.items[phi->result].home = fitter->places[id];
         for (uint32_t i = 0; i < block->predecessors.count; i++)
-            fitter->usages.items[phi->inputs[i]].is_read_whole = true;
+            note_use(fitter, phi->inputs[i], false, fitter->places[block->predecessors.items[i]]);
+    }
     for_each (inst, &block->insts)
         for_each_operand (operand, inst)
-            if (is_use(*operand) && (operand->modifiers & ONE_OF_PAIR))
-                fitter->usages.items[operand->value].is_read_by_half = true;
-            else if (is_use(*operand))
-                fitter->usages.items[operand->value].is_read_whole = true;
+            if (is_use(*operand))
+                note_use(fitter, operand->value, operand->modifiers & ONE_OF_PAIR, fitter->places[id]);
+            else if (is_def(*operand))
+                fitter->usages.items[operand->value].home = fitter->places[id];
 }
 
 static void split_if_read_by_halves(Fitter *fitter, VReg pair)
@@ -276,6 +305,72 @@ static void rename_use(Fitter *fitter, Operand *operand)
         operand->value = same;
 }
 
+static void add_fitted(Fitter *fitter, MInst *inst)
+{
+    fitter->time++;
+    fitter->origin = inst->origin;
+    for_each_operand (operand, inst)
+        if (is_use(*operand))
+            rename_use(fitter, operand);
+    if (!fit(fitter, inst))
+        return;
+    vec_push(fitter->machine->arena, &fitter->fitted, *inst);
+    for_each_operand (operand, inst)
+        if (is_def(*operand))
+            split_if_read_by_halves(fitter, operand->value);
+}
+
+/* ---- Blocks ---- */
+
+static bool has_only_copies(const MBlock *block)
+{
+    for_each (inst, &block->insts)
+        if (inst->opcode != P_COPY && inst->opcode != M_JUMP)
+            return false;
+    return block->phis.count == 0;
+}
+
+static void adopt_copies(Fitter *fitter, MBlock *block)
+{
+    for (; block->insts.count > 1; block->insts.count--, block->insts.capacity--)
+        add_fitted(fitter, block->insts.items++);
+}
+
+/* What the lanes that skip a branch need for its phis is cheaper to make for all lanes, before the branch, than under a
+ * mask of its own. */
+static void fill_phis_early(Fitter *fitter, const MBlock *block, const MInst *branch)
+{
+    MFunction *machine = fitter->machine;
+    const MBlock *join = machine_block(machine, (BlockId)branch->immediate);
+    for (uint32_t side = 0; side < 2; side++) {
+        uint32_t end = side != (uint32_t)branch->displacement;
+        BlockId target = block->successors.items[side].target;
+        if (target != (BlockId)branch->immediate &&
+            (join->predecessors.items[end] != target || !has_only_copies(machine_block(machine, target))))
+            continue;
+        if (target != (BlockId)branch->immediate)
+            adopt_copies(fitter, machine_block(machine, target));
+        for_each (phi, &join->phis) {
+            VReg input =
+                usage_of(fitter, phi->inputs[end])->same ? usage_of(fitter, phi->inputs[end])->same : phi->inputs[end];
+            if (!input || vreg_info(machine, input)->class != VGPRS ||
+                (!vreg_info(machine, input)->recipe &&
+                 usage_of(fitter, input)->last_place < fitter->places[branch->immediate]))
+                continue;
+            VRegInfo info = *vreg_info(machine, input);
+            phi->inputs[end] = new_registers(machine, VGPRS, info.units);
+            if (info.recipe) {
+                MInst made = machine->recipes.items[info.recipe];
+                made.operands = make_inst(machine, made.opcode, OPERANDS(def_operand(phi->inputs[end]))).operands;
+                vec_push(machine->arena, &fitter->fitted, made);
+            } else {
+                append(fitter, P_COPY, OPERANDS(def_operand(phi->inputs[end]), use_operand(input)));
+            }
+        }
+        return;
+    }
+}
+
 static void fit_block(Fitter *fitter, MBlock *block)
 {
     fitter->fitted = (MInstVec){0};
@@ -284,17 +379,9 @@ static void fit_block(Fitter *fitter, MBlock *block)
     for_each (phi, &block->phis)
         split_if_read_by_halves(fitter, phi->result);
     for_each (inst, &block->insts) {
-        fitter->time++;
-        fitter->origin = inst->origin;
-        for_each_operand (operand, inst)
-            if (is_use(*operand))
-                rename_use(fitter, operand);
-        if (!fit(fitter, inst))
-            continue;
-        vec_push(fitter->machine->arena, &fitter->fitted, *inst);
-        for_each_operand (operand, inst)
-            if (is_def(*operand))
-                split_if_read_by_halves(fitter, operand->value);
+        if (inst->opcode == P_IF && fitter->compilation->level > 0)
+            fill_phis_early(fitter, block, inst);
+        add_fitted(fitter, inst);
     }
     block->insts = fitter->fitted;
 }
@@ -305,10 +392,15 @@ void gcn_fit_operands(Compilation *compilation)
     Fitter fitter = {.compilation = compilation, .machine = machine};
     vec_reserve(compilation->scratch, &fitter.usages, machine->vregs.count + machine->vregs.count / 4);
     vec_cover(compilation->scratch, &fitter.usages, machine->vregs.count);
+    fitter.places = arena_array(compilation->scratch, machine->blocks.count, sizeof(uint32_t));
+    for (uint32_t i = 0; i < machine->order.count; i++)
+        fitter.places[machine->order.items[i]] = i + 1;
     for_each (id, &machine->order)
-        survey_uses(&fitter, machine_block(machine, *id));
-    for_each (id, &machine->order)
+        survey_uses(&fitter, *id);
+    for_each (id, &machine->order) {
+        fitter.place = fitter.places[*id];
         fit_block(&fitter, machine_block(machine, *id));
+    }
     for_each (id, &machine->order) {
         MBlock *block = machine_block(machine, *id);
         for_each (phi, &block->phis)

@@ -57,8 +57,22 @@ static void become_copy(MInst *inst, Operand value)
 
 /* ---- Tuples ---- */
 
+static void rejoin_pairs(MInst *inst)
+{
+    uint32_t count = 1;
+    for (uint32_t i = 1; i < inst->operand_count; i++) {
+        Operand whole = use_operand(inst->operands[i].value);
+        bool is_pair = i + 1 < inst->operand_count && is_same_operand(inst->operands[i], half_of(whole, 0)) &&
+                       is_same_operand(inst->operands[i + 1], half_of(whole, 1));
+        inst->operands[count++] = is_pair ? whole : inst->operands[i];
+        i += is_pair;
+    }
+    inst->operand_count = (uint8_t)count;
+}
+
 static void fold_collection(const Folder *folder, MInst *inst)
 {
+    rejoin_pairs(inst);
     const Operand *pieces = inst->operands + 1;
     uint32_t count = inst->operand_count - 1u;
     if (count == 2 && is_immediate(pieces[0]) && is_immediate(pieces[1])) {
@@ -66,9 +80,8 @@ static void fold_collection(const Folder *folder, MInst *inst)
                                                         key_pair(pieces[1].value, pieces[0].value))));
         return;
     }
-    Operand whole = use_operand(pieces[0].value);
-    if (count == 2 && is_same_operand(pieces[0], half_of(whole, 0)) && is_same_operand(pieces[1], half_of(whole, 1))) {
-        become_copy(inst, whole);
+    if (count == 1) {
+        become_copy(inst, pieces[0]);
         return;
     }
     const MInst *split = definition_of(folder, pieces[0], M_SPLIT);
@@ -78,6 +91,52 @@ static void fold_collection(const Folder *folder, MInst *inst)
         if (!is_same_operand(pieces[i], use_operand(split->operands[i].value)))
             return;
     become_copy(inst, split->operands[count]);
+}
+
+/* ---- Packed operands ---- */
+
+/* The operand that holds a 16-bit or 32-bit element, and in which of its halves. */
+static Operand container_of(const Folder *folder, Operand element, bool is_narrow, bool *is_high)
+{
+    if (!is_narrow) {
+        *is_high = element.part;
+        return element.modifiers & ONE_OF_PAIR ? use_operand(element.value) : element;
+    }
+    const MInst *vector = definition_of(folder, element, OP(V_LSHRREV_B32)),
+                *scalar = definition_of(folder, element, OP(S_LSHR_B32));
+    *is_high = vector ? is_immediate_of(vector->operands[1], 16) : scalar && is_immediate_of(scalar->operands[2], 16);
+    return !*is_high ? element : vector ? vector->operands[2] : scalar->operands[1];
+}
+
+static void select_halves(const Folder *folder, Operand *source, bool is_narrow)
+{
+    const MInst *packing = definition_of(folder, *source, is_narrow ? OP(V_PACK_B32_F16) : M_COLLECT);
+    if (!packing)
+        return;
+    bool is_high[2];
+    Operand low = container_of(folder, packing->operands[1], is_narrow, &is_high[0]),
+            high = container_of(folder, packing->operands[source->modifiers & HIGH_FROM_LOW ? 1 : 2], is_narrow,
+                                &is_high[1]);
+    if (is_narrow && is_immediate(low) && is_immediate(high) && low.value != high.value) {
+        *source = substituted(*source, immediate_operand((uint16_t)low.value | high.value << 16));
+    } else if (is_same_operand(low, high) && (is_narrow || units_of(folder->machine, low) == 2)) {
+        *source = substituted(*source, low);
+        source->modifiers &= NEGATED | ABSOLUTE;
+        source->modifiers |= (is_high[0] ? LOW_FROM_HIGH : 0) | (is_high[1] ? 0 : HIGH_FROM_LOW);
+    }
+}
+
+/* (word >> 16) << 16 | (word & 0xffff) */
+static bool is_repacked_word(const Folder *folder, Operand high, Operand low, Operand *word)
+{
+    const MInst *raised = definition_of(folder, high, OP(V_LSHLREV_B32)),
+                *masked = definition_of(folder, low, OP(V_AND_B32));
+    bool is_high;
+    if (!raised || !masked || !is_immediate_of(raised->operands[1], 16) ||
+        !is_immediate_of(masked->operands[2], UINT16_MAX))
+        return false;
+    *word = container_of(folder, raised->operands[2], true, &is_high);
+    return is_high && is_same_operand(*word, masked->operands[1]);
 }
 
 /* ---- Arithmetic ---- */
@@ -189,8 +248,14 @@ static void simplify(const Folder *folder, MInst *inst)
         fold_collection(folder, inst);
     if (!is_real(inst->opcode))
         return;
+    for (uint32_t i = 1; i < inst->operand_count && has_format(inst, GCN_VOP3P); i++)
+        select_halves(folder, &inst->operands[i], info_of(inst)->sources[0] == GCN_F16X2);
     Meaning meaning = meaning_of(inst);
-    if (meaning.opcode)
+    Operand word;
+    if (meaning.opcode == OP_OR && (is_repacked_word(folder, inst->operands[1], inst->operands[2], &word) ||
+                                    is_repacked_word(folder, inst->operands[2], inst->operands[1], &word)))
+        become_copy(inst, word);
+    else if (meaning.opcode)
         fold_arithmetic(folder, inst, meaning);
     else if (inst->opcode == OP(V_CNDMASK_B32) && is_same_operand(inst->operands[1], inst->operands[2]) &&
              !(inst->operands[1].modifiers & CHANGES_VALUE))

@@ -1,7 +1,9 @@
 /* Sets the allocator its budgets, and lays out the frame. A function gets all the registers that cost it no occupancy.
  * VGPRs spill to scratch memory, and SGPRs to the lanes of VGPRs. */
 #include "codegen/allocate/allocate.h"
+#include "codegen/frame/shared_slots.h"
 #include "target/gcn/machine/code.h"
+#include <stdlib.h>
 
 enum {
     SPECIAL_SGPRS = 6, /* VCC, XNACK_MASK and FLAT_SCRATCH, which count toward occupancy. */
@@ -41,28 +43,66 @@ static uint32_t highest_fixed(const MFunction *machine, uint8_t class)
     return highest;
 }
 
+#define copy_items(arena, vec) \
+    ((vec)->items = arena_copy(arena, (vec)->items, ((vec)->capacity = (vec)->count) * sizeof *(vec)->items))
+
+/* A copy that allocating the original leaves alone. */
+static MFunction unshared_copy(const MFunction *machine)
+{
+    MFunction copy = *machine;
+    Arena *arena = machine->arena;
+    copy_items(arena, &copy.blocks);
+    copy_items(arena, &copy.order);
+    copy_items(arena, &copy.vregs);
+    copy_items(arena, &copy.frame);
+    for_each (block, &copy.blocks) {
+        copy_items(arena, &block->insts);
+        copy_items(arena, &block->phis);
+        copy_items(arena, &block->successors);
+        copy_items(arena, &block->predecessors);
+        for_each (inst, &block->insts)
+            inst->operands = arena_copy(arena, inst->operands, inst->operand_count * sizeof(Operand));
+    }
+    return copy;
+}
+
+static void offer_vgprs(Compilation *compilation, uint32_t budget)
+{
+    const GcnState *state = gcn_state(compilation);
+    MFunction *machine = compilation->machine;
+    add_registers(&machine->allocatable, GCN_VGPR, budget);
+    if (budget < state->vgpr_limit)
+        return;
+    uint32_t reserved = LEAST_LANE_REGISTERS + 2 * register_demand(machine, SGPRS, compilation->scratch) / GCN_LANES;
+    for (Register reg = (Register)(GCN_VGPR + budget - 1); reserved > 0 && reg > PACKED_ITEM_IDS; reg--)
+        if (can_hold_lanes(state, reg)) {
+            remove_register(&machine->allocatable, reg);
+            reserved--;
+        }
+}
+
+/* Tuples can fail to fit a budget that the demand fits. A wave fewer costs less than a spill, so it then tries again.
+ */
 void gcn_allocate_vgprs(Compilation *compilation)
 {
     GcnState *state = gcn_state(compilation);
     MFunction *machine = compilation->machine;
-    uint32_t demand =
-        (uint32_t)max_unsigned(register_demand(machine, VGPRS, compilation->scratch), highest_fixed(machine, VGPRS));
-    uint32_t budget = state->has_calls ? state->vgpr_limit : vgprs_at_same_occupancy(compilation, demand);
-    state->waves = gcn_occupancy(state->program.processor, demand, 0);
-    add_registers(&machine->allocatable, GCN_VGPR, budget);
-    if (budget == state->vgpr_limit) {
-        uint32_t reserved =
-            LEAST_LANE_REGISTERS + 2 * register_demand(machine, SGPRS, compilation->scratch) / GCN_LANES;
-        for (Register reg = (Register)(GCN_VGPR + budget - 1); reserved > 0 && reg > PACKED_ITEM_IDS; reg--)
-            if (can_hold_lanes(state, reg)) {
-                remove_register(&machine->allocatable, reg);
-                reserved--;
-            }
-    }
     for (Register reg = 0; reg < REGISTER_COUNT && (state->has_calls || !state->program.is_entry); reg++)
         if (is_preserved_by_calls(reg))
             add_register(&machine->preserved, reg);
-    allocate_class(compilation, VGPRS);
+    uint32_t demand =
+        (uint32_t)max_unsigned(register_demand(machine, VGPRS, compilation->scratch), highest_fixed(machine, VGPRS));
+    uint32_t budget = state->has_calls ? state->vgpr_limit : vgprs_at_same_occupancy(compilation, demand);
+    for (;; budget = vgprs_at_same_occupancy(compilation, budget + 1)) {
+        bool may_retry = budget < state->vgpr_limit && 3 * demand > 2 * budget;
+        MFunction before = may_retry ? unshared_copy(machine) : *machine;
+        offer_vgprs(compilation, budget);
+        allocate_class(compilation, VGPRS);
+        if (!may_retry || machine->frame.count == before.frame.count)
+            break;
+        *machine = before;
+    }
+    state->waves = gcn_occupancy(state->program.processor, budget, 0);
 }
 
 /* The inputs lie one after another, so their places are known only now that it is known whether scratch is one. */
@@ -128,12 +168,12 @@ static void choose_lane_registers(Compilation *compilation, uint32_t lanes)
     }
 }
 
-static uint64_t place_objects(Compilation *compilation, FrameObjectKind kind, uint64_t end)
+static uint64_t place_objects(Compilation *compilation, FrameObjectKind kind, const uint32_t *owners, uint64_t end)
 {
     MFunction *machine = compilation->machine;
     for (FrameObject *object = machine->frame.items + 1; object != machine->frame.items + machine->frame.count;
          object++) {
-        if (object->kind != kind || is_in_lanes(object))
+        if (object->kind != kind || is_in_lanes(object) || owners[object - machine->frame.items])
             continue;
         uint64_t alignment = kind == FRAME_SPILL ? 4 : max_unsigned(alignment_bytes(object->alignment), 4);
         if (alignment > STACK_ALIGNMENT && !gcn_state(compilation)->program.is_entry)
@@ -143,6 +183,34 @@ static uint64_t place_objects(Compilation *compilation, FrameObjectKind kind, ui
         end = (uint64_t)object->offset + min_unsigned(object->size, UINT32_MAX);
     }
     return end;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return *(const uint64_t *)left < *(const uint64_t *)right ? -1 : 1;
+}
+
+/* By frame object: the variable whose place it takes, if any. */
+static const uint32_t *share_slots(Compilation *compilation)
+{
+    MFunction *machine = compilation->machine;
+    uint32_t *owners = arena_zeroed(compilation->scratch, machine->frame.count, sizeof *owners);
+    Vec(uint64_t) largest_first = {0};
+    for (uint32_t id = 1; id < machine->frame.count && compilation->level > 0; id++)
+        if (machine->frame.items[id].kind == FRAME_VARIABLE)
+            vec_push(compilation->scratch, &largest_first, key_pair(~(uint32_t)machine->frame.items[id].size, id));
+    if (largest_first.count < 2)
+        return owners;
+    qsort(largest_first.items, largest_first.count, sizeof(uint64_t), compare_keys);
+    IdVec variables = {0};
+    for_each (key, &largest_first)
+        vec_push(compilation->scratch, &variables, (uint32_t)*key);
+    share_frame_slots(machine, SPAN_OF(&variables), owners, compilation->scratch);
+    for_each (id, &variables) {
+        FrameObject *owner = &machine->frame.items[owners[*id] ? owners[*id] : *id];
+        owner->alignment = (Alignment)max_unsigned(owner->alignment, machine->frame.items[*id].alignment);
+    }
+    return owners;
 }
 
 /* From the bottom: arguments, saved registers, spills, variables, and then the frames of callees. */
@@ -164,8 +232,12 @@ void gcn_lay_out_frame(Compilation *compilation)
     choose_lane_registers(compilation, lanes);
     saved_vgprs += state->program.is_entry ? 0 : state->lane_registers.count;
 
-    uint64_t end = place_objects(compilation, FRAME_SPILL, state->incoming_bytes + 4 * saved_vgprs);
-    end = place_objects(compilation, FRAME_TEMPORARY, place_objects(compilation, FRAME_VARIABLE, end));
+    const uint32_t *owners = share_slots(compilation);
+    uint64_t end = place_objects(compilation, FRAME_SPILL, owners, state->incoming_bytes + 4 * saved_vgprs);
+    end = place_objects(compilation, FRAME_TEMPORARY, owners, place_objects(compilation, FRAME_VARIABLE, owners, end));
+    for (uint32_t id = 1; id < machine->frame.count; id++)
+        if (owners[id])
+            machine->frame.items[id].offset = machine->frame.items[owners[id]].offset;
     if (end > LARGEST_FRAME)
         refuse(compilation, NO_VALUE, "a frame of %llu bytes; the limit is %d", (unsigned long long)end, LARGEST_FRAME);
     state->program.needs.frame_bytes = (uint32_t)align_up(end, 4);

@@ -6,7 +6,7 @@
 #include "target/gcn/machine/code.h"
 
 enum { HOISTING_WINDOW = 80, MOST_CARRIED = 10, LOOPS_CLIMBED = 16 };
-enum { SPARE_VGPRS = 2 }; /* For constants, and for the alignment of tuples. */
+
 enum { IN_LOCAL = 1, IN_GLOBAL = 2, IN_PRIVATE = 4, IN_ANY = 7, MEMORY_KINDS = 3 };
 
 typedef struct {
@@ -14,7 +14,8 @@ typedef struct {
     uint32_t stamp;
     uint32_t index; /* Of its definition in its block. */
     uint32_t use_count;
-    uint8_t weights[2]; /* Its units, by class. A recipe weighs nothing. */
+    uint32_t uses_left, users; /* In this block, while it is raised: how many, and the sum of their indices. */
+    uint8_t weights[2];        /* Its units, by class. A recipe weighs nothing. */
 } Lifetime;
 
 typedef struct {
@@ -203,13 +204,13 @@ static Node *make_nodes(Scheduler *scheduler)
 
 static void sink(Scheduler *scheduler)
 {
-    uint32_t old_peak = measure(scheduler, scheduler->insts), unfilled = scheduler->count;
+    uint32_t unfilled = scheduler->count;
     Node *nodes = make_nodes(scheduler);
     IdVec ready = {0};
     scheduler->stamp++;
-    for (uint32_t cursor = scheduler->count; unfilled > 0;) {
-        bool is_free = !inst_has(&scheduler->reordered[unfilled], GCN_READS_SCC) && ready.count;
-        uint32_t index = is_free ? vec_pop(&ready) : --cursor;
+    for (uint32_t cursor = scheduler->count, taken = 0; unfilled > 0;) {
+        bool is_free = !inst_has(&scheduler->reordered[unfilled], GCN_READS_SCC) && taken < ready.count;
+        uint32_t index = is_free ? ready.items[taken++] : --cursor;
         const MInst *inst = &scheduler->insts[index];
         if (nodes[index].is_placed ||
             (is_free && (nodes[index].obstacle < cursor || !frees_registers(scheduler, inst))))
@@ -224,8 +225,98 @@ static void sink(Scheduler *scheduler)
                 vec_push(scheduler->arena, &ready, (uint32_t)(producer - nodes));
         }
     }
-    if (measure(scheduler, scheduler->reordered) < old_peak)
-        memcpy(scheduler->insts, scheduler->reordered, scheduler->count * sizeof(MInst));
+}
+
+/* ---- Raising: an instruction runs as soon as it can, if it frees as many registers as it takes. ---- */
+
+typedef struct {
+    uint32_t user, next;
+} Link;
+
+typedef struct {
+    uint32_t producers_left, first_link;
+    bool is_placed;
+} Waiter;
+
+static bool takes_no_registers(const Scheduler *scheduler, const MInst *inst)
+{
+    int32_t change[2] = {0, 0};
+    for_each_operand (operand, inst) {
+        const Lifetime *value = operand->role == ROLE_NONE ? NULL : &scheduler->values[operand->value];
+        for (uint32_t class = 0; class < 2 && value; class++)
+            if (is_def(*operand) ? value->use_count > 0
+                                 : value->uses_left == 1 && value->last_place <= scheduler->place)
+                change[class] += (is_def(*operand) ? 1 : -1) * value->weights[class];
+    }
+    return change[VGPRS] <= 0 && change[SGPRS] <= 0;
+}
+
+static Link *link_users(Scheduler *scheduler, Waiter *waiters)
+{
+    Vec(Link) links = {0};
+    vec_cover(scheduler->arena, &links, 1);
+    for (uint32_t index = 0; index < scheduler->count; index++)
+        for_each_operand (operand, &scheduler->insts[index]) {
+            if (operand->role == ROLE_NONE)
+                continue;
+            Lifetime *value = &scheduler->values[operand->value];
+            if (is_def(*operand)) {
+                value->index = index + 1;
+                continue;
+            }
+            value->uses_left++;
+            value->users += index;
+            if (value->first_place == scheduler->place && value->index) {
+                vec_push(scheduler->arena, &links, (Link){index, waiters[value->index - 1].first_link});
+                waiters[value->index - 1].first_link = links.count - 1;
+                waiters[index].producers_left++;
+            }
+        }
+    return links.items;
+}
+
+static void raise_users(Scheduler *scheduler)
+{
+    Waiter *waiters = arena_zeroed(scheduler->arena, scheduler->count, sizeof *waiters);
+    const Link *links = link_users(scheduler, waiters);
+    IdVec ready = {0};
+    for (uint32_t cursor = 0, filled = 0, taken = 0; filled < scheduler->count;) {
+        bool is_free = taken < ready.count && !inst_has(&scheduler->insts[cursor], GCN_READS_SCC);
+        uint32_t index = is_free ? ready.items[taken++] : cursor++;
+        const MInst *inst = &scheduler->insts[index];
+        if (waiters[index].is_placed || (is_free && (waiters[index].producers_left || !is_movable(scheduler, index) ||
+                                                     memory_touched(inst) || !takes_no_registers(scheduler, inst))))
+            continue;
+        waiters[index].is_placed = true;
+        scheduler->reordered[filled++] = *inst;
+        for_each_operand (operand, inst) {
+            Lifetime *value = is_use(*operand) ? &scheduler->values[operand->value] : NULL;
+            if (value && (value->users -= index, --value->uses_left == 1))
+                vec_push(scheduler->arena, &ready, value->users);
+        }
+        for (uint32_t link = waiters[index].first_link; link; link = links[link].next)
+            if (--waiters[links[link].user].producers_left == 0)
+                vec_push(scheduler->arena, &ready, links[link].user);
+    }
+}
+
+/* Returns the peak of the best order that it finds. */
+static uint32_t reduce_pressure(Scheduler *scheduler, uint32_t good_enough)
+{
+    static void (*const walks[])(Scheduler *) = {sink, raise_users, sink};
+    MInst *best = scheduler->insts;
+    uint32_t best_peak = measure(scheduler, best);
+    for (uint32_t i = 0; i < COUNT_OF(walks) && best_peak > good_enough; i++) {
+        scheduler->reordered = arena_array(scheduler->arena, scheduler->count + 1, sizeof(MInst));
+        scheduler->reordered[scheduler->count] = (MInst){.opcode = M_NOTHING};
+        walks[i](scheduler);
+        scheduler->insts = scheduler->reordered;
+        uint32_t peak = measure(scheduler, scheduler->insts);
+        if (peak < best_peak)
+            memcpy(best, scheduler->insts, scheduler->count * sizeof(MInst));
+        best_peak = (uint32_t)min_unsigned(best_peak, peak);
+    }
+    return best_peak;
 }
 
 /* ---- Hoisting: a load goes up, with what computes its address, as far as the load of its kind before it. ---- */
@@ -311,6 +402,12 @@ static void hoist(Scheduler *scheduler, uint32_t start, uint32_t budget)
     move_up(scheduler, carried, count, best);
 }
 
+/* Those that are not scheduled for: constants need some, and a full file takes many copies to fit a tuple in. */
+static uint32_t spare_vgprs(uint32_t budget)
+{
+    return 2 + budget / 8;
+}
+
 static void enter_block(Scheduler *scheduler, uint32_t place)
 {
     MBlock *block = machine_block(scheduler->machine, scheduler->machine->order.items[place]);
@@ -332,14 +429,12 @@ void gcn_schedule(Compilation *compilation)
     for (uint32_t place = 0; place < machine->order.count; place++) {
         ArenaMark start = arena_mark(arena);
         enter_block(&scheduler, place);
-        scheduler.reordered = arena_zeroed(arena, scheduler.count + 1, sizeof(MInst));
-        if (measure(&scheduler, scheduler.insts) + SPARE_VGPRS > free_budget)
-            sink(&scheduler);
-        peak = (uint32_t)max_unsigned(peak, measure(&scheduler, scheduler.insts));
+        peak = (uint32_t)max_unsigned(peak, reduce_pressure(&scheduler, free_budget - spare_vgprs(free_budget)));
         arena_release(arena, start);
     }
     peak = peak > free_budget ? register_demand(machine, VGPRS, arena) : peak;
-    uint32_t budget = vgprs_at_same_occupancy(compilation, peak) - SPARE_VGPRS;
+    uint32_t budget = vgprs_at_same_occupancy(compilation, peak + 1);
+    budget -= spare_vgprs(budget);
     for (uint32_t place = 0; place < machine->order.count; place++) {
         enter_block(&scheduler, place);
         measure(&scheduler, scheduler.insts);

@@ -1,6 +1,7 @@
 /* Floating-point operations that take several instructions. The machine's reciprocal, square root, exponential and
  * logarithm are good to about one unit in the last place and flush subnormals, so operands are scaled into range, and
  * results are refined unless flags or !fpmath allow the error. */
+#include "analysis/float_class.h"
 #include "target/gcn/prepare/lowerings.h"
 #include <math.h>
 
@@ -73,17 +74,31 @@ static Value exponent_of(Legalizer *legalizer, Value value)
     return build_intrinsic(&legalizer->builder, INTRINSIC_AMDGCN_FREXP_EXP, I32_TYPE, IDS(value));
 }
 
+/* Splits a float into a fraction, which is returned, and an exponent. */
+static Value fraction_of(Legalizer *legalizer, Value value, Value *exponent)
+{
+    float number = 0;
+    if (is_constant_kind(legalizer->module, value, CONSTANT_FLOAT))
+        memcpy(&number, &constant_at(legalizer->module, value)->bits, sizeof number);
+    if (!isnormal(number)) {
+        *exponent = exponent_of(legalizer, value);
+        return apply(legalizer, INTRINSIC_AMDGCN_FREXP_MANT, IDS(value));
+    }
+    int power;
+    Value fraction = float_like(legalizer, value, frexpf(number, &power));
+    *exponent = word(legalizer, power);
+    return fraction;
+}
+
 static Value divide_roughly(Legalizer *legalizer, Value dividend, Value divisor)
 {
-    Value inverse =
-        apply(legalizer, INTRINSIC_AMDGCN_RCP, IDS(apply(legalizer, INTRINSIC_AMDGCN_FREXP_MANT, IDS(divisor))));
-    Value exponent = exponent_of(legalizer, divisor);
-    if (dividend == float_like(legalizer, dividend, 1))
-        return scaled_by(legalizer, inverse, binary(legalizer, OP_SUB, word(legalizer, 0), exponent));
-    exponent = binary(legalizer, OP_SUB, exponent_of(legalizer, dividend), exponent);
-    return scaled_by(legalizer,
-                     binary(legalizer, OP_FMUL, apply(legalizer, INTRINSIC_AMDGCN_FREXP_MANT, IDS(dividend)), inverse),
-                     exponent);
+    Value one = float_like(legalizer, dividend, 1), bottom_exponent, top_exponent = word(legalizer, 0);
+    Value bottom = fraction_of(legalizer, divisor, &bottom_exponent);
+    Value quotient = is_constant(bottom) ? binary(legalizer, OP_FDIV, one, bottom)
+                                         : apply(legalizer, INTRINSIC_AMDGCN_RCP, IDS(bottom));
+    if (dividend != one)
+        quotient = binary(legalizer, OP_FMUL, fraction_of(legalizer, dividend, &top_exponent), quotient);
+    return scaled_by(legalizer, quotient, binary(legalizer, OP_SUB, top_exponent, bottom_exponent));
 }
 
 static Value scale_for_division(Legalizer *legalizer, Value dividend, Value divisor, Value gives_dividend)
@@ -280,6 +295,29 @@ static Value lower_round(Legalizer *legalizer, Value value)
     return binary(legalizer, OP_FADD, whole, apply(legalizer, INTRINSIC_COPYSIGN, IDS(step, value)));
 }
 
+static Value quieted(Legalizer *legalizer, Value value)
+{
+    const Function *function = legalizer->function;
+    Opcode opcode = opcode_of(function, value);
+    Intrinsic intrinsic = intrinsic_of(function, value);
+    bool is_computed = opcode_info[opcode].form == FORM_FLOAT_BINARY ||
+                       (is_cast_opcode(opcode) && opcode != OP_BITCAST) || intrinsic == INTRINSIC_FMULADD ||
+                       intrinsic == INTRINSIC_FMA || intrinsic == INTRINSIC_MINNUM || intrinsic == INTRINSIC_MAXNUM;
+    return is_computed || (is_constant(value) && !(possible_classes(anywhere_in(function), value) & REAL_ANY_NAN))
+               ? value
+               : apply(legalizer, INTRINSIC_CANONICALIZE, IDS(value));
+}
+
+/* The machine's minimum gives NaN for a signalling NaN, where these must give the other operand. */
+static Value lower_extreme(Legalizer *legalizer, Value inst, Intrinsic native)
+{
+    Value operands[2];
+    for (uint32_t i = 0; i < 2; i++)
+        operands[i] = has_flags(legalizer->function, inst, FLAG_NNAN) ? input(legalizer, inst, i)
+                                                                      : quieted(legalizer, input(legalizer, inst, i));
+    return apply(legalizer, native, (IdSpan){operands, 2});
+}
+
 Value gcn_lower_float_intrinsic(Legalizer *legalizer, Value inst)
 {
     Intrinsic intrinsic = intrinsic_of(legalizer->function, inst);
@@ -287,6 +325,8 @@ Value gcn_lower_float_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_SQRT: return lower_root(legalizer, inst);
     case INTRINSIC_ROUND: return lower_round(legalizer, input(legalizer, inst, 0));
     case INTRINSIC_FREXP: return lower_frexp(legalizer, inst);
+    case INTRINSIC_MINIMUMNUM: return lower_extreme(legalizer, inst, INTRINSIC_MINNUM);
+    case INTRINSIC_MAXIMUMNUM: return lower_extreme(legalizer, inst, INTRINSIC_MAXNUM);
     case INTRINSIC_EXP2:
     case INTRINSIC_EXP:
     case INTRINSIC_EXP10:
@@ -308,8 +348,7 @@ Value gcn_lower_float_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_FMULADD:
     case INTRINSIC_MINNUM:
     case INTRINSIC_MAXNUM:
-    case INTRINSIC_MINIMUMNUM:
-    case INTRINSIC_MAXIMUMNUM:
+
     case INTRINSIC_CANONICALIZE:
     case INTRINSIC_FLOOR:
     case INTRINSIC_CEIL:

@@ -170,6 +170,8 @@ static Value lower_wide_product(Legalizer *legalizer, Value inst, Opcode high_op
 static Value lower(Legalizer *legalizer, Value inst)
 {
     Opcode opcode = opcode_of(legalizer->function, inst);
+    if (is_packed_arithmetic(legalizer->compilation, inst))
+        return inst;
     switch (opcode) {
     case OP_LOAD:
     case OP_STORE: return lower_access(legalizer, inst);

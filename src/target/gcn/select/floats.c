@@ -20,8 +20,7 @@ static const struct {
     {INTRINSIC_FMA, ALL_SIZES(FMA)},
     {INTRINSIC_MINNUM, ALL_SIZES(MIN)},
     {INTRINSIC_MAXNUM, ALL_SIZES(MAX)},
-    {INTRINSIC_MINIMUMNUM, ALL_SIZES(MIN)},
-    {INTRINSIC_MAXIMUMNUM, ALL_SIZES(MAX)},
+
     {INTRINSIC_FLOOR, ALL_SIZES(FLOOR)},
     {INTRINSIC_CEIL, ALL_SIZES(CEIL)},
     {INTRINSIC_TRUNC, ALL_SIZES(TRUNC)},
@@ -172,23 +171,77 @@ Operand gcn_select_float_operation(Selector *selector)
                    first);
 }
 
-/* ---- Intrinsics ---- */
+/* ---- Packed arithmetic ---- */
 
-static bool is_never_signalling(const Selector *selector, Value value)
+static Operand undefined_word(Selector *selector)
+{
+    VReg *word = &state_of(selector)->undefined_word;
+    if (!*word) {
+        *word = new_registers(selector->machine, SGPRS, 1);
+        new_recipe(selector->machine, *word, make_inst(selector->machine, M_UNDEFINED, OPERANDS(def_operand(*word))));
+    }
+    return use_operand(*word);
+}
+
+/* Two elements as one operand. gcn_fold finds out if they lie together already. */
+static Operand packed_source(Selector *selector, Value vector, uint32_t first, bool negates)
 {
     const Function *function = selector->function;
-    Opcode opcode = opcode_of(function, value);
-    Intrinsic intrinsic = intrinsic_of(function, value);
-    if (is_constant(value)) {
-        uint32_t fraction_bits = bits_of(selector, value) == 16 ? 10 : bits_of(selector, value) == 32 ? 23 : 52;
-        uint64_t magnitude = low_bits(bits_of(selector, value) - 1);
-        return (constant_at(selector->module, value)->bits & magnitude) <= (magnitude & ~low_bits(fraction_bits));
+    Operand elements[2];
+    uint32_t modifiers = negates ? NEGATED | ABSOLUTE : 0;
+    for (uint32_t i = 0; i < 2; i++) {
+        Value element = opcode_of(function, vector) == OP_JOIN ? operand(function, vector, first + i) : NO_VALUE;
+        bool is_negated = element && opcode_of(function, element) == OP_FNEG;
+        modifiers ^= is_negated ? (uint32_t)NEGATED << i : 0;
+        elements[i] = is_negated ? source(selector, operand(function, element, 0))
+                                 : use_operand(use_part(selector, vector, first + i));
     }
-    for (size_t i = 0; i < COUNT_OF(direct_intrinsics); i++)
-        if (direct_intrinsics[i].intrinsic == intrinsic)
-            return true;
-    return opcode_info[opcode].form == FORM_FLOAT_BINARY || (is_cast_opcode(opcode) && opcode != OP_BITCAST);
+    bool is_half = scalar_type(selector->module, type_of(function, vector)) == HALF_TYPE;
+    if (!is_half && (opcode_of(function, vector) == OP_JOIN
+                         ? operand(function, vector, first) == operand(function, vector, first + 1)
+                         : is_same_operand(elements[0], elements[1]))) {
+        elements[1] = is_constant(vector) ? number(0) : undefined_word(selector);
+        modifiers |= HIGH_FROM_LOW;
+    }
+    Operand packed = is_half ? compute(selector, GCN_V_PACK_B32_F16, elements[0], elements[1])
+                             : pair_of(selector, (Halves){elements[0], elements[1]});
+    packed.modifiers = modifiers & CHANGES_VALUE;
+    return packed;
 }
+
+void gcn_select_packed(Selector *selector)
+{
+    const Function *function = selector->function;
+    Value inst = selector->current;
+    Opcode opcode = opcode_of(function, inst);
+    Value inputs[] = {argument(selector, 0), argument(selector, 1),
+                      opcode == OP_CALL ? argument(selector, 2) : NO_VALUE};
+    uint32_t negated_inputs = opcode == OP_FSUB ? 1 << 1 : 0;
+    for (uint32_t i = 0; i < 2 && (opcode == OP_FADD || opcode == OP_FSUB) && !inputs[2]; i++) {
+        if (!is_fusable_product(selector, argument(selector, i)))
+            continue;
+        inputs[2] = argument(selector, !i);
+        for (uint32_t j = 0; j < 2; j++)
+            inputs[j] = operand(function, argument(selector, i), j);
+        negated_inputs <<= !i;
+    }
+    bool is_half = scalar_type(selector->module, type_of(function, inst)) == HALF_TYPE;
+    GcnOpcode chosen = inputs[2]           ? (is_half ? GCN_V_PK_FMA_F16 : GCN_V_PK_FMA_F32)
+                       : opcode == OP_FMUL ? (is_half ? GCN_V_PK_MUL_F16 : GCN_V_PK_MUL_F32)
+                                           : (is_half ? GCN_V_PK_ADD_F16 : GCN_V_PK_ADD_F32);
+    for (uint32_t first = 0; first < element_count(selector->module, type_of(function, inst)); first += 2) {
+        Operand sources[3];
+        uint32_t count = 0;
+        for (; count < 3 && inputs[count]; count++)
+            sources[count] = packed_source(selector, inputs[count], first, negated_inputs >> count & 1);
+        Operand packed = compute_from(selector, chosen, sources, count);
+        define_register(selector, result_of(selector, inst) + first, is_half ? packed : half_of(packed, 0));
+        define_register(selector, result_of(selector, inst) + first + 1,
+                        is_half ? alu(selector, ALU_LSHR, packed, number(16)) : half_of(packed, 1));
+    }
+}
+
+/* ---- Intrinsics ---- */
 
 static Operand quieted(Selector *selector, Value value)
 {
@@ -196,17 +249,12 @@ static Operand quieted(Selector *selector, Value value)
     return compute(selector, member_for(selector, MAXIMUM, value), raw, raw);
 }
 
-static void select_direct(Selector *selector, Intrinsic intrinsic, Family family)
+static void select_direct(Selector *selector, Family family)
 {
-    /* The machine's minimum gives NaN for a signalling NaN, where these two must give the other operand. */
-    bool quiets = (intrinsic == INTRINSIC_MINIMUMNUM || intrinsic == INTRINSIC_MAXIMUMNUM) &&
-                  !has_flags(selector->function, selector->current, FLAG_NNAN);
     IdSpan arguments = call_arguments(selector->function, selector->current);
     Operand sources[GCN_MAX_SOURCES];
     for (uint32_t i = 0; i < arguments.count; i++)
-        sources[i] = quiets && !is_never_signalling(selector, arguments.items[i])
-                         ? quieted(selector, arguments.items[i])
-                         : float_source(selector, arguments.items[i]);
+        sources[i] = float_source(selector, arguments.items[i]);
     define(selector,
            compute_from(selector, member_for(selector, family, arguments.items[0]), sources, arguments.count));
 }
@@ -225,7 +273,7 @@ bool gcn_select_float_intrinsic(Selector *selector, Intrinsic intrinsic)
 {
     for (size_t i = 0; i < COUNT_OF(direct_intrinsics); i++)
         if (direct_intrinsics[i].intrinsic == intrinsic) {
-            select_direct(selector, intrinsic, direct_intrinsics[i].family);
+            select_direct(selector, direct_intrinsics[i].family);
             return true;
         }
     switch (intrinsic) {

@@ -125,17 +125,53 @@ Operand scale_word(Selector *selector, Operand word, uint32_t scale, bool fits_2
     return alu(selector, ALU_MUL, word, number(scale));
 }
 
+/* The 24-bit multiplier extends its factors itself. */
+static Operand factor_of_24_bits(Selector *selector, Value value, bool is_signed)
+{
+    Value inner, raw;
+    uint64_t right, left;
+    bool is_extension =
+        is_signed ? match_with_constant(selector->function, value, OP_ASHR, &inner, &right) && right == 8 &&
+                        match_with_constant(selector->function, inner, OP_SHL, &raw, &left) && left == 8
+                  : match_with_constant(selector->function, value, OP_AND, &raw, &right) && right == low_bits(24);
+    return source(selector, is_extension ? raw : value);
+}
+
 static Operand multiply(Selector *selector, Value left, Value right)
 {
-    Operand a = source(selector, left), b = source(selector, right);
-    bool is_vector = !is_scalar(selector, a) || !is_scalar(selector, b);
-    if (is_immediate(b) && (int32_t)b.value > 0)
-        return scale_word(selector, a, b.value,
-                          is_vector && !is_power_of_two(b.value) && fits_in_bits(selector, left, 24, false));
-    for (uint32_t is_signed = 0; is_signed < 2 && is_vector; is_signed++)
-        if (fits_in_bits(selector, right, 24, is_signed) && fits_in_bits(selector, left, 24, is_signed))
-            return compute(selector, is_signed ? GCN_V_MUL_I32_I24 : GCN_V_MUL_U32_U24, a, b);
-    return alu(selector, ALU_MUL, a, b);
+    bool is_vector = !is_in_scalar_bank(selector, selector->current);
+    uint64_t factor = 0;
+    match_int(selector->module, right, &factor);
+    for (uint32_t is_signed = 0; is_signed < 2 && is_vector && !is_power_of_two(factor); is_signed++)
+        if (fits_in_bits(selector, right, 24, is_signed) && fits_in_bits(selector, left, 24, is_signed)) {
+            Operand first = factor_of_24_bits(selector, left, is_signed);
+            return compute(selector, is_signed ? GCN_V_MUL_I32_I24 : GCN_V_MUL_U32_U24, first,
+                           factor_of_24_bits(selector, right, is_signed));
+        }
+    Operand first = source(selector, left);
+    return factor ? scale_word(selector, first, (uint32_t)factor, false)
+                  : alu(selector, ALU_MUL, first, source(selector, right));
+}
+
+/* A right shift of a left shift, or a mask of a right shift, as one extraction. */
+static bool match_bit_field(Selector *selector, AluOperation operation, Operand *field)
+{
+    Value inner = argument(selector, 0), word;
+    uint64_t outer_bits, inner_bits;
+    if (!match_int(selector->module, argument(selector, 1), &outer_bits) || !has_one_use(selector->function, inner) ||
+        !match_with_constant(selector->function, inner, operation == ALU_AND ? OP_LSHR : OP_SHL, &word, &inner_bits) ||
+        inner_bits - 1 >= 31)
+        return false;
+    if (operation == ALU_AND && outer_bits && is_power_of_two(outer_bits + 1) &&
+        inner_bits + floor_log2(outer_bits + 1) <= 32)
+        *field =
+            extract_bits(selector, source(selector, word), (uint32_t)inner_bits, floor_log2(outer_bits + 1), false);
+    else if ((operation == ALU_LSHR || operation == ALU_ASHR) && outer_bits >= inner_bits && outer_bits < 32)
+        *field = extract_bits(selector, source(selector, word), (uint32_t)(outer_bits - inner_bits),
+                              32 - (uint32_t)outer_bits, operation == ALU_ASHR);
+    else
+        return false;
+    return true;
 }
 
 /* The whole product of two words, plus a pair. */
@@ -308,6 +344,9 @@ Operand gcn_select_integer_operation(Selector *selector)
     if (bits_of(selector, left) == 32) {
         if (operation == ALU_MUL)
             return multiply(selector, left, right);
+        Operand field;
+        if (match_bit_field(selector, operation, &field))
+            return field;
         Operand first = source(selector, left);
         return alu(selector, operation, first, source(selector, right));
     }

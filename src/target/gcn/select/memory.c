@@ -204,13 +204,23 @@ static uint32_t parts_in_move(const Transfer *transfer, uint32_t first, uint32_t
     return (uint32_t)min_unsigned(widest / transfer->part_bytes, end - first);
 }
 
+/* Where there is packed arithmetic on floats, words are taken apart by way of pairs. */
 static void split_into_parts(Selector *selector, VReg whole, VReg first_part, uint32_t count)
 {
+    MFunction *machine = selector->machine;
+    bool is_by_pairs = count % 2 == 0 && vreg_info(machine, whole)->units == count &&
+                       gcn_exists_on(GCN_V_PK_FMA_F32, gcn_processor(selector->compilation));
     Operand operands[1 + MOST_UNITS];
-    for (uint32_t i = 0; i < count; i++)
-        operands[i] = def_operand(first_part + i);
-    operands[count] = use_operand(whole);
-    emit(selector, M_SPLIT, operands, count + 1);
+    uint32_t piece_count = is_by_pairs ? count / 2 : count;
+    for (uint32_t i = 0; i < piece_count; i++)
+        operands[i] = def_operand(!is_by_pairs ? first_part + i
+                                  : count == 2 ? whole
+                                               : new_registers(machine, VGPRS, 2));
+    operands[piece_count] = use_operand(whole);
+    if (piece_count > 1)
+        emit(selector, M_SPLIT, operands, piece_count + 1);
+    for (uint32_t i = 0; i < count && is_by_pairs; i++)
+        define_register(selector, first_part + i, half_of(use_operand(operands[i / 2].value), i % 2));
 }
 
 /* ---- Loads ---- */

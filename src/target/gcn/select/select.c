@@ -158,6 +158,10 @@ static VReg select_frame_address(Selector *selector, uint32_t object)
 static void select_inst(Selector *selector, Value value)
 {
     const Inst *inst = inst_at(selector->function, value);
+    if (is_packed_arithmetic(selector->compilation, value)) {
+        gcn_select_packed(selector);
+        return;
+    }
     switch (inst->opcode) {
     case OP_AND:
     case OP_OR:

@@ -129,6 +129,7 @@ void gcn_select_branch(Selector *selector);
 /* With negation and absolute value folded in. */
 Operand float_source(Selector *selector, Value value);
 Operand gcn_select_float_operation(Selector *selector);
+void gcn_select_packed(Selector *selector);
 bool gcn_select_float_intrinsic(Selector *selector, Intrinsic intrinsic);
 
 /* ---- memory.c ---- */
