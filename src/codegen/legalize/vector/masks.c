@@ -44,16 +44,24 @@ static Value spread_lowest_bit(Legalizer *legalizer, Value integers)
     return binary(legalizer, OP_SUB, number_like(legalizer, integers, 0), binary_with(legalizer, OP_AND, integers, 1));
 }
 
-/* Other compilers leave garbage above the lowest bit of each lane that they pass. */
+static bool is_known_mask(const Function *function, Value booleans, Value phi)
+{
+    Opcode opcode = opcode_of(function, booleans);
+    return booleans == phi || is_constant(booleans) || is_compare_opcode(opcode) || opcode == OP_PIECES;
+}
+
+/* Other compilers leave garbage above the lowest bit of each lane that they pass. A phi that only accumulates
+ * comparisons has none. */
 static bool is_made_here(const Function *function, Value booleans)
 {
     if (opcode_of(function, booleans) != OP_PHI)
         return false;
     IdSpan inputs = operands_of(function, booleans);
     for_each (value, &inputs) {
-        Opcode opcode = opcode_of(function, *value);
-        if (opcode == OP_ARGUMENT || opcode == OP_PHI || opcode == OP_EXTRACTVALUE || opcode == OP_JOIN ||
-            opcode == OP_FREEZE || is_call_opcode(opcode))
+        Value left, right;
+        if (!match_logic(function, *value, &left, &right))
+            left = right = *value;
+        if (!is_known_mask(function, left, booleans) || !is_known_mask(function, right, booleans))
             return false;
     }
     return true;

@@ -175,7 +175,7 @@ static Value lengthen(Legalizer *legalizer, Value vector, uint32_t count)
     return shuffle_unless_same(legalizer, vector, NO_VALUE, (IdSpan){mask, count});
 }
 
-static Value shuffle_sources(Legalizer *legalizer, const Lanes *lanes, IdSpan sources);
+static Value shuffle_sources(Legalizer *legalizer, const Lanes *wanted, IdSpan sources);
 
 /* Where in a run its lanes from those sources go. Two that fill half of it go where interleaving them puts them. */
 static uint32_t start_of_group(const Lanes *lanes, uint32_t first, uint32_t run, IdSpan sources)

@@ -7,7 +7,7 @@ static bool widen_lanes(Shuffle *shuffle)
 {
     int8_t wider[YMM_BYTES / 2];
     for (uint32_t i = 0; i < shuffle->count; i += 2) {
-        int low = shuffle->lanes[i], high = shuffle->lanes[i + 1];
+        int8_t low = shuffle->lanes[i], high = shuffle->lanes[i + 1];
         if ((low >= 0 && low % 2 != 0) || (high >= 0 && high % 2 != 1) || (low >= 0 && high >= 0 && high != low + 1))
             return false;
         wider[i / 2] = (int8_t)(low >= 0 ? low / 2 : high >= 0 ? high / 2 : ANY_LANE);

@@ -20,8 +20,9 @@ REALS = ["float", "double"] * 5 + ["half"]
 PACKING = {"half": "<e", "float": "<f", "double": "<d"}
 NUMBERS = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.5, 100.0, 255.0, 500.25, -40000.0, float("inf"), float("nan")]
 LARGE_NUMBERS = [2.0**31, 2.0**32 - 256, -(2.0**31), 3e9, 2.0**40]
-INTEGER_PREDICATES = "eq ne ugt uge ult ule sgt sge slt sle".split()
-REAL_PREDICATES = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true".split()
+INTEGER_PREDICATES = ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"]
+REAL_PREDICATES = [order + test for order in "ou" for test in ("eq", "ne", "gt", "ge", "lt", "le")]
+REAL_PREDICATES += ["ord", "uno", "true", "false"]
 
 MAIN = """
 declare i32 @printf(ptr, ...)
@@ -202,7 +203,9 @@ class Case:
 
     def arithmetic(self, type):
         opcode = self.chance.choice(["add", "sub", "mul", "mul", "and", "or", "xor"])
-        right = self.chance.choice([self.value(type)] * 4 + [type.splat(self.chance.choice([-1, 1, 2, 7, 9, 16, 77 << 32]))])
+        right = self.chance.choice(
+            [self.value(type)] * 4 + [type.splat(self.chance.choice([-1, 1, 2, 7, 9, 16, 77 << 32]))]
+        )
         return self.emit(f"{opcode} {self.typed(type)}, {right}")
 
     def amounts(self, type):
@@ -238,7 +241,9 @@ class Case:
             arguments.append("i1 false")
         elif name.startswith("fsh"):
             arguments.append(self.chance.choice([arguments[0], self.typed(type)]))
-            arguments.append(self.chance.choice([self.typed(type), f"{type} {type.splat(8 * self.chance.randrange(8))}"]))
+            arguments.append(
+                self.chance.choice([self.typed(type), f"{type} {type.splat(8 * self.chance.randrange(8))}"])
+            )
         elif name not in ("ctpop", "bitreverse", "bswap"):
             arguments.append(self.typed(type))
         return self.call(type, name, *arguments)
@@ -332,8 +337,8 @@ class Case:
         return self.settled(type, self.emit(f"{opcode} {self.typed(type)}, {self.value(type)}"))
 
     def real_intrinsic(self, type):
-        counts = dict.fromkeys("fabs sqrt floor ceil trunc rint nearbyint round roundeven".split(), 1)
-        counts |= dict.fromkeys("copysign minnum maxnum minimum maximum".split(), 2)
+        counts = dict.fromkeys(["fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"], 1)
+        counts |= dict.fromkeys(["copysign", "minnum", "maxnum", "minimum", "maximum"], 2)
         name = self.chance.choice(list(counts))
         return self.settled(type, self.call(type, name, *(self.typed(type) for _ in range(counts[name]))))
 
@@ -369,7 +374,10 @@ class Case:
         """Random lanes find few of the patterns that have instructions, so these are built from such patterns."""
         chance, unit = self.chance, self.chance.choice([1, 1, 1, 2, 4, 8])
         first, group = chance.randrange(2 * length), chance.choice([2, 4, 8, 16])
-        units, each = max(length // unit, 1), [chance.randrange(group) + length * chance.randrange(2) for _ in range(16)]
+        units, each = (
+            max(length // unit, 1),
+            [chance.randrange(group) + length * chance.randrange(2) for _ in range(16)],
+        )
         pattern = chance.choice(
             [
                 lambda i: chance.randrange(2 * units),
@@ -401,7 +409,10 @@ class Case:
         lanes = self.shuffle_mask(type.length, length)
         holes = [self.chance.random() < 0.3 for _ in lanes] if self.chance.random() < 0.3 else [False] * len(lanes)
         mask = ", ".join("i32 poison" if hole else f"i32 {lane}" for lane, hole in zip(lanes, holes, strict=True))
-        sources = [self.typed(source), f"{source} zeroinitializer" if self.chance.random() < 0.2 else self.typed(source)]
+        sources = [
+            self.typed(source),
+            f"{source} zeroinitializer" if self.chance.random() < 0.2 else self.typed(source),
+        ]
         self.chance.shuffle(sources)
         result = self.emit(f"shufflevector {', '.join(sources)}, {type.of('i32')} <{mask}>")
         if not any(holes):
@@ -419,11 +430,14 @@ class Case:
             return self.emit(f"shufflevector {source} {value}, {source} poison, <{len(lanes)} x i32> <{mask}>")
 
         loaded = self.load(wide)
-        first, second = (pick(wide, loaded, range(self.chance.randrange(stride), wide.length, stride)) for _ in range(2))
+        first, second = (
+            pick(wide, loaded, range(self.chance.randrange(stride), wide.length, stride)) for _ in range(2)
+        )
         mixed = pick(wide, loaded, [i // stride + i % stride * type.length for i in range(wide.length)])
         start = type.length * self.chance.randrange(stride)
-        first = self.emit(f"select {self.typed(type.of('i1'))}, {type} {first}, {type} {second}")
-        return self.emit(f"select {self.typed(type.of('i1'))}, {type} {first}, {type} {pick(wide, mixed, range(start, start + type.length))}")
+        for other in (second, pick(wide, mixed, range(start, start + type.length))):
+            first = self.emit(f"select {self.typed(type.of('i1'))}, {type} {first}, {type} {other}")
+        return first
 
     def index(self, type):
         if self.chance.random() < 0.8:
@@ -450,7 +464,7 @@ class Case:
     def reduction(self, type):
         source = self.shape([type.element])
         if not type.is_real:
-            name = self.chance.choice("add mul and or xor smax smin umax umin".split())
+            name = self.chance.choice(["add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin"])
             return self.broadcast(type, self.call(type.element, f"vector.reduce.{name}", self.typed(source)))
         name = self.chance.choice(["fadd", "fadd", "fmul", "fmax", "fmin", "fmaximum", "fminimum"])
         start = [f"{type.element} 1.0"] * (name in ("fadd", "fmul"))
@@ -488,7 +502,9 @@ class Case:
   %pair = insertvalue {pair} zeroinitializer, {type} %b, 1
   ret {pair} %pair
 }}"""
-        return self.emit(f"extractvalue {pair} {self.emit(f'call {pair} {name}({self.typed(type)}, {self.typed(type)})')}, 1")
+        return self.emit(
+            f"extractvalue {pair} {self.emit(f'call {pair} {name}({self.typed(type)}, {self.typed(type)})')}, 1"
+        )
 
     def phi(self, type):
         first, condition = self.value(type), self.scalar("i1")
@@ -536,7 +552,18 @@ def rules_for(type):
 
 def edge_integer(chance, width):
     top = 1 << width - 1
-    return chance.choice([0, 1, -1, top, top - 1, chance.getrandbits(width), chance.getrandbits(width), chance.getrandbits(width // 2 + 1)]) % (2 * top)
+    return chance.choice(
+        [
+            0,
+            1,
+            -1,
+            top,
+            top - 1,
+            chance.getrandbits(width),
+            chance.getrandbits(width),
+            chance.getrandbits(width // 2 + 1),
+        ]
+    ) % (2 * top)
 
 
 def input_table(chance, element):
@@ -554,7 +581,9 @@ def input_table(chance, element):
 def generate(seed, only=()):
     chance, helpers = random.Random(seed), {}
     cases = [Case(chance, helpers).generate(number, only) for number in range(CASES)]
-    calls = [f"  call void @check(i32 {number}, ptr @case{number}, i64 {words})" for number, (_, words) in enumerate(cases)]
+    calls = [
+        f"  call void @check(i32 {number}, ptr @case{number}, i64 {words})" for number, (_, words) in enumerate(cases)
+    ]
     header = ['target triple = "x86_64-unknown-linux-gnu"', "@out = global [256 x i64] zeroinitializer", MAIN]
     header += [input_table(chance, element) for element in [*INTEGERS[:4], *PACKING]]
     main = ["define i32 @main() {", *calls, "  ret i32 0", "}"]
@@ -580,9 +609,14 @@ def failures(seed, only=()):
                 continue
             must(["cc", obj, "-o", program, "-lm"])
             actual = run(["stdbuf", "-oL", program]).out.splitlines()
-            wrong = [number for number, line in enumerate(expected[: len(actual) + 1]) if actual[number : number + 1] != [line]]
+            wrong = [
+                number
+                for number, line in enumerate(expected[: len(actual) + 1])
+                if actual[number : number + 1] != [line]
+            ]
             if wrong:
-                yield f"seed {seed} at {level}: cases {wrong} differ, such as\n{min((cases[number] for number in wrong), key=len)}"
+                shortest = min((cases[number] for number in wrong), key=len)
+                yield f"seed {seed} at {level}: cases {wrong} differ, such as\n{shortest}"
 
 
 class Shapes(unittest.TestCase):

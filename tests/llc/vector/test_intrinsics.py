@@ -8,17 +8,37 @@ from pathlib import Path
 
 from common import HONE, LLVM, OBJECT, must
 
-TABLE = Path(__file__).parents[4] / "src/target/x86/vector/intrinsics.def"
+TABLE = Path(__file__).parents[3] / "src/target/x86/vector/intrinsics.def"
 DRIVER = Path(__file__).parent / "Inputs/intrinsics.c"
 ROW = re.compile(r'^X86_INTRINSIC\("(.*?)", \w+, (\w+), "(\{\w+\}|\w)(\w*)", (\w+)', re.MULTILINE)
 
 # For each feature: LLVM's name, and Linux's.
-FEATURES = {"BASE": ("sse2", "sse2"), "SSE3": ("sse3", "pni"), "SSE41": ("sse4.1", "sse4_1"), "SSE42": ("sse4.2", "sse4_2")}
-FEATURES |= {"CRC32": ("crc32", "sse4_2"), "BMI": ("bmi", "bmi1"), "SHA": ("sha", "sha_ni"), "RDRAND": ("rdrnd", "rdrand")}
+FEATURES = {
+    "BASE": ("sse2", "sse2"),
+    "SSE3": ("sse3", "pni"),
+    "SSE41": ("sse4.1", "sse4_1"),
+    "SSE42": ("sse4.2", "sse4_2"),
+}
+FEATURES |= {
+    "CRC32": ("crc32", "sse4_2"),
+    "BMI": ("bmi", "bmi1"),
+    "SHA": ("sha", "sha_ni"),
+    "RDRAND": ("rdrnd", "rdrand"),
+}
 FEATURES |= {"PCLMUL": ("pclmul", "pclmulqdq"), "VPCLMUL": ("vpclmulqdq", "vpclmulqdq")}
 SCALARS = {"b": "i8", "w": "i16", "d": "i32", "q": "i64", "p": "ptr", "v": "void"}
 WIDTHS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "float": 32, "double": 64}
-BY_SUFFIX = {"b": "i8", "w": "i16", "sw": "i16", "d": "i32", "q": "i64", "ps": "float", "ss": "float", "pd": "double", "sd": "double"}
+BY_SUFFIX = {
+    "b": "i8",
+    "w": "i16",
+    "sw": "i16",
+    "d": "i32",
+    "q": "i64",
+    "ps": "float",
+    "ss": "float",
+    "pd": "double",
+    "sd": "double",
+}
 
 # The elements of the result and the parameters, where the name's suffix does not give them. The last one repeats.
 ELEMENTS = [
@@ -68,10 +88,12 @@ def type_of(letter, element, name):
 def argument(chance, name, index, letter, type):
     """Lines that define %aINDEX, or a constant."""
     if letter == "i":
-        return [], str(chance.choice([1, 2, 4, 8]) if "gather" in name else chance.randrange(8 if ".cmp." in name else 64))
+        return [], str(
+            chance.choice([1, 2, 4, 8]) if "gather" in name else chance.randrange(8 if ".cmp." in name else 64)
+        )
     if letter == "p":
         return [], "%out" if re.search("store|maskmov|stmxcsr", name) else "%control" if "ldmxcsr" in name else "%in"
-    if letter in "bd" and chance.random() < 0.3 or name == "xgetbv":
+    if (letter in "bd" and chance.random() < 0.3) or name == "xgetbv":
         return [], str(chance.choice([0, 3, 40, 100]) * (name != "xgetbv"))
     lines = [f"%p{index} = getelementptr i8, ptr %in, i64 {32 * index + chance.choice([0, 8])}"]
     lines.append(f"%l{index} = load {type}, ptr %p{index}, align 8")
@@ -84,7 +106,9 @@ def argument(chance, name, index, letter, type):
 def function(chance, label, row, features):
     name, rule, result, parameters, _ = row
     elements = elements_of(name)
-    types = [type_of(letter, elements[min(i, len(elements) - 1)], name) for i, letter in enumerate([result, *parameters])]
+    types = [
+        type_of(letter, elements[min(i, len(elements) - 1)], name) for i, letter in enumerate([result, *parameters])
+    ]
     lines, arguments = [], []
     for index, letter in enumerate(parameters):
         more, value = argument(chance, name, index, letter, types[index + 1])
