@@ -36,8 +36,8 @@ typedef struct {
 static Value folded(Module *module, Arena *arena, Value value)
 {
     const Constant *constant = constant_at(module, value);
-    if (constant->kind != CONSTANT_EXPRESSION)
-        return value;
+    if (constant->kind != CONSTANT_EXPRESSION || (constant->opcode == OP_GEP && constant->type == PTR_TYPE))
+        return value; /* A plain address is taken apart without making new constants. */
     Inst shape = {constant->opcode, .flags = constant->flags, .type = constant->type, .detail = constant->detail};
     return fold_operation(module, arena, &shape, constant_operands(constant)) ?: value;
 }
