@@ -9,6 +9,9 @@ void select_call(Selector *selector, Value call);
 /* It takes over a tail call that comes before it. */
 void select_return(Selector *selector, Value return_inst);
 
+/* Whether the value is an argument that was copied to the stack for this function, and if so where. */
+bool match_copied_argument(Selector *selector, Value value, Address *address);
+
 void select_arguments(Selector *selector);
 void select_landing_pad(Selector *selector, Value pad);
 void select_dynamic_alloca(Selector *selector, Value alloca);

@@ -5,10 +5,16 @@
 
 enum { FLAG_SEARCH_LIMIT = 32, HOISTING_LIMIT = 4 };
 
+/* The value that each general register was last given, even if that is dead there. */
+typedef struct {
+    VReg values[XMM0];
+} Holdings;
+
 typedef struct {
     MFunction *machine;
     Arena *scratch;
     MInstVec kept;
+    Holdings holdings;
     const MInst *next, *end; /* What is still to come of the block. */
 } Expander;
 
@@ -72,6 +78,29 @@ static void read_operand_from_memory(MInst *inst)
         }
         is_first = false;
     }
+}
+
+/* A value that has moved away is often wanted back before anything has overwritten it. */
+static bool is_needless_copy(const Expander *expander, const MInst *inst)
+{
+    return inst->opcode == M_COPY && !is_vector_register(inst->operands[0].reg) &&
+           expander->holdings.values[inst->operands[0].reg] == inst->operands[1].value;
+}
+
+static void note_results(Expander *expander, const MInst *inst)
+{
+    if (inst->clobbers || inst->opcode == X86_ASSEMBLY)
+        expander->holdings = (Holdings){0};
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        if (is_def(inst->operands[i]) && !is_vector_register(inst->operands[i].reg))
+            expander->holdings.values[inst->operands[i].reg] = inst->operands[i].value;
+}
+
+/* A prologue or an epilogue may yet come between blocks, and takes these registers if it finds them dead. */
+static Holdings holdings_for_successors(Holdings holdings)
+{
+    holdings.values[RCX] = holdings.values[R10] = holdings.values[R11] = NO_VREG;
+    return holdings;
 }
 
 /* ---- Flags ---- */
@@ -156,6 +185,7 @@ static bool store_constant_directly(Expander *expander, const MInst *spill)
     if (!move || !is_number(move) || move->operands[0].reg != spill->operands[0].reg ||
         (move->immediate < 0 && move->size < spill->size))
         return false;
+    expander->holdings.values[move->operands[0].reg] = NO_VREG;
     *move = (MInst){X86_MOV,
                     .size = spill->size,
                     .form = FORM_STORE | FORM_IMMEDIATE,
@@ -265,6 +295,10 @@ static void settle_conditional_move(MInst *move)
 
 static void expand_inst(Expander *expander, MInst inst)
 {
+    bool is_needless = is_needless_copy(expander, &inst);
+    note_results(expander, &inst);
+    if (is_needless)
+        return;
     if (inst.reference.kind)
         read_operand_from_memory(&inst);
     bool is_kept = true;
@@ -295,19 +329,31 @@ static void expand_inst(Expander *expander, MInst inst)
         keep(expander, inst);
 }
 
+static void expand_block(Expander *expander, MInstVec *insts)
+{
+    expander->kept.count = 0;
+    expander->end = insts->items + insts->count;
+    for (expander->next = insts->items; expander->next < expander->end;)
+        expand_inst(expander, *expander->next++);
+    insts->count = 0;
+    vec_reserve(expander->machine->arena, insts, expander->kept.count);
+    insts->count = expander->kept.count;
+    copy_bytes(insts->items, expander->kept.items, insts->count * sizeof(MInst));
+}
+
 void x86_expand(Compilation *compilation)
 {
     MFunction *machine = compilation->machine;
     Expander expander = {.machine = machine, .scratch = compilation->scratch};
+    Holdings **left_by = arena_zeroed(compilation->scratch, machine->blocks.count, sizeof *left_by);
     for_each (id, &machine->order) {
-        MInstVec *insts = &machine_block(machine, *id)->insts;
-        expander.kept.count = 0;
-        expander.end = insts->items + insts->count;
-        for (expander.next = insts->items; expander.next < expander.end;)
-            expand_inst(&expander, *expander.next++);
-        insts->count = 0;
-        vec_reserve(machine->arena, insts, expander.kept.count);
-        insts->count = expander.kept.count;
-        copy_bytes(insts->items, expander.kept.items, insts->count * sizeof(MInst));
+        MBlock *block = machine_block(machine, *id);
+        const Holdings *given = block->predecessors.count == 1 ? left_by[block->predecessors.items[0]] : NULL;
+        expander.holdings = given ? *given : (Holdings){0};
+        expand_block(&expander, &block->insts);
+        if (vec_last(&block->insts).opcode == X86_JCC) {
+            left_by[*id] = arena_alloc(compilation->scratch, sizeof(Holdings));
+            *left_by[*id] = holdings_for_successors(expander.holdings);
+        }
     }
 }

@@ -133,3 +133,12 @@ define ptr @steps_back(ptr %p, i64 %n) {
   %result = getelementptr i8, ptr %p, i64 %back
   ret ptr %result
 }
+
+; CHECK-LABEL: copied_argument:
+; CHECK:       movq 24(%rsp), %rax
+; CHECK-NEXT:  ret
+define i64 @copied_argument(ptr byval([4 x i64]) %p) {
+  %third = getelementptr i8, ptr %p, i64 16
+  %value = load i64, ptr %third
+  ret i64 %value
+}

@@ -554,6 +554,19 @@ static void receive_from_stack(Selector *selector, const Place *place, VReg valu
         new_recipe(selector->machine, value, vec_pop(&selector->emitted));
 }
 
+bool match_copied_argument(Selector *selector, Value value, Address *address)
+{
+    if (!is_argument(selector->function, value) || !list_has(selector->module, selector->function->global->attributes,
+                                                             (AttributePlace)argument_index(value), ATTR_BYVAL))
+        return false;
+    for_each (place, &own_passing(selector->compilation)->arguments)
+        if (place->argument == argument_index(value) && place->is_by_value) {
+            *address = address_in_frame(incoming_object(selector->compilation), place->offset);
+            return true;
+        }
+    return false;
+}
+
 static void save_argument_registers(Selector *selector, const Passing *own)
 {
     Address area = address_in_frame(register_save_area(selector->compilation), 0);

@@ -1,6 +1,7 @@
 /* Addressing modes, and the arithmetic that `lea` does. A sum is first taken apart in terms of IR values, which commits
  * to nothing, so that a step that does not fit can be taken back. Only then are registers asked for. */
 #include "ir/fold.h"
+#include "target/x86/calls.h"
 #include "target/x86/select/internal.h"
 
 enum { SUM_DEPTH_LIMIT = 6, INCREMENT_SEARCH_LIMIT = 4, LARGEST_DISPLACEMENT = INT32_MAX - (1 << 20) };
@@ -270,6 +271,8 @@ static Address address_of_sum(Selector *selector, Sum sum)
     bool may_name_symbol = !sum.index || !selector->compilation->options->is_position_independent;
     if (frame_object_of(selector, sum.base))
         address.reference = make_reference(REFERS_TO_FRAME, frame_object_of(selector, sum.base));
+    else if (is_small_offset(sum.displacement) && match_copied_argument(selector, sum.base, &address))
+        address.displacement += (int32_t)sum.displacement;
     else if (may_name_symbol && is_small_offset(sum.displacement) && is_direct_symbol(selector, sum.base))
         address.reference = make_reference(REFERS_TO_GLOBAL, sum.base);
     else if (sum.base)

@@ -1,0 +1,15 @@
+; RUN: hone llc -verify-machineinstrs %s -o - | FileCheck %s
+
+declare void @use(ptr)
+
+; The argument is still in its register for the first call, but not for the second.
+; CHECK-LABEL: passed_twice:
+; CHECK:       movq %rdi, %rbx
+; CHECK-NEXT:  call
+; CHECK-NEXT:  movq %rbx, %rdi
+; CHECK-NEXT:  call
+define void @passed_twice(ptr %p) {
+  call void @use(ptr %p)
+  call void @use(ptr %p)
+  ret void
+}
