@@ -16,6 +16,12 @@ void start_compiled_function(Compilation *compilation)
     compiled->frame_description.arena = compilation->arena;
     if (compiled->global->prefix)
         put_function_data(compilation, &compiled->prefix, compiled->global->prefix);
+
+    /* The signature and type hash that -fsanitize=function looks for before it calls. */
+    MetadataId marks = find_attachment(compilation->module, compiled->global->attachments, ATTACH_FUNC_SANITIZE);
+    for (uint32_t i = 0; metadata_value(compilation->module, metadata_operand(compilation->module, marks, i)); i++)
+        put_function_data(compilation, &compiled->prefix,
+                          metadata_value(compilation->module, metadata_operand(compilation->module, marks, i)));
 }
 
 void put_prologue_data(Compilation *compilation, Fragment *code)

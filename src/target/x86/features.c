@@ -13,7 +13,7 @@
 #define WITH_AVX512 (WITH_AVX2 | F(FMA) | F(F16C) | F(AVX512))
 
 #define LEVEL_2 (WITH_SSE42 | F(POPCNT) | F(CX16) | F(CRC32))
-#define LEVEL_3 (LEVEL_2 | WITH_AVX2 | F(FMA) | F(F16C) | F(BMI) | F(BMI2) | F(LZCNT) | F(MOVBE) | F(XSAVE))
+#define LEVEL_3 (LEVEL_2 | F(AVX) | F(AVX2) | F(FMA) | F(F16C) | F(BMI) | F(BMI2) | F(LZCNT) | F(MOVBE) | F(XSAVE))
 #define SANDY_BRIDGE (LEVEL_2 | F(AVX) | F(PCLMUL) | F(XSAVE))
 #define HASWELL (LEVEL_3 | F(PCLMUL) | F(RDRAND))
 #define BROADWELL (HASWELL | F(ADX) | F(RDSEED) | F(PRFCHW))
@@ -95,7 +95,7 @@ static uint64_t features_of_processor(Text name)
 
 static Feature feature_named(Text name, bool is_added)
 {
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
+    for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++)
         if (name.length == FEATURES[feature].name.length && text_equal(name, FEATURES[feature].name))
             return feature;
     if (is_added)
@@ -106,7 +106,7 @@ static Feature feature_named(Text name, bool is_added)
 
 static uint64_t without_feature(uint64_t features, Feature removed)
 {
-    for (Feature feature = 0; feature < FEATURE_COUNT; feature++)
+    for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++)
         if (feature == removed || FEATURES[feature].implied >> removed & 1)
             features &= ~(UINT64_C(1) << feature);
     return features;

@@ -79,6 +79,8 @@ define i32 @zeroes_used(i32 %x) nounwind "zero-call-used-regs"="used-gpr" {
 ; CHECK:         xorl %r11d, %r11d
 ; CHECK-NOT:     %ebx
 ; CHECK:         xorps %xmm15, %xmm15
+; CHECK-COUNT-8: fldz
+; CHECK-COUNT-8: fstp
 ; CHECK-NEXT:    ret
 define void @zeroes_all() nounwind "zero-call-used-regs"="all" {
   ret void
@@ -136,6 +138,12 @@ define void @strongly_protected() nounwind sspstrong {
 define void @bare() naked nounwind "frame-pointer"="all" {
   call void @llvm.trap()
   unreachable
+}
+
+; CHECK:         .{{long|byte|ascii|quad}}
+; CHECK-LABEL: typed:
+define void @typed() nounwind !func_sanitize !{i32 -1056584962, i32 905068220} {
+  ret void
 }
 
 ; WARNING: in function warned: call to discouraged, which is marked "dontcall-warn": too slow

@@ -27,6 +27,8 @@ REFUSED = {
     "sse2": with_attribute('"target-features"="-sse"'),
     "use-soft-float": with_attribute('"use-soft-float"="true"'),
     "Code Model": with_flag("Code Model", "i32 4"),
+    "pcsections": with_attribute('!pcsections !{!"sanitizer"}'),
+    "llvm.type.test": with_body('%is = call i1 @llvm.type.test(ptr %p, metadata !"t") store i1 %is, ptr %p'),
     "kcfi": with_flag("kcfi", "i32 1"),
     "stack-protector-guard-symbol": with_flag("stack-protector-guard-symbol", '!"canary"', "sspreq"),
     "x86_regcallcc": with_body("call x86_regcallcc void %p()"),
@@ -34,7 +36,7 @@ REFUSED = {
     "too big": with_body("call void @g()", 'declare void @g() "dontcall-error"="too big"'),
     "zmm": 'define <16 x float> @f(<16 x float> %v) "target-features"="+avx512f" { ret <16 x float> %v }',
     "2 GiB": with_body("%big = alloca [3000000000 x i8] call void %p(ptr %big)"),
-    "guaranteed tail call": "define tailcc void @f(ptr %p) { musttail call tailcc void %p([9 x i64] zeroinitializer) ret void }",
+    "guaranteed tail call": "define tailcc void @f(ptr %p) { musttail call tailcc void %p([9 x i64] undef) ret void }",
 }
 ACCEPTED = [
     with_attribute('"use-soft-float"="false" "target-features"="-retpoline"'),

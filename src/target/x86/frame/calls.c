@@ -4,8 +4,9 @@
 #include "analysis/effects.h"
 #include "codegen/prepare/prepare.h"
 #include "target/x86/frame/frame.h"
+#include "target/x86/frame/parts.h"
 
-enum { LONGEST_INLINE_COPY = 256, MOST_CALL_OPERANDS = 40, REGISTER_SAVE_AREA_SIZE = 176 };
+enum { MOST_CALL_OPERANDS = 40, REGISTER_SAVE_AREA_SIZE = 176 };
 
 typedef struct {
     Operand items[MOST_CALL_OPERANDS];
@@ -44,127 +45,15 @@ uint32_t register_save_area(Compilation *compilation)
                             REGISTER_SAVE_AREA_SIZE);
 }
 
-void note_call(Selector *selector)
-{
-    frame_of(selector->compilation)->has_calls = true;
-}
-
-/* ---- Moving parts to and from memory ---- */
-
-static Address offset_by(Address address, int64_t offset)
-{
-    address.displacement += (int32_t)offset;
-    return address;
-}
-
-static uint16_t vector_move(uint32_t size)
-{
-    return size <= 4 ? X86_MOVSS : size == 8 ? X86_MOVSD : X86_MOVUPS;
-}
-
-static void store_part(Selector *selector, Address address, uint8_t class, uint32_t size, VReg value)
-{
-    emit_with_address(selector, class == CLASS_VECTOR ? vector_move(size) : X86_MOV, (uint8_t)size, FORM_STORE, address,
-                      OPERANDS(use_operand(value)));
-}
-
-static void load_part(Selector *selector, Address address, uint8_t class, uint32_t size, VReg result)
-{
-    uint16_t opcode = class == CLASS_VECTOR ? vector_move(size)
-                      : size == 1           ? X86_MOVZX8
-                      : size == 2           ? X86_MOVZX16
-                                            : X86_MOV;
-    emit_with_address(selector, opcode, full_size((uint8_t)size), FORM_LOAD, address, OPERANDS(def_operand(result)));
-}
-
-static VReg address_value(Selector *selector, Address address)
-{
-    VReg result = new_general(selector, 8);
-    emit_with_address(selector, X86_LEA, 8, FORM_LOAD, address, OPERANDS(def_operand(result)));
-    return result;
-}
-
-static void copy_memory(Selector *selector, Address to, Address from, uint32_t size)
-{
-    if (size > LONGEST_INLINE_COPY) {
-        VReg target = address_value(selector, to), source = address_value(selector, from),
-             count = use_number(selector, size);
-        RegisterSet changed = set_of_registers(BIT(RDI) | BIT(RSI) | BIT(RCX));
-        emit_sized(selector, X86_REP_MOVS, 1,
-                   OPERANDS(implicit(RDI, use_operand(target)), implicit(RSI, use_operand(source)),
-                            implicit(RCX, use_operand(count))))
-            ->clobbers = intern_clobbers(selector->machine, &changed);
-        return;
-    }
-    for (uint32_t done = 0, width = 16; done < size; done += width) {
-        while (width > size - done)
-            width /= 2;
-        uint8_t class = width == 16 ? CLASS_VECTOR : CLASS_GENERAL;
-        VReg piece = new_vreg(selector->machine, class, 1, full_size((uint8_t)width));
-        load_part(selector, offset_by(from, done), class, width, piece);
-        store_part(selector, offset_by(to, done), class, width, piece);
-    }
-}
-
 Address x87_slot(Selector *selector)
 {
     return address_in_frame(
         object_on_demand(selector->machine, &frame_of(selector->compilation)->x87_slot, FRAME_TEMPORARY, 16), 0);
 }
 
-/* ---- Narrow integers ---- */
-
-static VReg extend_by_shifts(Selector *selector, VReg value, uint32_t width, bool is_signed)
+void note_call(Selector *selector)
 {
-    uint8_t size = width < 32 ? 4 : 8;
-    VReg raised = new_general(selector, size), result = new_general(selector, size);
-    int32_t amount = 8 * size - (int32_t)width;
-    with_immediate(amount, emit_sized(selector, X86_SHL, size, OPERANDS(def_operand(raised), tied_operand(value))));
-    with_immediate(amount, emit_sized(selector, is_signed ? X86_SAR : X86_SHR, size,
-                                      OPERANDS(def_operand(result), tied_operand(raised))));
-    return result;
-}
-
-/* The width of the integer in a part, if it does not fill 32 or 64 bits; otherwise 0. */
-static uint32_t odd_width(const Selector *selector, Value value, uint32_t part)
-{
-    TypeId type = type_of(selector->function, value);
-    if (type == PTR_TYPE || type == I64_TYPE || type == I32_TYPE || !is_integer_type(selector->module, type))
-        return 0;
-    uint32_t width = integer_width(selector->module, type) - 64 * part;
-    return width < 64 && width != 32 ? width : 0;
-}
-
-static VReg use_extended_part(Selector *selector, Value value, uint32_t part, bool is_signed)
-{
-    if (type_of(selector->function, value) <= I16_TYPE)
-        return is_signed ? use_sign_extended(selector, value, 4) : use_zero_extended(selector, value, 4);
-    return extend_by_shifts(selector, use_part(selector, value, part), odd_width(selector, value, part), is_signed);
-}
-
-static VReg use_argument(Selector *selector, Value call, const Place *place)
-{
-    const Function *function = selector->function;
-    Value value = operand(function, call, place->argument);
-    if (odd_width(selector, value, place->part)) {
-        bool is_signed = call_has(function, call, (AttributePlace)place->argument, ATTR_SIGNEXT);
-        if (is_signed || call_has(function, call, (AttributePlace)place->argument, ATTR_ZEROEXT))
-            return use_extended_part(selector, value, place->part, is_signed);
-    }
-    return use_part(selector, value, place->part);
-}
-
-/* As in System V, a result of 8 or 16 bits is not extended. */
-static VReg use_result(Selector *selector, Value value, uint32_t part)
-{
-    TypeId type = type_of(selector->function, value);
-    if (type != I8_TYPE && type != I16_TYPE && odd_width(selector, value, part)) {
-        AttributeListId attributes = selector->function->global->attributes;
-        bool is_signed = list_has(selector->module, attributes, RESULT_PLACE, ATTR_SIGNEXT);
-        if (is_signed || list_has(selector->module, attributes, RESULT_PLACE, ATTR_ZEROEXT))
-            return use_extended_part(selector, value, part, is_signed);
-    }
-    return use_part(selector, value, part);
+    frame_of(selector->compilation)->has_calls = true;
 }
 
 /* ---- Calls ---- */
@@ -204,7 +93,7 @@ static void store_argument(Selector *selector, Value call, const Place *place, A
     Address slot = offset_by(area, place->offset);
     int32_t immediate;
     if (place->is_by_value)
-        copy_memory(selector, slot, match_address(selector, value), place->size);
+        copy_argument(selector, slot, match_address(selector, value), place->size);
     else if (place->size >= 4 && type_of(selector->function, value) <= PTR_TYPE && place->class == CLASS_GENERAL &&
              type_of(selector->function, value) != I128_TYPE && match_immediate(selector, value, &immediate))
         with_immediate(immediate,
@@ -415,7 +304,7 @@ static bool is_worthwhile_tail_call(const Selector *selector, Value call, const 
 {
     const X86Frame *frame = frame_of(selector->compilation);
     if (!frame->policy.allows_tail_calls || frame->policy.zeroed_on_return || own->result_memory_size ||
-        passing->result_memory_size || own->has_x87_result != passing->has_x87_result ||
+        passing->result_memory_size || own->x87_result_count != passing->x87_result_count ||
         passing->stack_alignment > STACK_ALIGNMENT || may_return_twice(selector->function, call))
         return false;
     if (own->result_pointer &&
@@ -455,7 +344,8 @@ static void overwrite_arguments(Selector *selector, Value call, const Passing *o
         if (place->reg != ON_STACK || is_undefined_argument(selector, call, place))
             continue;
         if (place->is_by_value)
-            copy_memory(selector, offset_by(area, place->offset), address_in_frame(detour, place->offset), place->size);
+            copy_argument(selector, offset_by(area, place->offset), address_in_frame(detour, place->offset),
+                          place->size);
         else if (!is_in_place_already(selector, call, own, place))
             store_argument(selector, call, place, area);
         else

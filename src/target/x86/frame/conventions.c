@@ -135,7 +135,7 @@ static void put_results_in_memory(Classifier *classifier, Parts parts)
     }
     passing->result_memory_size = (uint32_t)end;
     passing->result_registers = BIT(RAX) & ~passing->convention->preserved;
-    passing->has_x87_result = false;
+    passing->x87_result_count = 0;
     passing->argument_registers = BIT(passing->convention->generals[passing->general_count++]);
 }
 
@@ -161,7 +161,7 @@ static void place_results(Classifier *classifier, TypeId type)
         }
         passing->results.items[passing->results.count++] = place;
     }
-    passing->has_x87_result = x87s;
+    passing->x87_result_count = x87s;
     if (!fits)
         put_results_in_memory(classifier, parts);
 }

@@ -56,7 +56,7 @@ typedef struct {
 
     /* A result with too many parts goes to memory whose address is a hidden first argument. */
     uint32_t result_memory_size;
-    bool has_x87_result;
+    uint32_t x87_result_count;
     uint32_t result_pointer; /* The index of the `sret` argument, plus 1. */
 } Passing;
 

@@ -4,6 +4,8 @@
 #include "codegen/object/frame_rules.h"
 #include "target/x86/frame/frame.h"
 
+enum { X87_REGISTER_COUNT = 8 };
+
 typedef struct {
     Compilation *compilation;
     MFunction *machine;
@@ -232,6 +234,11 @@ static void zero_registers(Writer *writer, const MInst *return_inst)
         else
             add_between(writer, X86_XOR, 4, reg, reg);
     }
+    if (frame->policy.zeroes_only_used || frame->policy.zeroed_on_return != (GENERAL_REGISTERS | VECTOR_REGISTERS))
+        return;
+    uint32_t free = X87_REGISTER_COUNT - frame->passing.x87_result_count;
+    for (uint32_t i = 0; i < 2 * free; i++)
+        add(writer, i < free ? X86_FLDZ : X86_FPOP, 0, NULL, 0);
 }
 
 static Reference runtime_symbol(const Writer *writer, Text name)

@@ -4,6 +4,7 @@
 #include "codegen/object/compiled.h"
 #include "target/x86/calls.h"
 #include "target/x86/frame/frame.h"
+#include "target/x86/frame/parts.h"
 
 /* The fields of a va_list, and the ends of the two halves of the register save area. */
 enum { GENERAL_OFFSET = 0, VECTOR_OFFSET = 4, OVERFLOW_AREA = 8, SAVE_AREA = 16, VA_LIST_SIZE = 24 };
@@ -109,10 +110,10 @@ Value lower_frame_operation(Legalizer *legalizer, Value inst)
 
 /* ---- Selection ---- */
 
-static VReg emit_memory_read(Selector *selector, uint16_t opcode, Address address)
+static VReg load_word(Selector *selector, Address address)
 {
     VReg result = new_general(selector, 8);
-    emit_with_address(selector, opcode, 8, FORM_LOAD, address, OPERANDS(def_operand(result)));
+    load_part(selector, address, CLASS_GENERAL, 8, result);
     return result;
 }
 
@@ -125,7 +126,7 @@ static VReg read_reserved(Selector *selector, Register reg)
 
 static VReg read_thread_pointer(Selector *selector)
 {
-    return emit_memory_read(selector, X86_MOV, (Address){.mode = SEGMENT_FS});
+    return load_word(selector, (Address){.mode = SEGMENT_FS});
 }
 
 /* A local-dynamic access gains only where several share one call, so it is made as a general one. */
@@ -137,9 +138,8 @@ VReg select_thread_local_address(Selector *selector, const Global *global)
     ThreadLocalMode mode = (ThreadLocalMode)max_unsigned(implied, global->thread_local_mode);
     Reference reference = make_reference(REFERS_TO_GLOBAL, global->value);
     if (mode == TLS_LOCAL_EXEC)
-        return emit_memory_read(
-            selector, X86_LEA,
-            (Address){read_thread_pointer(selector), .reference = reference, .mode = ACCESS_THREAD_OFFSET});
+        return address_value(
+            selector, (Address){read_thread_pointer(selector), .reference = reference, .mode = ACCESS_THREAD_OFFSET});
     VReg result = new_general(selector, 8);
     if (mode == TLS_INITIAL_EXEC) {
         VReg base = read_thread_pointer(selector);
@@ -190,7 +190,7 @@ static void select_va_start(Selector *selector, Value call)
                        address_in_frame(register_save_area(compilation), 0)};
     for (uint32_t i = 0; i < COUNT_OF(areas); i++, field.displacement += 8)
         emit_with_address(selector, X86_MOV, 8, FORM_STORE, field,
-                          OPERANDS(use_operand(emit_memory_read(selector, X86_LEA, areas[i]))));
+                          OPERANDS(use_operand(address_value(selector, areas[i]))));
 }
 
 static uint64_t depth_of(const Selector *selector, Value call)
@@ -206,7 +206,7 @@ static VReg walk_frames(Selector *selector, uint64_t depth)
     frame_of(selector->compilation)->takes_frame_address = true;
     VReg pointer = read_reserved(selector, RBP);
     while (depth--)
-        pointer = emit_memory_read(selector, X86_MOV, (Address){.base = pointer});
+        pointer = load_word(selector, (Address){.base = pointer});
     return pointer;
 }
 
@@ -241,8 +241,7 @@ static VReg dynamic_area_offset(Selector *selector)
     X86Frame *frame = frame_of(selector->compilation);
     frame->outgoing_end =
         frame->outgoing_end ?: new_frame_object(selector->machine, (FrameObject){.kind = FRAME_TEMPORARY});
-    VReg end = emit_memory_read(selector, X86_LEA, address_in_frame(frame->outgoing_end, 0)),
-         result = new_general(selector, 8);
+    VReg end = address_value(selector, address_in_frame(frame->outgoing_end, 0)), result = new_general(selector, 8);
     emit_sized(selector, X86_SUB, 8, OPERANDS(def_operand(result), tied_operand(end), physical_operand(RSP)));
     return result;
 }
@@ -251,11 +250,10 @@ static VReg dynamic_area_offset(Selector *selector)
 static VReg select_frame_value(Selector *selector, Value call, Intrinsic intrinsic)
 {
     switch (intrinsic) {
-    case INTRINSIC_ADDRESSOFRETURNADDRESS: return emit_memory_read(selector, X86_LEA, return_address_slot(selector, 0));
-    case INTRINSIC_RETURNADDRESS:
-        return emit_memory_read(selector, X86_MOV, return_address_slot(selector, depth_of(selector, call)));
+    case INTRINSIC_ADDRESSOFRETURNADDRESS: return address_value(selector, return_address_slot(selector, 0));
+    case INTRINSIC_RETURNADDRESS: return load_word(selector, return_address_slot(selector, depth_of(selector, call)));
     case INTRINSIC_EH_DWARF_CFA:
-        return emit_memory_read(selector, X86_LEA, address_in_frame(incoming_object(selector->compilation), 0));
+        return address_value(selector, address_in_frame(incoming_object(selector->compilation), 0));
     case INTRINSIC_FRAMEADDRESS: return walk_frames(selector, depth_of(selector, call));
     case INTRINSIC_GET_DYNAMIC_AREA_OFFSET: return dynamic_area_offset(selector);
     case INTRINSIC_READ_REGISTER:

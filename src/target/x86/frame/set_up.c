@@ -202,6 +202,8 @@ void x86_set_up(Compilation *compilation)
     compilation->target_state = arena_zeroed(compilation->arena, 1, sizeof(X86Function));
     X86Frame *frame = x86_function(compilation)->frame = arena_zeroed(compilation->arena, 1, sizeof *frame);
     read_features(compilation, attributes);
+    if (find_attachment(compilation->module, compilation->function->global->attachments, ATTACH_PCSECTIONS))
+        refuse(compilation, NO_VALUE, "the attachment !pcsections");
     frame->policy = read_policy(compilation, attributes);
 
     MFunction *machine = compilation->machine = new_machine_function(compilation->arena, compilation->function);
