@@ -120,7 +120,8 @@ static void carry_past_only_side(const MFunction *machine, BlockId join, uint32_
 static bool is_empty_side(const MFunction *machine, BlockId top, BlockId end)
 {
     const MBlock *block = machine_block(machine, end);
-    return end == top || (block->predecessors.count == 1 && block->predecessors.items[0] == top && lone_inst(block));
+    return end == top || (block->predecessors.count == 1 && block->predecessors.items[0] == top && !block->phis.count &&
+                          lone_inst(block));
 }
 
 static void mask_branch(Masker *masker, BlockId top)
