@@ -119,6 +119,8 @@ static void scan_instruction(Scan *scan, MInst *inst, uint32_t index)
         if (variable->stamp != allocator->stamp) {
             open_range(scan, variable, index + 1);
             variable->peril = 0;
+            /* Unless it is kept for later blocks, a recipe needs a register only here. */
+            scan->live[variable->class] -= variable->is_recipe ? variable->units : 0;
         }
         if (operand->is_fixed) {
             variable->home = operand->reg;

@@ -94,6 +94,7 @@ static const BackendStep steps[] = {
     {"AMDGPU Promote Alloca", gcn_promote_allocas, 1},
     {"Lower uses of LDS variables", gcn_lay_out_local_memory, 0},
     {"Split GEPs to a variadic base and a constant offset for better CSE", gcn_split_addresses, 2},
+    {"Straight line strength reduction", gcn_reduce_strides, 2},
     {"GPU Load and Store Vectorizer", vectorize_accesses, 2},
     {"Pack the phis of packed arithmetic", gcn_pack_phis, 1},
     {"Legalize", legalize, 0},
@@ -111,8 +112,10 @@ static const BackendStep steps[] = {
     {"Choose register banks", gcn_assign_banks, 0},
     {"Select instructions", select_code, 0},
     {"SI Fold Operands", gcn_fold, 0},
-    {"Fuse instructions and select fields by SDWA", gcn_combine, 2},
     {"SI Load Store Optimizer", gcn_merge_accesses, 1},
+    {"Join the phis of tuples", gcn_join_tuple_phis, 2},
+    {"SI Fold Operands", gcn_fold, 2},
+    {"Fuse instructions and select fields by SDWA", gcn_combine, 2},
     {"Fit operands to encodings", gcn_fit_operands, 0},
     {"Machine Instruction Scheduler", gcn_schedule, 1},
     {"Assign VCC", gcn_assign_vcc, 1},
@@ -129,6 +132,8 @@ static const BackendStep steps[] = {
 
 static const OptionalStep optional_steps[] = {
     {"amdgpu-scalar-ir-passes", gcn_split_addresses},
+    {"amdgpu-scalar-ir-passes", gcn_reduce_strides},
+    {"amdgpu-scalar-ir-passes", gcn_hoist_invariants},
     {"amdgpu-load-store-vectorizer", vectorize_accesses},
     {"amdgpu-sdwa-peephole", gcn_combine},
 };

@@ -80,6 +80,7 @@ void gcn_prepare_module(Pass *pass, const CodegenOptions *options);
 void gcn_lay_out_local_memory(Compilation *compilation);
 void gcn_promote_allocas(Compilation *compilation);
 void gcn_split_addresses(Compilation *compilation);
+void gcn_reduce_strides(Compilation *compilation);
 void gcn_pack_phis(Compilation *compilation);
 void gcn_hoist_invariants(Compilation *compilation);
 void gcn_structurize(Compilation *compilation);
@@ -94,6 +95,7 @@ extern const struct SelectionRules gcn_selection;
 /* ---- On machine code ---- */
 
 void gcn_fold(Compilation *compilation);
+void gcn_join_tuple_phis(Compilation *compilation);
 void gcn_combine(Compilation *compilation);
 void gcn_merge_accesses(Compilation *compilation);
 void gcn_fit_operands(Compilation *compilation);

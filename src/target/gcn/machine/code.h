@@ -138,6 +138,13 @@ static inline VReg new_registers(MFunction *machine, uint8_t class, uint32_t uni
     return new_vreg(machine, class, (uint8_t)units, (uint8_t)(4 * units));
 }
 
+static inline VReg new_undefined(MFunction *machine, uint8_t class, uint32_t units)
+{
+    VReg value = new_registers(machine, class, units);
+    new_recipe(machine, value, make_inst(machine, M_UNDEFINED, OPERANDS(def_operand(value))));
+    return value;
+}
+
 /* The recipe for a constant. Each is made once. */
 VReg constant_register(Compilation *compilation, uint8_t class, uint32_t units, uint64_t bits);
 

@@ -325,7 +325,7 @@ static void add_fitted(Fitter *fitter, MInst *inst)
 static bool has_only_copies(const MBlock *block)
 {
     for_each (inst, &block->insts)
-        if (inst->opcode != P_COPY && inst->opcode != M_JUMP)
+        if (inst->opcode != P_COPY && inst->opcode != M_COLLECT && inst->opcode != M_JUMP)
             return false;
     return block->phis.count == 0;
 }

@@ -262,7 +262,7 @@ static void simplify(const Folder *folder, MInst *inst)
         become_copy(inst, inst->operands[1]);
     else if (inst->operand_count && is_def(inst->operands[0]))
         folder->leading_zeros[inst->operands[0].value] = (uint8_t)zeros_above_result(inst);
-    if (has_format(inst, GCN_DS) && inst_has(inst, GCN_LOADS | GCN_STORES))
+    if (has_format(inst, GCN_DS) && inst_has(inst, GCN_LOADS | GCN_STORES) && !inst_has(inst, GCN_TWO_OFFSETS))
         fold_local_offset(folder, inst);
 }
 

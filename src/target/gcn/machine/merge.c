@@ -177,10 +177,17 @@ static void pair_accesses(Merger *merger, uint32_t first, uint32_t second, Encod
                                ((uint32_t)b.immediate - encoding.moved) / encoding.stride << 8);
     pair.origin = a.origin;
     merger->insts[first] = merger->insts[second] = (MInst){.opcode = M_NOTHING};
-    if (reads)
-        insert_before(merger, place, pair);
-    merger->insts[place] =
-        reads ? make_inst(machine, M_SPLIT, OPERANDS(a.operands[0], b.operands[0], use_operand(both))) : pair;
+    if (!reads) {
+        merger->insts[place] = pair;
+        return;
+    }
+    insert_before(merger, place, pair);
+    if (size == 4)
+        insert_before(merger, place,
+                      make_inst(machine, P_COPY, OPERANDS(a.operands[0], half_of(use_operand(both), 0))));
+    merger->insts[place] = size == 4
+                               ? make_inst(machine, P_COPY, OPERANDS(b.operands[0], half_of(use_operand(both), 1)))
+                               : make_inst(machine, M_SPLIT, OPERANDS(a.operands[0], b.operands[0], use_operand(both)));
 }
 
 static bool is_obstacle(const MInst *moving, const MInst *other)

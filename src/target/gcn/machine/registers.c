@@ -93,8 +93,8 @@ void gcn_allocate_vgprs(Compilation *compilation)
     uint32_t demand =
         (uint32_t)max_unsigned(register_demand(machine, VGPRS, compilation->scratch), highest_fixed(machine, VGPRS));
     uint32_t budget = state->has_calls ? state->vgpr_limit : vgprs_at_same_occupancy(compilation, demand);
-    for (;; budget = vgprs_at_same_occupancy(compilation, budget + 1)) {
-        bool may_retry = budget < state->vgpr_limit && 3 * demand > 2 * budget;
+    for (;; budget = vgprs_at_same_occupancy(compilation, (demand = budget) + 1)) {
+        bool may_retry = budget < state->vgpr_limit && 2 * demand > budget;
         MFunction before = may_retry ? unshared_copy(machine) : *machine;
         offer_vgprs(compilation, budget);
         allocate_class(compilation, VGPRS);

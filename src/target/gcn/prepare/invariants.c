@@ -62,8 +62,9 @@ void gcn_hoist_invariants(Compilation *compilation)
         for_each_inst_safe (inst, function, *block) {
             Opcode opcode = opcode_of(function, inst);
             /* A mask is cheaper to make again than to keep. */
-            if (inst < gcn_state(compilation)->given_value_count || type_of(function, inst) == I1_TYPE ||
-                (!opcode_has(opcode, TRAIT_PURE) && opcode != OP_CALL) || !is_speculatable(function, inst))
+            if ((inst < gcn_state(compilation)->given_value_count && opcode != OP_FREEZE) ||
+                type_of(function, inst) == I1_TYPE || (!opcode_has(opcode, TRAIT_PURE) && opcode != OP_CALL) ||
+                !is_speculatable(function, inst))
                 continue;
             hoist(&hoister, inst);
             share(&hoister, inst);

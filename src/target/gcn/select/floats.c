@@ -176,10 +176,7 @@ Operand gcn_select_float_operation(Selector *selector)
 static Operand undefined_word(Selector *selector)
 {
     VReg *word = &state_of(selector)->undefined_word;
-    if (!*word) {
-        *word = new_registers(selector->machine, SGPRS, 1);
-        new_recipe(selector->machine, *word, make_inst(selector->machine, M_UNDEFINED, OPERANDS(def_operand(*word))));
-    }
+    *word = *word ? *word : new_undefined(selector->machine, SGPRS, 1);
     return use_operand(*word);
 }
 
