@@ -145,9 +145,9 @@ static void *duplicate(const Function *function, const void *items, uint32_t cou
     return items ? memcpy(resize_array(function, NULL, count, size), items, count * size) : NULL;
 }
 
-Function *copy_body(const Function *function, Global *owner, Arena *scratch)
+Function *copy_body_arrays(const Function *function, Module *module, Global *owner)
 {
-    Function *copy = empty_body(function->module, owner);
+    Function *copy = empty_body(module, owner);
     copy->value_count = copy->value_capacity = function->value_count;
     copy->operand_count = copy->operand_capacity = function->operand_count;
     copy->block_count = copy->block_capacity = function->block_count;
@@ -157,14 +157,20 @@ Function *copy_body(const Function *function, Global *owner, Arena *scratch)
     copy->inst_count = function->inst_count;
     copy->entry = function->entry;
     copy->last_block = function->last_block;
-    copy->insts = duplicate(function, function->insts, function->value_count, sizeof(Inst));
-    copy->operands = duplicate(function, function->operands, function->operand_count, sizeof(Value));
-    copy->blocks = duplicate(function, function->blocks, function->block_count, sizeof(Block));
-    copy->records = duplicate(function, function->records, function->record_count, sizeof(DebugRecord));
-    copy->record_values = duplicate(function, function->record_values, function->record_value_count, sizeof(Value));
+    copy->insts = duplicate(copy, function->insts, function->value_count, sizeof(Inst));
+    copy->operands = duplicate(copy, function->operands, function->operand_count, sizeof(Value));
+    copy->blocks = duplicate(copy, function->blocks, function->block_count, sizeof(Block));
+    copy->records = duplicate(copy, function->records, function->record_count, sizeof(DebugRecord));
+    copy->record_values = duplicate(copy, function->record_values, function->record_value_count, sizeof(Value));
     uint32_t **to[] = SIDE_TABLES(copy), *const * from[] = SIDE_TABLES(function);
     for (size_t i = 0; i < COUNT_OF(to); i++)
-        *to[i] = duplicate(function, *from[i], function->value_count, sizeof(uint32_t));
-    compact_function(copy, scratch); /* This rebuilds the use counts and predecessors. */
+        *to[i] = duplicate(copy, *from[i], function->value_count, sizeof(uint32_t));
+    return copy;
+}
+
+Function *copy_body(const Function *function, Global *owner, Arena *scratch)
+{
+    Function *copy = copy_body_arrays(function, function->module, owner);
+    compact_function(copy, scratch);
     return copy;
 }

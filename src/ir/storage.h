@@ -59,3 +59,6 @@ static inline void unlink_use(Function *function, Use use)
 
 /* Appends the list of records at `*from` to the one at `*to`, and empties the first. */
 void append_records(Function *function, RecordId *to, RecordId *from);
+
+/* A copy whose memory is `module`'s. It has no use counts or predecessors until it is compacted. */
+Function *copy_body_arrays(const Function *function, Module *module, Global *owner);

@@ -2,6 +2,7 @@
 #include "ir/call.h"
 #include "ir/edit.h"
 #include "ir/link/linker.h"
+#include "ir/storage.h"
 
 static IdSpan import_all(LinkInput *input, IdSpan ids, uint32_t (*import)(LinkInput *, uint32_t))
 {
@@ -214,8 +215,7 @@ static void import_record(LinkInput *input, DebugRecord *record)
 
 void import_body(LinkInput *input, const Function *body, Global *owner)
 {
-    Function *function = copy_body(body, owner, input->linker->scratch);
-    function->module = input->linker->module;
+    Function *function = copy_body_arrays(body, input->linker->module, owner);
     for (Value value = 1; value < function->value_count; value++)
         import_instruction(input, function, &function->insts[value]);
     for (BlockId block = 1; block < function->block_count; block++)
@@ -226,4 +226,5 @@ void import_body(LinkInput *input, const Function *body, Global *owner)
     import_in_place(input, function->locations, function->value_count, import_metadata);
     import_in_place(input, function->attachments, function->value_count, import_attachments);
     import_in_place(input, function->record_values, function->record_value_count, import_value);
+    compact_function(function, input->linker->scratch);
 }
