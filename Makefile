@@ -9,7 +9,7 @@ COMPILER := gcc
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev libpcre2-dev libjansson-dev
 TEST_PACKAGES := python3 gdb g++ llvm-22 llvm-22-tools lld-22 clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
-                 graphviz universal-ctags ripgrep git chromium
+                 graphviz universal-ctags ripgrep git chromium ccache distcc
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 
 # $(call build,FOLDER,VARIANT,TARGETS)
@@ -21,7 +21,7 @@ endef
 
 # $(call build_and_test,VARIANT)
 define build_and_test
-@tools/install-packages $(TEST_PACKAGES)
+@tools/install-packages $(TEST_PACKAGES) $(if $(shell command -v cargo),,cargo)
 $(call build,build/$1,$1,all unit-tests)
 @tests/run --build build/$1 -j $(JOBS) $(LIT_FLAGS) $(TESTS)
 endef

@@ -83,6 +83,23 @@ enum {
 HONE_API hone_status hone_link(hone_context *context, hone_module *const *modules, uint32_t count, unsigned flags,
                                hone_module **linked);
 
+/* A name that a module shares with others. */
+typedef struct {
+    const char *name; /* It lasts until the call that receives it returns. */
+    bool is_defined, is_weak, is_hidden;
+} hone_symbol;
+
+typedef void hone_symbol_function(void *state, const hone_symbol *symbol);
+
+/* Reports what the module defines and what it refers to. Each word of module-level assembly counts as a reference, or
+ * after .globl or .weak as a definition. */
+HONE_API hone_status hone_list_symbols(hone_module *module, hone_symbol_function *take, void *state);
+
+/* Gives internal linkage to the definitions that nothing outside needs. It spares, without asking, those in llvm.used,
+ * in a named section or in module-level assembly. */
+HONE_API hone_status hone_internalize(hone_module *module, bool (*is_needed)(void *state, const hone_symbol *symbol),
+                                      void *state);
+
 /* ---- Searching ---- */
 
 typedef enum {
@@ -176,6 +193,7 @@ typedef struct {
     const char *remarks, *missed_remarks; /* Extended regular expressions for the passes whose remarks to report. */
     const hone_pass_flag *flags;
     size_t flag_count;
+    const char *dropped_passes; /* To leave out of the pipeline, as in "loop-vectorize slp-vectorizer". */
 } hone_optimize_options;
 
 /* Runs a pipeline, spelled as for LLVM's -passes: "default<O2>", "sroa,instcombine". `options` may be NULL.

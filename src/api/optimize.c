@@ -4,6 +4,7 @@
 #include "interpret/validate/validate.h"
 #include "opt/pass_manager.h"
 #include "support/suggest.h"
+#include "support/words.h"
 
 typedef struct {
     hone_module *handle;
@@ -11,6 +12,15 @@ typedef struct {
     hone_optimize_options options;
     Validator validator;
 } Optimizing;
+
+static void drop_passes(Pipeline *pipeline, const char *names)
+{
+    uint32_t kept = 0;
+    for_each (step, pipeline)
+        if (!is_one_of(text_from(step->info->name), names))
+            pipeline->items[kept++] = *step;
+    pipeline->count = kept;
+}
 
 static void optimize(void *state)
 {
@@ -22,6 +32,8 @@ static void optimize(void *state)
 
     Pipeline pipeline = {0};
     parse_pipeline(&pipeline, &context->scratch, text_from(request->pipeline));
+    if (options->dropped_passes)
+        drop_passes(&pipeline, options->dropped_passes);
     for (size_t i = 0; i < options->flag_count; i++)
         apply_flag(&pipeline, &context->scratch,
                    (Setting){options->flags[i].name, options->flags[i].value, options->flags[i].text});

@@ -9,6 +9,8 @@ enum { EXIT_BAD_INPUT = 1, EXIT_REFUTED = 2, EXIT_UNDEFINED_BEHAVIOUR = 3 };
 int opt_command(int count, char **arguments);
 int llc_command(int count, char **arguments);
 int compile_command(int count, char **arguments);
+int cc_command(int count, char **arguments);
+int cxx_command(int count, char **arguments);
 int run_command(int count, char **arguments);
 int run_gpu_command(int count, char **arguments);
 int validate_command(int count, char **arguments);
@@ -77,6 +79,9 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
 void write_module(hone_context *context, hone_module *module, const char *path, hone_format format);
 void write_code(hone_context *context, hone_module *module, const char *path, const hone_compile_options *options);
 void write_file(const char *path, const char *bytes, size_t size);
+
+/* A folder for plain files, which is removed however the process ends. */
+const char *temporary_folder(void);
 
 /* Exits if the output would be bitcode on a terminal. */
 void refuse_bitcode_on_terminal(const char *path, hone_format format);

@@ -1,5 +1,6 @@
 /* Reading input files, and writing output so that a failure leaves the old file whole. */
 #include "command.h"
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -102,10 +103,26 @@ typedef struct {
 /* Not empty while a temporary file exists, so that any way out of the process can remove it. */
 static char temporary_path[PATH_MAX + sizeof "/.hone-XXXXXX"];
 
+static char *folder_path;
+
+/* A signal handler calls this, so it cannot use opendir. */
+static void remove_folder(void)
+{
+    int folder = open(folder_path, O_RDONLY | O_DIRECTORY);
+    _Alignas(struct dirent64) char entries[4096];
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;)
+        for (char *at = entries; at < entries + size; at += ((struct dirent64 *)at)->d_reclen)
+            unlinkat(folder, ((struct dirent64 *)at)->d_name, 0);
+    close(folder);
+    rmdir(folder_path);
+}
+
 static void remove_temporary(void)
 {
     if (temporary_path[0])
         unlink(temporary_path);
+    if (folder_path)
+        remove_folder();
 }
 
 static void remove_temporary_and_stop(int signal_number)
@@ -139,11 +156,23 @@ static void arrange_removal(void)
     atexit(remove_temporary);
 }
 
+static pthread_once_t removal = PTHREAD_ONCE_INIT;
+
+const char *temporary_folder(void)
+{
+    if (folder_path)
+        return folder_path;
+    pthread_once(&removal, arrange_removal);
+    const char *chosen = getenv("TMPDIR"), *parent = chosen && *chosen ? chosen : P_tmpdir;
+    if (!(folder_path = mkdtemp(keep_until_exit(formatted("%s/hone-XXXXXX", parent)))))
+        die("cannot make a folder in '%s': %s", parent, strerror(errno));
+    return folder_path;
+}
+
 /* In the folder of `target`, and with the permissions that `target` has or would get. */
 static int create_temporary(const char *target, const struct stat *existing)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, arrange_removal);
+    pthread_once(&removal, arrange_removal);
     const char *slash = strrchr(target, '/');
     snprintf(temporary_path, sizeof temporary_path, "%.*s.hone-XXXXXX", slash ? (int)(slash + 1 - target) : 0, target);
     int file = mkostemp(temporary_path, O_CLOEXEC);

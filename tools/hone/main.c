@@ -16,6 +16,8 @@ static const struct {
     {"opt", opt_command, "Optimize a module, or convert between text and bitcode"},
     {"llc", llc_command, "Generate assembly or an object file from a module"},
     {"compile", compile_command, "Optimize a module and generate an object file"},
+    {"cc", cc_command, "Compile and link C, as a drop-in for CC"},
+    {"c++", cxx_command, "Compile and link C++, as a drop-in for CXX"},
     {"run", run_command, "Run a program in the interpreter"},
     {"validate", validate_command, "Test that one module refines another"},
     {"link", link_command, "Join modules into one"},
@@ -113,6 +115,9 @@ int main(int count, char **arguments)
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     mallopt(M_TOP_PAD, 4 << 20);
 
+    const char *program = count ? basename(arguments[0]) : "";
+    if (strcmp(program, "hone-cc") == 0 || strcmp(program, "hone-c++") == 0)
+        return dispatch(program + strlen("hone-"), count - 1, arguments + 1);
     if (count < 2) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;
