@@ -27,22 +27,32 @@ static void release_last(Allocator *allocator, MInst *inst, bool of_definitions)
             release(allocator, &allocator->variables[operand->value]);
 }
 
+static bool is_wanted_elsewhere(const Allocator *allocator, VReg value, Register reg)
+{
+    Register wanted = wish_of(allocator, value).reg;
+    return wanted != NO_REGISTER && wanted != reg && has_register(&allocator->free, wanted);
+}
+
 /* Of two operands, the better to overwrite is one that dies, and then one that is where the result would like to be. */
 static void commute_if_better(Allocator *allocator, MInst *inst, Operand *tied)
 {
     Operand *other = tied + 1;
- if (other == inst->operands + inst->operand_count) return;
+    if (other == inst->operands + inst->operand_count)
+        return;
     const Variable *first = &allocator->variables[tied->value], *second = variable_of(allocator, other);
     if (!second || other->role != ROLE_USE || other->is_fixed || other->part || second->class != first->class)
         return;
     bool is_better;
     if (second->reg == NO_REGISTER)
-        is_better = !tied->is_last_use && first->reg != NO_REGISTER && (other->is_last_use || second->is_recipe);
+        is_better =
+            first->reg != NO_REGISTER && (other->is_last_use || second->is_recipe) &&
+            (!tied->is_last_use || is_wanted_elsewhere(allocator, tied_definition(inst, tied)->value, first->reg));
     else if (!other->is_last_use)
         is_better = false;
+    else if (first->reg == NO_REGISTER)
+        is_better = !is_wanted_elsewhere(allocator, tied_definition(inst, tied)->value, second->reg);
     else
-        is_better = !tied->is_last_use || first->reg == NO_REGISTER ||
-                    wish_of(allocator, tied_definition(inst, tied)->value).reg == second->reg;
+        is_better = !tied->is_last_use || wish_of(allocator, tied_definition(inst, tied)->value).reg == second->reg;
     if (!is_better)
         return;
     Operand was_tied = *tied;

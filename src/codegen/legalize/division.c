@@ -151,12 +151,18 @@ static Value signed_quotient(Legalizer *legalizer, Value dividend, uint64_t magn
 }
 
 /* An odd number has an inverse modulo any power of two. Each of Newton's steps doubles the bits that are right. */
+Wide modular_inverse(Wide odd)
+{
+    Wide inverse = odd;
+    for (uint32_t bits = 3; bits < odd.width; bits *= 2)
+        inverse = wide_mul(inverse, wide_sub(wide_like(odd, 2), wide_mul(odd, inverse)));
+    return inverse;
+}
+
 static Value exact_quotient(Legalizer *legalizer, Value dividend, Wide magnitude, bool is_signed)
 {
     uint32_t twos = wide_trailing_zeros(magnitude);
-    Wide odd = wide_lshr(magnitude, twos), inverse = odd;
-    for (uint32_t bits = 3; bits < odd.width; bits *= 2)
-        inverse = wide_mul(inverse, wide_sub(wide_like(odd, 2), wide_mul(odd, inverse)));
+    Wide inverse = modular_inverse(wide_lshr(magnitude, twos));
     Value shifted = binary_with(legalizer, is_signed ? OP_ASHR : OP_LSHR, dividend, twos);
     return binary(legalizer, OP_MUL, shifted,
                   wide_constant(legalizer->module, value_type(legalizer, dividend), inverse));

@@ -215,6 +215,7 @@ Value expand_integer_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_FSHL:
     case INTRINSIC_FSHR:
         return funnel_shift(legalizer, intrinsic == INTRINSIC_FSHL, left, right, input(legalizer, inst, 2));
+    case INTRINSIC_CTPOP: return lower_compared_count(legalizer, inst) ?: expand_unary(legalizer, intrinsic, left);
     case INTRINSIC_CLMUL: return carryless_product(legalizer, left, right);
     case INTRINSIC_SCMP: return three_way_comparison(legalizer, type, ICMP_SGT, left, right);
     case INTRINSIC_UCMP: return three_way_comparison(legalizer, type, ICMP_UGT, left, right);

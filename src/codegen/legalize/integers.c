@@ -203,7 +203,9 @@ Value lower_integer_operation(Legalizer *legalizer, Value inst)
         return expand_wide_product(legalizer, inst);
     if (is_pointer_type(legalizer->module, type) || (type == I1_TYPE && opcode >= OP_AND && opcode <= OP_XOR))
         return inst;
-    Value quotient = opcode_has(opcode, TRAIT_DIVISION) ? divide_by_constant(legalizer, inst) : NO_VALUE;
+    Value quotient = opcode_has(opcode, TRAIT_DIVISION)
+                         ? lower_compared_remainder(legalizer, inst) ?: divide_by_constant(legalizer, inst)
+                         : NO_VALUE;
     if (quotient)
         return quotient;
     TypeId wider = computing_type(legalizer, type);

@@ -9,6 +9,7 @@ Lowering lower_integer_operation; /* Arithmetic and comparisons. */
 Lowering lower_integer_resize, lower_integer_load, lower_integer_store;
 Lowering lower_integer_intrinsic, lower_wide_operation, lower_wide_intrinsic, lower_wide_division;
 Lowering lower_float_operation, lower_float_conversion, lower_float_intrinsic, lower_bitcast;
+Lowering lower_compared_count, lower_compared_remainder;
 Lowering lower_constrained, lower_predicated;
 
 _Noreturn void refuse_intrinsic(const Legalizer *legalizer, Value call);
@@ -54,6 +55,9 @@ static inline TypeId integers_like(Legalizer *legalizer, Value model, uint32_t w
 TypeId computing_type(Legalizer *legalizer, TypeId integer);
 
 /* ---- Building ---- */
+
+/* The number whose product with this one is 1, at its width. */
+Wide modular_inverse(Wide odd);
 
 /* The new bits are garbage. */
 Value extend_with_garbage(Legalizer *legalizer, Value integer, TypeId wider);

@@ -3,7 +3,7 @@
 #include "target/x86/expand.h"
 #include "target/x86/shapes.h"
 
-enum { FLAG_SEARCH_LIMIT = 32, HOISTING_LIMIT = 4 };
+enum { FLAG_SEARCH_LIMIT = 32, HOISTING_LIMIT = 4, MOVE_SEARCH_LIMIT = 8 };
 
 /* The value that each general register was last given, even if that is dead there. */
 typedef struct {
@@ -217,25 +217,63 @@ static bool improve_extension(Expander *expander, const MInst *extension)
     return false;
 }
 
+/* The addition or small shift, with another result and another first operand. */
+static MInst sum_as_lea(Expander *expander, const MInst *inst, Operand result, Operand source)
+{
+    MInst lea = {.opcode = X86_LEA, .size = inst->size, .form = FORM_LOAD, .origin = inst->origin};
+    Operand last = inst->operands[inst->operand_count - 1];
+    if (inst->opcode == X86_SHL) {
+        lea.mode = (uint8_t)inst->immediate;
+        give_operands(expander, &lea, OPERANDS(result, as_index(source)));
+    } else if (inst->form == FORM_IMMEDIATE) {
+        lea.displacement = inst->immediate;
+        give_operands(expander, &lea, OPERANDS(result, as_base(source)));
+    } else {
+        give_operands(expander, &lea,
+                      OPERANDS(result, as_base(source), as_index(last.reg == inst->operands[0].reg ? source : last)));
+    }
+    return lea;
+}
+
 /* A copy and then an addition or a small shift of it are one `lea`. */
 static bool merge_with_copy(Expander *expander, const MInst *inst)
 {
     MInst *copy = last_kept(expander, X86_MOV);
-    Operand result = inst->operands[0];
-    if (!copy || copy->operands[0].reg != result.reg || copy->size < inst->size || inst->size < 4)
+    if (!copy || copy->operands[0].reg != inst->operands[0].reg || copy->size < inst->size || inst->size < 4)
         return false;
-    Operand source = copy->operands[1], last = inst->operands[inst->operand_count - 1];
-    *copy = (MInst){.opcode = X86_LEA, .size = inst->size, .form = FORM_LOAD, .origin = inst->origin};
-    if (inst->opcode == X86_SHL) {
-        copy->mode = (uint8_t)inst->immediate;
-        give_operands(expander, copy, OPERANDS(result, as_index(source)));
-    } else if (inst->form == FORM_IMMEDIATE) {
-        copy->displacement = inst->immediate;
-        give_operands(expander, copy, OPERANDS(result, as_base(source)));
-    } else {
-        give_operands(expander, copy,
-                      OPERANDS(result, as_base(source), as_index(last.reg == result.reg ? source : last)));
+    *copy = sum_as_lea(expander, inst, inst->operands[0], copy->operands[1]);
+    return true;
+}
+
+/* Whether the next instruction to want the copied value is the last, and takes it from the copy. */
+static bool is_move_for_good(const Expander *expander, const MInst *copy)
+{
+    for (const MInst *inst = expander->next; inst < expander->end && inst - expander->next < MOVE_SEARCH_LIMIT;
+         inst++) {
+        bool is_last = false;
+        for (const Operand *each = inst->operands; each < inst->operands + inst->operand_count; each++) {
+            if (!is_use(*each) || each->value != copy->operands[1].value)
+                continue;
+            if (each->reg != copy->operands[0].reg || !each->is_last_use)
+                return false;
+            is_last = true;
+        }
+        if (is_last)
+            return true;
     }
+    return false;
+}
+
+/* An addition whose result then moves away is one `lea` too. */
+static bool merge_with_addition(Expander *expander, const MInst *copy)
+{
+    MInst *add = expander->kept.count ? &vec_last(&expander->kept) : NULL;
+    if (!add || add->opcode != X86_ADD || add->form & FORM_MEMORY || add->size < 4 ||
+        add->operands[0].reg != copy->operands[1].reg || flag_liveness(expander) != FLAGS_DEAD ||
+        !is_move_for_good(expander, copy))
+        return false;
+    expander->holdings.values[add->operands[0].reg] = NO_VREG;
+    *add = sum_as_lea(expander, add, copy->operands[0], physical_operand(add->operands[0].reg));
     return true;
 }
 
@@ -307,11 +345,13 @@ static void expand_inst(Expander *expander, MInst inst)
     case M_UNDEFINED: return;
     case M_RECEIVE: is_kept = !inst.origin; break; /* Landing pads that lose theirs can be merged. */
     case M_SPILL:
-        if (store_constant_directly(expander, &inst))
-            return;
+        is_kept = !store_constant_directly(expander, &inst);
         expand_move(&inst);
         break;
     case M_COPY:
+        is_kept = !merge_with_addition(expander, &inst);
+        expand_move(&inst);
+        break;
     case M_RELOAD: expand_move(&inst); break;
     case M_SWAP: expand_swap(expander, inst); return;
     case X86_ZERO_VECTOR: expand_idiom(expander, &inst, X86_XORPS); break;

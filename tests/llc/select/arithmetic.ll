@@ -108,3 +108,49 @@ define i32 @leading_zeros(i32 %x) {
   %count = call i32 @llvm.ctlz.i32(i32 %x, i1 false)
   ret i32 %count
 }
+
+; CHECK-LABEL: highest_bit:
+; BASE:        bsrl %edi, %eax
+; BASE-NEXT:   ret
+define i32 @highest_bit(i32 %x) {
+  %count = call i32 @llvm.ctlz.i32(i32 %x, i1 true)
+  %position = xor i32 %count, 31
+  ret i32 %position
+}
+
+; CHECK-LABEL: at_most_one_bit:
+; CHECK:       leal -1(%rdi), %e
+; CHECK-NOT:   imul
+; CHECK:       sete
+define i1 @at_most_one_bit(i32 %x) {
+  %count = call i32 @llvm.ctpop.i32(i32 %x)
+  %is_few = icmp ult i32 %count, 2
+  ret i1 %is_few
+}
+
+; CHECK-LABEL: is_multiple:
+; CHECK:       imull $-858993459, %edi,
+; CHECK:       cmpl $429496729,
+define i1 @is_multiple(i32 %x) {
+  %remainder = urem i32 %x, 10
+  %is_zero = icmp eq i32 %remainder, 0
+  ret i1 %is_zero
+}
+
+; The shortcut tells only whether the remainder is zero.
+; CHECK-LABEL: ends_in_three:
+; CHECK:       shrq $35,
+; CHECK:       cmpl $3,
+define i1 @ends_in_three(i32 %x) {
+  %remainder = urem i32 %x, 10
+  %is_three = icmp eq i32 %remainder, 3
+  ret i1 %is_three
+}
+
+; CHECK-LABEL: fits_32_bits:
+; CHECK:       shrq $32, %rdi
+; CHECK-NEXT:  sete
+define i1 @fits_32_bits(i64 %x) {
+  %fits = icmp ult i64 %x, 4294967296
+  ret i1 %fits
+}

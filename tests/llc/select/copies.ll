@@ -13,3 +13,11 @@ define void @passed_twice(ptr %p) {
   call void @use(ptr %p)
   ret void
 }
+
+; CHECK-LABEL: sum_moves_away:
+; CHECK:       leaq 8(%rdi), %rax
+; CHECK-NEXT:  ret
+define ptr @sum_moves_away(ptr %p) {
+  %next = getelementptr i8, ptr %p, i64 8
+  ret ptr %next
+}

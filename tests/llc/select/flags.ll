@@ -165,3 +165,14 @@ define void @delayed_update(ptr %p, i32 %x) {
   store volatile i32 %shifted, ptr %p
   ret void
 }
+
+; CHECK-LABEL: both_conditions:
+; CHECK-NOT:   set
+; CHECK-COUNT-2: cmov
+define i32 @both_conditions(i32 %a, i32 %b, i32 %c, i32 %d) {
+  %first = icmp slt i32 %a, %b
+  %second = icmp slt i32 %c, %d
+  %both = and i1 %first, %second
+  %result = select i1 %both, i32 %a, i32 %d
+  ret i32 %result
+}

@@ -102,3 +102,29 @@ again:
 done:
   ret void
 }
+
+; CHECK-LABEL: upper_half:
+; CHECK:       movswl 2(%rdi), %eax
+define i32 @upper_half(ptr %p) {
+  %word = load i32, ptr %p
+  %half = ashr i32 %word, 16
+  ret i32 %half
+}
+
+; No load is three bytes wide.
+; CHECK-LABEL: upper_three_bytes:
+; CHECK:       shrl $8,
+define i32 @upper_three_bytes(ptr %p) {
+  %word = load i32, ptr %p
+  %rest = lshr i32 %word, 8
+  ret i32 %rest
+}
+
+; CHECK-LABEL: stores_a_comparison:
+; CHECK:       setl (%rdi)
+define void @stores_a_comparison(ptr %p, i32 %a, i32 %b) {
+  %less = icmp slt i32 %a, %b
+  %byte = zext i1 %less to i8
+  store i8 %byte, ptr %p
+  ret void
+}

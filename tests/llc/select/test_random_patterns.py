@@ -77,7 +77,8 @@ class Writer:
         if known and (depth <= 0 or self.random.random() < 0.25):
             return self.random.choice(known[-4:])
         if width == 1:
-            kinds = (self.compare, self.compare, self.compare, self.logic, self.choice, self.cast, self.overflow)
+            kinds = (self.compare, self.compare, self.compare, self.logic, self.choice, self.cast)
+            kinds += (self.overflow, self.question, self.logic)
         else:
             kinds = (self.arithmetic, self.logic, self.shift, self.cast, self.load) * 2
             kinds += (self.choice, self.intrinsic, self.division, self.bit, self.bytes_loaded)
@@ -127,6 +128,17 @@ class Writer:
         name = "trunc" if source > width else self.random.choice(("zext", "zext", "sext"))
         return self.emit(f"{name} i{source} {self.value(source, depth + 1)} to i{width}")
 
+    def question(self, _, depth):
+        """A comparison that can do without what it compares."""
+        width = self.random.choice(WIDTHS)
+        subject = self.value(width, depth)
+        if self.random.random() < 0.4:
+            count = self.call(f"i{width}", "ctpop", width, [f"i{width} {self.emit(f'and i{width} {subject}, 67')}"])
+            return self.emit(f"icmp {self.random.choice(PREDICATES)} i{width} {count}, {self.random.choice((1, 2))}")
+        divisor = self.random.choice((3, 5, 6, 12, -3, -6, 8, 7))
+        remainder = self.emit(f"{self.random.choice('su')}rem i{width} {subject}, {divisor}")
+        return self.emit(f"icmp {self.random.choice(('eq', 'ne'))} i{width} {remainder}, 0")
+
     def compare(self, _, depth):
         width = self.random.choice(WIDTHS)
         left = self.value(width, depth)
@@ -150,6 +162,8 @@ class Writer:
 
     def intrinsic(self, width, depth):
         name = self.random.choice(("smin", "smax", "umin", "umax", "abs", "ctlz", "cttz", "ctpop", "fshl", "fshr"))
+        if width > 8 and self.random.random() < 0.1:
+            return self.call(f"i{width}", "bswap", width, [f"i{width} {self.value(width, depth)}"])
         arguments = [f"i{width} {self.value(width, depth)}"]
         if name in ("abs", "ctlz", "cttz"):
             arguments.append("i1 false")

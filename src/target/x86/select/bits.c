@@ -49,6 +49,13 @@ static Value folded_not(const Selector *selector, Value value)
     return is_foldable_as(selector, value, OP_XOR) ? not_operand(selector->function, value) : NO_VALUE;
 }
 
+static VReg use_low_half(Selector *selector, Value value)
+{
+    VReg half = new_general(selector, 8);
+    emit_extension(selector, half, match_source(selector, value), 4, 4, false);
+    return half;
+}
+
 static bool select_mask(Selector *selector, Value inst, Value source, uint64_t mask)
 {
     if (opcode_of(selector->function, source) == OP_ZEXT && !is_requested(selector, source) &&
@@ -56,16 +63,36 @@ static bool select_mask(Selector *selector, Value inst, Value source, uint64_t m
         source = operand_of(selector, source, 0);
     VReg result = result_of(selector, inst);
     uint32_t width = clean_width(selector, source);
+    Value shifted;
+    uint64_t count;
     if (width < 64 && (mask & low_bits(width)) == low_bits(width))
         alias_vreg(selector, result, use_value(selector, source));
     else if (mask == UINT8_MAX || mask == UINT16_MAX || mask == UINT32_MAX)
         emit_extension(selector, result, match_source(selector, source), (uint8_t)(floor_log2(mask) / 8 + 1), 4, false);
     else if (mask <= UINT32_MAX)
         emit_update(selector, X86_AND, 4, result, use_value(selector, source), (int32_t)mask);
+    else if (match_foldable(selector, source, OP_SHL, &shifted, &count) && count < 32 &&
+             mask == (uint64_t)UINT32_MAX << count)
+        emit_update(selector, X86_SHL, 8, result, use_low_half(selector, shifted), (int32_t)count);
     else if (!fits_32_bits((int64_t)mask) && is_power_of_two(~mask))
         emit_update(selector, X86_BTR, 8, result, use_value(selector, source), (int32_t)floor_log2(~mask));
     else
         return false;
+    return true;
+}
+
+/* The leading zeros, counted from the other end, are what `bsr` gives. It is slower than `lzcnt` on some that have
+ * both. */
+static bool select_highest_bit(Selector *selector, Value inst, Value count, uint64_t flipped)
+{
+    if (is_foldable_as(selector, count, OP_TRUNC))
+        count = operand_of(selector, count, 0);
+    if (intrinsic_of(selector->function, count) != INTRINSIC_CTLZ || !is_foldable(selector, count) ||
+        can_use(selector, FEATURE_LZCNT) || operand_of(selector, count, 1) != TRUE_VALUE ||
+        size_of(selector, count) < 4 || flipped != width_of(selector, count) - 1)
+        return false;
+    emit_with_source(selector, X86_BSR, size_of(selector, count), operand_of(selector, count, 0),
+                     OPERANDS(def_of(selector, inst)));
     return true;
 }
 
@@ -74,6 +101,8 @@ static bool select_logic_with_constant(Selector *selector, Value inst, Value sou
     Opcode opcode = opcode_of(selector->function, inst);
     if (opcode == OP_AND)
         return select_mask(selector, inst, source, bits);
+    if (opcode == OP_XOR && select_highest_bit(selector, inst, source, bits))
+        return true;
     if (opcode == OP_XOR && bits == low_bits(width_of(selector, inst)))
         emit_sized(selector, X86_NOT, full_size(size_of(selector, inst)),
                    OPERANDS(def_of(selector, inst), tied_of(selector, source)));
@@ -135,7 +164,8 @@ static bool select_bit_manipulation(Selector *selector, Value inst, Value subjec
         emit_sized(selector, X86_BLSI, size, OPERANDS(result, use_of(selector, subject)));
     else if (can_use(selector, FEATURE_BMI2) && low_mask_length(selector, other))
         emit_sized(selector, X86_BZHI, size,
-                   OPERANDS(result, use_of(selector, subject), use_of(selector, low_mask_length(selector, other))));
+                   OPERANDS(result, use_of(selector, subject),
+                            use_of(selector, strip_count(selector, low_mask_length(selector, other), UINT8_MAX))));
     else if (folded_not(selector, other))
         emit_with_source(selector, X86_ANDN, size, subject,
                          OPERANDS(result, use_of(selector, folded_not(selector, other))));
@@ -201,7 +231,14 @@ bool select_shifted_field(Selector *selector, VReg result, Value field, uint32_t
     return true;
 }
 
-/* A shift that undoes another, or goes on with the upper half of a product. */
+static Source upper_bytes(Source memory, uint32_t first_bit)
+{
+    memory.address.displacement += (int32_t)first_bit / 8;
+    return memory;
+}
+
+/* A shift that undoes another, skips bytes of a load, drops an extension, or goes on with the upper half of a product.
+ */
 static bool select_special_shift(Selector *selector, Value inst, Value source, uint32_t count)
 {
     Opcode opcode = opcode_of(selector->function, inst);
@@ -212,6 +249,13 @@ static bool select_special_shift(Selector *selector, Value inst, Value source, u
         match_foldable(selector, source, OP_SHL, &inner, &bits) && bits == count)
         emit_extension(selector, result_of(selector, inst), match_source(selector, inner), (uint8_t)(kept / 8),
                        size_of(selector, inst), true);
+    else if (opcode != OP_SHL && count && count % 8 == 0 && is_power_of_two(kept) && is_in_memory(selector, source))
+        emit_extension(selector, result_of(selector, inst), upper_bytes(match_source(selector, source), count),
+                       (uint8_t)(kept / 8), size_of(selector, inst), opcode == OP_ASHR);
+    else if (opcode == OP_SHL && is_foldable_as(selector, source, OP_ZEXT) &&
+             kept <= width_of(selector, operand_of(selector, source, 0)))
+        emit_update(selector, X86_SHL, full_size(size_of(selector, inst)), result_of(selector, inst),
+                    use_value(selector, operand_of(selector, source, 0)), (int32_t)count);
     else if (opcode == OP_LSHR && size_of(selector, inst) < 8 && is_foldable_as(selector, source, OP_UMUL_HIGH))
         select_multiply_high(selector, source, result_of(selector, inst), count);
     else

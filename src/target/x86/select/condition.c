@@ -141,6 +141,20 @@ static ConditionCode condition_against_zero(Predicate predicate, int32_t bound)
     return bound == 1 && predicate == ICMP_SLT ? CC_LE : CC_ALWAYS;
 }
 
+/* A bound of 2^n that fits no immediate asks whether any bit from n up is set. 0 for any other comparison. */
+static ConditionCode emit_high_bits_test(Selector *selector, Comparison comparison)
+{
+    uint64_t bound;
+    bool is_above = comparison.predicate == ICMP_UGT;
+    if ((!is_above && comparison.predicate != ICMP_ULT) || size_of(selector, comparison.left) < 8 ||
+        !match_int(selector->module, comparison.right, &bound) || bound <= INT32_MAX ||
+        !is_power_of_two(bound + is_above))
+        return 0;
+    emit_update(selector, X86_SHR, 8, new_general(selector, 8), use_value(selector, comparison.left),
+                (int32_t)floor_log2(bound + is_above));
+    return is_above ? CC_NE : CC_E;
+}
+
 static bool is_foldable_conjunction(const Selector *selector, Value value)
 {
     const Function *function = selector->function;
@@ -156,7 +170,7 @@ static ConditionCode emit_integer_comparison(Selector *selector, Comparison comp
                                   ? condition_against_zero(comparison.predicate, bound)
                                   : CC_ALWAYS;
     if (condition == CC_ALWAYS)
-        return emit_cmp(selector, comparison);
+        return emit_high_bits_test(selector, comparison) ?: emit_cmp(selector, comparison);
     if (is_equality_predicate(comparison.predicate) && is_foldable_conjunction(selector, left)) {
         ConditionCode is_set = emit_conjunction_test(selector, left, comparison.may_fold);
         return condition == CC_NE ? is_set : opposite_condition(is_set);
@@ -313,6 +327,29 @@ static bool select_between_numbers(Selector *selector, Value select, int32_t if_
     return true;
 }
 
+bool is_foldable_word_comparison(const Selector *selector, Value value)
+{
+    return is_foldable_as(selector, value, OP_ICMP) && is_word_comparison(selector, value);
+}
+
+/* A move for each of two comparisons is shorter than joining them. */
+static bool select_by_two_comparisons(Selector *selector, Value select)
+{
+    Value condition = operand_of(selector, select, 0), first, second;
+    Opcode opcode =
+        is_foldable(selector, condition) ? match_logic(selector->function, condition, &first, &second) : OP_ERASED;
+    if (!opcode || !is_foldable_word_comparison(selector, first) || !is_foldable_word_comparison(selector, second))
+        return false;
+    uint8_t size = size_of(selector, select);
+    VReg if_true = use_value(selector, operand_of(selector, select, 1)),
+         if_false = use_value(selector, operand_of(selector, select, 2));
+    VReg partial = new_general(selector, size);
+    emit_conditional_move(selector, partial, size, emit_comparison(selector, second), if_true, if_false);
+    emit_conditional_move(selector, result_of(selector, select), size, emit_comparison(selector, first),
+                          opcode == OP_AND ? partial : if_true, opcode == OP_AND ? if_false : partial);
+    return true;
+}
+
 void select_choice(Selector *selector, Value select)
 {
     Value condition = operand_of(selector, select, 0);
@@ -323,6 +360,9 @@ void select_choice(Selector *selector, Value select)
             ? select_logical_choice(selector, select)
             : match_immediate(selector, if_true, &first) && match_immediate(selector, if_false, &second) &&
                   select_between_numbers(selector, select, first, second))
+        return;
+
+    if (select_by_two_comparisons(selector, select))
         return;
 
     bool may_fold = size >= 4 && opcode_of(selector->function, condition) == OP_ICMP;

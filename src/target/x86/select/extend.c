@@ -245,7 +245,11 @@ void select_zero_extension(Selector *selector, Value inst)
 
 static void emit_sign_extension(Selector *selector, VReg result, Value value, uint8_t size)
 {
-    if (type_of(selector->function, value) == I1_TYPE)
+    ConditionCode carry = is_foldable_as(selector, value, OP_ICMP) ? emit_carry_comparison(selector, value) : CC_ALWAYS;
+    if (carry != CC_ALWAYS)
+        emit_update(selector, carry == CC_B ? X86_SBB : X86_ADC, full_size(size), result, use_number(selector, 0),
+                    carry == CC_B ? 0 : -1);
+    else if (type_of(selector->function, value) == I1_TYPE)
         emit_sized(selector, X86_NEG, full_size(size),
                    OPERANDS(def_operand(result), tied_operand(use_zero_extended(selector, value, full_size(size)))));
     else

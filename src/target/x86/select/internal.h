@@ -128,6 +128,9 @@ bool select_combined_store(Selector *selector, Value store);
 
 /* ---- condition.c ---- */
 
+/* An icmp of pointers or of integers up to 64 bits, which has a single condition. */
+bool is_foldable_word_comparison(const Selector *selector, Value value);
+
 ConditionCode emit_comparison(Selector *selector, Value compare);
 
 /* Leaves an icmp in the carry flag, and gives CC_B or CC_AE. If it cannot, it emits nothing and gives CC_ALWAYS. */

@@ -156,6 +156,33 @@ static MInst *emit_exchange(Selector *selector, uint16_t opcode, uint8_t size, V
                              OPERANDS(def_operand(old), tied_operand(source)));
 }
 
+/* `set` and `movbe` can write memory. */
+static bool select_computing_store(Selector *selector, Value value, Value pointer)
+{
+    if (is_foldable_as(selector, value, OP_ZEXT) && size_of(selector, value) == 1)
+        value = operand_of(selector, value, 0);
+    if (is_foldable_word_comparison(selector, value)) {
+        Address address = match_address(selector, pointer);
+        ConditionCode condition = emit_comparison(selector, value);
+        emit_with_address(selector, X86_SET, 1, FORM_STORE, address, NULL, 0)->condition = condition;
+        return true;
+    }
+    if (!can_use(selector, FEATURE_MOVBE) || intrinsic_of(selector->function, value) != INTRINSIC_BSWAP ||
+        !is_foldable(selector, value))
+        return false;
+    emit_with_address(selector, X86_MOVBE, size_of(selector, value), FORM_STORE, match_address(selector, pointer),
+                      OPERANDS(use_of(selector, operand_of(selector, value, 0))));
+    return true;
+}
+
+static bool select_special_store(Selector *selector, Value store, Value value, Value pointer)
+{
+    if (is_foldable(selector, value) &&
+        (select_update_in_place(selector, value, pointer) || select_computing_store(selector, value, pointer)))
+        return true;
+    return is_undef_or_poison(selector->module, value) || select_combined_store(selector, store);
+}
+
 void select_store(Selector *selector, Value store)
 {
     const Inst *inst = inst_at(selector->function, store);
@@ -163,10 +190,7 @@ void select_store(Selector *selector, Value store)
     uint8_t size = size_of(selector, value);
     if (inst->ordering == ORDERING_SEQ_CST)
         emit_exchange(selector, X86_XCHG, size, new_general(selector, size), pointer, use_value(selector, value));
-    else if (!is_simple_access(inst) ||
-             !(is_undef_or_poison(selector->module, value) ||
-               (is_foldable(selector, value) && select_update_in_place(selector, value, pointer)) ||
-               select_combined_store(selector, store)))
+    else if (!is_simple_access(inst) || !select_special_store(selector, store, value, pointer))
         emit_to_memory(selector, X86_MOV, match_address(selector, pointer), value);
 }
 
