@@ -85,6 +85,10 @@ typedef struct Target {
     /* Address space 0 takes in all the others, at a price, and no two others overlap unless both are in this set. */
     bool has_flat_addresses;
     uint32_t overlapping_address_spaces;
+    uint32_t constant_address_space; /* One that nothing writes to while the program runs; 0 for none. */
+
+    /* Programs are small and all their code is hot, so -O2 does what -O3 does, and unrolls in full up to this size. */
+    uint32_t hot_unroll_size;
 
     uint32_t inline_bonus_percent;      /* What a call costs here beyond what it costs on a CPU. */
     uint32_t private_array_unroll_size; /* How far to unroll a loop in full if that frees an array from the stack. */

@@ -31,7 +31,7 @@ static void optimize(void *state)
     Trace *trace = request->handle->trace;
 
     Pipeline pipeline = {0};
-    parse_pipeline(&pipeline, &context->scratch, text_from(request->pipeline));
+    parse_pipeline(&pipeline, &context->scratch, text_from(request->pipeline), module->target);
     if (options->dropped_passes)
         drop_passes(&pipeline, options->dropped_passes);
     for (size_t i = 0; i < options->flag_count; i++)

@@ -1,5 +1,6 @@
 /* The standard pipelines, -O0 to -Oz. A pass is here only if it pays on real programs. */
 #include "opt/pipeline.h"
+#include "analysis/target.h"
 
 typedef struct {
     const char *pass; /* As -passes spells it. */
@@ -112,13 +113,15 @@ bool has_rewarding_loop(Pass *pass, Level level)
     return false;
 }
 
-void add_standard_pipeline(Pipeline *pipeline, Arena *arena, Level level)
+void add_standard_pipeline(Pipeline *pipeline, Arena *arena, Level level, const Target *target)
 {
+    if (target->hot_unroll_size && level.speed == 2 && level.size == 0)
+        level.speed = 3;
     uint32_t first = pipeline->count;
     for (const Entry *entry = entries; entry < entries + COUNT_OF(entries); entry++) {
         if (level.speed < entry->least_speed)
             continue;
-        parse_pipeline(pipeline, arena, text_from(entry->pass));
+        parse_pipeline(pipeline, arena, text_from(entry->pass), target);
         Step *step = &vec_last(pipeline);
         step->level = level;
         step->condition = entry->condition;

@@ -42,10 +42,10 @@ typedef struct {
 typedef Vec(Step) Pipeline;
 
 /* Appends the passes of a -passes string. Fails with FAILURE_USAGE. */
-void parse_pipeline(Pipeline *pipeline, Arena *arena, Text text);
+void parse_pipeline(Pipeline *pipeline, Arena *arena, Text text, const struct Target *target);
 
 /* Appends what -O0 to -Oz run. */
-void add_standard_pipeline(Pipeline *pipeline, Arena *arena, Level level);
+void add_standard_pipeline(Pipeline *pipeline, Arena *arena, Level level, const struct Target *target);
 
 /* Answers IF_LOOPS. */
 bool has_rewarding_loop(Pass *pass, Level level);

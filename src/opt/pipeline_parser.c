@@ -38,6 +38,7 @@ typedef struct {
     Arena *arena;
     Text rest;
     bool starts_group;
+    const struct Target *target;
 } Parser;
 
 static bool accept(Parser *parser, char character)
@@ -199,7 +200,7 @@ static void parse_item(Parser *parser, unsigned allowed, uint32_t depth)
     if (accept(parser, '(')) {
         parse_nested(parser, name, parameters, allowed, depth);
     } else if (text_is(name, "default") && allowed == IN_MODULE) {
-        add_standard_pipeline(parser->pipeline, parser->arena, parse_level(parameters));
+        add_standard_pipeline(parser->pipeline, parser->arena, parse_level(parameters), parser->target);
         parser->starts_group = true;
     } else if (text_is(name, "require") || text_is(name, "invalidate")) {
         Suggestion analysis = {.wanted = parameters};
@@ -217,9 +218,9 @@ static void parse_list(Parser *parser, unsigned allowed, uint32_t depth)
     while (accept(parser, ','));
 }
 
-void parse_pipeline(Pipeline *pipeline, Arena *arena, Text text)
+void parse_pipeline(Pipeline *pipeline, Arena *arena, Text text, const struct Target *target)
 {
-    Parser parser = {pipeline, arena, text, false};
+    Parser parser = {pipeline, arena, text, false, target};
     if (text.length > 0)
         parse_list(&parser, IN_MODULE, 0);
     if (parser.rest.length > 0)

@@ -2,6 +2,7 @@
 #include "analysis/alias/tables.h"
 #include "analysis/library.h"
 #include "analysis/pointers.h"
+#include "analysis/target.h"
 
 AliasTables *alias_tables(AliasAnalysis *analysis)
 {
@@ -134,6 +135,11 @@ bool may_be_in_cycle(AliasAnalysis *analysis, Value value)
 
 bool is_constant_memory(AliasAnalysis *analysis, MemoryLocation location)
 {
+    const Module *module = analysis->function->module;
+    uint32_t space = module->target ? module->target->constant_address_space : 0;
+    if (space &&
+        type_at(module, scalar_type(module, type_of(analysis->function, location.pointer)))->address_space == space)
+        return true;
     return (origin_of(analysis, location.pointer).traits & OBJECT_IS_CONSTANT) ||
            (location.tags && is_tagged_constant(analysis->function->module, location.tags));
 }

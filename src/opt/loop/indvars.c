@@ -2,6 +2,7 @@
  * that hold the same numbers. */
 #include "opt/loop/indvars.h"
 #include "analysis/effects.h"
+#include "analysis/target.h"
 
 enum { MAX_MERGED_COUNTERS = 24 };
 
@@ -94,7 +95,9 @@ static LoopChange simplify_counters(LoopVisit *loop)
         return LOOP_UNCHANGED;
     changed |= simplify_counter_users(loop);
     changed |= fold_exit_tests(loop);
-    if (pass_setting(loop->pass, "indvars-widen-indvars", 1) && widen_counters(loop)) {
+    /* A GPU has 64-bit addresses, but 32-bit arithmetic. */
+    if (pass_setting(loop->pass, "indvars-widen-indvars", !loop->module->target->has_divergent_branches) &&
+        widen_counters(loop)) {
         changed = true;
         erase_dead_loop_code(loop);
         if (is_thorough) {

@@ -61,3 +61,39 @@ uint32_t gcn_widest_access(uint32_t address_space, Alignment alignment)
     /* Wide accesses to local memory are fast only if aligned; the back end pairs the others. */
     return aligned < 4 || address_space == GPU_LOCAL ? aligned : 16;
 }
+
+/* ---- Costs. The only vectors that gain are pairs of halves. ---- */
+
+VectorUnit gcn_vector_unit(const Function *function)
+{
+    (void)function;
+    return (VectorUnit){.bits = 32, .register_count = 64, .max_interleave = 1};
+}
+
+uint32_t gcn_operation_cost(const VectorUnit *unit, const Operation *operation)
+{
+    enum { DIVISION_COST = 16 };
+    Opcode opcode = operation->opcode;
+    bool is_packed = operation->is_float && operation->bits == 16 &&
+                     (opcode == OP_FADD || opcode == OP_FSUB || opcode == OP_FMUL || opcode == OP_PHI ||
+                      operation->intrinsic == INTRINSIC_FMA || operation->intrinsic == INTRINSIC_FMULADD);
+    if (is_packed || (operation->bits == 16 && (opcode == OP_LOAD || opcode == OP_STORE)))
+        return registers_for(unit, operation->lanes, operation->bits);
+    return operation->lanes *
+           (opcode_has(opcode, TRAIT_DIVISION) || opcode == OP_FDIV || opcode == OP_FREM ? DIVISION_COST : 1);
+}
+
+/* A packed instruction takes either half of each operand for nothing. */
+uint32_t gcn_move_cost(const VectorUnit *unit, const Move *move)
+{
+    switch (move->kind) {
+    case MOVE_EXTRACT_FIRST:
+    case MOVE_BROADCAST:
+    case MOVE_REVERSE: return 0;
+    case MOVE_INSERT:
+    case MOVE_EXTRACT: return 1;
+    case MOVE_MASKED_LOAD:
+    case MOVE_MASKED_STORE: return move->lanes * BRANCHING_LANE_COST;
+    default: return registers_for(unit, move->lanes, move->bits);
+    }
+}

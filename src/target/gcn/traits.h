@@ -12,3 +12,6 @@ static inline uint32_t address_space_of(const Function *function, Value pointer)
 
 Divergence gcn_divergence_of(const Function *function, Value value);
 uint32_t gcn_widest_access(uint32_t address_space, Alignment alignment);
+VectorUnit gcn_vector_unit(const Function *function);
+uint32_t gcn_operation_cost(const VectorUnit *unit, const Operation *operation);
+uint32_t gcn_move_cost(const VectorUnit *unit, const Move *move);

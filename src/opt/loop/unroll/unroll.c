@@ -71,13 +71,15 @@ static Unroller read_settings(const Pass *pass, bool only_fully)
     uint32_t full_size = prefers_size ? 0
                          : is_eager   ? number_setting(pass, "unroll-threshold-aggressive", FULL_SIZE_AT_O3)
                                       : number_setting(pass, "unroll-threshold-default", FULL_SIZE);
+    uint32_t hot_size =
+        pass->is_in_standard_pipeline && is_eager && !prefers_size ? pass->module->target->hot_unroll_size : 0;
     bool allows_peeling = switch_setting(pass, "peeling", "unroll-allow-peeling") != KNOWN_FALSE;
     return (Unroller){
         .only_fully = only_fully,
-        .is_hurried = pass->is_in_standard_pipeline && pass->settings->count == 0,
+        .is_hurried = pass->is_in_standard_pipeline && pass->settings->count == 0 && !hot_size,
         .only_on_demand = pass->level.speed < (only_fully || !pass->is_in_standard_pipeline ? 2 : 3) ||
                           pass_setting(pass, "disable-loop-unrolling", 0),
-        .full_size = number_setting(pass, "unroll-threshold", full_size),
+        .full_size = number_setting(pass, "unroll-threshold", hot_size ? hot_size : full_size),
         .partial_size = number_setting(pass, "unroll-partial-threshold", LARGEST_SETTING),
         .demanded_size = number_setting(pass, "pragma-unroll-threshold", DEMANDED_SIZE),
         .boost_percent =
