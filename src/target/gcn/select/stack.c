@@ -5,16 +5,6 @@
 
 enum { LARGEST_EXTENT = 1 << 17 };
 
-uint32_t callee_frame(Selector *selector)
-{
-    GcnState *state = state_of(selector);
-    if (!state->callee_frame)
-        state->callee_frame =
-            new_frame_object(selector->machine, (FrameObject){.kind = FRAME_TEMPORARY,
-                                                              .alignment = alignment_from_bytes(STACK_ALIGNMENT)});
-    return state->callee_frame;
-}
-
 /* The frame object for the extent, or 0 if the function has no dynamic alloca. */
 static uint32_t extent_slot(Selector *selector)
 {
@@ -28,8 +18,19 @@ static uint32_t extent_slot(Selector *selector)
             state->program.needs.has_dynamic_stack |=
                 opcode_of(function, inst) == OP_ALLOCA && !is_static_alloca(function, inst);
     if (state->program.needs.has_dynamic_stack)
-        state->extent_slot = new_frame_object(selector->machine, (FrameObject){.kind = FRAME_VARIABLE, .size = 4});
+        state->extent_slot = new_frame_object(selector->machine, (FrameObject){.kind = FRAME_TEMPORARY, .size = 4});
     return state->extent_slot;
+}
+
+uint32_t callee_frame(Selector *selector)
+{
+    GcnState *state = state_of(selector);
+    extent_slot(selector); /* It must lie below. */
+    if (!state->callee_frame)
+        state->callee_frame =
+            new_frame_object(selector->machine, (FrameObject){.kind = FRAME_TEMPORARY,
+                                                              .alignment = alignment_from_bytes(STACK_ALIGNMENT)});
+    return state->callee_frame;
 }
 
 static Operand load_extent(Selector *selector)
