@@ -186,6 +186,9 @@ bool merge_tails(Compilation *compilation, const LayoutRules *rules)
 {
     MFunction *machine = compilation->machine;
     Merger merger = {compilation, rules, .visited = bitset_new(compilation->scratch, machine->blocks.count)};
+    /* A table names its targets by their places among its own block's successors, so that block must keep them. */
+    for_each (table, &machine->jump_tables)
+        bitset_add(&merger.visited, table->block);
     for (uint32_t i = machine->order.count; i-- > 0;) {
         BlockId id = machine->order.items[i];
         if (!machine_block(machine, id)->origin)

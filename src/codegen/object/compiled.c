@@ -108,8 +108,7 @@ static void build_jump_tables(Compilation *compilation, Arena *results)
         const MBlock *block = machine_block(machine, table->block);
         Fragment entries = empty_fragment(compilation->arena, alignment_from_bytes(4));
         for_each (successor, &table->successors) {
-            if (*successor >= block->successors.count)
-                break;
+            assert(*successor < block->successors.count);
             put_fixup(&entries,
                       (Fixup){.size = 4,
                               .target = make_reference(REFERS_TO_LABEL, block->successors.items[*successor].target),

@@ -97,3 +97,33 @@ no:
   call void @fail(i32 1, i32 2)
   unreachable
 }
+
+; Each table belongs to the block that jumps through it, however alike two such blocks are.
+; CHECK-LABEL: two_tables:
+; CHECK-COUNT-2: jmpq *
+define i32 @two_tables(i64 %x, i32 %which) {
+entry:
+  %is.first = icmp eq i32 %which, 0
+  br i1 %is.first, label %first, label %next, !prof !{!"branch_weights", i32 1, i32 100}
+next:
+  %is.second = icmp eq i32 %which, 5
+  br i1 %is.second, label %second, label %neither, !prof !{!"branch_weights", i32 1, i32 100}
+neither:
+  ret i32 7
+first:
+  switch i64 %x, label %other [
+    i64 0, label %listed i64 8, label %listed i64 16, label %listed i64 24, label %listed
+    i64 32, label %listed i64 40, label %listed i64 48, label %listed i64 56, label %listed
+    i64 64, label %listed i64 66, label %listed
+  ]
+second:
+  switch i64 %x, label %other [
+    i64 0, label %listed i64 9, label %listed i64 16, label %listed i64 24, label %listed
+    i64 32, label %listed i64 40, label %listed i64 48, label %listed i64 56, label %listed
+    i64 64, label %listed i64 66, label %listed
+  ]
+listed:
+  ret i32 1
+other:
+  ret i32 2
+}
