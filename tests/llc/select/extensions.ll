@@ -107,3 +107,16 @@ define i64 @extended_both_ways(ptr %p, ptr %q) {
   store i64 %unsigned, ptr %q
   ret i64 %signed
 }
+
+; The load is extended to 64 bits, so it cannot stand for an i32 whose upper half is taken to be clear.
+; CHECK-LABEL: extended_to_two_sizes:
+; CHECK:       movsbq (%rdi),
+; CHECK:       movsbl {{.*}}, %eax
+define i64 @extended_to_two_sizes(ptr %p, ptr %q) {
+  %byte = load i8, ptr %p
+  %long = sext i8 %byte to i64
+  %word = sext i8 %byte to i32
+  store i64 %long, ptr %q
+  %unsigned = zext i32 %word to i64
+  ret i64 %unsigned
+}

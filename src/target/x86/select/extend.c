@@ -278,8 +278,10 @@ VReg use_sign_extended(Selector *selector, Value value, uint8_t size)
 void select_sign_extension(Selector *selector, Value inst)
 {
     Value source = operand_of(selector, inst, 0);
-    if (!is_in_memory(selector, source) && is_sign_extended(selector, source, size_of(selector, inst)))
+    uint8_t size = size_of(selector, inst);
+    bool dirties_upper_half = signed_load_size(selector, source) > full_size(size);
+    if (!is_in_memory(selector, source) && is_sign_extended(selector, source, size) && !dirties_upper_half)
         alias_vreg(selector, result_of(selector, inst), use_value(selector, source));
     else
-        emit_sign_extension(selector, result_of(selector, inst), source, size_of(selector, inst));
+        emit_sign_extension(selector, result_of(selector, inst), source, size);
 }
