@@ -120,3 +120,14 @@ define i64 @extended_to_two_sizes(ptr %p, ptr %q) {
   %unsigned = zext i32 %word to i64
   ret i64 %unsigned
 }
+
+; If the first is true, the second may come from memory that was never written.
+; CHECK-LABEL: either_of_loaded:
+; CHECK:       andl $1,
+define i32 @either_of_loaded(ptr %p, ptr %q) {
+  %first = load i1, ptr %p
+  %second = load i1, ptr %q
+  %either = select i1 %first, i1 true, i1 %second
+  %wide = zext i1 %either to i32
+  ret i32 %wide
+}

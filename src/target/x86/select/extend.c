@@ -50,9 +50,10 @@ static uint32_t width_of_boolean(Search *search, Value value)
 {
     const Function *function = search->selector->function;
     IdSpan operands = operands_of(function, value);
-    bool is_clean = false;
+    /* A logical `or` would let the stray bits of an undefined operand through, so some claims hold only at the root. */
+    bool is_clean = false, is_root = search->budget == CLEAN_SEARCH_LIMIT - 1;
     switch (opcode_of(function, value)) {
-    case OP_LOAD: return 1;
+    case OP_LOAD: return is_root ? 1 : UNKNOWN;
     case OP_PHI: return width_of_phi(search, value);
     case OP_AND:
     case OP_OR:
@@ -68,10 +69,7 @@ static uint32_t width_of_boolean(Search *search, Value value)
     case OP_INVOKE:
         is_clean = !intrinsic_of(function, value) && call_has(function, value, RESULT_PLACE, ATTR_ZEROEXT);
         break;
-    case OP_TRUNC:
-        /* Only at the root: a logical `or` above it would let the bits of a poison operand through. */
-        is_clean = search->budget == CLEAN_SEARCH_LIMIT - 1 && has_flags(function, value, FLAG_NUW);
-        break;
+    case OP_TRUNC: is_clean = is_root && has_flags(function, value, FLAG_NUW); break;
     default: break;
     }
     return is_clean && search->sees_only_low_byte ? 1 : UNKNOWN;
