@@ -122,3 +122,17 @@ define void @needs_stack() nounwind {
   tail call void @seven(i64 1, i64 2, i64 3, i64 4, i64 5, i64 6, i64 7)
   ret void
 }
+
+declare void @extended(i1 zeroext, i8 signext, i8)
+
+; The other side relies on the upper bits, whatever the value is.
+; CHECK-LABEL: extends_undefined:
+; CHECK-DAG:     xorl %edi, %edi
+; CHECK-DAG:     {{xorl %esi|movl %edi|movq %rdi}}, %{{.}}si
+; CHECK-NOT:     dx
+; CHECK:         call{{.*}} extended
+; CHECK:         xorl %eax, %eax
+define zeroext i1 @extends_undefined() nounwind {
+  call void @extended(i1 zeroext undef, i8 signext poison, i8 undef)
+  ret i1 undef
+}

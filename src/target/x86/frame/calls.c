@@ -102,9 +102,15 @@ static void store_argument(Selector *selector, Value call, const Place *place, A
         store_part(selector, slot, place->class, full_size((uint8_t)place->size), use_argument(selector, call, place));
 }
 
+/* A narrow integer may have to be extended, even if its own bits are undefined. */
+static bool is_undefined_part(const Selector *selector, Value value, uint32_t part)
+{
+    return is_undef_or_poison(selector->module, value) && !odd_width(selector, value, part);
+}
+
 static bool is_undefined_argument(const Selector *selector, Value call, const Place *place)
 {
-    return is_undef_or_poison(selector->module, operand(selector->function, call, place->argument));
+    return is_undefined_part(selector, operand(selector->function, call, place->argument), place->part);
 }
 
 /* A callee with variable arguments may look for a floating-point one in either class. */
@@ -401,7 +407,7 @@ static void give_results(Selector *selector, Value result, const Passing *own, O
         } else if (place->reg == ON_STACK) {
             Address address = {.base = hidden_result_pointer(selector), .displacement = place->offset};
             store_part(selector, address, place->class, place->size, use_part(selector, result, i));
-        } else if (!is_undef_or_poison(selector->module, result)) {
+        } else if (!is_undefined_part(selector, result, i)) {
             add_fixed(list, place->reg, use_operand(use_result(selector, result, i)));
         }
     }

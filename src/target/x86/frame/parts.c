@@ -79,6 +79,8 @@ uint32_t odd_width(const Selector *selector, Value value, uint32_t part)
 
 static VReg use_extended_part(Selector *selector, Value value, uint32_t part, bool is_signed)
 {
+    if (is_undef_or_poison(selector->module, value))
+        return use_number(selector, 0);
     if (type_of(selector->function, value) <= I16_TYPE)
         return is_signed ? use_sign_extended(selector, value, 4) : use_zero_extended(selector, value, 4);
     return extend_by_shifts(selector, use_part(selector, value, part), odd_width(selector, value, part), is_signed);
