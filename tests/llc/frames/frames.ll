@@ -136,3 +136,19 @@ define zeroext i1 @extends_undefined() nounwind {
   call void @extended(i1 zeroext undef, i8 signext poison, i8 undef)
   ret i1 undef
 }
+
+declare preserve_allcc void @keeps_all()
+declare i32 @__gxx_personality_v0(...)
+
+; The callee keeps xmm0 if it returns, but the unwinder does not.
+; CHECK-LABEL: saves_for_pad:
+; CHECK:         movsd %xmm0,
+; CHECK:         call{{.*}} keeps_all
+define double @saves_for_pad(double %x) personality ptr @__gxx_personality_v0 {
+  invoke preserve_allcc void @keeps_all() to label %done unwind label %pad
+done:
+  ret double 0.0
+pad:
+  %caught = landingpad { ptr, i32 } catch ptr null
+  ret double %x
+}

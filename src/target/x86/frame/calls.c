@@ -247,7 +247,10 @@ void select_call(Selector *selector, Value call)
                   use_operand(address_value(selector, address_in_frame(result_memory, 0))));
     }
     pass_in_registers(selector, call, &passing, &list);
-    uint8_t clobbers = clobbers_of_call(selector, preserved_for_caller(selector, &passing));
+    /* The unwinder restores only what System V preserves. */
+    bool is_invoke = opcode_of(selector->function, call) == OP_INVOKE;
+    uint8_t clobbers = clobbers_of_call(selector, preserved_for_caller(selector, &passing) &
+                                                      (is_invoke ? USUALLY_PRESERVED : UINT32_MAX));
     MInst *inst = emit_transfer(selector, X86_CALL, call, &list, NO_REGISTER);
     inst->clobbers = clobbers;
     inst->immediate = (int32_t)passing.popped_size;
@@ -256,7 +259,7 @@ void select_call(Selector *selector, Value call)
     uint32_t first_after = selector->emitted.count;
     selector->machine->returns_twice |= may_return_twice(selector->function, call);
     take_results(selector, call, &passing, result_memory);
-    if (opcode_of(selector->function, call) == OP_INVOKE)
+    if (is_invoke)
         move_to_next_block(selector, call, first_after);
 }
 
