@@ -169,8 +169,9 @@ BlockId branch_on_selects(Preparer *preparer, BlockId block)
     Value terminator = terminator_of(function, block);
     if (preparer->prefers_size)
         return block;
-    /* From the end, so that no instruction moves twice. */
-    for (Value inst = terminator; inst; inst = inst_at(function, inst)->previous) {
+    /* From the end, so that no instruction moves twice. An alloca that left the entry block would become dynamic. */
+    for (Value inst = terminator; inst && opcode_of(function, inst) != OP_ALLOCA;
+         inst = inst_at(function, inst)->previous) {
         if (opcode_of(function, inst) != OP_SELECT || !is_better_as_branch(preparer, inst))
             continue;
         Value condition = operand(function, inst, 0);

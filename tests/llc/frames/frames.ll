@@ -152,3 +152,14 @@ pad:
   %caught = landingpad { ptr, i32 } catch ptr null
   ret double %x
 }
+
+; A branch for the select would take the alloca out of the entry block.
+; CHECK-LABEL: late_alloca:
+; CHECK-NOT:     %rbp
+; CHECK:         ret
+define i32 @late_alloca(i1 %c, i32 %x, i32 %y) nounwind {
+  %chosen = select i1 %c, i32 %x, i32 %y, !prof !{!"branch_weights", i32 1, i32 100000}
+  %variable = alloca i32
+  call void @use(ptr %variable)
+  ret i32 %chosen
+}
