@@ -163,3 +163,25 @@ define i32 @late_alloca(i1 %c, i32 %x, i32 %y) nounwind {
   call void @use(ptr %variable)
   ret i32 %chosen
 }
+
+; One trap is reached with a frame and one without, and no unwinding rule fits both.
+; CHECK-LABEL: traps_twice:
+; CHECK-COUNT-2: ud2
+define void @traps_twice(i1 %bad, i1 %slow, ptr %p) uwtable {
+  br i1 %bad, label %early, label %next
+early:
+  call void @llvm.trap()
+  unreachable
+next:
+  br i1 %slow, label %work, label %done
+work:
+  %failed = call zeroext i1 @test()
+  br i1 %failed, label %late, label %worked
+late:
+  call void @llvm.trap()
+  unreachable
+worked:
+  ret void
+done:
+  ret void
+}

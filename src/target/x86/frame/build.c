@@ -332,9 +332,12 @@ static void mark_prologue_and_epilogues(const FrameBuilder *builder, const Frame
     bool is_wrapped = builder->frame->is_shrink_wrapped;
     for_each (id, &machine->order) {
         const MBlock *block = machine_block(machine, *id);
-        if (!block->successors.count && leaves_function(&vec_last(&block->insts)) &&
-            (!is_wrapped || bitset_contains(&region->blocks, *id)))
+        if (block->successors.count || (is_wrapped && !bitset_contains(&region->blocks, *id)))
+            continue;
+        if (leaves_function(&vec_last(&block->insts)))
             add_marker(builder, *id, block->insts.count - 1, X86_EPILOGUE, false);
+        else /* So that layout tells it from a dead end with no frame, which unwinds by other rules. */
+            vec_last(&block->insts).immediate = true;
     }
     for_each (exit, &region->exits)
         add_marker(
