@@ -95,7 +95,6 @@ static void resolve_labels(const CompiledFunction *compiled, Fragment *fragment)
 
 /* ---- Tables ---- */
 
-/* A table whose block is gone stays empty. */
 static void build_jump_tables(Compilation *compilation, Arena *results)
 {
     CompiledFunction *compiled = compilation->compiled;
