@@ -1,6 +1,6 @@
 /* hone: an optimizing compiler for LLVM IR. This header is the library's reference.
  *
- * The library has no global state, prints nothing and never ends the process. A context and its modules belong to one
+ * The library has no global state, but for the list of JIT code that debuggers read. It prints nothing and never ends the process. A context and its modules belong to one
  * thread at a time; different contexts are independent. Calls need up to 8 MiB of stack on the most deeply nested
  * input. */
 #ifndef HONE_H
@@ -72,6 +72,128 @@ typedef enum { HONE_TEXT, HONE_BITCODE } hone_format;
 HONE_API hone_status hone_write(hone_module *module, hone_format format, hone_write_function *write, void *state);
 HONE_API void hone_module_free(hone_module *module);
 
+/* ---- Building and changing IR ----
+ *
+ * Types, values and blocks are numbers, of which 0 is none. Constants, globals and types belong to their module.
+ * Arguments, instructions and blocks belong to their function, and last until the module is next verified.
+ *
+ * These calls return no status. One that fails returns 0 or NULL and spoils the module: later ones do nothing, and
+ * hone_verify reports the first failure. So it is enough to check there. */
+
+typedef uint32_t hone_type, hone_value, hone_block;
+typedef struct hone_function hone_function; /* A definition. It lasts as long as its module. */
+
+/* An empty module for x86-64 Linux. */
+HONE_API hone_status hone_module_new(hone_context *context, const char *name, hone_module **module);
+
+/* Turns variables into SSA values, and checks what has been built or changed. Every call that optimizes, compiles,
+ * links, runs or writes a module does this first. After a failure the module can only be freed. */
+HONE_API hone_status hone_verify(hone_module *module);
+
+enum { HONE_VOID = 1, HONE_FLOAT = 8, HONE_DOUBLE, HONE_I1 = 13, HONE_I8, HONE_I16, HONE_I32, HONE_I64, HONE_I128, HONE_POINTER };
+
+HONE_API hone_type hone_integer_type(hone_module *module, uint32_t bits);
+HONE_API hone_type hone_vector_type(hone_module *module, hone_type element, uint32_t length);
+HONE_API hone_type hone_array_type(hone_module *module, hone_type element, uint64_t length);
+HONE_API hone_type hone_struct_type(hone_module *module, const hone_type *members, uint32_t count);
+HONE_API hone_type hone_function_type(hone_module *module, hone_type result, const hone_type *parameters, uint32_t count, bool is_variadic);
+
+HONE_API hone_value hone_integer(hone_module *module, hone_type type, int64_t number);
+HONE_API hone_value hone_real(hone_module *module, hone_type type, double number); /* HONE_FLOAT or HONE_DOUBLE. */
+HONE_API hone_value hone_zero(hone_module *module, hone_type type);
+HONE_API hone_value hone_aggregate(hone_module *module, hone_type type, const hone_value *constants, uint32_t count);
+
+/* The address of a private, constant copy of the bytes. */
+HONE_API hone_value hone_bytes(hone_module *module, const void *bytes, size_t size);
+
+/* The address of the function, intrinsic or variable of that name and type, which is declared if it is new. */
+HONE_API hone_value hone_declare(hone_module *module, const char *name, hone_type type);
+
+/* These define what was declared. A function starts with one block, in which new instructions go. */
+HONE_API void hone_define_variable(hone_module *module, hone_value variable, hone_value constant);
+HONE_API hone_function *hone_define_function(hone_module *module, hone_value function);
+
+/* Hides a definition from other modules, so that it may be inlined and dropped. */
+HONE_API void hone_make_internal(hone_module *module, hone_value global);
+
+/* An attribute that has no operand, such as "noalias", for the parameter of that index or for one of these. */
+enum { HONE_THE_FUNCTION = -2, HONE_THE_RESULT = -1 };
+HONE_API void hone_add_attribute(hone_module *module, hone_value function, int place, const char *keyword);
+
+HONE_API hone_value hone_argument(hone_function *function, uint32_t index);
+HONE_API hone_block hone_add_block(hone_function *function);
+
+/* Where new instructions go. */
+HONE_API void hone_position_at_end(hone_function *function, hone_block block);
+HONE_API void hone_position_before(hone_function *function, hone_value instruction);
+HONE_API hone_block hone_current_block(hone_function *function);
+
+/* Operations are spelled as in LLVM's text, with their flags: "add nsw", "fmul fast", "icmp slt", "fneg", "zext". */
+HONE_API hone_value hone_unary(hone_function *function, const char *operation, hone_value value);
+HONE_API hone_value hone_binary(hone_function *function, const char *operation, hone_value left, hone_value right);
+HONE_API hone_value hone_cast(hone_function *function, const char *operation, hone_value value, hone_type type);
+HONE_API hone_value hone_select(hone_function *function, hone_value condition, hone_value if_true, hone_value if_false);
+
+/* Of a struct, an array or a vector. */
+HONE_API hone_value hone_extract(hone_function *function, hone_value whole, uint32_t index);
+HONE_API hone_value hone_insert(hone_function *function, hone_value whole, hone_value member, uint32_t index);
+
+/* The address of a new local variable. If it is only loaded and stored whole, it becomes SSA values and phis. */
+HONE_API hone_value hone_variable(hone_function *function, hone_type type);
+
+/* Addresses must be aligned as their type is. hone_element is `getelementptr inbounds`. */
+HONE_API hone_value hone_load(hone_function *function, hone_type type, hone_value address);
+HONE_API void hone_store(hone_function *function, hone_value value, hone_value address);
+HONE_API hone_value hone_element(hone_function *function, hone_type type, hone_value address, const hone_value *indices, uint32_t count);
+
+/* `type` is the function type. It may be 0 if the callee is a function. */
+HONE_API hone_value hone_call(hone_function *function, hone_type type, hone_value callee, const hone_value *arguments, uint32_t count);
+
+/* At the top of the current block. */
+HONE_API hone_value hone_phi(hone_function *function, hone_type type);
+HONE_API void hone_add_incoming(hone_function *function, hone_value phi, hone_value value, hone_block from);
+
+/* Each block ends with one of these. A function of type void returns 0. */
+HONE_API void hone_jump(hone_function *function, hone_block target);
+HONE_API void hone_branch(hone_function *function, hone_value condition, hone_block if_true, hone_block if_false);
+HONE_API void hone_switch(hone_function *function, hone_value value, hone_block otherwise, const hone_value *cases, const hone_block *targets, uint32_t count);
+HONE_API void hone_return(hone_function *function, hone_value value);
+HONE_API void hone_unreachable(hone_function *function);
+
+/* Walks. Each takes NULL or 0 for the first, and returns that after the last. An erased instruction still leads on. */
+HONE_API hone_function *hone_next_function(hone_module *module, hone_function *function);
+HONE_API hone_block hone_next_block(hone_function *function, hone_block block);
+HONE_API hone_value hone_next_instruction(hone_function *function, hone_block block, hone_value instruction);
+
+/* Start with a zeroed one. Changing the uses of the value ends the walk. Constants and globals have no list of uses. */
+typedef struct {
+    hone_value user;
+    uint32_t operand_index;
+} hone_use;
+
+HONE_API bool hone_next_use(hone_function *function, hone_value value, hone_use *use);
+
+HONE_API hone_value hone_function_value(hone_function *function);
+HONE_API hone_type hone_type_of(hone_function *function, hone_value value);
+
+/* As in LLVM's text: "add", "call", "phi". Empty for what is no instruction. */
+HONE_API const char *hone_opcode(hone_function *function, hone_value value);
+
+/* Of a global. Empty for any other value. */
+HONE_API const char *hone_global_name(hone_module *module, hone_value value);
+
+/* Whether it is a constant integer of at most 64 bits, and if so which, with its sign extended. */
+HONE_API bool hone_as_integer(hone_module *module, hone_value value, int64_t *number);
+
+/* Each returns 0 past the last. A call's callee is its last operand. A phi has a block for each of its operands. */
+HONE_API hone_value hone_operand(hone_function *function, hone_value instruction, uint32_t index);
+HONE_API hone_block hone_incoming_block(hone_function *function, hone_value phi, uint32_t index);
+HONE_API hone_block hone_successor(hone_function *function, hone_block block, uint32_t index);
+
+HONE_API void hone_set_operand(hone_function *function, hone_value instruction, uint32_t index, hone_value value);
+HONE_API void hone_replace_uses(hone_function *function, hone_value value, hone_value replacement);
+HONE_API void hone_erase(hone_function *function, hone_value unused_instruction);
+
 /* ---- Linking ---- */
 
 enum {
@@ -142,7 +264,7 @@ typedef struct {
     uint32_t successor_count;
     uint32_t dominator, post_dominator; /* The immediate ones, or HONE_NO_BLOCK. */
     uint32_t loop_header, loop_depth;   /* Of the innermost loop; HONE_NO_BLOCK and 0 outside loops. */
-} hone_block;
+} hone_traced_block;
 
 typedef enum { HONE_IR, HONE_MACHINE_IR, HONE_ASSEMBLY } hone_language;
 
@@ -155,7 +277,7 @@ typedef struct {
     bool is_module_step;  /* Then the time and the remarks are those of the whole module. */
     const char *text;     /* NULL, with no blocks, if the step changed nothing. */
     hone_language language;
-    const hone_block *blocks;
+    const hone_traced_block *blocks;
     uint32_t block_count, instruction_count;
 } hone_snapshot;
 
@@ -239,6 +361,45 @@ typedef struct {
  * comments, the system's `as` is run, once. `options` may be NULL. */
 HONE_API hone_status hone_compile(hone_module *module, const hone_compile_options *options, hone_write_function *write,
                                   void *state);
+
+/* ---- The JIT ----
+ *
+ * It runs x86-64 code in this process. Its memory is never writable and executable at once. Exceptions unwind through
+ * the code, and gdb sees it. The code may run on any thread; these calls belong to the context's. */
+
+typedef struct hone_jit hone_jit;
+typedef struct hone_code hone_code; /* What one module became. */
+
+/* Zeroed options are the defaults. */
+typedef struct {
+    /* Asked for each symbol that the JIT does not hold. If it is NULL or returns that, dlsym is asked. */
+    void *(*resolve)(void *state, const char *name);
+    void *state;
+    bool perf_map; /* List each function in /tmp/perf-PID.map, where perf looks. */
+} hone_jit_options;
+
+HONE_API hone_status hone_jit_new(hone_context *context, const hone_jit_options *options, hone_jit **jit);
+
+/* Runs the destructors of all its code, newest first, as a process does when it exits. The code stays. */
+HONE_API void hone_jit_run_destructors(hone_jit *jit);
+
+/* Frees all of its code too, newest first. */
+HONE_API void hone_jit_free(hone_jit *jit);
+
+/* Compiles the module as it is, links it and runs its constructors. Afterwards the module can only be freed. What it
+ * refers to must exist by now. A weak definition gives way to an earlier one. `options` NULL means -O2, and `code` may
+ * be NULL. */
+HONE_API hone_status hone_jit_add(hone_jit *jit, hone_module *module, const hone_compile_options *options, hone_code **code);
+
+/* The same in two steps, for a cache of objects. The bytes are not kept. */
+HONE_API hone_status hone_compile_for_jit(hone_module *module, const hone_compile_options *options, hone_write_function *write, void *state);
+HONE_API hone_status hone_jit_add_object(hone_jit *jit, const char *name, const void *bytes, size_t size, hone_code **code);
+
+/* The address of a function or variable that is not internal, or NULL. */
+HONE_API void *hone_jit_lookup(hone_jit *jit, const char *name);
+
+/* Runs its destructors and frees it. Nothing may be running in it, and code that was added later must not use it. */
+HONE_API void hone_code_free(hone_code *code);
 
 /* ---- Validating and interpreting ---- */
 

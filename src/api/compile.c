@@ -44,7 +44,7 @@ static void retarget(void *state)
 
 hone_status hone_set_target(hone_module *module, const char *triple)
 {
-    return guarded(module->context, &(Source){.name = module->module->identifier}, retarget,
+    return guarded_module(module, &(Source){.name = module->module->identifier}, retarget,
                    &(Targeting){module->module, triple});
 }
 
@@ -72,7 +72,8 @@ static void compile(void *state)
         .cpu = optional_text(given->cpu),
         .features = optional_text(given->features),
     };
-    Trace *trace = request->handle->trace;
+    request->handle->is_used_up = true;
+ Trace *trace = request->handle->trace;
     compile_module(module, choose_backend(module, NULL), &options, trace ? context->serial_pool : context->pool,
                    request->sink, context->report, trace ? step_tracer(trace) : (StepObserver){0});
 }
@@ -81,5 +82,33 @@ hone_status hone_compile(hone_module *module, const hone_compile_options *option
                          void *state)
 {
     Compiling request = {module, options ? *options : (hone_compile_options){0}, {write, state}};
-    return guarded(module->context, &(Source){.name = module->module->identifier}, compile, &request);
+    return guarded_module(module, &(Source){.name = module->module->identifier}, compile, &request);
+}
+
+/* The JIT may put code far from what it refers to, and gives each module's thread-local variables their own block. */
+static void assume_nothing_is_near(void *state)
+{
+    Module *module = state;
+    for_each (item, &module->globals) {
+        Global *global = *item;
+        if (global->thread_local_mode)
+            global->thread_local_mode = TLS_GENERAL_DYNAMIC;
+        if (is_declaration(global) || (!has_local_linkage(global) && global->linkage != LINKAGE_EXTERNAL)) {
+            global->visibility = VISIBILITY_DEFAULT;
+            global->is_dso_local = false;
+        }
+    }
+    NamedMetadata *flags = find_named_metadata(module, TEXT("llvm.module.flags"));
+    for (uint32_t i = 0; flags && i < flags->operands.count; i++)
+        if (text_is(metadata_text(module, metadata_operand(module, flags->operands.items[i], 1)), "PIE Level"))
+            flags->operands.items[i] = vec_pop(&flags->operands);
+}
+
+hone_status hone_compile_for_jit(hone_module *module, const hone_compile_options *options, hone_write_function *write, void *state)
+{
+    hone_compile_options chosen = options ? *options : (hone_compile_options){.level = 2};
+    chosen.position_independent = true;
+    chosen.assembly = false;
+    hone_status status = guarded_module(module, NULL, assume_nothing_is_near, module->module);
+    return status == HONE_OK ? hone_compile(module, &chosen, write, state) : status;
 }

@@ -19,6 +19,13 @@ struct hone_module {
     hone_context *context;
     Module *module;
     struct Trace *trace; /* NULL unless hone_trace has been called. */
+
+    /* For building and changing it. */
+    Vec(hone_function *) functions; /* By serial. */
+    bool is_edited, has_variables;
+    bool is_used_up;        /* By compiling, or by a failure. */
+    hone_status spoiled_by; /* The first edit that failed... */
+    char *spoiled_message;  /* ...and what it said, if there was memory for that. */
 };
 
 /* What a failure's offset points into. Both may be empty. */
@@ -28,6 +35,9 @@ typedef struct {
 
 /* Runs the body of an API call. If that fails, it leaves the message in the context. */
 hone_status guarded(hone_context *context, const Source *source, void (*work)(void *), void *state);
+
+/* The same, once the module is known to be whole and valid. */
+hone_status guarded_module(hone_module *module, const Source *source, void (*work)(void *), void *state);
 
 /* For a call that makes a module. The first stores the handle before anything can fail; the second frees it if the call
  * did fail. */

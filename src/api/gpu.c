@@ -58,5 +58,5 @@ static void interpret(void *state)
 
 hone_status hone_interpret_kernel(hone_module *module, const hone_launch *launch)
 {
-    return guarded(module->context, NULL, interpret, &(Launching){module->context, launch, .module = module->module});
+    return guarded_module(module, NULL, interpret, &(Launching){module->context, launch, .module = module->module});
 }

@@ -24,7 +24,7 @@ hone_status hone_interpret(hone_module *module, const hone_interpret_options *op
                              {options->write_errors, options->errors_state},
                              options->allow_misaligned},
                             0};
-    hone_status status = guarded(module->context, NULL, interpret, &request);
+    hone_status status = guarded_module(module, NULL, interpret, &request);
     *exit_status = request.status;
     return status;
 }
@@ -54,5 +54,6 @@ hone_status hone_validate(hone_module *before, hone_module *after, const hone_va
                           hone_write_function *write, void *state)
 {
     Validating request = {before, after, options ? *options : (hone_validate_options){0}, {write, state}};
-    return guarded(before->context, NULL, validate, &request);
+    hone_status status = hone_verify(after);
+ return status == HONE_OK ? guarded_module(before, NULL, validate, &request) : status;
 }

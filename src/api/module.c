@@ -191,7 +191,7 @@ static void write_module(void *state)
 
 hone_status hone_write(hone_module *module, hone_format format, hone_write_function *write, void *state)
 {
-    return guarded(module->context, NULL, write_module, &(Writing){module, format, {write, state}});
+    return guarded_module(module, NULL, write_module, &(Writing){module, format, {write, state}});
 }
 
 void hone_module_free(hone_module *module)
@@ -199,6 +199,7 @@ void hone_module_free(hone_module *module)
     if (!module)
         return;
     trace_free(module->trace);
+ free(module->spoiled_message);
     module_free(module->module);
     free(module);
 }

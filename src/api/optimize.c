@@ -74,7 +74,7 @@ hone_status hone_optimize(hone_module *module, const char *pipeline, const hone_
                           .pipeline = pipeline,
                           .options = options ? *options : (hone_optimize_options){0},
                           .validator.module = module->module};
-    hone_status status = guarded(module->context, NULL, optimize, &request);
+    hone_status status = guarded_module(module, NULL, optimize, &request);
     validator_free(&request.validator);
     return status;
 }

@@ -15,7 +15,7 @@ static uint64_t key_of_label(Text label)
 }
 
 /* Finds each block's label. Assembly may have none for a block that is only fallen into. */
-static void set_blocks(hone_snapshot *snapshot, hone_block *blocks, Arena *arena)
+static void set_blocks(hone_snapshot *snapshot, hone_traced_block *blocks, Arena *arena)
 {
     Map lines = {0};
     uint32_t number = 0;
@@ -44,7 +44,7 @@ void describe_blocks(const Function *function, const Printer *first, hone_snapsh
     indices[NO_BLOCK] = HONE_NO_BLOCK;
     for_each_block (block, function)
         indices[block] = snapshot->block_count++;
-    hone_block *blocks = arena_array(arena, snapshot->block_count, sizeof *blocks);
+    hone_traced_block *blocks = arena_array(arena, snapshot->block_count, sizeof *blocks);
     for_each_block (block, function) {
         IdSpan targets = successors_of(function, block);
         uint32_t *successors = arena_array(arena, targets.count, sizeof *successors);
@@ -53,7 +53,7 @@ void describe_blocks(const Function *function, const Printer *first, hone_snapsh
         LoopId loop = loop_of(&forest, block);
         name.length = 0;
         print_block_name(printer, block);
-        blocks[indices[block]] = (hone_block){
+        blocks[indices[block]] = (hone_traced_block){
             .name = terminated(arena, buffer_text(&name)),
             .successors = successors,
             .successor_count = targets.count,
@@ -109,7 +109,7 @@ Text print_machine_code(const Compilation *compilation, hone_snapshot *snapshot,
 }
 
 /* Node 0 stands before the entry, or after the exits; block i is node i + 1. */
-static void set_dominators(hone_block *blocks, uint32_t count, bool is_post, Arena *arena)
+static void set_dominators(hone_traced_block *blocks, uint32_t count, bool is_post, Arena *arena)
 {
     Vec(GraphEdge) edges = {0};
     for (uint32_t i = 0; i < count; i++) {
@@ -139,7 +139,7 @@ void describe_machine_blocks(const Compilation *compilation, hone_snapshot *snap
     for (uint32_t loop = 1; loop < machine->loops.count; loop++)
         depths[loop] = depths[machine->loops.items[loop].parent] + 1;
 
-    hone_block *blocks = arena_array(arena, count, sizeof *blocks);
+    hone_traced_block *blocks = arena_array(arena, count, sizeof *blocks);
     for (uint32_t i = 0; i < count; i++) {
         const MBlock *block = machine_block(machine, machine->order.items[i]);
         IdVec successors = {0};
@@ -151,7 +151,7 @@ void describe_machine_blocks(const Compilation *compilation, hone_snapshot *snap
             put_label(compilation->compiled, machine->order.items[i], &name);
         else
             dump_reference(compilation, make_reference(REFERS_TO_LABEL, machine->order.items[i]), &name);
-        blocks[i] = (hone_block){
+        blocks[i] = (hone_traced_block){
             .name = terminated(arena, buffer_text(&name)),
             .successors = successors.items,
             .successor_count = successors.count,

@@ -246,7 +246,7 @@ static void start_trace(void *state)
 
 hone_status hone_trace(hone_module *module, const hone_tracer *tracer)
 {
-    return guarded(module->context, NULL, start_trace, &(Starting){module, tracer});
+    return guarded_module(module, NULL, start_trace, &(Starting){module, tracer});
 }
 
 void trace_free(Trace *trace)

@@ -18,7 +18,7 @@ static const struct {
     {"compile", compile_command, "Optimize a module and generate an object file"},
     {"cc", cc_command, "Compile and link C, as a drop-in for CC"},
     {"c++", cxx_command, "Compile and link C++, as a drop-in for CXX"},
-    {"run", run_command, "Run a program in the interpreter"},
+    {"run", run_command, "Run a program: compiled in memory, in the interpreter, or on the GPU emulator"},
     {"validate", validate_command, "Test that one module refines another"},
     {"link", link_command, "Join modules into one"},
     {"xref", xref_command, "Search text, IR and bitcode for words, definitions, uses and patterns"},

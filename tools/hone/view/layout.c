@@ -43,7 +43,7 @@ typedef struct {
 
 static uint32_t parent_of(const Part *part, uint32_t block)
 {
-    const hone_block *described = &part->snapshot->blocks[block];
+    const hone_traced_block *described = &part->snapshot->blocks[block];
     return part->kind == POST_DOMINATORS ? described->post_dominator : described->dominator;
 }
 
@@ -98,7 +98,7 @@ static void add_edge(Part *part, uint32_t from, uint32_t to)
 
 static void add_edges(Part *part, uint32_t block)
 {
-    const hone_block *described = &part->snapshot->blocks[block];
+    const hone_traced_block *described = &part->snapshot->blocks[block];
     uint32_t parent = parent_of(part, block);
     part->node_limit = part->count + MOST_STUBS_A_BLOCK < part->own_count + MOST_STUBS
                            ? part->count + MOST_STUBS_A_BLOCK

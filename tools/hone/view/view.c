@@ -86,7 +86,7 @@ static json_t *pack_blocks(Report *report, const hone_snapshot *snapshot)
     Draft blocks;
     FILE *out = start_draft(&blocks);
     for (int64_t i = 0, name = 0, line = 0; i < snapshot->block_count; i++) {
-        const hone_block *block = &snapshot->blocks[i];
+        const hone_traced_block *block = &snapshot->blocks[i];
         pack_change(out, index_of_string(report, block->name, strlen(block->name)), &name);
         pack_change(out, block->first_line, &line);
         pack(out, (int32_t)block->dominator - i);
