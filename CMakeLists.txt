@@ -1,6 +1,8 @@
 # Builds libhone, the hone command and the unit tests. The Makefile is the usual way in.
 cmake_minimum_required(VERSION 3.25)
-project(hone C)
+file(STRINGS include/hone.h version_line REGEX "define HONE_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(hone VERSION ${version} DESCRIPTION "An optimizing compiler for LLVM IR" LANGUAGES C)
 
 set(HONE_VARIANT release CACHE STRING "release, training, dev, sanitize, sanitize-threads or fuzz")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -56,7 +58,8 @@ find_library(MSGPACK NAMES libmsgpackc.a libmsgpack-c.a REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(libhone STATIC ${library_sources})
-set_target_properties(libhone PROPERTIES OUTPUT_NAME hone)
+set_target_properties(libhone PROPERTIES OUTPUT_NAME hone POSITION_INDEPENDENT_CODE ON)
+target_compile_options(libhone PRIVATE -ftls-model=initial-exec)
 target_include_directories(libhone PUBLIC include PRIVATE src ${GENERATED_DIR})
 target_link_libraries(libhone PUBLIC ${TOMMATH} ${MSGPACK} pthread m)
 
@@ -110,6 +113,10 @@ foreach(source IN LISTS unit_sources)
     target_link_libraries(unit-${name} PRIVATE libhone cmocka mpfr gmp)
     add_dependencies(unit-tests unit-${name})
 endforeach()
+target_link_options(unit-library PRIVATE LINKER:--wrap=reallocarray,--wrap=calloc,--wrap=aligned_alloc,--wrap=mmap)
+
+include(packaging/install.cmake)
+add_dependencies(unit-tests installable)
 
 if(HONE_VARIANT STREQUAL "fuzz")
     file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)

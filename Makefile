@@ -5,10 +5,11 @@ TESTS ?= tests
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 60
 FUZZ_SEEDS ?= 1 1000
+PREFIX ?= /usr/local
 COMPILER := gcc
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev libpcre2-dev libjansson-dev
-TEST_PACKAGES := python3 gdb g++ llvm-22 llvm-22-tools lld-22 clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
+TEST_PACKAGES := python3 gdb pkgconf g++ llvm-22 llvm-22-tools lld-22 clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
                  graphviz universal-ctags ripgrep git chromium ccache distcc
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 
@@ -26,7 +27,7 @@ $(call build,build/$1,$1,all unit-tests)
 @tests/run --build build/$1 -j $(JOBS) $(LIT_FLAGS) $(TESTS)
 endef
 
-.PHONY: all dev demo test sanitize sanitize-threads fuzz fuzz-optimizer fuzz-readers bench lint format clean
+.PHONY: all install package dev demo test sanitize sanitize-threads fuzz fuzz-optimizer fuzz-readers bench lint format clean
 .NOTPARALLEL:
 
 # The release build is guided by a profile of hone at work, which makes it about a tenth faster.
@@ -35,6 +36,15 @@ all:
 	$(call build,build/training,training,--quiet hone)
 	@tools/training/train build/training build
 	$(call build,build,release,--quiet all)
+
+install: all
+	@ninja -C build -j $(JOBS) installable
+	@cmake --install build --prefix $(PREFIX)
+
+package: all
+	@tools/install-packages dpkg-dev file
+	@ninja -C build -j $(JOBS) installable
+	@cpack --config build/CPackConfig.cmake
 
 dev:
 	$(call build,build/dev,dev,--quiet all)
@@ -63,7 +73,7 @@ fuzz-readers:
 	@tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 bench: all
-	@tools/install-packages python3 ripgrep hyperfine
+	@tools/install-packages python3 ripgrep hyperfine llvm-22-dev
 	bench/corpus/make-corpus build/corpus
 	bench/programs.py build/corpus
 	bench/programs.py build/corpus --stage llc
@@ -74,6 +84,7 @@ bench: all
 	bench/scaling.py --stage llc
 	bench/scaling.py --stage all
 	bench/interpreter.py
+	ninja -C build installable && bench/jit.py
 	bench/xref.py build/corpus
 
 lint: dev

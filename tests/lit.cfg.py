@@ -30,3 +30,5 @@ config.environment.update(
     UBSAN_OPTIONS="abort_on_error=1:print_stacktrace=1",
     TSAN_OPTIONS="abort_on_error=1:halt_on_error=1",
 )
+if build.name.startswith("sanitize"):
+    config.available_features.add("sanitized")
