@@ -1,8 +1,8 @@
 /* hone: an optimizing compiler for LLVM IR. This header is the library's reference.
  *
- * The library has no global state, but for the list of JIT code that debuggers read. It prints nothing and never ends the process. A context and its modules belong to one
- * thread at a time; different contexts are independent. Calls need up to 8 MiB of stack on the most deeply nested
- * input. */
+ * The library has no global state, but for the list of JIT code that debuggers read. It prints nothing and never ends
+ * the process. A context and its modules belong to one thread at a time; different contexts are independent. Calls need
+ * up to 8 MiB of stack on the most deeply nested input. */
 #ifndef HONE_H
 #define HONE_H
 
@@ -90,13 +90,25 @@ HONE_API hone_status hone_module_new(hone_context *context, const char *name, ho
  * links, runs or writes a module does this first. After a failure the module can only be freed. */
 HONE_API hone_status hone_verify(hone_module *module);
 
-enum { HONE_VOID = 1, HONE_FLOAT = 8, HONE_DOUBLE, HONE_I1 = 13, HONE_I8, HONE_I16, HONE_I32, HONE_I64, HONE_I128, HONE_POINTER };
+enum {
+    HONE_VOID = 1,
+    HONE_FLOAT = 8,
+    HONE_DOUBLE,
+    HONE_I1 = 13,
+    HONE_I8,
+    HONE_I16,
+    HONE_I32,
+    HONE_I64,
+    HONE_I128,
+    HONE_POINTER
+};
 
 HONE_API hone_type hone_integer_type(hone_module *module, uint32_t bits);
 HONE_API hone_type hone_vector_type(hone_module *module, hone_type element, uint32_t length);
 HONE_API hone_type hone_array_type(hone_module *module, hone_type element, uint64_t length);
 HONE_API hone_type hone_struct_type(hone_module *module, const hone_type *members, uint32_t count);
-HONE_API hone_type hone_function_type(hone_module *module, hone_type result, const hone_type *parameters, uint32_t count, bool is_variadic);
+HONE_API hone_type hone_function_type(hone_module *module, hone_type result, const hone_type *parameters,
+                                      uint32_t count, bool is_variadic);
 
 HONE_API hone_value hone_integer(hone_module *module, hone_type type, int64_t number);
 HONE_API hone_value hone_real(hone_module *module, hone_type type, double number); /* HONE_FLOAT or HONE_DOUBLE. */
@@ -144,10 +156,12 @@ HONE_API hone_value hone_variable(hone_function *function, hone_type type);
 /* Addresses must be aligned as their type is. hone_element is `getelementptr inbounds`. */
 HONE_API hone_value hone_load(hone_function *function, hone_type type, hone_value address);
 HONE_API void hone_store(hone_function *function, hone_value value, hone_value address);
-HONE_API hone_value hone_element(hone_function *function, hone_type type, hone_value address, const hone_value *indices, uint32_t count);
+HONE_API hone_value hone_element(hone_function *function, hone_type type, hone_value address, const hone_value *indices,
+                                 uint32_t count);
 
 /* `type` is the function type. It may be 0 if the callee is a function. */
-HONE_API hone_value hone_call(hone_function *function, hone_type type, hone_value callee, const hone_value *arguments, uint32_t count);
+HONE_API hone_value hone_call(hone_function *function, hone_type type, hone_value callee, const hone_value *arguments,
+                              uint32_t count);
 
 /* At the top of the current block. */
 HONE_API hone_value hone_phi(hone_function *function, hone_type type);
@@ -156,7 +170,8 @@ HONE_API void hone_add_incoming(hone_function *function, hone_value phi, hone_va
 /* Each block ends with one of these. A function of type void returns 0. */
 HONE_API void hone_jump(hone_function *function, hone_block target);
 HONE_API void hone_branch(hone_function *function, hone_value condition, hone_block if_true, hone_block if_false);
-HONE_API void hone_switch(hone_function *function, hone_value value, hone_block otherwise, const hone_value *cases, const hone_block *targets, uint32_t count);
+HONE_API void hone_switch(hone_function *function, hone_value value, hone_block otherwise, const hone_value *cases,
+                          const hone_block *targets, uint32_t count);
 HONE_API void hone_return(hone_function *function, hone_value value);
 HONE_API void hone_unreachable(hone_function *function);
 
@@ -389,11 +404,14 @@ HONE_API void hone_jit_free(hone_jit *jit);
 /* Compiles the module as it is, links it and runs its constructors. Afterwards the module can only be freed. What it
  * refers to must exist by now. A weak definition gives way to an earlier one. `options` NULL means -O2, and `code` may
  * be NULL. */
-HONE_API hone_status hone_jit_add(hone_jit *jit, hone_module *module, const hone_compile_options *options, hone_code **code);
+HONE_API hone_status hone_jit_add(hone_jit *jit, hone_module *module, const hone_compile_options *options,
+                                  hone_code **code);
 
 /* The same in two steps, for a cache of objects. The bytes are not kept. */
-HONE_API hone_status hone_compile_for_jit(hone_module *module, const hone_compile_options *options, hone_write_function *write, void *state);
-HONE_API hone_status hone_jit_add_object(hone_jit *jit, const char *name, const void *bytes, size_t size, hone_code **code);
+HONE_API hone_status hone_compile_for_jit(hone_module *module, const hone_compile_options *options,
+                                          hone_write_function *write, void *state);
+HONE_API hone_status hone_jit_add_object(hone_jit *jit, const char *name, const void *bytes, size_t size,
+                                         hone_code **code);
 
 /* The address of a function or variable that is not internal, or NULL. */
 HONE_API void *hone_jit_lookup(hone_jit *jit, const char *name);

@@ -45,7 +45,7 @@ static void retarget(void *state)
 hone_status hone_set_target(hone_module *module, const char *triple)
 {
     return guarded_module(module, &(Source){.name = module->module->identifier}, retarget,
-                   &(Targeting){module->module, triple});
+                          &(Targeting){module->module, triple});
 }
 
 static void compile(void *state)
@@ -73,7 +73,7 @@ static void compile(void *state)
         .features = optional_text(given->features),
     };
     request->handle->is_used_up = true;
- Trace *trace = request->handle->trace;
+    Trace *trace = request->handle->trace;
     compile_module(module, choose_backend(module, NULL), &options, trace ? context->serial_pool : context->pool,
                    request->sink, context->report, trace ? step_tracer(trace) : (StepObserver){0});
 }
@@ -104,7 +104,8 @@ static void assume_nothing_is_near(void *state)
             flags->operands.items[i] = vec_pop(&flags->operands);
 }
 
-hone_status hone_compile_for_jit(hone_module *module, const hone_compile_options *options, hone_write_function *write, void *state)
+hone_status hone_compile_for_jit(hone_module *module, const hone_compile_options *options, hone_write_function *write,
+                                 void *state)
 {
     hone_compile_options chosen = options ? *options : (hone_compile_options){.level = 2};
     chosen.position_independent = true;

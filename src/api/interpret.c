@@ -55,5 +55,5 @@ hone_status hone_validate(hone_module *before, hone_module *after, const hone_va
 {
     Validating request = {before, after, options ? *options : (hone_validate_options){0}, {write, state}};
     hone_status status = hone_verify(after);
- return status == HONE_OK ? guarded_module(before, NULL, validate, &request) : status;
+    return status == HONE_OK ? guarded_module(before, NULL, validate, &request) : status;
 }

@@ -38,7 +38,9 @@ hone_status hone_link(hone_context *context, hone_module *const *modules, uint32
 {
     Linking linking = {context, modules, count, flags, NULL};
     hone_status status = HONE_OK;
- for (uint32_t i = 0; i < count && status == HONE_OK; i++) status = hone_verify(modules[i]);
- if (status == HONE_OK) status = guarded(context, NULL, link_inputs, &linking);
+    for (uint32_t i = 0; i < count && status == HONE_OK; i++)
+        status = hone_verify(modules[i]);
+    if (status == HONE_OK)
+        status = guarded(context, NULL, link_inputs, &linking);
     return deliver_module(status, linking.handle, linked);
 }

@@ -199,7 +199,7 @@ void hone_module_free(hone_module *module)
     if (!module)
         return;
     trace_free(module->trace);
- free(module->spoiled_message);
+    free(module->spoiled_message);
     module_free(module->module);
     free(module);
 }

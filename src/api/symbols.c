@@ -71,8 +71,8 @@ static void list_symbols(void *state)
 
 hone_status hone_list_symbols(hone_module *module, hone_symbol_function *take, void *state)
 {
-    return guarded(module->context, NULL, list_symbols,
-                   &(Request){module->module, &module->context->scratch, .take = take, .state = state});
+    return guarded_module(module, NULL, list_symbols,
+                          &(Request){module->module, &module->context->scratch, .take = take, .state = state});
 }
 
 static void internalize_unneeded(void *state)
@@ -96,6 +96,7 @@ static void internalize_unneeded(void *state)
 hone_status hone_internalize(hone_module *module, bool (*is_needed)(void *state, const hone_symbol *symbol),
                              void *state)
 {
-    return guarded(module->context, NULL, internalize_unneeded,
-                   &(Request){module->module, &module->context->scratch, .is_needed = is_needed, .state = state});
+    return guarded_module(
+        module, NULL, internalize_unneeded,
+        &(Request){module->module, &module->context->scratch, .is_needed = is_needed, .state = state});
 }

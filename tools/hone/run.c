@@ -25,9 +25,16 @@ static bool asks_for_gpu(int count, char **arguments)
     return false;
 }
 
-static int interpret_program(hone_context *context, hone_module *module, int count, char **arguments, bool allows_misaligned)
+static int interpret_program(hone_context *context, hone_module *module, int count, char **arguments,
+                             bool allows_misaligned)
 {
-    hone_interpret_options options = {(const char *const *)arguments, (size_t)count, write_to_stream, write_errors, stdout, stderr, allows_misaligned};
+    hone_interpret_options options = {(const char *const *)arguments,
+                                      (size_t)count,
+                                      write_to_stream,
+                                      write_errors,
+                                      stdout,
+                                      stderr,
+                                      allows_misaligned};
     int exit_status;
     hone_status status = hone_interpret(module, &options, &exit_status);
     fflush(stdout);
@@ -48,7 +55,8 @@ static int compile_to_memory(hone_context *context, hone_module *module, unsigne
     *strchr(pipeline, '?') = (char)('0' + level);
     require_success(context, hone_set_target(module, NULL));
     require_success(context, hone_optimize(module, pipeline, NULL));
-    require_success(context, hone_compile_for_jit(module, &(hone_compile_options){.level = level}, write_to_stream, stream));
+    require_success(context,
+                    hone_compile_for_jit(module, &(hone_compile_options){.level = level}, write_to_stream, stream));
     if (fflush(stream) != 0)
         die("cannot write a file in memory: %s", strerror(errno));
     return file;
@@ -86,8 +94,10 @@ int run_command(int count, char **arguments)
         {"allow-misaligned", NULL, "There, let loads and stores be less aligned than they claim", &allow_misaligned},
     };
     CommandLine command = {
-        .usage = "Usage: hone run [FLAGS] FILE [ARGUMENTS]\n\nCompiles the module in memory, runs its main, and exits with its status; "
-                 "in the interpreter,\nwith 3 at undefined behaviour. `hone run --gpu --help` tells how to run a GPU kernel.",
+        .usage = "Usage: hone run [FLAGS] FILE [ARGUMENTS]\n\nCompiles the module in memory, runs its main, and exits "
+                 "with its status; "
+                 "in the interpreter,\nwith 3 at undefined behaviour. `hone run --gpu --help` tells how to run a GPU "
+                 "kernel.",
         .flags = flags,
         .flag_count = sizeof flags / sizeof *flags,
         .stops_at_operand = true,

@@ -118,7 +118,8 @@ uint32_t run_query(Edit edit, EditWork *work)
     if (!edit.owner || edit.owner->spoiled_by)
         return 0;
     Editing editing = {edit, work, 0};
-    hone_status status = guarded(edit.owner->context, &(Source){.name = edit.owner->module->identifier}, do_edit, &editing);
+    hone_status status =
+        guarded(edit.owner->context, &(Source){.name = edit.owner->module->identifier}, do_edit, &editing);
     if (status != HONE_OK)
         spoil(edit.owner, status);
     return editing.result;
@@ -176,7 +177,8 @@ static void verify_edits(void *state)
     verify_module(module, context->pool, &context->scratch, &error, &debug_info_error);
     const Violation *first = error.message[0] ? &error : &debug_info_error;
     if (first->message[0] && first->global)
-        fail(FAILURE_INPUT, "in @" TEXT_FORMAT ": %s", TEXT_ARGUMENT(global_name(module, first->global)), first->message);
+        fail(FAILURE_INPUT, "in @" TEXT_FORMAT ": %s", TEXT_ARGUMENT(global_name(module, first->global)),
+             first->message);
     if (first->message[0])
         fail(FAILURE_INPUT, "%s", first->message);
     if (handle->has_variables) {
@@ -191,7 +193,8 @@ hone_status hone_verify(hone_module *module)
 {
     hone_context *context = module->context;
     if (module->spoiled_by) {
-        snprintf(context->message, sizeof context->message, "%s", module->spoiled_message ?: "hone: error: out of memory\n");
+        snprintf(context->message, sizeof context->message, "%s",
+                 module->spoiled_message ?: "hone: error: out of memory\n");
     } else if (module->is_edited || module->is_used_up) {
         hone_status status = guarded(context, &(Source){.name = module->module->identifier}, verify_edits, module);
         if (status != HONE_OK)

@@ -61,9 +61,11 @@ static uint32_t make_function_type(Edit *edit)
     return function_type(edit->module, result, checked_members(edit), edit->second);
 }
 
-hone_type hone_function_type(hone_module *module, hone_type result, const hone_type *parameters, uint32_t count, bool is_variadic)
+hone_type hone_function_type(hone_module *module, hone_type result, const hone_type *parameters, uint32_t count,
+                             bool is_variadic)
 {
-    return run_query((Edit){module, .first = result, .second = is_variadic, .list = {parameters, count}}, make_function_type);
+    return run_query((Edit){module, .first = result, .second = is_variadic, .list = {parameters, count}},
+                     make_function_type);
 }
 
 /* ---- Constants ---- */
@@ -111,7 +113,8 @@ static uint32_t make_aggregate(Edit *edit)
 {
     Module *module = edit->module;
     TypeId type = checked_sized_type(edit, edit->first);
-    bool fits = (is_aggregate_type(module, type) || is_vector_type(module, type)) && element_count(module, type) == edit->list.count;
+    bool fits = (is_aggregate_type(module, type) || is_vector_type(module, type)) &&
+                element_count(module, type) == edit->list.count;
     for (uint32_t i = 0; fits && i < edit->list.count; i++)
         fits = constant_at(module, checked_constant(edit, edit->list.items[i]))->type == element_type(module, type, i);
     if (!fits)
@@ -128,7 +131,8 @@ hone_value hone_aggregate(hone_module *module, hone_type type, const hone_value 
 
 static Global *add_global(Module *module, StringId name, TypeId type)
 {
-    Global *global = new_global(module, type_kind(module, type) == TYPE_FUNCTION ? GLOBAL_FUNCTION : GLOBAL_VARIABLE, name, type, 0);
+    Global *global =
+        new_global(module, type_kind(module, type) == TYPE_FUNCTION ? GLOBAL_FUNCTION : GLOBAL_VARIABLE, name, type, 0);
     append_global(module, global);
     return global;
 }
@@ -159,7 +163,8 @@ static uint32_t declare(Edit *edit)
         fail(FAILURE_USAGE, "@%s is declared with another type", edit->text);
     if (global)
         return global->value;
-    global = add_global(module, intern_string(module, name), type_kind(module, type) == TYPE_FUNCTION ? type : checked_sized_type(edit, type));
+    global = add_global(module, intern_string(module, name),
+                        type_kind(module, type) == TYPE_FUNCTION ? type : checked_sized_type(edit, type));
     if (is_known_intrinsic(global->intrinsic) && intrinsic_has_type(module, global->intrinsic, type))
         global->attributes = intrinsic_attributes(module, global->intrinsic, type);
     return global->value;

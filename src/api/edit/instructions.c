@@ -29,7 +29,8 @@ hone_block hone_add_block(hone_function *function)
 static uint32_t set_position(Edit *edit)
 {
     edit->handle->before = edit->number ? checked_instruction(edit, edit->first) : NO_VALUE;
-    return edit->handle->block = edit->number ? block_of(edit->function, edit->first) : checked_block(edit, edit->first);
+    return edit->handle->block =
+               edit->number ? block_of(edit->function, edit->first) : checked_block(edit, edit->first);
 }
 
 void hone_position_at_end(hone_function *function, hone_block block)
@@ -91,13 +92,15 @@ static Inst parse_operation(const char *spelling)
         Text word = take_word(&rest);
         const Keyword *flag = find_keyword(flag_keywords, word);
         shape.flags |= flag ? flag->value : 0;
-        Predicate predicate = shape.opcode == OP_ICMP ? ICMP_EQ : FCMP_FALSE, last = shape.opcode == OP_ICMP ? ICMP_SLE : FCMP_TRUE;
+        Predicate predicate = shape.opcode == OP_ICMP ? ICMP_EQ : FCMP_FALSE,
+                  last = shape.opcode == OP_ICMP ? ICMP_SLE : FCMP_TRUE;
         while (!flag && predicate <= last && !text_is(word, predicate_keywords[predicate]))
             predicate++;
         is_known = flag || (is_compare_opcode(shape.opcode) && predicate <= last);
         shape.predicate = flag ? shape.predicate : predicate;
     }
-    if (!is_known || (shape.flags & ~opcode_info[shape.opcode].allowed_flags) || is_compare_opcode(shape.opcode) != (shape.predicate != PREDICATE_END))
+    if (!is_known || (shape.flags & ~opcode_info[shape.opcode].allowed_flags) ||
+        is_compare_opcode(shape.opcode) != (shape.predicate != PREDICATE_END))
         fail(FAILURE_USAGE, "'%s' is not an operation", spelling);
     shape.variant = is_compare_opcode(shape.opcode) ? shape.predicate : 0;
     return shape;
@@ -107,7 +110,8 @@ static uint32_t build_operation(Edit *edit)
 {
     Inst shape = parse_operation(edit->text);
     bool takes_two = is_binary_opcode(shape.opcode) || is_compare_opcode(shape.opcode);
-    if (edit->list.count != 1u + takes_two || is_cast_opcode(shape.opcode) != (edit->number != 0) || shape.opcode == OP_SELECT)
+    if (edit->list.count != 1u + takes_two || is_cast_opcode(shape.opcode) != (edit->number != 0) ||
+        shape.opcode == OP_SELECT)
         fail(FAILURE_USAGE, "'%s' is built by another call", edit->text);
     for_each (value, &edit->list)
         shape.type = checked_type_of(edit, *value);
@@ -130,12 +134,14 @@ hone_value hone_binary(hone_function *function, const char *operation, hone_valu
 
 hone_value hone_cast(hone_function *function, const char *operation, hone_value value, hone_type type)
 {
-    return run_edit((Edit){.handle = function, .text = operation, .first = type, .list = IDS(value), .number = true}, build_operation);
+    return run_edit((Edit){.handle = function, .text = operation, .first = type, .list = IDS(value), .number = true},
+                    build_operation);
 }
 
 static uint32_t make_select(Edit *edit)
 {
-    return build_select(builder_of(edit), checked_operand(edit, edit->first), checked_operand(edit, edit->second), checked_operand(edit, edit->third));
+    return build_select(builder_of(edit), checked_operand(edit, edit->first), checked_operand(edit, edit->second),
+                        checked_operand(edit, edit->third));
 }
 
 hone_value hone_select(hone_function *function, hone_value condition, hone_value if_true, hone_value if_false)
@@ -151,7 +157,8 @@ static uint32_t access_member(Edit *edit)
         fail(FAILURE_USAGE, "the value has no member %u", edit->third);
     if (!edit->number)
         return (is_vector ? build_extract_element : build_extract_value)(builder_of(edit), edit->first, edit->third);
-    return (is_vector ? build_insert_element : build_insert_value)(builder_of(edit), edit->first, checked_operand(edit, edit->second), edit->third);
+    return (is_vector ? build_insert_element : build_insert_value)(builder_of(edit), edit->first,
+                                                                   checked_operand(edit, edit->second), edit->third);
 }
 
 hone_value hone_extract(hone_function *function, hone_value whole, uint32_t index)
@@ -161,7 +168,8 @@ hone_value hone_extract(hone_function *function, hone_value whole, uint32_t inde
 
 hone_value hone_insert(hone_function *function, hone_value whole, hone_value member, uint32_t index)
 {
-    return run_edit((Edit){.handle = function, .first = whole, .second = member, .third = index, .number = true}, access_member);
+    return run_edit((Edit){.handle = function, .first = whole, .second = member, .third = index, .number = true},
+                    access_member);
 }
 
 /* ---- Memory and calls ---- */
@@ -186,7 +194,8 @@ hone_value hone_variable(hone_function *function, hone_type type)
 
 static uint32_t make_load(Edit *edit)
 {
-    return build_load(builder_of(edit), edit->first, checked_operand(edit, edit->second), natural_alignment(edit, edit->first));
+    return build_load(builder_of(edit), edit->first, checked_operand(edit, edit->second),
+                      natural_alignment(edit, edit->first));
 }
 
 hone_value hone_load(hone_function *function, hone_type type, hone_value address)
@@ -196,7 +205,8 @@ hone_value hone_load(hone_function *function, hone_type type, hone_value address
 
 static uint32_t make_store(Edit *edit)
 {
-    return build_store(builder_of(edit), edit->first, checked_operand(edit, edit->second), natural_alignment(edit, checked_type_of(edit, edit->first)));
+    return build_store(builder_of(edit), edit->first, checked_operand(edit, edit->second),
+                       natural_alignment(edit, checked_type_of(edit, edit->first)));
 }
 
 void hone_store(hone_function *function, hone_value value, hone_value address)
@@ -215,12 +225,15 @@ static IdSpan checked_operands(const Edit *edit, Value first)
 
 static uint32_t make_element(Edit *edit)
 {
-    return build_gep(builder_of(edit), GEP_INBOUNDS, checked_sized_type(edit, edit->first), checked_operands(edit, edit->second));
+    return build_gep(builder_of(edit), GEP_INBOUNDS, checked_sized_type(edit, edit->first),
+                     checked_operands(edit, edit->second));
 }
 
-hone_value hone_element(hone_function *function, hone_type type, hone_value address, const hone_value *indices, uint32_t count)
+hone_value hone_element(hone_function *function, hone_type type, hone_value address, const hone_value *indices,
+                        uint32_t count)
 {
-    return run_edit((Edit){.handle = function, .first = type, .second = address, .list = {indices, count}}, make_element);
+    return run_edit((Edit){.handle = function, .first = type, .second = address, .list = {indices, count}},
+                    make_element);
 }
 
 static uint32_t make_call(Edit *edit)
@@ -230,16 +243,20 @@ static uint32_t make_call(Edit *edit)
     memmove(operands, operands + 1, edit->list.count * sizeof *operands);
     operands[edit->list.count] = edit->second;
 
-    const Global *callee = edit->first ? as_global(module, edit->second) : checked_global(edit, edit->second, GLOBAL_FUNCTION);
+    const Global *callee =
+        edit->first ? as_global(module, edit->second) : checked_global(edit, edit->second, GLOBAL_FUNCTION);
     Signature signature = {.type = edit->first ? checked_type(edit, edit->first) : callee->value_type,
                            .calling_convention = callee ? callee->calling_convention : CONVENTION_C};
     if (type_kind(module, signature.type) != TYPE_FUNCTION)
         fail(FAILURE_USAGE, "a call takes a function type");
-    Inst shape = {.opcode = OP_CALL, .type = type_at(module, signature.type)->result, .signature = intern_signature(module, signature, NULL)};
+    Inst shape = {.opcode = OP_CALL,
+                  .type = type_at(module, signature.type)->result,
+                  .signature = intern_signature(module, signature, NULL)};
     return build(builder_of(edit), shape, (IdSpan){operands, edit->list.count + 1}, NO_IDS);
 }
 
-hone_value hone_call(hone_function *function, hone_type type, hone_value callee, const hone_value *arguments, uint32_t count)
+hone_value hone_call(hone_function *function, hone_type type, hone_value callee, const hone_value *arguments,
+                     uint32_t count)
 {
     return run_edit((Edit){.handle = function, .first = type, .second = callee, .list = {arguments, count}}, make_call);
 }
@@ -248,7 +265,8 @@ hone_value hone_call(hone_function *function, hone_type type, hone_value callee,
 
 static uint32_t make_phi(Edit *edit)
 {
-    return add_phi(edit->function, checked_block(edit, edit->builder.block), checked_sized_type(edit, edit->first), NO_STRING);
+    return add_phi(edit->function, checked_block(edit, edit->builder.block), checked_sized_type(edit, edit->first),
+                   NO_STRING);
 }
 
 hone_value hone_phi(hone_function *function, hone_type type)
@@ -277,7 +295,8 @@ static uint32_t make_terminator(Edit *edit)
         checked_operand(edit, *value);
     for_each (block, &edit->other_list)
         checked_block(edit, *block);
-    return build(&edit->builder, (Inst){.opcode = (Opcode)edit->number, .type = VOID_TYPE}, edit->list, edit->other_list);
+    return build(&edit->builder, (Inst){.opcode = (Opcode)edit->number, .type = VOID_TYPE}, edit->list,
+                 edit->other_list);
 }
 
 static void end_block(hone_function *function, Opcode opcode, IdSpan operands, IdSpan targets)
@@ -305,9 +324,16 @@ static uint32_t make_switch(Edit *edit)
     return make_terminator(edit);
 }
 
-void hone_switch(hone_function *function, hone_value value, hone_block otherwise, const hone_value *cases, const hone_block *targets, uint32_t count)
+void hone_switch(hone_function *function, hone_value value, hone_block otherwise, const hone_value *cases,
+                 const hone_block *targets, uint32_t count)
 {
-    run_edit((Edit){.handle = function, .first = value, .second = otherwise, .list = {cases, count}, .other_list = {targets, count}, .number = OP_SWITCH}, make_switch);
+    run_edit((Edit){.handle = function,
+                    .first = value,
+                    .second = otherwise,
+                    .list = {cases, count},
+                    .other_list = {targets, count},
+                    .number = OP_SWITCH},
+             make_switch);
 }
 
 void hone_return(hone_function *function, hone_value value)

@@ -67,7 +67,8 @@ static uint32_t find_next_use(Edit *edit)
 
 bool hone_next_use(hone_function *function, hone_value value, hone_use *use)
 {
-    Use next = run_query((Edit){.handle = function, .first = value, .second = use->user, .third = use->operand_index}, find_next_use);
+    Use next = run_query((Edit){.handle = function, .first = value, .second = use->user, .third = use->operand_index},
+                         find_next_use);
     if (next)
         *use = (hone_use){user_of(function->global->body, next), operand_index(function->global->body, next)};
     return next != NO_USE;
@@ -92,7 +93,8 @@ hone_type hone_type_of(hone_function *function, hone_value value)
 
 static uint32_t get_opcode(Edit *edit)
 {
-    return is_instruction(edit->function, checked_value(edit, edit->first)) ? opcode_of(edit->function, edit->first) : 0;
+    return is_instruction(edit->function, checked_value(edit, edit->first)) ? opcode_of(edit->function, edit->first)
+                                                                            : 0;
 }
 
 const char *hone_opcode(hone_function *function, hone_value value)
@@ -108,7 +110,8 @@ static uint32_t get_constant(Edit *edit)
 
 const char *hone_global_name(hone_module *module, hone_value value)
 {
-    const Global *global = run_query((Edit){module, .first = value}, get_constant) ? as_global(module->module, value) : NULL;
+    const Global *global =
+        run_query((Edit){module, .first = value}, get_constant) ? as_global(module->module, value) : NULL;
     return global ? global_name(module->module, global).bytes : "";
 }
 

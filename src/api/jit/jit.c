@@ -48,7 +48,8 @@ static void make_room_for(hone_jit *jit, size_t count)
     if (jit->export_count + count < jit->bucket_count)
         return;
     size_t bucket_count = 2 * (jit->export_count + count) + FIRST_BUCKET_COUNT;
-    jit->buckets = memset(heap_resize(jit->buckets, bucket_count, sizeof(Export *)), 0, bucket_count * sizeof(Export *));
+    jit->buckets =
+        memset(heap_resize(jit->buckets, bucket_count, sizeof(Export *)), 0, bucket_count * sizeof(Export *));
     jit->bucket_count = bucket_count;
     for (hone_code *code = jit->newest; code; code = code->older)
         list_exports(code);
@@ -73,7 +74,8 @@ void *thread_address(const ThreadSlot *slot)
     if (!code)
         return dlsym(RTLD_DEFAULT, slot->name);
     char *block = pthread_getspecific(code->thread_key);
-    if (!block && (block = aligned_alloc(code->thread_alignment, align_up(code->thread_size + 1, code->thread_alignment)))) {
+    if (!block &&
+        (block = aligned_alloc(code->thread_alignment, align_up(code->thread_size + 1, code->thread_alignment)))) {
         memcpy(block, code->thread_image, code->thread_size);
         pthread_setspecific(code->thread_key, block);
     }

@@ -113,7 +113,7 @@ static Kind kind_of(const Elf64_Shdr *section)
 {
     if (!(section->sh_flags & SHF_ALLOC))
         return KIND_UNLOADED;
-    return section->sh_flags & SHF_TLS             ? KIND_THREAD
+    return section->sh_flags & SHF_TLS          ? KIND_THREAD
            : section->sh_type == SHT_INIT_ARRAY ? KIND_CONSTRUCTORS
            : section->sh_type == SHT_FINI_ARRAY ? KIND_DESTRUCTORS
            : section->sh_flags & SHF_WRITE      ? KIND_VARIABLE
@@ -146,7 +146,9 @@ static void place_sections(Loader *loader, Kind kind)
 {
     for (Elf64_Shdr *section = loader->sections; section < loader->sections + loader->section_count; section++)
         if (kind_of(section) == kind) /* A zero word ends a list of frames. */
-            section->sh_addr = reserve(loader, min_unsigned(section->sh_size, UINT32_MAX) + (is_frames(loader, section) ? 4 : 0), section->sh_addralign);
+            section->sh_addr =
+                reserve(loader, min_unsigned(section->sh_size, UINT32_MAX) + (is_frames(loader, section) ? 4 : 0),
+                        section->sh_addralign);
 }
 
 static Routines place_routines(Loader *loader, Kind kind)
@@ -155,7 +157,8 @@ static Routines place_routines(Loader *loader, Kind kind)
     for (uint64_t priority = 0, next = 0; priority != UINT64_MAX; priority = next) {
         next = UINT64_MAX;
         for (Elf64_Shdr *section = loader->sections; section < loader->sections + loader->section_count; section++) {
-            uint64_t own = kind_of(section) == kind ? min_unsigned(priority_of(loader, section), UINT32_MAX) : UINT64_MAX;
+            uint64_t own =
+                kind_of(section) == kind ? min_unsigned(priority_of(loader, section), UINT32_MAX) : UINT64_MAX;
             if (own == priority)
                 section->sh_addr = reserve(loader, section->sh_size, 8);
             else if (own > priority)
@@ -173,8 +176,9 @@ static void number_links(Loader *loader)
         for (size_t j = 0; j < count; j++) {
             uint64_t symbol = ELF64_R_SYM(relocations[j].r_info), type = ELF64_R_TYPE(relocations[j].r_info);
             require(symbol != 0 && symbol < loader->symbol_count);
-            bool is_direct = (type == R_X86_64_64 || type == R_X86_64_PC32) && loader->symbols[symbol].st_shndx != SHN_UNDEF;
- if (!is_direct && !loader->places[symbol].link)
+            bool is_direct =
+                (type == R_X86_64_64 || type == R_X86_64_PC32) && loader->symbols[symbol].st_shndx != SHN_UNDEF;
+            if (!is_direct && !loader->places[symbol].link)
                 loader->places[symbol].link = ++loader->link_count;
         }
     }
@@ -243,8 +247,12 @@ static SymbolPlace own_place(const Loader *loader, size_t index)
     hone_code *code = loader->code;
     const Elf64_Sym *symbol = &loader->symbols[index];
     if (symbol->st_shndx == SHN_ABS || symbol->st_shndx == SHN_COMMON)
-        return (SymbolPlace){symbol->st_shndx == SHN_ABS ? symbol->st_value : (uint64_t)code->memory + loader->places[index].address, .is_resolved = true};
-    const Elf64_Shdr *section = section_numbered(loader, symbol->st_shndx == SHN_XINDEX && loader->large_indexes ? loader->large_indexes[index] : symbol->st_shndx);
+        return (SymbolPlace){symbol->st_shndx == SHN_ABS ? symbol->st_value
+                                                         : (uint64_t)code->memory + loader->places[index].address,
+                             .is_resolved = true};
+    const Elf64_Shdr *section =
+        section_numbered(loader, symbol->st_shndx == SHN_XINDEX && loader->large_indexes ? loader->large_indexes[index]
+                                                                                         : symbol->st_shndx);
     uint64_t address = section->sh_addr + symbol->st_value;
     if (kind_of(section) == KIND_THREAD)
         return (SymbolPlace){address - (uint64_t)code->thread_image, code, 0, true};
@@ -276,7 +284,8 @@ static void define_symbols(Loader *loader, Arena *scratch)
         if (earlier)
             place = place_of_export(earlier);
         else if (is_shared)
-            code->exports[code->export_count++] = (Export){NULL, name, 0, code, place.address, place.thread_owner != NULL};
+            code->exports[code->export_count++] =
+                (Export){NULL, name, 0, code, place.address, place.thread_owner != NULL};
         place.link = loader->places[i].link;
         loader->places[i] = place;
     }
@@ -319,7 +328,7 @@ static void fill_link(const Loader *loader, Link *link, SymbolPlace *place, cons
     } else {
         memcpy(link->stub, jump, sizeof jump);
         link->as_pointer = link->address = place->address;
- }
+    }
 }
 
 static void resolve_symbols(Loader *loader)
@@ -350,7 +359,8 @@ static void relocate(const Loader *loader, const Elf64_Shdr *section, const Elf6
     const char *name = string_at(loader->names, loader->symbols[symbol].st_name);
     size_t size = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
     require(relocation->r_offset <= section->sh_size && size <= section->sh_size - relocation->r_offset);
-    uint64_t field = section->sh_addr + relocation->r_offset, addend = (uint64_t)relocation->r_addend, target = place->address;
+    uint64_t field = section->sh_addr + relocation->r_offset, addend = (uint64_t)relocation->r_addend,
+             target = place->address;
     switch (type) {
     case R_X86_64_64:
     case R_X86_64_PC64:
