@@ -176,3 +176,30 @@ define i32 @both_conditions(i32 %a, i32 %b, i32 %c, i32 %d) {
   %result = select i1 %both, i32 %a, i32 %d
   ret i32 %result
 }
+
+; CHECK-LABEL: mirrored:
+; CHECK:       cmpl
+; CHECK-NOT:   cmpl
+; CHECK:       ret
+define i32 @mirrored(i32 %a, i32 %b, ptr %p) {
+  %less = icmp slt i32 %a, %b
+  store i1 %less, ptr %p
+  %larger = call i32 @llvm.smax.i32(i32 %b, i32 %a)
+  ret i32 %larger
+}
+
+; CHECK-LABEL: tests_the_next_count:
+; CHECK:       decl %ebx
+; CHECK-NEXT:  jne
+define void @tests_the_next_count(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %count = phi i32 [%n, %entry], [%next, %loop]
+  call void @fail()
+  %next = add i32 %count, -1
+  %is_last = icmp eq i32 %count, 1
+  br i1 %is_last, label %done, label %loop
+done:
+  ret void
+}

@@ -256,7 +256,8 @@ class Writer:
         carried, count = self.value(width, 2), self.emit(f"add i32 %{label}.count, -1")
         self.lines[place] = f"  %{label}.count = phi i32 [3, %{before}], [{count}, %{self.block}]"
         self.lines[place + 1] = f"  %{label}.carried = phi i{width} [{first}, %{before}], [{carried}, %{self.block}]"
-        self.lines.append(f"  br i1 {self.emit(f'icmp ne i32 {count}, 0')}, label %{label}, label %{label}.done")
+        again = self.emit(f"icmp ne i32 {self.random.choice((f'{count}, 0', f'%{label}.count, 1'))}")
+        self.lines.append(f"  br i1 {again}, label %{label}, label %{label}.done")
         self.start(f"{label}.done")
 
     def statements(self, depth):

@@ -203,7 +203,10 @@ uint32_t present_cost(const Reduction *reduction)
     for_each (need, &reduction->needs) {
         if (need->kind != NEED_EQUALITY)
             continue;
-        cost += need->is_after_step && scev_equals(need->bound, 0) ? 0 : TEST_COST;
+        bool tests_old_value = need->is_after_step && opcode_of(function, need->value) == OP_PHI; /* It takes a copy. */
+        cost += tests_old_value                                      ? TEST_COST + INSTRUCTION_COST
+                : need->is_after_step && scev_equals(need->bound, 0) ? 0
+                                                                     : TEST_COST;
         cost += cost_of_invariant(reduction, operand(function, need->user, !need->operand_index), &counted);
     }
     return cost;

@@ -9,6 +9,7 @@ enum {
     ZERO_CONDITIONS = CONDITION(CC_E) | CONDITION(CC_NE),
     SIGN_CONDITIONS = CONDITION(CC_S) | CONDITION(CC_NS),
     CARRY_CONDITIONS = CONDITION(CC_B) | CONDITION(CC_AE),
+    ORDER_CONDITIONS = CONDITION(CC_S) - CONDITION(CC_B) + CONDITION(CC_G + 1) - CONDITION(CC_L),
     EVERY_CONDITION = CONDITION(CC_ALWAYS) - 1,
 };
 
@@ -60,6 +61,8 @@ static bool is_answered_by(const MInst *writer, MInst *test, MInst *end)
         return false;
     if (writer->opcode == X86_SUB && has_operands_of(writer, 1, test))
         return true;
+    if (writer->opcode == X86_XOR && has_operands_of(writer, 1, test))
+        return is_read_only_for(test, end, ZERO_CONDITIONS);
     if (writer->operands[0].value != test->operands[0].value)
         return false;
     if (writer->size != test->size)
@@ -74,18 +77,42 @@ static bool is_answered_by(const MInst *writer, MInst *test, MInst *end)
            (is_logic || (sets_zero_and_sign(writer) && is_read_only_for(test, end, ZERO_CONDITIONS | SIGN_CONDITIONS)));
 }
 
+/* Its readers must all have a condition, for which `meanings` gives the new one. */
+static void translate_readers(MInst *test, const MInst *end, const ConditionCode *meanings)
+{
+    for (MInst *inst = test + 1; inst < end; inst++) {
+        if (has_trait(inst->opcode, READS_FLAGS))
+            inst->condition = meanings[inst->condition];
+        if (has_trait(inst->opcode, WRITES_FLAGS))
+            break;
+    }
+}
+
 /* A test of what `set` made can read the flags that `set` read. */
-static bool read_past_set(const MInst *set, MInst *test, MInst *end)
+static bool read_past_set(const MInst *set, MInst *test, const MInst *end)
 {
     if (test->form != FORM_IMMEDIATE || test->size != 1 || test->immediate != (test->opcode == X86_TEST) ||
         test->operands[0].value != set->operands[0].value || !is_read_only_for(test, end, ZERO_CONDITIONS))
         return false;
-    for (MInst *inst = test + 1; inst < end; inst++) {
-        if (has_trait(inst->opcode, READS_FLAGS))
-            inst->condition = inst->condition == CC_NE ? set->condition : opposite_condition(set->condition);
-        if (has_trait(inst->opcode, WRITES_FLAGS))
-            break;
-    }
+    translate_readers(test, end,
+                      (ConditionCode[]){[CC_E] = opposite_condition(set->condition), [CC_NE] = set->condition});
+    return true;
+}
+
+/* The same comparison with its operands exchanged. */
+static bool read_mirrored(const MInst *writer, MInst *test, const MInst *end)
+{
+    static const ConditionCode mirrors[] = {[CC_E] = CC_E,   [CC_NE] = CC_NE, [CC_B] = CC_A, [CC_A] = CC_B,
+                                            [CC_AE] = CC_BE, [CC_BE] = CC_AE, [CC_L] = CC_G, [CC_G] = CC_L,
+                                            [CC_GE] = CC_LE, [CC_LE] = CC_GE};
+    if ((writer->opcode != X86_CMP && writer->opcode != X86_SUB) || test->opcode != X86_CMP ||
+        writer->form != FORM_REGISTERS || test->form != FORM_REGISTERS || writer->size != test->size)
+        return false;
+    const Operand *compared = writer->operands + writer->operand_count - 2;
+    if (compared[0].value != test->operands[1].value || compared[1].value != test->operands[0].value ||
+        !is_read_only_for(test, end, ORDER_CONDITIONS))
+        return false;
+    translate_readers(test, end, mirrors);
     return true;
 }
 
@@ -128,7 +155,9 @@ static void reuse_in_block(MBlock *block)
         if (is_update_by_constant(inst))
             delay_update(inst, end);
         bool is_test = (inst->opcode == X86_CMP || inst->opcode == X86_TEST) && !(inst->form & FORM_MEMORY);
-        if (is_test && writer && ((set && read_past_set(set, inst, end)) || is_answered_by(writer, inst, end))) {
+        if (is_test && writer &&
+            ((set && read_past_set(set, inst, end)) || is_answered_by(writer, inst, end) ||
+             read_mirrored(writer, inst, end))) {
             *inst = (MInst){.opcode = M_NOTHING};
         } else if (has_trait(inst->opcode, WRITES_FLAGS)) {
             writer = inst;
