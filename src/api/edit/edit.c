@@ -183,7 +183,7 @@ static void verify_edits(void *state)
         fail(FAILURE_INPUT, "%s", first->message);
     if (handle->has_variables) {
         Pipeline pipeline = {0};
-        parse_pipeline(&pipeline, &context->scratch, TEXT("mem2reg"));
+        parse_pipeline(&pipeline, &context->scratch, TEXT("mem2reg"), module->target);
         run_pipeline(module, &pipeline, &(RunOptions){0}, context->pool);
     }
     handle->is_edited = handle->has_variables = false;
