@@ -79,7 +79,7 @@ def integer_operations(kind: str) -> Iterator[Operation]:
 
 def float_operations(kind: str) -> Iterator[Operation]:
     truth = like(kind, "i1")
-    for name in ("fadd", "fsub", "fmul", "fdiv"):
+    for name in ("fadd", "fsub", "fmul", "fdiv", "frem"):
         yield kind, f"%r = {name} {kind} %a, %b"
         yield kind, f"%x = fneg {kind} %a; %r = {name} {kind} {splat(kind, 2.0)}, %x"
     arities = dict.fromkeys(["sqrt", "fabs", "floor", "ceil", "trunc", "rint", "round", "canonicalize"], 1)

@@ -92,6 +92,7 @@ static const BackendStep steps[] = {
     {"Lower SwitchInst's to branches", lower_switches, 0},
     {"Infer address spaces", infer_address_spaces, 1},
     {"AMDGPU Promote Alloca", gcn_promote_allocas, 1},
+    {"Prepare calls and allocas", gcn_prepare_calls, 0},
     {"Lower uses of LDS variables", gcn_lay_out_local_memory, 0},
     {"Split GEPs to a variadic base and a constant offset for better CSE", gcn_split_addresses, 2},
     {"Straight line strength reduction", gcn_reduce_strides, 2},

@@ -5,6 +5,7 @@
 #include "target/gcn/program.h"
 #include "target/gcn/traits.h"
 
+enum { STACK_ALIGNMENT = 16 };
 /* What a function is given besides its arguments. */
 typedef enum {
     INPUT_DISPATCH_POINTER,
@@ -79,6 +80,7 @@ static inline Bank bank_of(const Compilation *compilation, Value value)
 void gcn_prepare_module(Pass *pass, const CodegenOptions *options);
 void gcn_lay_out_local_memory(Compilation *compilation);
 void gcn_promote_allocas(Compilation *compilation);
+void gcn_prepare_calls(Compilation *compilation);
 void gcn_split_addresses(Compilation *compilation);
 void gcn_reduce_strides(Compilation *compilation);
 void gcn_pack_phis(Compilation *compilation);

@@ -147,3 +147,20 @@ KERNEL(halves_and_bytes)
     ((__global short *)out)[2 * id()] = pair.y;
     ((__global signed char *)out)[4 * id() + 3] = (signed char)(pair.x >> 3);
 }
+
+typedef struct {
+    unsigned words[8];
+} __attribute__((aligned(64))) Aligned;
+
+NOINLINE unsigned misalignment(unsigned n)
+{
+    volatile Aligned kept;
+    kept.words[n % 8] = n;
+    return (unsigned)(__private void *)&kept % 64 + kept.words[n % 8];
+}
+
+KERNEL(aligned_in_a_callee)
+{
+    volatile unsigned odd[3] = {1, 2, 3};
+    out[id()] = misalignment(in[id()]) + odd[id() % 3];
+}

@@ -50,8 +50,8 @@ enum {
 
 enum { SCRATCH_DESCRIPTOR = 0, RETURN_ADDRESS = 30, STACK_POINTER = 32, PACKED_ITEM_IDS = GCN_VGPR + 31 };
 
-enum { STACK_EXTENT = 33 }; /* For the length of a call: what dynamic allocas add to the stack pointer. */
-enum { STACK_ALIGNMENT = 16 };
+enum { STACK_EXTENT = 33 };  /* For the length of a call: what dynamic allocas add to the stack pointer. */
+enum { FRAME_POINTER = 34 }; /* In a function that calls. */
 
 #define ABSENT physical_operand(GCN_OFF)
 

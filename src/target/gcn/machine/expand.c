@@ -271,7 +271,7 @@ static void put_fork(Expander *expander, const MBlock *block, const BlockId *des
 void gcn_expand(Compilation *compilation)
 {
     MFunction *machine = compilation->machine;
-    Expander expander = {compilation, machine, gcn_state(compilation), &gcn_state(compilation)->program};
+    Expander expander = {compilation, machine, gcn_state(compilation), &gcn_state(compilation)->program, STACK_POINTER};
     const BlockId *destinations = find_destinations(machine, compilation->scratch);
     IdVec order = {0};
     uint32_t size = 0;

@@ -7,6 +7,7 @@ typedef struct {
     MFunction *machine;
     GcnState *state;
     GcnProgram *program;
+    Register frame_base;
 } Expander;
 
 /* Appends it in its shortest form. */

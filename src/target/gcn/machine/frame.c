@@ -1,7 +1,7 @@
 /* The code that reaches the frame: spills, prologues, calls and returns.
  *
- * A kernel's frame starts at 0 and a function's at s32, which is moved past it only for the length of a call. Before
- * gfx942, s32 counts the bytes of the whole wave. */
+ * A kernel's frame starts at 0 and a function's at s32. One that calls moves s32 past it, and keeps its start in s34.
+ * Before gfx942, s32 counts the bytes of the whole wave. */
 #include "target/gcn/machine/expand.h"
 
 static bool has_scratch_instructions(const Expander *expander)
@@ -23,9 +23,9 @@ void put_frame_access(Expander *expander, GcnInst access, int64_t offset)
 {
     enum { REACH = 4096 };
     bool is_entry = expander->program->is_entry, is_scratch = has_scratch_instructions(expander);
-    GcnOperand base = !is_entry ? STACK_POINTER : is_scratch ? GCN_OFF : GCN_ZERO;
+    GcnOperand base = !is_entry ? expander->frame_base : is_scratch ? GCN_OFF : GCN_ZERO;
     if (offset >= REACH) {
-        put_with_number(expander, is_entry ? GCN_S_MOV_B32 : GCN_S_ADD_I32, GCN_M0, STACK_POINTER,
+        put_with_number(expander, is_entry ? GCN_S_MOV_B32 : GCN_S_ADD_I32, GCN_M0, expander->frame_base,
                         stack_distance(expander, offset & -REACH));
         base = GCN_M0;
     }
@@ -36,14 +36,14 @@ void put_frame_access(Expander *expander, GcnInst access, int64_t offset)
 
 void expand_frame_address(Expander *expander, const MInst *inst)
 {
-    GcnOperand to = inst->operands[0].reg, base = STACK_POINTER;
+    GcnOperand to = inst->operands[0].reg, base = expander->frame_base;
     uint32_t offset = (uint32_t)offset_of(expander, inst->reference.index);
     if (expander->program->is_entry) {
         put_with_number(expander, to >= GCN_VGPR ? GCN_V_MOV_B32 : GCN_S_MOV_B32, to, GCN_OFF, offset);
         return;
     }
     if (!has_scratch_instructions(expander))
-        put_with_number(expander, GCN_S_LSHR_B32, base = to, STACK_POINTER, floor_log2(GCN_LANES));
+        put_with_number(expander, GCN_S_LSHR_B32, base = to, expander->frame_base, floor_log2(GCN_LANES));
     if (offset || base != to)
         put_with_number(expander, GCN_S_ADD_I32, to, base, offset);
 }
@@ -129,6 +129,11 @@ void put_prologue(Expander *expander)
     if (!expander->program->is_entry) {
         move_lane_registers(expander, true);
         move_preserved_registers(expander, true);
+        if (expander->state->has_calls) {
+            put_operation(expander, GCN_S_MOV_B32, expander->frame_base = FRAME_POINTER, STACK_POINTER, GCN_OFF);
+            put_with_number(expander, GCN_S_ADD_I32, STACK_POINTER, STACK_POINTER,
+                            stack_distance(expander, offset_of(expander, expander->state->callee_frame)));
+        }
         return;
     }
     add_wave_offset(expander, GCN_FLAT_SCRATCH, GCN_INPUT_FLAT_SCRATCH);
@@ -140,8 +145,12 @@ void put_prologue(Expander *expander)
 
 void put_return(Expander *expander)
 {
-    move_preserved_registers(expander, false);
-    move_lane_registers(expander, false);
+    if (expander->frame_base != STACK_POINTER)
+        put_operation(expander, GCN_S_MOV_B32, STACK_POINTER, expander->frame_base, GCN_OFF);
+    Expander leaving = *expander;
+    leaving.frame_base = STACK_POINTER;
+    move_preserved_registers(&leaving, false);
+    move_lane_registers(&leaving, false);
     put_operation(expander, GCN_S_SETPC_B64, GCN_OFF, RETURN_ADDRESS, GCN_OFF);
 }
 
@@ -150,15 +159,9 @@ void expand_call(Expander *expander, const MInst *call)
     const Operand *callee = call->operands;
     while (is_def(*callee))
         callee++;
-    uint32_t distance =
-        expander->program->is_entry ? 0 : stack_distance(expander, offset_of(expander, expander->state->callee_frame));
-    if (distance)
-        put_with_number(expander, GCN_S_ADD_I32, STACK_POINTER, STACK_POINTER, distance);
     if (expander->state->extent_slot)
         put_operation(expander, GCN_S_ADD_I32, STACK_POINTER, STACK_POINTER, STACK_EXTENT);
     put_operation(expander, GCN_S_SWAPPC_B64, RETURN_ADDRESS, callee->reg, GCN_OFF);
     if (expander->state->extent_slot)
         put_operation(expander, GCN_S_SUB_I32, STACK_POINTER, STACK_POINTER, STACK_EXTENT);
-    if (distance)
-        put_with_number(expander, GCN_S_SUB_I32, STACK_POINTER, STACK_POINTER, distance);
 }

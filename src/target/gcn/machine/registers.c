@@ -147,6 +147,10 @@ void gcn_allocate_sgprs(Compilation *compilation)
     add_registers(&machine->allocatable, 4 * has_descriptor, budget - 4 * has_descriptor);
     if (has_stack)
         remove_register(&machine->allocatable, STACK_POINTER);
+    if (state->has_calls && !state->program.is_entry) {
+        remove_register(&machine->allocatable, FRAME_POINTER);
+        add_register(&machine->written, FRAME_POINTER);
+    }
     allocate_class(compilation, SGPRS);
 }
 
@@ -176,9 +180,6 @@ static uint64_t place_objects(Compilation *compilation, FrameObjectKind kind, co
         if (object->kind != kind || is_in_lanes(object) || owners[object - machine->frame.items])
             continue;
         uint64_t alignment = kind == FRAME_SPILL ? 4 : max_unsigned(alignment_bytes(object->alignment), 4);
-        if (alignment > STACK_ALIGNMENT && !gcn_state(compilation)->program.is_entry)
-            refuse(compilation, object->alloca, "an alloca that is aligned to more than %d bytes outside a kernel",
-                   STACK_ALIGNMENT);
         object->offset = (int64_t)align_up(end, alignment);
         end = (uint64_t)object->offset + min_unsigned(object->size, UINT32_MAX);
     }
@@ -197,7 +198,7 @@ static const uint32_t *share_slots(Compilation *compilation)
     uint32_t *owners = arena_zeroed(compilation->scratch, machine->frame.count, sizeof *owners);
     Vec(uint64_t) largest_first = {0};
     for (uint32_t id = 1; id < machine->frame.count && compilation->level > 0; id++)
-        if (machine->frame.items[id].kind == FRAME_VARIABLE)
+        if (machine->frame.items[id].alloca)
             vec_push(compilation->scratch, &largest_first, key_pair(~(uint32_t)machine->frame.items[id].size, id));
     if (largest_first.count < 2)
         return owners;

@@ -73,7 +73,8 @@ Value gcn_lower_division(Legalizer *legalizer, Value inst)
     Opcode opcode = opcode_of(legalizer->function, inst);
     Value dividend = input(legalizer, inst, 0), divisor = input(legalizer, inst, 1);
     bool is_signed = opcode == OP_SDIV || opcode == OP_SREM, wants_remainder = opcode == OP_UREM || opcode == OP_SREM;
-    if ((type != I32_TYPE && type != I64_TYPE) || is_constant_kind(legalizer->module, divisor, CONSTANT_INT))
+    if ((type != I32_TYPE && type != I64_TYPE) ||
+        (is_constant_kind(legalizer->module, divisor, CONSTANT_INT) && !is_zero(legalizer->module, divisor)))
         return NO_VALUE;
     if (type == I64_TYPE && fits_word(legalizer, dividend, is_signed) && fits_word(legalizer, divisor, is_signed)) {
         dividend = low_word(legalizer, dividend);

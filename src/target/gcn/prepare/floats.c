@@ -153,6 +153,27 @@ static Value lower_division(Legalizer *legalizer, Value inst)
     return divide_exactly(legalizer, dividend, divisor);
 }
 
+/* Takes away the largest multiple of the divisor by a power of two that fits, which is exact, until none does. */
+static Value lower_remainder(Legalizer *legalizer, Value inst)
+{
+    Value dividend = input(legalizer, inst, 0), start = apply(legalizer, INTRINSIC_FABS, IDS(dividend));
+    Value divisor = apply(legalizer, INTRINSIC_FABS, IDS(input(legalizer, inst, 1)));
+    Value is_valid = binary(legalizer, OP_AND, is_below(legalizer, start, INFINITY),
+                            compare(legalizer, FCMP_OGT, divisor, float_like(legalizer, divisor, 0)));
+    start = choose(legalizer, is_valid, start, float_like(legalizer, start, NAN));
+    Region loop = begin_loop(legalizer);
+    Value rest = loop_variable(legalizer, loop, start);
+    Value distance = binary(legalizer, OP_SUB, exponent_of(legalizer, rest), exponent_of(legalizer, divisor));
+    Value multiple = scaled_by(legalizer, divisor, distance),
+          smaller = scaled_by(legalizer, divisor, binary_with(legalizer, OP_ADD, distance, -1));
+    multiple = choose(legalizer, compare(legalizer, FCMP_OGT, multiple, rest), smaller, multiple);
+    Value next = choose(legalizer, compare(legalizer, FCMP_OGE, rest, divisor),
+                        binary(legalizer, OP_FSUB, rest, multiple), rest);
+    set_next_value(legalizer, rest, next);
+    end_loop(legalizer, loop, compare(legalizer, FCMP_OGE, next, divisor));
+    return apply(legalizer, INTRINSIC_COPYSIGN, IDS(next, dividend));
+}
+
 /* ---- Square roots ---- */
 
 static Value neighbour(Legalizer *legalizer, Value value, int64_t step)
@@ -325,6 +346,14 @@ Value gcn_lower_float_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_SQRT: return lower_root(legalizer, inst);
     case INTRINSIC_ROUND: return lower_round(legalizer, input(legalizer, inst, 0));
     case INTRINSIC_FREXP: return lower_frexp(legalizer, inst);
+    case INTRINSIC_LROUND:
+    case INTRINSIC_LLROUND:
+        return convert(legalizer, OP_FPTOSI, lower_round(legalizer, input(legalizer, inst, 0)),
+                       value_type(legalizer, inst));
+    case INTRINSIC_LRINT:
+    case INTRINSIC_LLRINT:
+        return convert(legalizer, OP_FPTOSI, apply(legalizer, INTRINSIC_ROUNDEVEN, IDS(input(legalizer, inst, 0))),
+                       value_type(legalizer, inst));
     case INTRINSIC_MINIMUMNUM: return lower_extreme(legalizer, inst, INTRINSIC_MINNUM);
     case INTRINSIC_MAXIMUMNUM: return lower_extreme(legalizer, inst, INTRINSIC_MAXNUM);
     case INTRINSIC_EXP2:
@@ -447,6 +476,8 @@ Value gcn_lower_float_operation(Legalizer *legalizer, Value inst)
         return lower_division(legalizer, inst);
     if (real == HALF_TYPE)
         return through_float(legalizer, inst);
+    if (opcode == OP_FREM)
+        return lower_remainder(legalizer, inst);
     if (from == I64_TYPE)
         return long_to_float(legalizer, value, to, opcode == OP_SITOFP);
     return to == I64_TYPE ? float_to_long(legalizer, value, opcode) : NO_VALUE;

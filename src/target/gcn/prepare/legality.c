@@ -192,6 +192,7 @@ static Value lower(Legalizer *legalizer, Value inst)
     case OP_UMUL_WIDE: return lower_wide_product(legalizer, inst, OP_UMUL_HIGH);
     case OP_SMUL_WIDE: return lower_wide_product(legalizer, inst, OP_SMUL_HIGH);
     case OP_FDIV:
+    case OP_FREM:
     case OP_FPEXT:
     case OP_FPTRUNC:
     case OP_FPTOUI:

@@ -129,13 +129,26 @@ static Operand received_in(Selector *selector, Register reg, uint32_t units)
     return fixed_in(reg, def_operand(new_registers(selector->machine, reg >= GCN_VGPR ? VGPRS : SGPRS, units)));
 }
 
-static void check_signature(const Selector *selector, TypeId type, AttributeListId attributes)
+static void check_signature(const Selector *selector, TypeId type)
 {
     if (type_at(selector->module, type)->is_vararg)
         refuse(selector->compilation, selector->current, "variable arguments");
-    for (uint32_t i = 0; i < type_members(selector->module, type).count; i++)
-        if (list_has(selector->module, attributes, (AttributePlace)i, ATTR_BYVAL))
-            refuse(selector->compilation, selector->current, "a byval argument");
+}
+
+/* The room on the stack for a `byval` argument, or a size of 0 for any other. `used` is what earlier ones take. */
+static FrameObject byval_slot(const Selector *selector, AttributeSetId attributes, uint32_t used)
+{
+    enum { LARGEST = 2048 };
+    TypeId type = (TypeId)attribute_value(selector->module, attributes, ATTR_BYVAL, NO_TYPE);
+    if (!type)
+        return (FrameObject){0};
+    uint64_t size = align_up(max_unsigned(allocation_size(selector->module, type), 1), 4);
+    uint64_t alignment = attribute_value(selector->module, attributes, ATTR_ALIGN,
+                                         alignment_bytes(type_layout(selector->module, type)->abi));
+    if (size > LARGEST || alignment > STACK_ALIGNMENT)
+        refuse(selector->compilation, selector->current, "a byval argument of over %d bytes, or aligned to over %d",
+               LARGEST, STACK_ALIGNMENT);
+    return (FrameObject){.kind = FRAME_INCOMING, .size = size, .offset = (int64_t)align_up(used, alignment)};
 }
 
 /* ---- Calls ---- */
@@ -169,11 +182,50 @@ static Operand callee_address(Selector *selector)
     Value callee = callee_of(selector->function, selector->current);
     if (is_constant_kind(selector->module, callee, CONSTANT_INLINE_ASM))
         refuse(selector->compilation, selector->current, "inline assembly for a GPU");
-    if (is_divergent(&state_of(selector)->uniformity, callee))
-        refuse(selector->compilation, selector->current, "a call through a pointer that may differ between lanes");
+
     VReg address = new_registers(selector->machine, SGPRS, 2);
     define_register(selector, address, source(selector, callee));
     return use_operand(address);
+}
+
+static void pass_on_stack(Selector *selector, Operand extent, uint32_t *used, Operand word)
+{
+    emit_vector_access(selector, GCN_FLAT_STORE_DWORD, place_in_callee_frame(selector, extent, (int32_t)*used), ABSENT,
+                       word);
+    *used += 4;
+}
+
+static void pass_by_value(Selector *selector, Operand extent, uint32_t *used, Value pointer, FrameObject slot)
+{
+    Address from = gcn_select_address(selector, pointer, (uint32_t)slot.size);
+    if (from.segment == SEGMENT_LOCAL)
+        refuse(selector->compilation, selector->current, "a byval argument in LDS");
+    for (*used = (uint32_t)slot.offset; *used < (uint64_t)slot.offset + slot.size; from.offset += 4) {
+        VReg word = new_registers(selector->machine, VGPRS, 1);
+        emit_vector_access(selector, GCN_FLAT_LOAD_DWORD, from, def_operand(word), ABSENT);
+        pass_on_stack(selector, extent, used, use_operand(word));
+    }
+}
+
+/* Stores those that go on the stack, and returns the rest. */
+static Words pass_arguments(Selector *selector, Operand extent)
+{
+    AttributeListId list = signature_of(selector->function, selector->current)->attributes;
+    Words words = {0};
+    for (uint32_t i = 0, used = 0; i < call_arguments(selector->function, selector->current).count; i++) {
+        AttributeSetId attributes = attributes_at(selector->module, list, (AttributePlace)i);
+        FrameObject slot = byval_slot(selector, attributes, used);
+        if (set_has(selector->module, attributes, ATTR_INREG))
+            refuse(selector->compilation, selector->current, "an inreg argument outside a shader");
+        if (slot.size)
+            pass_by_value(selector, extent, &used, argument(selector, i), slot);
+        else
+            append_words(selector, &words, argument(selector, i), attributes);
+        for (uint32_t word = ARGUMENT_REGISTERS; word < words.count; word++)
+            pass_on_stack(selector, extent, &used, words.items[word]);
+        words.count = (uint32_t)min_unsigned(words.count, ARGUMENT_REGISTERS);
+    }
+    return words;
 }
 
 void gcn_select_call(Selector *selector)
@@ -181,7 +233,7 @@ void gcn_select_call(Selector *selector)
     const Function *function = selector->function;
     const Signature *signature = signature_of(function, selector->current);
     const Global *callee = called_function(function, selector->current);
-    check_signature(selector, signature->type, signature->attributes);
+    check_signature(selector, signature->type);
     uint32_t result_words = count_words(selector, type_of(function, selector->current));
     if (result_words > RESULT_REGISTERS || function->global->calling_convention == CONVENTION_AMDGPU_VS)
         refuse(selector->compilation, selector->current,
@@ -190,21 +242,14 @@ void gcn_select_call(Selector *selector)
     callee_frame(selector);
     Operand extent = stack_extent_of_wave(selector);
 
-    Words words = {0};
-    for (uint32_t i = 0; i < call_arguments(function, selector->current).count; i++)
-        append_words(selector, &words, argument(selector, i),
-                     attributes_at(selector->module, signature->attributes, (AttributePlace)i));
-    for (uint32_t i = ARGUMENT_REGISTERS; i < words.count; i++)
-        emit_vector_access(selector, GCN_FLAT_STORE_DWORD,
-                           place_in_callee_frame(selector, extent, 4 * (int32_t)(i - ARGUMENT_REGISTERS)), ABSENT,
-                           words.items[i]);
+    Words words = pass_arguments(selector, extent);
 
     Operand operands[MOST_OPERANDS], results[RESULT_REGISTERS];
     uint32_t count = 0;
     for (; count < result_words; count++)
         results[count] = use_operand((operands[count] = received_in(selector, (Register)(GCN_VGPR + count), 1)).value);
     operands[count++] = callee_address(selector);
-    for (uint32_t i = 0; i < words.count && i < ARGUMENT_REGISTERS; i++)
+    for (uint32_t i = 0; i < words.count; i++)
         operands[count++] = passed_in(selector, (Register)(GCN_VGPR + i), words.items[i]);
     count += pass_inputs(selector, callee, operands + count);
     if (is_use(extent)) {
@@ -280,12 +325,31 @@ static Operand load_stack_argument(Selector *selector)
     return use_operand(word);
 }
 
+static bool receive_by_value(Selector *selector, Value pointer)
+{
+    GcnState *state = state_of(selector);
+    FrameObject slot = byval_slot(selector,
+                                  attributes_at(selector->module, selector->function->global->attributes,
+                                                (AttributePlace)argument_index(pointer)),
+                                  state->incoming_bytes);
+    if (!slot.size)
+        return false;
+    if (state->program.is_entry || address_space_of(selector->function, pointer) != GPU_PRIVATE)
+        refuse(selector->compilation, NO_VALUE, "a byval argument that is not private");
+    state->incoming_bytes = (uint32_t)((uint64_t)slot.offset + slot.size);
+    VReg address = gcn_selection.select_frame_address(selector, new_frame_object(selector->machine, slot));
+    define_register(selector, result_of(selector, pointer), use_operand(address));
+    return true;
+}
+
 static void receive_arguments(Selector *selector, Received *received)
 {
     const Function *function = selector->function;
     bool is_shader = state_of(selector)->program.is_entry;
     Register next_vector = GCN_VGPR, next_scalar = 0;
     for (uint32_t i = 0; i < function->argument_count; i++) {
+        if (receive_by_value(selector, argument_at(i)))
+            continue;
         uint32_t count = count_words(selector, type_of(function, argument_at(i)));
         Operand *words = arena_array(selector->compilation->scratch, count, sizeof *words);
         bool is_in_register = argument_has(function, argument_at(i), ATTR_INREG);
@@ -331,7 +395,7 @@ void gcn_select_arguments(Selector *selector)
     if (is_gpu_kernel(global)) {
         load_kernel_arguments(selector);
     } else {
-        check_signature(selector, global->value_type, global->attributes);
+        check_signature(selector, global->value_type);
         receive_arguments(selector, &received);
     }
     receive_item_ids(selector, &received);
