@@ -203,3 +203,19 @@ loop:
 done:
   ret void
 }
+
+declare i32 @feclearexcept(i32)
+
+; Comparing again would raise the exception that has just been cleared.
+; CHECK-LABEL: strict_comparison:
+; CHECK:       comisd
+; CHECK:       call{{.*}} feclearexcept
+; CHECK-NOT:   comisd
+; CHECK:       ret
+define i32 @strict_comparison(double %a, double %b) strictfp {
+  %is.less = call i1 @llvm.experimental.constrained.fcmps.f64(double %a, double %b, metadata !"olt",
+                                                              metadata !"fpexcept.strict") strictfp
+  %status = call i32 @feclearexcept(i32 1) strictfp
+  %result = select i1 %is.less, i32 %status, i32 77
+  ret i32 %result
+}

@@ -244,9 +244,13 @@ ConditionCode emit_carry_comparison(Selector *selector, Value compare)
                                                                                 : CC_ALWAYS;
 }
 
-/* Repeating a distant comparison keeps its operands alive in place of its result. */
+/* Repeating a distant comparison keeps its operands alive in place of its result. A strict one would raise its
+ * exception again. */
 static bool is_worth_repeating(const Selector *selector, Value compare)
 {
+    if (opcode_of(selector->function, compare) == OP_FCMP &&
+        has_function_attribute(selector->module, selector->function->global, ATTR_STRICTFP))
+        return false;
     return block_of(selector->function, compare) == selector->block || is_constant(operand_of(selector, compare, 1)) ||
            (is_in_current_loop(selector, compare) && !is_requested(selector, compare));
 }
