@@ -58,6 +58,8 @@ typedef struct {
     uint32_t waves;       /* For each SIMD, as far as its VGPRs allow. */
     IdVec lane_registers; /* The VGPRs that hold spilled SGPRs. */
     uint32_t first_saved_lane;
+    /* If they are too few, the last two are temporaries, and the lanes from this one on lie in the frame. */
+    uint32_t lanes_in_registers, overflow_offset;
 } GcnState;
 
 static inline GcnState *gcn_state(const Compilation *compilation)

@@ -59,8 +59,39 @@ static void move_through_frame(Expander *expander, bool stores, GcnOperand reg, 
         offset);
 }
 
+/* By way of lane 0 of a temporary, whose next two lanes keep EXEC meanwhile. It leaves SCC and VCC alone. */
+static void move_scalar_through_frame(Expander *expander, bool stores, GcnOperand reg, uint32_t offset)
+{
+    const IdVec *holders = &expander->state->lane_registers;
+    GcnOperand data = (GcnOperand)holders->items[holders->count - 1],
+               address = (GcnOperand)holders->items[holders->count - 2];
+    for (GcnOperand half = 0; half < 2; half++)
+        put_with_number(expander, GCN_V_WRITELANE_B32, address, GCN_EXEC + half, 1 + half);
+    put_with_number(expander, GCN_S_MOV_B64, GCN_EXEC, GCN_OFF, 1);
+    put_with_number(expander, GCN_V_MOV_B32, address, GCN_OFF, offset);
+    if (stores)
+        put_operation(expander, GCN_V_MOV_B32, data, reg, GCN_OFF);
+    GcnOpcode opcode =
+        (stores ? GCN_SCRATCH_STORE_DWORD : GCN_SCRATCH_LOAD_DWORD) + !has_scratch_instructions(expander);
+    put_frame_access(
+        expander,
+        (GcnInst){opcode, .destination = data, .sources = {address, stores ? data : GCN_OFF, SCRATCH_DESCRIPTOR}}, 0);
+    if (!stores)
+        put_with_number(expander, GCN_V_READLANE_B32, reg, data, 0);
+    for (GcnOperand half = 0; half < 2; half++) {
+        put_with_number(expander, GCN_V_READLANE_B32, GCN_M0, address, 1 + half);
+        put_operation(expander, GCN_S_MOV_B32, GCN_EXEC + half, GCN_M0, GCN_OFF);
+    }
+}
+
 static void move_through_lane(Expander *expander, bool stores, GcnOperand reg, uint32_t lane)
 {
+    if (lane >= expander->state->lanes_in_registers) {
+        move_scalar_through_frame(expander, stores, reg,
+                                  expander->state->overflow_offset + 4 * (lane - expander->state->lanes_in_registers));
+        return;
+    }
+
     GcnOperand holder = (GcnOperand)expander->state->lane_registers.items[lane / GCN_LANES];
     put_with_number(expander, stores ? GCN_V_WRITELANE_B32 : GCN_V_READLANE_B32, stores ? holder : reg,
                     stores ? reg : holder, lane % GCN_LANES);

@@ -125,20 +125,38 @@ static void place_kernel_inputs(Compilation *compilation, bool uses_scratch)
                 operand->reg = gcn_input_register(*inputs, bits[input]) & 0x3ff;
 }
 
+static bool is_free_for_lanes(const Compilation *compilation, Register reg)
+{
+    return !has_register(&compilation->machine->written, reg) && can_hold_lanes(gcn_state(compilation), reg);
+}
+
+/* Whether so many SGPRs could be spilled that some would go to scratch memory. */
+static bool may_run_out_of_lanes(const Compilation *compilation, uint32_t demand)
+{
+    int64_t lanes = 0;
+    for (Register reg = GCN_VGPR; reg < GCN_VGPR + gcn_state(compilation)->vgpr_limit; reg++)
+        lanes += GCN_LANES * is_free_for_lanes(compilation, reg);
+    for_each (value, &compilation->machine->vregs)
+        lanes -= value->class == SGPRS ? value->units : 0;
+    return lanes < 0 && demand + SPARE_SGPRS > GCN_SGPR_COUNT - 2 * SPARE_SGPRS;
+}
+
 void gcn_allocate_sgprs(Compilation *compilation)
 {
     GcnState *state = gcn_state(compilation);
     MFunction *machine = compilation->machine;
     GcnProcessor processor = state->program.processor;
     bool has_stack = state->has_calls || !state->program.is_entry;
-    bool has_descriptor = processor != GFX942 && (has_stack || machine->frame.count > 1);
+    uint32_t demand = register_demand(machine, SGPRS, compilation->scratch);
+    bool has_descriptor = processor != GFX942 &&
+                          (has_stack || machine->frame.count > 1 ||
+                           (is_gpu_kernel(compilation->function->global) && may_run_out_of_lanes(compilation, demand)));
     if (is_gpu_kernel(compilation->function->global))
         place_kernel_inputs(compilation, has_descriptor);
     else if (state->program.is_entry && machine->frame.count > 1)
         refuse(compilation, NO_VALUE, "a shader that needs scratch memory");
 
-    uint32_t demand = (uint32_t)max_unsigned(register_demand(machine, SGPRS, compilation->scratch) + 4 * has_descriptor,
-                                             highest_fixed(machine, SGPRS));
+    demand = (uint32_t)max_unsigned(demand + 4 * has_descriptor, highest_fixed(machine, SGPRS));
     uint32_t waves = (uint32_t)min_unsigned(state->waves,
                                             gcn_occupancy(processor, 1, demand + SPARE_SGPRS + SPECIAL_SGPRS)),
              budget = GCN_SGPR_COUNT;
@@ -164,12 +182,18 @@ static bool is_in_lanes(const FrameObject *object)
 static void choose_lane_registers(Compilation *compilation, uint32_t lanes)
 {
     GcnState *state = gcn_state(compilation);
-    for (Register reg = GCN_VGPR; GCN_LANES * state->lane_registers.count < lanes; reg++) {
-        if (reg == GCN_VGPR + state->vgpr_limit)
-            refuse(compilation, NO_VALUE, "a function that spills %u SGPRs beside so many VGPRs", lanes);
-        if (!has_register(&compilation->machine->written, reg) && can_hold_lanes(state, reg))
-            vec_push(compilation->arena, &state->lane_registers, reg);
-    }
+    IdVec *holders = &state->lane_registers;
+    for (Register reg = GCN_VGPR; reg < GCN_VGPR + state->vgpr_limit && GCN_LANES * holders->count < lanes; reg++)
+        if (is_free_for_lanes(compilation, reg))
+            vec_push(compilation->arena, holders, reg);
+    state->lanes_in_registers = lanes;
+    if (lanes <= GCN_LANES * holders->count)
+        return;
+    bool has_scratch =
+        state->program.processor == GFX942 || !has_register(&compilation->machine->allocatable, SCRATCH_DESCRIPTOR);
+    if (holders->count < LEAST_LANE_REGISTERS || !has_scratch)
+        refuse(compilation, NO_VALUE, "a function that spills %u SGPRs beside so many VGPRs", lanes);
+    state->lanes_in_registers = GCN_LANES * (holders->count - LEAST_LANE_REGISTERS);
 }
 
 static uint64_t place_objects(Compilation *compilation, FrameObjectKind kind, const uint32_t *owners, uint64_t end)
@@ -235,6 +259,8 @@ void gcn_lay_out_frame(Compilation *compilation)
 
     const uint32_t *owners = share_slots(compilation);
     uint64_t end = place_objects(compilation, FRAME_SPILL, owners, state->incoming_bytes + 4 * saved_vgprs);
+    state->overflow_offset = (uint32_t)end;
+    end += 4 * (uint64_t)(lanes - state->lanes_in_registers);
     end = place_objects(compilation, FRAME_TEMPORARY, owners, place_objects(compilation, FRAME_VARIABLE, owners, end));
     for (uint32_t id = 1; id < machine->frame.count; id++)
         if (owners[id])
