@@ -10,7 +10,8 @@
 
 extern const SelectionRules x86_selection;
 
-/* The step after selection: drops each comparison whose flags an earlier instruction has set already. */
+/* The step after selection: drops each comparison whose flags an earlier instruction has set already, and puts off
+ * updates in place until their operand is dead. */
 void x86_reuse_flags(Compilation *compilation);
 
 /* ---- Registers ---- */

@@ -1,7 +1,7 @@
 """Random functions, made of the shapes that selection folds, run natively and in the interpreter.
 
-Tests of single operations cannot see a pattern that leaves garbage in upper bits, reads stale flags or moves a load past
-a store: that takes combinations. For a longer campaign, run this file with a first seed and a count.
+Tests of single operations cannot see a pattern that leaves garbage in upper bits, reads stale flags or moves a load
+past a store: that takes combinations. For a longer campaign, run this file with a first seed and a count.
 """
 
 import random
@@ -14,6 +14,7 @@ from common import HONE, OBJECT, must
 
 WIDTHS = (8, 16, 32, 32, 64, 64)
 PREDICATES = ("eq", "ne", "eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
+BIT_INSTRUCTIONS = "-mattr=+bmi,+bmi2,+lzcnt,+popcnt,+movbe"
 FUNCTIONS_PER_MODULE = 100
 MAIN = """
 @memory = internal global [64 x i64] zeroinitializer
@@ -195,7 +196,9 @@ class Writer:
         pointer, count = self.pointer(depth), self.random.choice((2, max(width // 8, 2)))
         shifts = [8 * i % width for i in range(count)][:: self.random.choice((1, -1))]
         offsets = [i + (self.random.random() < 0.05) for i in range(count)]
-        places = [(self.emit(f"getelementptr i8, ptr {pointer}, i64 {i}"), n) for i, n in zip(offsets, shifts, strict=True)]
+        places = [
+            (self.emit(f"getelementptr i8, ptr {pointer}, i64 {i}"), n) for i, n in zip(offsets, shifts, strict=True)
+        ]
         return self.random.sample(places, count)
 
     def bytes_loaded(self, width, depth):
@@ -291,8 +294,11 @@ def first_difference(first_seed):
         source.write_text(module_for(range(first_seed, first_seed + FUNCTIONS_PER_MODULE)))
         expected = must([HONE, "run", "--interpret", source]).out.splitlines()
         assert len(expected) == FUNCTIONS_PER_MODULE
-        for options in (["-O2"], ["-O0"], ["-O2", "-mattr=+bmi,+bmi2,+lzcnt,+popcnt,+movbe"]):
-            must([HONE, "llc", *options, "-verify-machineinstrs", *OBJECT, source, "-o", f"{program}.o"])
+        # The optimizer adds the flags that some patterns rely on, such as `disjoint` and `nneg`.
+        canonical = Path(folder, "canonical.bc")
+        must([HONE, "opt", "-passes=instcombine,simplifycfg", source, "-o", canonical])
+        for options in (["-O2", source], ["-O0", source], [BIT_INSTRUCTIONS, source], ["-O2", canonical]):
+            must([HONE, "llc", *options, "-verify-machineinstrs", *OBJECT, "-o", f"{program}.o"])
             must(["cc", f"{program}.o", "-o", program])
             for wanted, line in zip(expected, must([program]).out.splitlines(), strict=True):
                 if line != wanted:

@@ -141,15 +141,15 @@ static ConditionCode condition_against_zero(Predicate predicate, int32_t bound)
     return bound == 1 && predicate == ICMP_SLT ? CC_LE : CC_ALWAYS;
 }
 
-/* A bound of 2^n that fits no immediate asks whether any bit from n up is set. 0 for any other comparison. */
-static ConditionCode emit_high_bits_test(Selector *selector, Comparison comparison)
+/* A bound of 2^n that fits no immediate asks whether any bit from n up is set. */
+static ConditionCode emit_cmp_or_shift(Selector *selector, Comparison comparison)
 {
     uint64_t bound;
     bool is_above = comparison.predicate == ICMP_UGT;
     if ((!is_above && comparison.predicate != ICMP_ULT) || size_of(selector, comparison.left) < 8 ||
         !match_int(selector->module, comparison.right, &bound) || bound <= INT32_MAX ||
         !is_power_of_two(bound + is_above))
-        return 0;
+        return emit_cmp(selector, comparison);
     emit_update(selector, X86_SHR, 8, new_general(selector, 8), use_value(selector, comparison.left),
                 (int32_t)floor_log2(bound + is_above));
     return is_above ? CC_NE : CC_E;
@@ -189,7 +189,7 @@ static ConditionCode emit_integer_comparison(Selector *selector, Comparison comp
                                   ? condition_against_zero(comparison.predicate, bound)
                                   : CC_ALWAYS;
     if (condition == CC_ALWAYS)
-        return emit_high_bits_test(selector, comparison) ?: emit_cmp(selector, comparison);
+        return emit_cmp_or_shift(selector, comparison);
     if (is_equality_predicate(comparison.predicate) && is_foldable_conjunction(selector, left)) {
         ConditionCode is_set = emit_conjunction_test(selector, left, comparison.may_fold);
         return condition == CC_NE ? is_set : opposite_condition(is_set);

@@ -1,5 +1,6 @@
 /* Selection emits a comparison for every reader of flags. This drops those that the flags answer already, while the
- * code is still in SSA form: equal operands are then equal values, and all that the allocator adds keeps the flags. */
+ * code is still in SSA form: equal operands are then equal values, and all that the allocator adds keeps the flags.
+ * The same walk spares the allocator some copies, where an instruction overwrites one of its operands. */
 #include "target/x86/select.h"
 
 enum { DELAY_LIMIT = 12, READER_LIMIT = 32 };

@@ -151,7 +151,7 @@ static inline bool is_small_offset(int64_t offset)
     return offset > -(1 << 24) && offset < 1 << 24;
 }
 
-VReg select_scalar_constant(Selector *selector, Value constant);
+VReg select_scalar_constant(Selector *selector, Value value);
 void make_address_recipe(Selector *selector, VReg result, Address address);
 
 /* ---- extend.c ---- */
