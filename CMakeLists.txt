@@ -90,7 +90,7 @@ if(command_sources)
     file(GLOB page_names CONFIGURE_DEPENDS RELATIVE ${page_folder} ${page_folder}/*)
     list(TRANSFORM page_names PREPEND ${page_folder}/ OUTPUT_VARIABLE page_paths)
     set(pages ${PROJECT_BINARY_DIR}/pages.o)
-    add_custom_command(OUTPUT ${pages} COMMAND ${CMAKE_LINKER} -r -b binary -z noexecstack -o ${pages} ${page_names}
+    add_custom_command(OUTPUT ${pages} COMMAND ld -r -b binary -z noexecstack -o ${pages} ${page_names}
                        DEPENDS ${page_paths} WORKING_DIRECTORY ${page_folder} VERBATIM)
     find_library(PCRE2 libpcre2-8.a REQUIRED)
     find_library(JANSSON libjansson.a REQUIRED)

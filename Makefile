@@ -78,6 +78,7 @@ bench: all
 	bench/programs.py build/corpus
 	bench/programs.py build/corpus --stage llc
 	bench/programs.py build/corpus --stage all
+	bench/projects.py build/projects
 	bench/loops.py
 	bench/read_write.py build/corpus
 	bench/scaling.py

@@ -71,7 +71,9 @@ static void compile_bitcode(const Recipe *recipe, const Words *job, Input bitcod
     hone_context *context = open_context(bitcode.size < SMALLEST_FOR_THREADS ? 1 : claim_threads());
     hone_module *module;
     const char *source = job->items[job->count - 1];
-    require_success(context, hone_read(context, source, bitcode.bytes, bitcode.size, HONE_SKIP_VERIFIER, &module));
+    bool is_users_ir = matches(job->items[job->count - 2], "ir"); /* The job ends in -x LANGUAGE FILE. */
+    require_success(context, hone_read(context, source, bitcode.bytes, bitcode.size,
+                                       is_users_ir ? 0 : HONE_SKIP_VERIFIER, &module));
     follow_recipe(recipe, context, keep_until_exit(module), output);
 }
 
