@@ -24,6 +24,21 @@ static Text hint_name(const Module *module, MetadataId hint)
     return text_starts_with(name, TEXT(HINT_PREFIX)) ? text_after(name, strlen(HINT_PREFIX)) : TEXT("");
 }
 
+bool has_any_loop_hint(const Module *module, MetadataId hints)
+{
+    IdSpan listed = listed_hints(module, hints);
+    for_each (hint, &listed)
+        if (metadata_kind(module, *hint) != MD_LOCATION)
+            return true;
+    return false;
+}
+
+void offer_loop_hints(Function *function, Value branch, MetadataId hints)
+{
+    if (hints && (has_any_loop_hint(function->module, hints) || !attachment_of(function, branch, ATTACH_LOOP)))
+        set_attachment(function, branch, ATTACH_LOOP, hints);
+}
+
 int64_t loop_hint(const Module *module, MetadataId hints, const char *name, int64_t if_absent)
 {
     IdSpan listed = listed_hints(module, hints);

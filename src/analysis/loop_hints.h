@@ -10,6 +10,12 @@ static inline MetadataId loop_hints(const Function *function, BlockId latch)
 /* The number that a hint such as "unroll.count" gives, or 1 for one that gives none, such as "unroll.disable". */
 int64_t loop_hint(const Module *module, MetadataId hints, const char *name, int64_t if_absent);
 
+/* False for a list of nothing but source locations, which -g adds and which must change no decision. */
+bool has_any_loop_hint(const Module *module, MetadataId hints);
+
+/* Gives them to a branch, unless that would replace real hints by mere locations. */
+void offer_loop_hints(Function *function, Value branch, MetadataId hints);
+
 /* Makes a hint, with a constant or with NO_VALUE. */
 MetadataId make_loop_hint(Module *module, const char *name, Value constant);
 

@@ -1,5 +1,6 @@
 /* Blocks that need not be there: empty ones and repeated exits. And phis that need not be there. */
 #include "analysis/known_bits.h"
+#include "analysis/loop_hints.h"
 #include "opt/cfg/simplifier.h"
 #include "opt/rewrite.h"
 
@@ -175,7 +176,8 @@ bool bypass_empty_block(CfgSimplifier *cfg, BlockId block)
         bypass.phis.count * (edge_count - 1) > MOST_NEW_PHI_ENTRIES)
         return false;
 
-    MetadataId loop_hints = attachment_of(function, jump, ATTACH_LOOP);
+    MetadataId hints = attachment_of(function, jump, ATTACH_LOOP);
+    bool has_hints = has_any_loop_hint(function->module, hints);
     IdSpan predecessors = predecessors_of(function, block);
     IdVec movers = {0};
     uint32_t stayers = 0;
@@ -183,7 +185,7 @@ bool bypass_empty_block(CfgSimplifier *cfg, BlockId block)
     for_each (from, &predecessors) {
         if (!mark_block(cfg, *from))
             continue;
-        if (loop_hints && attachment_of(function, terminator_of(function, *from), ATTACH_LOOP))
+        if (has_hints && has_any_loop_hint(function->module, loop_hints(function, *from)))
             return false;
         if (can_bypass_from(cfg, &bypass, *from))
             vec_push(cfg->scratch, &movers, *from);
@@ -191,13 +193,12 @@ bool bypass_empty_block(CfgSimplifier *cfg, BlockId block)
             stayers++;
     }
     /* If the block stays, moving edges pays only where it rids the block of its phis. */
-    if (stayers && (stayers > 1 || !movers.count || !has_phis(function, block) || loop_hints))
+    if (stayers && (stayers > 1 || !movers.count || !has_phis(function, block) || has_hints))
         return false;
 
     for_each (from, &movers) {
         bypass_from(cfg, &bypass, *from);
-        if (loop_hints)
-            set_attachment(function, terminator_of(function, *from), ATTACH_LOOP, loop_hints);
+        offer_loop_hints(function, terminator_of(function, *from), hints);
     }
     block_state(cfg, bypass.target)->is_loop_header |= block_state(cfg, block)->is_loop_header;
     if (!stayers) {

@@ -1,6 +1,7 @@
 /* Branches whose outcome is known, on all edges or on some, and pairs of branches that can be one. */
 
 #include "analysis/known_bits.h"
+#include "analysis/loop_hints.h"
 #include "analysis/range_rules.h"
 #include "ir/branch_weights.h"
 #include "opt/cfg/simplifier.h"
@@ -351,8 +352,7 @@ static void merge_branch_pair(CfgSimplifier *cfg, const BranchPair *pair)
                    successors_of(function, pair->second));
     if (weights[0] + weights[1] > 0)
         set_branch_weights(function, cfg->scratch, early, weights, 2);
-    if (attachment_of(function, late, ATTACH_LOOP))
-        set_attachment(function, early, ATTACH_LOOP, attachment_of(function, late, ATTACH_LOOP));
+    offer_loop_hints(function, early, attachment_of(function, late, ATTACH_LOOP));
     revisit_block(cfg, pair->first);
     if (predecessors_of(function, pair->second).count == 0)
         erase_unreached_block(cfg, pair->second);

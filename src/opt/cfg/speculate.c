@@ -1,6 +1,7 @@
 /* Diamonds and triangles become selects, where running both arms costs less than a branch that may be mispredicted. */
 #include "analysis/alias.h"
 #include "analysis/effects.h"
+#include "analysis/loop_hints.h"
 #include "analysis/pointers.h"
 #include "ir/branch_weights.h"
 #include "opt/cfg/simplifier.h"
@@ -229,9 +230,7 @@ bool speculate_arms(CfgSimplifier *cfg, BlockId block)
     for (uint32_t side = 0; side < 2; side++) {
         if (diamond.arms[side] == block)
             continue;
-        MetadataId loop_hints = attachment_of(function, terminator_of(function, diamond.arms[side]), ATTACH_LOOP);
-        if (loop_hints)
-            set_attachment(function, branch, ATTACH_LOOP, loop_hints);
+        offer_loop_hints(function, branch, loop_hints(function, diamond.arms[side]));
         erase_unreached_block(cfg, diamond.arms[side]);
     }
     /* What fed only the assumptions, which stayed behind. */

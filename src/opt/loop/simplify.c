@@ -48,7 +48,7 @@ static void take_over_hints(Function *function, BlockId latch)
     MetadataId hints = NO_METADATA;
     for_each (block, &predecessors) {
         MetadataId own = loop_hints(function, *block);
-        hints = hints ? hints : own;
+        hints = has_any_loop_hint(function->module, hints) || !own ? hints : own;
         if (own)
             set_attachment(function, terminator_of(function, *block), ATTACH_LOOP, NO_METADATA);
     }

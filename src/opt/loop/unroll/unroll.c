@@ -73,7 +73,8 @@ static Unroller read_settings(const Pass *pass, bool only_fully)
                                       : number_setting(pass, "unroll-threshold-default", FULL_SIZE);
     uint32_t hot_size =
         pass->is_in_standard_pipeline && is_eager && !prefers_size ? pass->module->target->hot_unroll_size : 0;
-    bool allows_peeling = switch_setting(pass, "peeling", "unroll-allow-peeling") != KNOWN_FALSE;
+    Truth peeling = switch_setting(pass, "peeling", "unroll-allow-peeling");
+    bool allows_peeling = peeling == UNDECIDED ? is_eager || !pass->is_in_standard_pipeline : peeling == KNOWN_TRUE;
     return (Unroller){
         .only_fully = only_fully,
         .is_hurried = pass->is_in_standard_pipeline && pass->settings->count == 0 && !hot_size,
@@ -363,6 +364,8 @@ static bool suits_target(const Candidate *candidate)
 
 static bool deserves_a_look(const LoopVisit *loop, const Unroller *unroller)
 {
+    if (loop->pass->level.speed < 3) /* A short loop matters only if another runs it again and again. */
+        return loop->blocks.count == 1 && loop->forest->loops[loop->id].parent != NO_LOOP;
     return unroller->only_fully ? is_innermost(loop) || may_have_constant_trips(loop) : loop->blocks.count == 1;
 }
 
