@@ -131,7 +131,7 @@ void start_object(Object *object)
         Fragment *assembly = new_fragment(object, 0);
         assembly->is_assembly = true;
         put_string(&assembly->contents, "\t.text\n# 1 \"<module asm>\"\n");
-        put_text(&assembly->contents, module->inline_assembly);
+        (object->format->put_module_assembly ?: put_text)(&assembly->contents, module->inline_assembly);
         put_char(&assembly->contents, '\n');
         add_fragment(object, 0, assembly, 0);
     }

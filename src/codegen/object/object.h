@@ -65,8 +65,9 @@ typedef struct ObjectFormat {
 
     /* The hooks may be NULL. */
     bool (*is_left_out)(const Module *module, const Global *variable);
-    void (*start)(Object *object);  /* Before anything is added. */
-    void (*finish)(Object *object); /* After all functions and variables. */
+    void (*put_module_assembly)(Buffer *out, Text assembly); /* If it cannot go to the assembler as it is. */
+    void (*start)(Object *object);                           /* Before anything is added. */
+    void (*finish)(Object *object);                          /* After all functions and variables. */
 
     /* For -print-resource-usage, once the object is finished. It may be NULL. */
     void (*put_resources)(const Object *object, Buffer *out);

@@ -125,16 +125,18 @@ static Text take_field(Text *text)
     return take_until(text, '}');
 }
 
-static void put_template(const Template *template, Text text)
+/* Returns whether the text selects Intel's syntax by itself. */
+static bool put_template(const Template *template, Text text)
 {
     Buffer *out = &template->code->contents;
     int32_t variant = -1;
+    bool selects_intel = false;
     while (text.length) {
         bool is_shown = variant < 0 || variant == template->is_intel;
         Text plain = take_until(&text, '$');
-        put_text(out, is_shown ? plain : TEXT(""));
+        selects_intel |= is_shown && put_user_assembly(out, plain);
         if (text.length == 0)
-            return;
+            break;
         Text field = take_field(&text);
         if (text_is(field, "(") || text_is(field, ")"))
             variant = text_is(field, "(") ? 0 : -1;
@@ -146,6 +148,7 @@ static void put_template(const Template *template, Text text)
             refuse(template->compilation, template->inst->origin, "the operand '${" TEXT_FORMAT "}' in inline assembly",
                    TEXT_ARGUMENT(field));
     }
+    return selects_intel;
 }
 
 /* The line that starts with `#` tells the assembler what to call this text in its messages. */
@@ -161,6 +164,6 @@ void print_assembly(Compilation *compilation, const MBlock *block, const MInst *
     for (size_t i = 0; i < name.length; i++)
         put_char(&code->contents, isalnum((unsigned char)name.bytes[i]) ? name.bytes[i] : '_');
     put_string(&code->contents, ">\"\n\t");
-    put_template(&template, text);
-    put_string(&code->contents, template.is_intel ? "\n\t.att_syntax\n" : "\n");
+    bool ends_in_intel = put_template(&template, text) || template.is_intel;
+    put_string(&code->contents, ends_in_intel ? END_OF_INTEL_SYNTAX "\n" : "\n");
 }

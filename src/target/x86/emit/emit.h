@@ -19,6 +19,11 @@ void put_register_name(Register reg, uint32_t size, Buffer *out);
 void put_symbol_and_offset(Fragment *code, Reference reference, SymbolAccess access, int64_t offset);
 const char *condition_name(ConditionCode condition);
 
+/* Assembly that the user wrote, so that GNU's assembler reads it as LLVM's does. Returns whether it selects Intel's
+ * syntax, which must then be ended. */
+bool put_user_assembly(Buffer *out, Text assembly);
+#define END_OF_INTEL_SYNTAX "\n\t.att_syntax"
+
 /* For Backend. */
 void x86_dump_inst(const Compilation *compilation, const MInst *inst, Buffer *out);
 void x86_dump_register(Register first, uint32_t units, Buffer *out);

@@ -25,6 +25,12 @@ static void add_hardening_notes(Object *object)
     add_fragment(object, get_section(object, stack), new_fragment(object, 0), 0);
 }
 
+static void put_module_assembly(Buffer *out, Text assembly)
+{
+    if (put_user_assembly(out, assembly))
+        put_string(out, END_OF_INTEL_SYNTAX);
+}
+
 static const DebugFormat debug_format = {dwarf_register, frame_address, R_X86_64_DTPOFF64};
 
 const ObjectFormat x86_object_format = {
@@ -39,5 +45,6 @@ const ObjectFormat x86_object_format = {
     .first_frame_steps = {"\x0c\x07\x08\x90\x01", 5}, /* The frame is at rsp + 8, and rip just below it. */
     .assembler_command = (const char *const[]){"as", "--64", "--keep-locals", "-mx86-used-note=no", NULL},
     .debug = &debug_format,
+    .put_module_assembly = put_module_assembly,
     .finish = add_hardening_notes,
 };

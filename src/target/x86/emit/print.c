@@ -2,6 +2,7 @@
 #include "codegen/dump.h"
 #include "target/x86/emit/arrange.h"
 #include "target/x86/emit/emit.h"
+#include <ctype.h>
 
 const char *condition_name(ConditionCode condition)
 {
@@ -150,6 +151,27 @@ void x86_print(const MInst *inst, bool has_avx, Fragment *code)
             put_register(arranged.registers[shape->fields[i]], register_size(inst, &arranged, shape->kinds[i]), out);
     }
     put_char(out, '\n');
+}
+
+/* LLVM takes a bare .intel_syntax to mean `noprefix`. GNU's assembler would read `rax` as a symbol. */
+bool put_user_assembly(Buffer *out, Text assembly)
+{
+    const Text directive = TEXT(".intel_syntax");
+    bool selects_intel = false;
+    for (const char *found; (found = memmem(assembly.bytes, assembly.length, directive.bytes, directive.length));) {
+        size_t end = (size_t)(found - assembly.bytes) + directive.length;
+        put_text(out, (Text){assembly.bytes, end});
+        assembly = text_after(assembly, end);
+        while (assembly.length && isblank((unsigned char)assembly.bytes[0])) {
+            put_char(out, assembly.bytes[0]);
+            assembly = text_after(assembly, 1);
+        }
+        if (assembly.length == 0 || strchr("\r\n;#", assembly.bytes[0]))
+            put_string(out, " noprefix");
+        selects_intel = true;
+    }
+    put_text(out, assembly);
+    return selects_intel;
 }
 
 /* ---- For dumps ---- */
