@@ -143,7 +143,7 @@ static bool put_template(const Template *template, Text text)
         else if (text_is(field, "|") && variant >= 0)
             variant++;
         else if (is_shown && is_one_of(field, "$ |"))
-            put_text(out, field);
+            put_text(out, template->is_intel && text_is(field, "$") ? TEXT("") : field);
         else if (is_shown && !put_field(template, field))
             refuse(template->compilation, template->inst->origin, "the operand '${" TEXT_FORMAT "}' in inline assembly",
                    TEXT_ARGUMENT(field));
