@@ -141,6 +141,12 @@ static void put_loose_symbol(Printer *printer, SymbolId id)
 
 /* ---- Fragments ---- */
 
+/* GNU's assembler settles a jump to such a symbol by itself, unless it is told to go through the PLT. */
+static bool may_be_preempted(const Object *object, const Symbol *symbol)
+{
+    return object->has_local_aliases && symbol->binding == STB_GLOBAL && !symbol->visibility && !symbol->binds_locally;
+}
+
 static void put_with_names(Printer *printer, const Fragment *assembly)
 {
     Object *object = printer->object;
@@ -151,11 +157,12 @@ static void put_with_names(Printer *printer, const Fragment *assembly)
         done = fixup->offset;
         SymbolId symbol = fixup->target.index;
         bool is_plain = done == text.length || text.bytes[done] != '@';
+        const char *suffix = fixup->is_through_plt && may_be_preempted(object, symbol_at(object, symbol)) ? "@PLT" : "";
         put_symbol(printer, "",
                    symbol_at(object, symbol)->binds_locally && is_plain && object->is_all_assembly
                        ? local_alias(object, symbol)
                        : symbol,
-                   "");
+                   suffix);
     }
     put_text(&printer->out, text_after(text, done));
 }

@@ -133,6 +133,8 @@ void x86_print(const MInst *inst, bool has_avx, Fragment *code)
     if (arranged.shape == SHAPE_RELATIVE) {
         put_char(out, '\t');
         put_symbol_and_offset(code, inst->reference, ACCESS_DIRECT, inst->displacement);
+        if (inst->opcode == X86_JMP && inst->reference.kind)
+            vec_last(&code->fixups).is_through_plt = true;
     } else if (arranged.immediate_size) {
         put_string(out, separator);
         put_immediate(inst, &arranged, code);
