@@ -225,8 +225,7 @@ void compile_module(Module *module, const Backend *backend, const CodegenOptions
                     Sink output, Sink report, StepObserver observer)
 {
     Driver driver = {backend, *options, output, report, observer, .workspace_count = pool_size(pool)};
-    driver.options.writes_assembly |=
-        backend->format->assembler_command && needs_whole_module(module->inline_assembly, backend->format);
+    driver.options.writes_assembly |= backend->format->assembler_command && needs_whole_module(module, backend->format);
     driver.object =
         (Object){backend->format, options, module, &driver.arena, .is_all_assembly = driver.options.writes_assembly};
 

@@ -283,12 +283,25 @@ void assemble_fragments(Object *object)
     object->is_all_assembly = false;
 }
 
-/* Directives that give a symbol a second name need its definition beside them. */
-bool needs_whole_module(Text assembly, const ObjectFormat *format)
+static bool mentions(Text assembly, const char *word)
 {
-    static const char *const directives[] = {".set", ".equ", ".symver", ".weakref", "="};
-    for (size_t i = 0; assembly.length && i < COUNT_OF(directives); i++)
-        if (memmem(assembly.bytes, assembly.length, directives[i], strlen(directives[i])))
-            return has_statements(assembly, format->comment);
-    return false;
+    return assembly.length && memmem(assembly.bytes, assembly.length, word, strlen(word));
+}
+
+static bool has_naming_directive(Text assembly)
+{
+    return mentions(assembly, ".set") || mentions(assembly, ".equ") || mentions(assembly, ".symver") ||
+           mentions(assembly, ".weakref");
+}
+
+/* Directives that give a symbol a second name need its definition beside them. */
+bool needs_whole_module(const Module *module, const ObjectFormat *format)
+{
+    for (uint32_t index = 1; index < interner_count(&module->constants); index++) {
+        const Constant *constant = constant_at(module, index | CONSTANT_TAG);
+        if (constant->kind == CONSTANT_INLINE_ASM && has_naming_directive(string_text(module, constant->assembly)))
+            return true;
+    }
+    Text own = module->inline_assembly;
+    return (has_naming_directive(own) || mentions(own, "=")) && has_statements(own, format->comment);
 }

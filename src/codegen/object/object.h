@@ -176,8 +176,8 @@ void add_frame_descriptions(Object *object);
 /* Sends the fragments of assembly to the system's assembler, all at once, and puts what it makes in their place. */
 void assemble_fragments(Object *object);
 
-/* Whether all of a module must go to the assembler, given its own assembly. */
-bool needs_whole_module(Text assembly, const ObjectFormat *format);
+/* Whether all of a module must go to the assembler, given the assembly in it. */
+bool needs_whole_module(const Module *module, const ObjectFormat *format);
 
 /* A relocatable object. */
 void write_elf(Object *object, Sink sink);
