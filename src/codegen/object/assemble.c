@@ -201,7 +201,7 @@ static SymbolId import_symbol(Import *import, uint32_t index)
         symbol->binding = STB_WEAK;
     if (entry->st_other)
         symbol->visibility = entry->st_other;
-    if (symbol->type == STT_NOTYPE)
+    if (symbol->type == STT_NOTYPE || type == STT_GNU_IFUNC)
         symbol->type = type;
     return id;
 }
@@ -239,10 +239,9 @@ static void import_relocations(Import *import, const Elf64_Shdr *header)
             *symbol = temporary_symbol(object);
             symbol_at(object, *symbol)->is_absolute = true;
         }
-        if (ELF64_R_TYPE(entry->r_info) != 0)
-            vec_push(object->arena, &import->fragments[header->sh_info].fixups,
-                     (Fixup){(uint32_t)entry->r_offset, (uint16_t)ELF64_R_TYPE(entry->r_info),
-                             .target = symbol_reference(*symbol), .addend = entry->r_addend});
+        vec_push(object->arena, &import->fragments[header->sh_info].fixups,
+                 (Fixup){(uint32_t)entry->r_offset, (uint16_t)ELF64_R_TYPE(entry->r_info),
+                         .target = symbol_reference(*symbol), .addend = entry->r_addend});
     }
 }
 

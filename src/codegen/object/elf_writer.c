@@ -82,6 +82,8 @@ static bool is_fixed_in_section(const Object *object, const Symbol *symbol, Plac
 
 static uint16_t relocation_type(Object *object, const Fixup *fixup)
 {
+    if (fixup->size == 0) /* Its type may be 0, which only keeps the target from being collected. */
+        return fixup->type;
     const ObjectFormat *format = object->format;
     const uint16_t *types = fixup->is_relative ? format->relative_types : format->absolute_types;
     uint16_t type = fixup->type             ? fixup->type
