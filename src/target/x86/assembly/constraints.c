@@ -106,11 +106,14 @@ static bool try_constant(const Reader *reader, AsmOperand *operand, Text code)
 {
     Module *module = reader->selector->module;
     char letter = text_is(code, "^Ws") ? 's' : code.bytes[0];
-    if (operand->constraint.is_indirect || !is_constant(operand->argument))
-        return false;
+    const Function *function = reader->selector->function;
     Value value = operand->argument;
+    if (opcode_of(function, value) == OP_PTRTOINT) /* Legalization has made an instruction of the constant. */
+        value = operands_of(function, value).items[0];
+    if (operand->constraint.is_indirect || !is_constant(value))
+        return false;
     int64_t offset = 0;
-    if (is_pointer_type(module, operand->type)) {
+    if (is_pointer_type(module, type_of(function, value))) {
         ConstantAddress address = split_constant_address(module, value);
         value = address.base;
         offset = address.offset;
