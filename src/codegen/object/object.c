@@ -1,5 +1,6 @@
 /* The tables of an object: its sections, its symbols, and the fragments that define them. */
 #include "codegen/object/object.h"
+#include <ctype.h>
 
 /* ---- Sections ---- */
 
@@ -62,12 +63,27 @@ static bool is_verbatim(Text name)
     return name.length > 1 && name.bytes[0] == '\1';
 }
 
+/* Whether a private global of this name would clash with a label that the back end makes. It then goes unnamed. */
+static bool is_like_label(Text name)
+{
+    static const char *const stems[] = {"BB", "at", "hone", "table", "sites", "actions"};
+    for (size_t i = 0; i < COUNT_OF(stems); i++) {
+        Text stem = text_from(stems[i]);
+        if (name.length > stem.length && text_starts_with(name, stem) &&
+            isdigit((unsigned char)name.bytes[stem.length]))
+            return true;
+    }
+    return false;
+}
+
 static const Global *global_with_symbol(const Module *module, Text name)
 {
     const Global *global = find_global(module, name);
     if (global && global->linkage != LINKAGE_PRIVATE && !is_verbatim(name))
         return global;
-    global = text_starts_with(name, TEXT(".L")) ? find_global(module, text_after(name, 2)) : NULL;
+    global = text_starts_with(name, TEXT(".L")) && !is_like_label(text_after(name, 2))
+                 ? find_global(module, text_after(name, 2))
+                 : NULL;
     return global && global->linkage == LINKAGE_PRIVATE ? global : NULL;
 }
 
@@ -129,6 +145,8 @@ static SymbolId new_symbol_for_global(Object *object, const Global *global)
     if (is_verbatim(name))
         return named_symbol(object, text_after(name, 1));
     bool is_private = global->linkage == LINKAGE_PRIVATE;
+    if (is_private && is_like_label(name))
+        return temporary_symbol(object);
     if (name.length == 0 && !is_private)
         return named_symbol(object, arena_format(object->arena, "__unnamed_%u", ++object->unnamed_count));
     return new_symbol(object, (Symbol){.name = name, .is_temporary = is_private, .lacks_prefix = is_private});
