@@ -162,16 +162,20 @@ void store_piece(Legalizer *legalizer, Value model, Value value, uint64_t offset
 
 /* ---- The runtime ---- */
 
-/* The module may have the name already, at any type. The linker will take that for the function. */
-static const Global *runtime_symbol(Module *module, Text name, TypeId type)
+/* The module may have the name already, at any type. The linker will take that for the function, unless it is private.
+ * Then the name is given in its verbatim form, which is the same symbol. */
+static const Global *runtime_symbol(Legalizer *legalizer, Text name, TypeId type)
 {
+    Module *module = legalizer->module;
     const Global *symbol = declare_function(module, name, type, 0);
-    if (symbol)
+    if (!symbol) {
+        lock_acquire(&module->lock);
+        symbol = find_global(module, name);
+        lock_release(&module->lock);
+    }
+    if (symbol->linkage != LINKAGE_PRIVATE || name.bytes[0] == '\1')
         return symbol;
-    lock_acquire(&module->lock);
-    symbol = find_global(module, name);
-    lock_release(&module->lock);
-    return symbol;
+    return runtime_symbol(legalizer, arena_format(legalizer->scratch, "\1" TEXT_FORMAT, TEXT_ARGUMENT(name)), type);
 }
 
 Value call_runtime(Legalizer *legalizer, const char *name, TypeId result, IdSpan arguments)
@@ -186,7 +190,7 @@ Value call_runtime(Legalizer *legalizer, const char *name, TypeId result, IdSpan
         parameters[i] = value_type(legalizer, operands[i]);
     }
     TypeId type = function_type(module, result, (IdSpan){parameters, arguments.count}, false);
-    operands[arguments.count] = runtime_symbol(module, text_from(name), type)->value;
+    operands[arguments.count] = runtime_symbol(legalizer, text_from(name), type)->value;
     Inst shape = {
         .opcode = OP_CALL, .type = result, .signature = intern_signature(module, (Signature){.type = type}, NULL)};
     return build(&legalizer->builder, shape, (IdSpan){operands, arguments.count + 1}, NO_IDS);

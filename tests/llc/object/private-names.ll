@@ -9,10 +9,13 @@
 @hone4 = private global double 0.0
 @hone5 = private global double 0.0
 
+; frem calls the library's function of this name.
+@fmod = private constant [5 x i8] c"fmod\00"
+
 define i32 @main() {
   call void asm sideeffect "nop", ""()
   %seven = load volatile double, ptr @BB0_1
-  %result = fsub double %seven, 4.0
+  %result = frem double %seven, 4.0
   %is_wrong = fcmp une double %result, 3.0
   %status = zext i1 %is_wrong to i32
   ret i32 %status
