@@ -27,7 +27,9 @@ typedef struct CompiledFunction {
     bool has_frame_description;
     Buffer frame_description; /* For bytes: DWARF call frame instructions. */
 
-    Fragment prefix;      /* Bytes that come just before the entry. It starts as the function's prefix data. */
+    Fragment prefix; /* Bytes that come just before the entry. It starts as the function's prefix data. */
+    bool needs_executable_stack;
+
     bool is_patchable;    /* As "patchable-function-entry" asks... */
     int32_t patch_offset; /* ...and where the room for the patch starts, from the entry. */
 

@@ -2,6 +2,7 @@
 #include "target/x86/legality.h"
 #include "analysis/known_bits.h"
 #include "codegen/legalize/legalizer.h"
+#include "codegen/object/compiled.h"
 #include "ir/number.h"
 #include "target/x86/calls.h"
 #include "target/x86/vector.h"
@@ -117,6 +118,7 @@ static Value write_trampoline(Legalizer *legalizer, Value call)
         int_constant(module, I16_TYPE, 0xba49), input(legalizer, call, 2),
         int_constant(module, I16_TYPE, 0xff49), int_constant(module, I8_TYPE, 0xe3),
     };
+    legalizer->compilation->compiled->needs_executable_stack = true;
     uint64_t offset = 0;
     for (size_t i = 0; i < COUNT_OF(pieces); offset += store_size(module, value_type(legalizer, pieces[i++]))) {
         Value place = build_byte_offset(&legalizer->builder, 0, input(legalizer, call, 0), (int64_t)offset);

@@ -22,6 +22,8 @@ static void add_hardening_notes(Object *object)
 
     /* Without this, linkers make the stack executable. */
     Section stack = {TEXT(".note.GNU-stack"), .type = SHT_PROGBITS};
+    for_each (compiled, &object->functions)
+        stack.flags |= compiled->needs_executable_stack ? SHF_EXECINSTR : 0;
     add_fragment(object, get_section(object, stack), new_fragment(object, 0), 0);
 }
 
