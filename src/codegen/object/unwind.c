@@ -2,6 +2,7 @@
  * pointer in them is relative, and goes through a private word if it may leave the object, so that one form serves
  * programs and shared libraries alike. */
 #include "codegen/object/object.h"
+#include "support/words.h"
 
 enum {
     ENCODING_ULEB = 0x01,
@@ -30,12 +31,18 @@ uint32_t exception_type_id(Compilation *compilation, Value type_info)
     return *id;
 }
 
-/* Without one, unwinding passes through the function, which is all that it needs unless it has landing pads. */
+/* Without one, unwinding passes through the function. The usual personality routines would do the same unless it has
+ * landing pads; any other may want to see every frame. */
 bool has_exception_table(const Compilation *compilation)
 {
     const MFunction *machine = compilation->machine;
-    if (!named_global(compilation->module, compilation->function->global->personality))
+    Module *module = compilation->module;
+    Value personality = named_global(module, compilation->function->global->personality);
+    if (!personality)
         return false;
+    if (!is_one_of(global_name(module, as_global(module, personality)),
+                   "__gxx_personality_v0 __gcc_personality_v0 rust_eh_personality"))
+        return true;
     for_each (block, &machine->order)
         if (machine_block(machine, *block)->is_landing_pad)
             return true;
