@@ -120,6 +120,7 @@ static bool put_padded(Fragment *fragment, Module *module, Value value, uint64_t
 static bool put_packed_lanes(Fragment *fragment, Module *module, Value vector, const Type *type)
 {
     uint64_t width = type_bits(module, type->element);
+    store_zeros(fragment);
     size_t start = fragment->contents.length;
     put_zeros(&fragment->contents, (width * type->length + 7) / 8);
     for (uint64_t lane = 0; lane < type->length; lane++) {
@@ -156,6 +157,8 @@ static bool put_elements(Fragment *fragment, Module *module, Value value)
 static bool put_unpadded(Fragment *fragment, Module *module, Value value)
 {
     const Constant *constant = constant_at(module, value);
+    if (constant->kind == CONSTANT_SPLAT || constant->kind == CONSTANT_AGGREGATE)
+        return put_elements(fragment, module, value);
     store_zeros(fragment);
     switch (constant->kind) {
     case CONSTANT_INT:
@@ -164,8 +167,6 @@ static bool put_unpadded(Fragment *fragment, Module *module, Value value)
                  (Text){(const char *)constant_words(constant), store_size(module, constant->type)});
         return true;
     case CONSTANT_DATA: put_text(&fragment->contents, constant_data(constant)); return true;
-    case CONSTANT_SPLAT:
-    case CONSTANT_AGGREGATE: return put_elements(fragment, module, value);
     default: return put_expression(fragment, module, value, store_size(module, constant->type));
     }
 }

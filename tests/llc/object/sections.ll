@@ -14,6 +14,9 @@ $shared = comdat any
 @number = global i32 1
 ; CHECK-DAG: l O .bss {{0+}}400 zeros
 @zeros = internal global [256 x i32] zeroinitializer
+; Padding is undefined, at any depth.
+; CHECK-DAG: g O .bss {{0+}}c padded
+@padded = global { i32, { i32, i32 } } { i32 0, { i32, i32 } { i32 0, i32 undef } }
 ; CHECK-DAG: g O .rodata {{0+}}8 .hidden fixed
 @fixed = hidden constant i64 7
 ; The loader must write this one, so it cannot be read-only from the start.
