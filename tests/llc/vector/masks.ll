@@ -64,3 +64,18 @@ define void @masked_store(<4 x i32> %a, <4 x i32> %b, ptr %p) {
   call void @llvm.masked.store(<4 x i32> %a, ptr align 4 %p, <4 x i1> %greater)
   ret void
 }
+
+; An undefined condition still chooses whole lanes, so the garbage in its register cannot serve as a mask.
+; CHECK-LABEL: undefined_on_one_path:
+; CHECK:         pslld $31
+define <4 x i32> @undefined_on_one_path(i1 %compares, <4 x i32> %a, <4 x i32> %b) {
+entry:
+  br i1 %compares, label %compare, label %join
+compare:
+  %equal = icmp eq <4 x i32> %a, %b
+  br label %join
+join:
+  %mask = phi <4 x i1> [ undef, %entry ], [ %equal, %compare ]
+  %chosen = select <4 x i1> %mask, <4 x i32> %a, <4 x i32> %b
+  ret <4 x i32> %chosen
+}

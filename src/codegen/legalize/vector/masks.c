@@ -47,7 +47,9 @@ static Value spread_lowest_bit(Legalizer *legalizer, Value integers)
 static bool is_known_mask(const Function *function, Value booleans, Value phi)
 {
     Opcode opcode = opcode_of(function, booleans);
-    return booleans == phi || is_constant(booleans) || is_compare_opcode(opcode) || opcode == OP_PIECES;
+    if (is_constant(booleans)) /* An undef is whatever its register holds, but each lane must still be true or false. */
+        return !is_constant_kind(function->module, booleans, CONSTANT_UNDEF);
+    return booleans == phi || is_compare_opcode(opcode) || opcode == OP_PIECES;
 }
 
 /* Other compilers leave garbage above the lowest bit of each lane that they pass. A phi that only accumulates
