@@ -169,11 +169,12 @@ static void write_object(Driver *driver)
     add_functions(object);
     add_variables(object);
     add_frame_descriptions(object);
-    if (object->is_all_assembly)
+    bool is_all_assembly = object->is_all_assembly; /* Assembling changes it. */
+    if (is_all_assembly)
         add_debug_info(object);
     if (!object->options->writes_assembly)
         assemble_fragments(object);
-    if (!object->is_all_assembly)
+    if (!is_all_assembly)
         add_debug_info(object);
     finish_object(object);
     if (object->options->writes_assembly)
