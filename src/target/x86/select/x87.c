@@ -3,6 +3,7 @@
 #include "target/x86/calls.h"
 #include "target/x86/select/internal.h"
 #include "target/x86/select_float.h"
+#include "target/x86/vector/simd.h"
 
 /* With the other operand of a comparison, it stays within the stack's eight registers. */
 enum { TREE_DEPTH = 5 };
@@ -131,20 +132,6 @@ void emit_x87_compare(Selector *selector, Value left, Value right, bool is_signa
 }
 
 /* ---- Rounding ---- */
-
-static VReg updated(Selector *selector, uint16_t opcode, VReg source, int32_t immediate)
-{
-    VReg result = new_general(selector, 4);
-    emit_update(selector, opcode, 4, result, source, immediate);
-    return result;
-}
-
-static VReg combined(Selector *selector, uint16_t opcode, VReg left, VReg right)
-{
-    VReg result = new_general(selector, 4);
-    emit_binary(selector, opcode, 4, result, left, right);
-    return result;
-}
 
 /* `opcode` stores a control register. */
 static VReg read_control(Selector *selector, uint16_t opcode, Address place)

@@ -162,7 +162,7 @@ static VReg word_of_bytes(Simd simd, Vector base, const Value *bytes, uint32_t w
         high = updated(selector, X86_SHL, use_value(selector, bytes[1]), 8);
     if (bytes[0])
         low = high ? use_zero_extended(selector, bytes[0], 4) : use_value(selector, bytes[0]);
-    return low && high ? union_of(selector, high, low) : low ? low : high;
+    return low && high ? combined(selector, X86_OR, high, low) : low ? low : high;
 }
 
 static Vector insert_bytes_as_words(Simd simd, Shape shape, Vector base, const Value *scalars)

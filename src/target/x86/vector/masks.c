@@ -240,7 +240,7 @@ static VReg read_signs(Simd simd, Shape shape, Vector lanes)
     if (has_integer_forms(simd))
         return move_signs(simd, X86_PMOVMSKB, lanes);
     VReg high = updated(simd.selector, X86_SHL, move_signs(xmm, X86_PMOVMSKB, upper_half(simd, lanes)), 16);
-    return union_of(simd.selector, high, move_signs(xmm, X86_PMOVMSKB, lanes));
+    return combined(simd.selector, X86_OR, high, move_signs(xmm, X86_PMOVMSKB, lanes));
 }
 
 VReg select_sign_bits(Selector *selector, Value inst)

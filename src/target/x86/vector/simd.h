@@ -84,10 +84,10 @@ static inline VReg updated(Selector *selector, uint16_t opcode, VReg source, uin
     return result;
 }
 
-static inline VReg union_of(Selector *selector, VReg left, VReg right)
+static inline VReg combined(Selector *selector, uint16_t opcode, VReg left, VReg right)
 {
     VReg result = new_general(selector, 4);
-    emit_binary(selector, X86_OR, 4, result, left, right);
+    emit_binary(selector, opcode, 4, result, left, right);
     return result;
 }
 
