@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Compile real GPU kernels with `hone llc` and with `llc`: what does each cost, and how large and hungry is its code?
 
-Both get the IR that `opt -O2` makes. Times are CPU seconds of the whole process. Nothing is run: gpu_kernels.py does that.
+Both get the IR that `opt -O2` makes. Times are CPU seconds of the whole process.
+Nothing is run: gpu_kernels.py does that.
 """
 
 import argparse
@@ -34,7 +35,9 @@ def waves_that_fit(cpu: str, vgprs: int, sgprs: int) -> int:
 def count_instructions(obj: Path) -> int:
     """Without the padding between functions."""
     listing = must([LLVM / "llvm-objdump", "-d", obj]).out
-    return len(re.findall(r"^\t\w", re.sub(r"(^\ts_nop .*\n)+(?!\t)(?=\n|\Z)", "", listing, flags=re.MULTILINE), re.MULTILINE))
+    return len(
+        re.findall(r"^\t\w", re.sub(r"(^\ts_nop .*\n)+(?!\t)(?=\n|\Z)", "", listing, flags=re.MULTILINE), re.MULTILINE)
+    )
 
 
 def measure(tool: Command, module: Path, cpu: str, obj: Path) -> Cost:
@@ -61,13 +64,17 @@ def main() -> None:
         for module in modules:
             try:
                 source, obj = optimized(module, args.cpu), Path(scratch) / "kernel.o"
-                ours, theirs = (measure(tool, source, args.cpu, obj) for tool in ([HONE, "llc"], [LLVM / "llc"]))
+                ours = measure([HONE, "llc"], source, args.cpu, obj)
+                theirs = measure([LLVM / "llc"], source, args.cpu, obj)
             except Failed as error:
                 print(f"{module.stem:48} FAILED: {error}", flush=True)
                 continue
             rows.append((ours, theirs))
             cells = [f"{1000 * ours.seconds:.1f}/{1000 * theirs.seconds:.0f}"]
-            cells += [f"{getattr(ours, name)}/{getattr(theirs, name)}" for name in ("instructions", "vgprs", "waves", "scratch")]
+            cells += [
+                f"{getattr(ours, name)}/{getattr(theirs, name)}"
+                for name in ("instructions", "vgprs", "waves", "scratch")
+            ]
             print(f"{module.stem:48}", *(f"{cell:>15}" for cell in cells), flush=True)
     if not rows:
         finish(False, "no kernel compiled")

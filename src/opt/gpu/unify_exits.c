@@ -43,7 +43,8 @@ bool run_unify_loop_exits(Pass *pass)
     Function *function = pass->function;
     if (get_loops(pass->analyses)->count == 1)
         return false;
-    bool changed = remove_unreached_blocks(pass) | close_loops(pass);
+    bool changed = remove_unreached_blocks(pass);
+    changed |= close_loops(pass);
     if (find_unclosed_value(pass))
         return changed;
     Unifier unifier = start_unifying(pass, false);

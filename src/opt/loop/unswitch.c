@@ -3,6 +3,7 @@
 #include "opt/loop/unswitch.h"
 #include "analysis/effects.h"
 #include "analysis/target.h"
+#include "analysis/uniformity.h"
 #include "ir/branch_weights.h"
 #include "ir/cfg.h"
 #include "ir/match.h"
@@ -229,7 +230,9 @@ static LoopChange unswitch(LoopVisit *loop)
 bool run_loop_unswitch(Pass *pass)
 {
     Unswitching options = {
-        .hoists = pass_setting(pass, "trivial", 1),
+        .hoists = pass_setting(pass, "trivial", 1) &&
+                  !(pass->module->target->has_divergent_branches &&
+                    compute_uniformity(pass->analyses, pass->scratch).has_divergent_branch),
         .copies = (pass_setting(pass, "nontrivial", 0) || pass_setting(pass, "enable-nontrivial-unswitch", 0)) &&
                   size_priority(pass) == 0 && !pass->module->target->has_divergent_branches,
         .budget = BASE_COPY_BUDGET + pass->function->inst_count / 2,

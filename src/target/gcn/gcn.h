@@ -44,7 +44,8 @@ typedef struct {
     Map local_addresses;        /* From a variable in LDS to its address + 1. */
 
     Uniformity uniformity;
-    Bank *banks; /* By Value. */
+    Bank *banks;        /* By Value. */
+    BitSet overwriters; /* The instructions that may write what a scalar load has read. */
 
     /* From selection on. */
     VReg inputs[INPUT_COUNT], return_address, undefined_word;

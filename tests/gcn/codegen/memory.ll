@@ -40,6 +40,19 @@ define amdgpu_kernel void @scalar_until_written(ptr addrspace(1) %p, ptr addrspa
   ret void
 }
 
+; The store does not need the loaded value, but must not overtake the load.
+; CHECK-LABEL: {{^}}read_before_written:
+; CHECK:         s_load_dword s
+; CHECK:         s_waitcnt lgkmcnt(0)
+; CHECK-NOT:     s_load
+; CHECK:         global_store_short
+define amdgpu_kernel void @read_before_written(ptr addrspace(1) %p, ptr addrspace(1) %q) {
+  %a = load i32, ptr addrspace(1) %p
+  store i16 1, ptr addrspace(1) %q
+  store i32 %a, ptr addrspace(3) @tile
+  ret void
+}
+
 ; CHECK-LABEL: {{^}}pairs:
 ; CHECK:         ds_read2_b32 {{.*}} offset1:16
 ; USAGE:       pairs: {{[0-9]+}} VGPRs, {{[0-9]+}} SGPRs, 0 bytes of scratch, 1024 bytes of LDS, 10 waves per SIMD

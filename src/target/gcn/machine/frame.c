@@ -135,7 +135,7 @@ static void move_preserved_registers(Expander *expander, bool stores)
 {
     const GcnState *state = expander->state;
     uint32_t lane = state->first_saved_lane, word = state->incoming_bytes / 4 + state->lane_registers.count;
-    for (Register reg = 0; reg < REGISTER_COUNT; reg++) {
+    for (uint32_t reg = 0; reg < REGISTER_COUNT; reg++) {
         if (!has_register(&expander->machine->written, reg) || !is_preserved_by_calls(reg))
             continue;
         if (reg >= GCN_VGPR)

@@ -87,7 +87,7 @@ void gcn_allocate_vgprs(Compilation *compilation)
 {
     GcnState *state = gcn_state(compilation);
     MFunction *machine = compilation->machine;
-    for (Register reg = 0; reg < REGISTER_COUNT && (state->has_calls || !state->program.is_entry); reg++)
+    for (uint32_t reg = 0; reg < REGISTER_COUNT && (state->has_calls || !state->program.is_entry); reg++)
         if (is_preserved_by_calls(reg))
             add_register(&machine->preserved, reg);
     uint32_t demand =
@@ -134,7 +134,7 @@ static bool is_free_for_lanes(const Compilation *compilation, Register reg)
 static bool may_run_out_of_lanes(const Compilation *compilation, uint32_t demand)
 {
     int64_t lanes = 0;
-    for (Register reg = GCN_VGPR; reg < GCN_VGPR + gcn_state(compilation)->vgpr_limit; reg++)
+    for (uint32_t reg = GCN_VGPR; reg < GCN_VGPR + gcn_state(compilation)->vgpr_limit; reg++)
         lanes += GCN_LANES * is_free_for_lanes(compilation, reg);
     for_each (value, &compilation->machine->vregs)
         lanes -= value->class == SGPRS ? value->units : 0;
@@ -183,7 +183,7 @@ static void choose_lane_registers(Compilation *compilation, uint32_t lanes)
 {
     GcnState *state = gcn_state(compilation);
     IdVec *holders = &state->lane_registers;
-    for (Register reg = GCN_VGPR; reg < GCN_VGPR + state->vgpr_limit && GCN_LANES * holders->count < lanes; reg++)
+    for (uint32_t reg = GCN_VGPR; reg < GCN_VGPR + state->vgpr_limit && GCN_LANES * holders->count < lanes; reg++)
         if (is_free_for_lanes(compilation, reg))
             vec_push(compilation->arena, holders, reg);
     state->lanes_in_registers = lanes;
@@ -251,7 +251,7 @@ void gcn_lay_out_frame(Compilation *compilation)
             lanes += (uint32_t)(object->size + 3) / 4;
         }
     state->first_saved_lane = lanes;
-    for (Register reg = 0; reg < REGISTER_COUNT && !state->program.is_entry; reg++)
+    for (uint32_t reg = 0; reg < REGISTER_COUNT && !state->program.is_entry; reg++)
         *(reg >= GCN_VGPR ? &saved_vgprs : &lanes) +=
             has_register(&machine->written, reg) && is_preserved_by_calls(reg);
     choose_lane_registers(compilation, lanes);

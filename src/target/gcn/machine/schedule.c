@@ -7,7 +7,7 @@
 
 enum { HOISTING_WINDOW = 80, MOST_CARRIED = 10, LOOPS_CLIMBED = 16 };
 
-enum { IN_LOCAL = 1, IN_GLOBAL = 2, IN_PRIVATE = 4, IN_ANY = 7, MEMORY_KINDS = 3 };
+enum { IN_LOCAL = 1, IN_GLOBAL = 2, IN_PRIVATE = 4, IN_SCALAR = 8, IN_ANY = 15, MEMORY_KINDS = 4 };
 
 typedef struct {
     uint32_t first_place, last_place; /* It is live at the end of the blocks from the first to before the last. */
@@ -135,7 +135,7 @@ static uint32_t memory_touched(const MInst *inst)
     if (!inst_has(inst, GCN_LOADS | GCN_STORES) || inst->condition)
         return is_free_of_effects(inst) ? 0 : IN_ANY;
     switch (info_of(inst)->format) {
-    case GCN_SMEM: return 0;
+    case GCN_SMEM: return IN_SCALAR;
     case GCN_DS: return IN_LOCAL;
     case GCN_GLOBAL: return IN_GLOBAL;
     case GCN_FLAT: return IN_ANY;
@@ -189,7 +189,7 @@ static Node *make_nodes(Scheduler *scheduler)
             if (is_def(*operand))
                 scheduler->values[operand->value].index = index + 1;
         }
-    uint32_t next_change[MEMORY_KINDS] = {scheduler->count, scheduler->count, scheduler->count};
+    uint32_t next_change[MEMORY_KINDS] = {scheduler->count, scheduler->count, scheduler->count, scheduler->count};
     for (uint32_t index = scheduler->count; index-- > 0;) {
         uint32_t touched = memory_touched(&scheduler->insts[index]), changed = memory_changed(&scheduler->insts[index]);
         nodes[index].obstacle = scheduler->count;

@@ -51,7 +51,7 @@ static void list_writers(Chooser *chooser)
     }
 }
 
-/* The scalar cache does not see the kernel's own stores. */
+/* The scalar cache does not see the kernel's earlier stores. Later ones must wait until the load is done. */
 static bool is_unwritten(Chooser *chooser, Value load)
 {
     Function *function = chooser->function;
@@ -66,13 +66,19 @@ static bool is_unwritten(Chooser *chooser, Value load)
     uint32_t questions_left = work_limit(function->module, MAX_WRITERS_ASKED);
     /* Another wave's store is at another address, so only the objects can be compared. */
     location.size = SIZE_WHOLE_OBJECT;
+    bool is_later = false;
     for_each (writer, &chooser->writers) {
         if (writer->place > chooser->places[block] ||
             (block_of(function, writer->inst) == block && loop_of(chooser->forest, block) == NO_LOOP &&
              comes_before(function, load, writer->inst)))
-            break;
-        if (questions_left-- == 0 || may_modify(&chooser->aliases, writer->inst, location))
+            is_later = true;
+        if (questions_left-- == 0)
             return false;
+        if (!may_modify(&chooser->aliases, writer->inst, location))
+            continue;
+        if (!is_later)
+            return false;
+        bitset_add(&gcn_state(chooser->compilation)->overwriters, writer->inst);
     }
     return true;
 }
@@ -164,6 +170,7 @@ void gcn_assign_banks(Compilation *compilation)
     Function *function = compilation->function;
     GcnState *state = gcn_state(compilation);
     state->banks = arena_zeroed(compilation->arena, function->value_count, sizeof(Bank));
+    state->overwriters = bitset_new(compilation->arena, function->value_count);
     Chooser chooser = {
         compilation,
         function,

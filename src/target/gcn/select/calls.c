@@ -156,7 +156,7 @@ static FrameObject byval_slot(const Selector *selector, AttributeSetId attribute
 static uint8_t call_clobbers(MFunction *machine)
 {
     RegisterSet clobbers = {0};
-    for (Register reg = 0; reg < REGISTER_COUNT; reg++)
+    for (uint32_t reg = 0; reg < REGISTER_COUNT; reg++)
         if ((reg < GCN_SGPR_COUNT || reg >= GCN_VGPR) && !is_preserved_by_calls(reg))
             add_register(&clobbers, reg);
     return intern_clobbers(machine, &clobbers);

@@ -158,6 +158,9 @@ static VReg select_frame_address(Selector *selector, uint32_t object)
 static void select_inst(Selector *selector, Value value)
 {
     const Inst *inst = inst_at(selector->function, value);
+    if (bitset_contains(&state_of(selector)->overwriters, value))
+        emit(selector, OP(S_WAITCNT), NULL, 0)->immediate =
+            gcn_wait_immediate((GcnCounts){GCN_MAX_VMCNT, GCN_MAX_EXPCNT, 0});
     if (is_packed_arithmetic(selector->compilation, value)) {
         gcn_select_packed(selector);
         return;
