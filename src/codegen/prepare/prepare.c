@@ -167,6 +167,7 @@ void prepare_control_flow(Compilation *compilation)
         if (preparer.optimizes && !preparer.prefers_size) {
             preparer.loops = get_loops(compilation->pass->analyses);
             preparer.critical_selects = find_critical_selects(function, preparer.loops, preparer.scratch);
+            recover_counters_after_loops(function, preparer.loops, get_dominators(compilation->pass->analyses));
         }
     }
 

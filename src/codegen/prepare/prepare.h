@@ -13,3 +13,6 @@ void prepare_control_flow(Compilation *compilation);
 
 /* The call that the return could be left to, as far as the IR goes; otherwise NO_VALUE. */
 Value tail_call_before(const Function *function, Value return_inst);
+
+/* Whether `next` is the scalar phi plus a number. */
+bool match_constant_step(const Function *function, Value next, Value phi, int64_t *amount);

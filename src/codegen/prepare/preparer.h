@@ -36,3 +36,6 @@ Value end_with_branch(Preparer *preparer, Builder *builder, BlockId block, Value
 
 /* For each phi of the block, moves the instruction that steps it past its other users. */
 void delay_steps(Function *function, BlockId block);
+
+/* Code after a loop that reads a counter gets it back from its next value, so that the loop need not keep both. */
+void recover_counters_after_loops(Function *function, const LoopForest *forest, const DominatorTree *dominators);

@@ -21,3 +21,24 @@ define ptr @sum_moves_away(ptr %p) {
   %next = getelementptr i8, ptr %p, i64 8
   ret ptr %next
 }
+
+; The old index is wanted only after the loop, and is worked out there.
+; CHECK-LABEL: index_of_zero:
+; CHECK:       .p2align
+; CHECK-NOT:   movq
+; CHECK-NOT:   lea
+; CHECK:       jne
+; CHECK:       {{decq|leaq -1}}
+define i64 @index_of_zero(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %index = phi i64 [0, %entry], [%next, %loop]
+  %place = getelementptr i8, ptr %p, i64 %index
+  %byte = load i8, ptr %place
+  %next = add nuw i64 %index, 1
+  %is_end = icmp eq i8 %byte, 0
+  br i1 %is_end, label %done, label %loop
+done:
+  ret i64 %index
+}

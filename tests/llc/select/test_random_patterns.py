@@ -263,9 +263,26 @@ class Writer:
         self.lines.append(f"  br i1 {again}, label %{label}, label %{label}.done")
         self.start(f"{label}.done")
 
+    def search(self, _):
+        """A loop whose test reads memory at its counter, which is used again afterwards."""
+        label, before = f"s{len(self.lines)}", self.block
+        end = self.emit("getelementptr i32, ptr %local, i64 9")
+        self.lines += [f"  store i32 7, ptr {end}", f"  br label %{label}"]
+        self.start(label)
+        index = self.emit(f"phi i64 [{self.random.randrange(9)}, %{before}], [%{label}.next, %{label}]")
+        found = self.emit(f"load i32, ptr {self.emit(f'getelementptr i32, ptr %local, i64 {index}')}")
+        self.lines.append(f"  %{label}.next = add nuw i64 {index}, 1")
+        self.lines.append(f"  br i1 {self.emit(f'icmp ugt i32 {found}, 99')}, label %{label}, label %{label}.done")
+        self.start(f"{label}.done")
+        self.values.append((64, index))
+
     def statements(self, depth):
         for _ in range(self.random.randrange(depth, 2 + depth)):
-            kind = self.random.choice((self.branch, self.loop, None, None)) if depth else None
+            kind = (
+                self.random.choice((self.branch, self.branch, self.loop, self.search, None, None, None))
+                if depth
+                else None
+            )
             kind(depth - 1) if kind else self.random.choice((self.store, self.store, self.store_bytes))()
 
     def function(self, seed):

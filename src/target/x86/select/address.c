@@ -1,5 +1,6 @@
 /* Addressing modes, and the arithmetic that `lea` does. A sum is first taken apart in terms of IR values, which commits
  * to nothing, so that a step that does not fit can be taken back. Only then are registers asked for. */
+#include "codegen/prepare/prepare.h"
 #include "ir/fold.h"
 #include "target/x86/calls.h"
 #include "target/x86/select/internal.h"
@@ -53,6 +54,21 @@ static bool is_increment(const Function *function, Value value)
     IdSpan inputs = operands_of(function, phi);
     inputs.count = (uint32_t)min_unsigned(inputs.count, INCREMENT_SEARCH_LIMIT);
     return span_contains(inputs, value);
+}
+
+Value stepped_counter(const Selector *selector, Value phi, int64_t *step)
+{
+    const Function *function = selector->function;
+    if (opcode_of(function, phi) != OP_PHI || opcode_of(function, selector->current) != OP_BR)
+        return NO_VALUE;
+    IdSpan inputs = operands_of(function, phi);
+    for (uint32_t i = 0; i < inputs.count && i < INCREMENT_SEARCH_LIMIT; i++) {
+        BlockId block = block_of(function, inputs.items[i]);
+        if ((block == selector->block || block == block_of(function, phi)) &&
+            match_constant_step(function, inputs.items[i], phi, step))
+            return inputs.items[i];
+    }
+    return NO_VALUE;
 }
 
 /* Adding a constant trades one live register for another. Other steps need two, so they are folded only nearby. */
@@ -193,6 +209,13 @@ static bool add_constant(Selector *selector, Sum *sum, Value value, int64_t scal
     return add_register_term(sum, address.base, 1);
 }
 
+static bool add_counter(Selector *selector, Sum *sum, Value phi, int64_t scale)
+{
+    int64_t step;
+    Value next = sum->is_access ? stepped_counter(selector, phi, &step) : NO_VALUE;
+    return next && add_displacement(sum, step, (int64_t)-(uint64_t)scale) && add_register_term(sum, next, scale);
+}
+
 /* May leave the sum spoiled if it fails. */
 static bool take_apart(Selector *selector, Sum *sum, Value value, int64_t scale, uint32_t depth)
 {
@@ -207,6 +230,7 @@ static bool take_apart(Selector *selector, Sum *sum, Value value, int64_t scale,
     case OP_ADD: return add_sum(selector, sum, value, scale, depth);
     case OP_SHL:
     case OP_MUL: return add_product(selector, sum, value, scale, depth);
+    case OP_PHI: return add_counter(selector, sum, value, scale);
     case OP_INTTOPTR: return add_term(selector, sum, operand_of(selector, value, 0), scale, depth);
     case OP_SEXT:
         return sum->size == 8 && is_foldable(selector, value) &&

@@ -162,22 +162,16 @@ static bool is_foldable_conjunction(const Selector *selector, Value value)
            (block_of(function, value) == selector->block || is_constant(operand(function, value, 1)));
 }
 
-/* A branch that asks whether a counter equals a number can ask of its next value, and so let the old one die. */
 static void compare_next_value(Selector *selector, Comparison *comparison)
 {
-    const Function *function = selector->function;
-    Recurrence counter;
-    uint64_t bound, step;
-    if (opcode_of(function, comparison->left) != OP_PHI || opcode_of(function, selector->current) != OP_BR ||
-        !is_equality_predicate(comparison->predicate) || !match_int(selector->module, comparison->right, &bound) ||
-        !match_recurrence(function, comparison->left, &counter) || opcode_of(function, counter.update) != OP_ADD ||
-        !match_int(selector->module, counter.step, &step))
+    uint64_t bound;
+    int64_t step;
+    Value next = stepped_counter(selector, comparison->left, &step);
+    if (!next || !is_equality_predicate(comparison->predicate) ||
+        !match_int(selector->module, comparison->right, &bound))
         return;
-    BlockId block = block_of(function, counter.update);
-    if (block != selector->block && block != block_of(function, comparison->left))
-        return;
-    comparison->left = counter.update;
-    comparison->right = int_constant(selector->module, type_of(function, counter.update), bound + step);
+    comparison->left = next;
+    comparison->right = int_constant(selector->module, type_of(selector->function, next), bound + (uint64_t)step);
 }
 
 static ConditionCode emit_integer_comparison(Selector *selector, Comparison comparison)

@@ -80,6 +80,9 @@ typedef struct {
 
 /* ---- address.c ---- */
 
+/* At a branch, a counter's next value if that is computed already; otherwise NO_VALUE. Using it lets the phi die. */
+Value stepped_counter(const Selector *selector, Value phi, int64_t *step);
+
 void emit_lea(Selector *selector, uint8_t size, VReg result, Address address);
 void select_gep(Selector *selector, Value gep);
 
