@@ -164,6 +164,8 @@ void print_assembly(Compilation *compilation, const MBlock *block, const MInst *
     for (size_t i = 0; i < name.length; i++)
         put_char(&code->contents, isalnum((unsigned char)name.bytes[i]) ? name.bytes[i] : '_');
     put_string(&code->contents, ">\"\n\t");
+    size_t start = code->contents.length;
     bool ends_in_intel = put_template(&template, text) || template.is_intel;
+    respell_comments(&code->contents, start);
     put_string(&code->contents, ends_in_intel ? END_OF_INTEL_SYNTAX "\n" : "\n");
 }

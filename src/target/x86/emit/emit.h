@@ -24,6 +24,9 @@ const char *condition_name(ConditionCode condition);
 bool put_user_assembly(Buffer *out, Text assembly);
 #define END_OF_INTEL_SYNTAX "\n\t.att_syntax"
 
+/* LLVM also takes `//` for the start of a comment. This respells those in `out`, from `start` on, in place. */
+void respell_comments(Buffer *out, size_t start);
+
 /* For Backend. */
 void x86_dump_inst(const Compilation *compilation, const MInst *inst, Buffer *out);
 void x86_dump_register(Register first, uint32_t units, Buffer *out);

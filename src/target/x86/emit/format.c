@@ -29,8 +29,10 @@ static void add_hardening_notes(Object *object)
 
 static void put_module_assembly(Buffer *out, Text assembly)
 {
+    size_t start = out->length;
     if (put_user_assembly(out, assembly))
         put_string(out, END_OF_INTEL_SYNTAX);
+    respell_comments(out, start);
 }
 
 static const DebugFormat debug_format = {dwarf_register, frame_address, R_X86_64_DTPOFF64};

@@ -176,6 +176,28 @@ bool put_user_assembly(Buffer *out, Text assembly)
     return selects_intel;
 }
 
+void respell_comments(Buffer *out, size_t start)
+{
+    const char *closer = NULL; /* Of the string or comment that is open. */
+    for (size_t at = start; at < out->length; at++) {
+        Text rest = text_after(buffer_text(out), at);
+        if (closer && text_starts_with(rest, text_from(closer))) {
+            at += strlen(closer) - 1;
+            closer = NULL;
+        } else if (closer) {
+            at += closer[0] == '"' && rest.bytes[0] == '\\';
+        } else if (text_starts_with(rest, TEXT("/*"))) {
+            closer = "*/";
+            at++;
+        } else if (rest.bytes[0] == '#' || text_starts_with(rest, TEXT("//"))) {
+            out->bytes[at] = '#';
+            closer = "\n";
+        } else if (rest.bytes[0] == '"') {
+            closer = "\"";
+        }
+    }
+}
+
 /* ---- For dumps ---- */
 
 void x86_dump_register(Register first, uint32_t units, Buffer *out)
