@@ -172,7 +172,7 @@ static bool try_named_register(const Reader *reader, AsmOperand *operand, Text c
         return place_in(operand, PLACED_ON_X87, code.bytes[0] == 'u');
     if (text_is(code, "^Yz") || text_is(code, "^Y0"))
         return place_in(operand, PLACED_IN_VECTOR, XMM0);
-    if (code.bytes[0] != '{')
+    if (code.bytes[0] != '{' || is_one_of(code, "{ah} {bh} {ch} {dh}")) /* A value is always in the low bits. */
         return false;
     Register reg = register_named(reader->selector->compilation->scratch, inside_braces(code));
     if (reg != NO_REGISTER)
