@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-int __cxa_atexit(void (*function)(void *), void *argument, void *owner); /* NOLINT(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
+int __cxa_at_quick_exit(void (*function)(void *), void *owner);
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner);
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 enum { PAGE_BYTES = 4096, LARGEST_IMAGE = INT32_MAX };
 
@@ -293,14 +297,35 @@ static void define_symbols(Loader *loader, Arena *scratch)
         append_to_perf_map(buffer_text(&perf_lines));
 }
 
+/* A function of the C library's static part, which only adds __dso_handle to the arguments of another. */
+typedef struct {
+    const char *name;
+    void *target;
+    uint8_t opening[5]; /* Up to the displacement of the handle. */
+} Registrar;
+
+static const Registrar *find_registrar(const char *name)
+{
+    static const Registrar registrars[] = {
+        {"atexit", (void *)__cxa_atexit, {0x31, 0xf6, 0x48, 0x8d, 0x15}},               /* xor esi, esi; lea rdx */
+        {"at_quick_exit", (void *)__cxa_at_quick_exit, {0x66, 0x90, 0x48, 0x8d, 0x35}}, /* nop; lea rsi */
+        {"pthread_atfork", (void *)__register_atfork, {0x66, 0x90, 0x48, 0x8d, 0x0d}},  /* nop; lea rcx */
+    };
+    for (size_t i = 0; i < COUNT_OF(registrars); i++)
+        if (strcmp(name, registrars[i].name) == 0)
+            return &registrars[i];
+    return NULL;
+}
+
 /* The first of these come from the C library's static part, or stand for the dynamic linker. */
 static SymbolPlace outside_place(const Loader *loader, const Elf64_Sym *symbol, const char *name)
 {
     const hone_code *code = loader->code;
     const Export *export = find_export(code->jit, name);
+    const Registrar *registrar = find_registrar(name);
     void *address = strcmp(name, "__dso_handle") == 0     ? code->memory
                     : strcmp(name, "__tls_get_addr") == 0 ? (void *)thread_address
-                    : strcmp(name, "atexit") == 0         ? (void *)__cxa_atexit
+                    : registrar                           ? registrar->target
                     : export                              ? NULL
                                                           : find_in_host(code->jit, name);
     if (!address && export)
@@ -313,16 +338,17 @@ static SymbolPlace outside_place(const Loader *loader, const Elf64_Sym *symbol, 
 static void fill_link(const Loader *loader, Link *link, SymbolPlace *place, const Elf64_Sym *symbol, const char *name)
 {
     static const uint8_t jump[] = {0xff, 0x25, 10, 0, 0, 0};
-    /* xor esi, esi; lea rdx, [__dso_handle]; jmp [address] */
-    static const uint8_t at_exit[] = {0x31, 0xf6, 0x48, 0x8d, 0x15, 0, 0, 0, 0, 0xff, 0x25, 1, 0, 0, 0};
+    static const uint8_t jump_after_handle[] = {0xff, 0x25, 1, 0, 0, 0};
+    const Registrar *registrar = symbol->st_shndx == SHN_UNDEF ? find_registrar(name) : NULL;
     if (place->thread_owner) {
         link->slot = (ThreadSlot){place->thread_owner, .offset = place->address};
     } else if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS) {
         link->slot = (ThreadSlot){NULL, .name = name};
-    } else if (symbol->st_shndx == SHN_UNDEF && strcmp(name, "atexit") == 0) {
+    } else if (registrar) {
         int32_t distance = (int32_t)(loader->code->memory - (char *)link->stub - 9);
-        memcpy(link->stub, at_exit, sizeof at_exit);
+        memcpy(link->stub, registrar->opening, sizeof registrar->opening);
         memcpy(link->stub + 5, &distance, sizeof distance);
+        memcpy(link->stub + 9, jump_after_handle, sizeof jump_after_handle);
         link->address = place->address;
         link->as_pointer = place->address = (uint64_t)link->stub;
     } else {
