@@ -2,8 +2,9 @@
 """Hunt for miscompiles: random modules through random pipelines, under the verifier and the validator.
 
 Each seed picks a source (the project's generator, llvm-stress or csmith), an -O level or an order of passes, and
-sometimes a tiny work limit. A csmith program must also print the same before and after. A failure is reduced with
-llvm-reduce and kept as a test that fails until the bug is fixed.
+sometimes a tiny work limit. A csmith program must also print the same before and after, and every result must get
+through the back end and its allocation checker. A failure is reduced with llvm-reduce and kept as a test that fails until
+the bug is fixed.
 """
 
 import argparse
@@ -27,7 +28,7 @@ TIME_LIMIT = 60
 def transforming_passes():
     listing = must([HONE, "opt", "--help"]).out.partition("\nPasses")[2]
     names = re.findall(r"^  ([a-z][\w-]+) ", listing, re.M)
-    return [name for name in names if name not in ("verify", "aa-eval", "internalize")]
+    return [name for name in names if name not in ("verify", "aa-eval", "internalize") and not name.startswith("dot-")]
 
 
 def choose_flags(chooser, passes):
@@ -67,8 +68,12 @@ def fault_of(module, flags):
         result = run([HONE, "opt", "--validate", "-verify-each", *flags, module, "-o", optimized.name], TIME_LIMIT)
         if result.code == 0:
             has_main = " @main(" in module.read_text("latin-1")
-            return "the output differs" if has_main and not prints_the_same(module, optimized.name) else ""
-    known = re.search(r"\S+ is refuted|invalid IR after \S+|Assertion `.*' failed", result.err)
+            if has_main and not prints_the_same(module, optimized.name):
+                return "the output differs"
+            result = run([HONE, "llc", "-verify-machineinstrs", "-filetype=null", optimized.name], TIME_LIMIT)
+            if result.code == 0 or "hone cannot compile" in result.err:
+                return ""
+    known = re.search(r"\S+ is refuted|invalid IR after \S+|wrong register allocation|Assertion `.*' failed", result.err)
     return known[0] if known else "time runs out" if result.code == -9 else f"hone exits with {result.code}"
 
 
@@ -80,7 +85,8 @@ def reduce(module, flags, fault, output, seconds):
     output.write_bytes(module.read_bytes())
     if seconds:  # llvm-reduce saves its progress, so stopping it early loses nothing.
         run([LLVM / "llvm-reduce", f"--test={test}", module, "-o", output], timeout=seconds)
-    header = f"; RUN: hone opt --validate -verify-each -disable-output {shlex.join(flags)} %s\n; Once, {fault}.\n"
+    steps = f"hone opt --validate -verify-each {shlex.join(flags)} %s | hone llc -verify-machineinstrs -filetype=null"
+    header = f"; RUN: {steps}\n; Once, {fault}.\n"
     output.write_text(header + output.read_text("latin-1"), "latin-1")
 
 
