@@ -90,6 +90,7 @@ typedef struct Target {
     /* Programs are small and all their code is hot, so -O2 does what -O3 does, and unrolls in full up to this size. */
     uint32_t hot_unroll_size;
 
-    uint32_t inline_bonus_percent;      /* What a call costs here beyond what it costs on a CPU. */
-    uint32_t private_array_unroll_size; /* How far to unroll a loop in full if that frees an array from the stack. */
+    uint32_t inline_bonus_percent;       /* What a call costs here beyond what it costs on a CPU. */
+    uint32_t private_array_inline_bonus; /* For a call that keeps an array of the caller on the stack. */
+    uint32_t private_array_unroll_size;  /* How far to unroll a loop in full if that frees an array from the stack. */
 } Target;

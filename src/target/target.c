@@ -82,6 +82,7 @@ static const Target gcn = {
     .constant_address_space = GPU_CONSTANT,
     .hot_unroll_size = 600,
     .inline_bonus_percent = 1000,
+    .private_array_inline_bonus = 20000,
     .private_array_unroll_size = 2700,
 };
 

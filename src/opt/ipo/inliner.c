@@ -1,4 +1,5 @@
 /* Chooses the calls to inline into one function. Its callees are finished, so their sizes are the true ones. */
+#include "analysis/pointers.h"
 #include "analysis/target.h"
 #include "ir/branch_weights.h"
 #include "ir/cfg.h"
@@ -42,6 +43,15 @@ typedef struct {
     bool changed;
 } Inliner;
 
+static bool passes_stack_object(const Function *caller, Value call)
+{
+    IdSpan arguments = call_arguments(caller, call);
+    for_each (argument, &arguments)
+        if (is_static_alloca(caller, underlying_object(caller, *argument)))
+            return true;
+    return false;
+}
+
 static int64_t threshold_for(const Inliner *inliner, Site site, const Global *callee)
 {
     const Pass *pass = inliner->pass;
@@ -52,6 +62,8 @@ static int64_t threshold_for(const Inliner *inliner, Site site, const Global *ca
     int64_t usual = is_once ? ONCE_THRESHOLD : pass->level.speed == 3 ? O3_THRESHOLD : USUAL_THRESHOLD;
     if (pass->module->target->inline_bonus_percent)
         usual = USUAL_THRESHOLD + USUAL_THRESHOLD * pass->module->target->inline_bonus_percent / 100;
+    if (pass->module->target->private_array_inline_bonus && passes_stack_object(caller, site.call))
+        usual += pass->module->target->private_array_inline_bonus;
     int64_t threshold = pass_setting(pass, "inline-threshold", usual);
     uint8_t size = size_priority(pass);
     if (size > 0)

@@ -59,7 +59,9 @@ static bool add_user(Promotion *promotion, ArrayAccess place, Use use)
         return is_lifetime_marker(function, place.inst);
     TypeId type = accessed_type(function, place.inst);
     return is_simple_access(inst_at(function, place.inst)) && operand_index(function, use) == (opcode == OP_STORE) &&
-           type < PTR_TYPE && type_bits(function->module, type) == type_bits(function->module, promotion->element);
+           (type == promotion->element ||
+            (type < PTR_TYPE && promotion->element < PTR_TYPE &&
+             type_bits(function->module, type) == type_bits(function->module, promotion->element)));
 }
 
 static bool find_accesses(Promotion *promotion, Value alloca)
@@ -104,8 +106,8 @@ static bool vectorize_alloca(Compilation *compilation, Value alloca, uint64_t *b
     while (type_kind(module, promotion.element) == TYPE_ARRAY || is_fixed_vector_type(module, promotion.element))
         promotion.element = element_type(module, promotion.element, 0);
     uint64_t size;
-    if (promotion.element > I64_TYPE || promotion.element == I1_TYPE || !alloca_size(function, alloca, &size) ||
-        size > *bytes_left)
+    if ((promotion.element > I64_TYPE && !is_pointer_type(module, promotion.element)) || promotion.element == I1_TYPE ||
+        !alloca_size(function, alloca, &size) || size > *bytes_left)
         return false;
     uint64_t count = size / allocation_size(module, promotion.element);
     if (count < 2 || count > MOST_ELEMENTS || !find_accesses(&promotion, alloca))
