@@ -18,6 +18,9 @@ int link_command(int count, char **arguments);
 int xref_command(int count, char **arguments);
 int view_command(int count, char **arguments);
 
+/* `tool` is "ar" or "ranlib". */
+_Noreturn void become_archiver(const char *tool, int count, char **arguments);
+
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The status that `die` and bad input end with, in place of EXIT_BAD_INPUT. */

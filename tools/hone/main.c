@@ -118,6 +118,8 @@ int main(int count, char **arguments)
     const char *program = count ? basename(arguments[0]) : "";
     if (strcmp(program, "hone-cc") == 0 || strcmp(program, "hone-c++") == 0)
         return dispatch(program + strlen("hone-"), count - 1, arguments + 1);
+    if (strcmp(program, "hone-llvm-ar") == 0 || strcmp(program, "hone-llvm-ranlib") == 0)
+        become_archiver(program + strlen("hone-llvm-"), count - 1, arguments + 1);
     if (count < 2) {
         print_usage(stderr);
         return EXIT_BAD_INPUT;
