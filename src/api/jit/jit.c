@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* libgcc's and libc's. */
 void __register_frame(void *frames);   /* NOLINT(bugprone-reserved-identifier) */
@@ -106,7 +107,7 @@ static void start_code(hone_code *code)
         __register_frame(code->frames);
     announce_code(code);
     for (size_t i = 0; i < code->constructors.count; i++)
-        code->constructors.items[i]();
+        ((void (*)(int, char **, char **))code->constructors.items[i])(0, (char *[]){NULL}, environ);
 }
 
 static void run_destructors(hone_code *code)

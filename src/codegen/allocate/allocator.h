@@ -21,7 +21,7 @@ typedef struct {
     bool is_saved : 1;         /* On the path being walked, its register could be dropped. */
     bool is_stored_at_def : 1; /* So it is saved on every path. */
     bool is_displaced : 1;
-    bool has_fixed_use : 1;   /* Other than by a call. */
+    bool has_fixed_use : 1;   /* That leaves it in the register, as a shift does its count. */
     bool is_in_peril : 1;     /* From its definition, it is likely to live through a call. */
     bool is_home_settled : 1; /* A block that is already allocated expects it at `home`. */
     BlockId block;            /* Of its definition. */

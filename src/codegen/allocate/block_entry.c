@@ -317,7 +317,7 @@ static void enter_header(Allocator *allocator, const MBlock *block, const Regist
                 !is_contested(allocator, candidate))
                 admit(allocator, candidate, candidate->reg, excluded);
     for_each (candidate, &allocator->candidates)
-        if (is_waiting(allocator, candidate) && is_contested(allocator, candidate))
+        if (is_waiting(allocator, candidate) && !variable_for(allocator, candidate)->has_fixed_use)
             admit(allocator, candidate, find_register(allocator, candidate->entry->value, &shunned, NO_REGISTER),
                   excluded);
     for_each (candidate, &allocator->candidates)

@@ -124,8 +124,8 @@ static void scan_instruction(Scan *scan, MInst *inst, uint32_t index)
         }
         if (operand->is_fixed) {
             variable->home = operand->reg;
-            variable->has_fixed_use |=
-                !inst->clobbers && index + 1 < machine_block(allocator->machine, scan->block)->insts.count;
+            variable->has_fixed_use |= !inst->clobbers && operand->role == ROLE_USE &&
+                                       index + 1 < machine_block(allocator->machine, scan->block)->insts.count;
         } else if (operand->role == ROLE_TIED && operand->is_last_use) {
             pass_on_destination(allocator, variable, tied_definition(inst, operand)->value, 0);
         } else if (inst->opcode == M_COLLECT) {
