@@ -228,8 +228,8 @@ static Value convert_from_integer(Legalizer *legalizer, Value inst, Opcode opcod
 Value expand_unsigned_to_float(Legalizer *legalizer, Value inst)
 {
     Value source = input(legalizer, inst, 0), is_large = compare_with(legalizer, ICMP_SLT, source, 0);
-    Value half =
-        binary(legalizer, OP_OR, binary_with(legalizer, OP_LSHR, source, 1), binary_with(legalizer, OP_AND, source, 1));
+    Value sticky = binary_with(legalizer, OP_AND, source, 1);
+Value half = binary(legalizer, OP_OR, binary_with(legalizer, OP_LSHR, source, 1), sticky);
     Value result =
         convert(legalizer, OP_SITOFP, choose(legalizer, is_large, half, source), value_type(legalizer, inst));
     return choose(legalizer, is_large, binary(legalizer, OP_FADD, result, result), result);
@@ -281,7 +281,8 @@ Value expand_float_to_unsigned(Legalizer *legalizer, Value inst)
     Value excess =
         choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), limit, float_like(legalizer, source, 0));
     Value low = convert(legalizer, OP_FPTOSI, binary(legalizer, OP_FSUB, source, excess), type);
-    return choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), binary(legalizer, OP_XOR, low, top_bit), low);
+    Value high = binary(legalizer, OP_XOR, low, top_bit);
+return choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), high, low);
 }
 
 Value lower_float_conversion(Legalizer *legalizer, Value inst)

@@ -47,8 +47,8 @@ static Value lower_va_arg(Legalizer *legalizer, Value inst)
         int64_t field = is_vector ? VECTOR_OFFSET : GENERAL_OFFSET, step = is_vector ? 16 : size;
         Value offset = load_field(legalizer, I32_TYPE, list, field);
         Value fits = compare_with(legalizer, ICMP_ULE, offset, (is_vector ? VECTORS_END : GENERALS_END) - step);
-        Value saved = binary(legalizer, OP_ADD, load_field(legalizer, I64_TYPE, list, SAVE_AREA),
-                             resize(legalizer, offset, I64_TYPE, false));
+        Value wide_offset = resize(legalizer, offset, I64_TYPE, false);
+Value saved = binary(legalizer, OP_ADD, load_field(legalizer, I64_TYPE, list, SAVE_AREA), wide_offset);
         store_field(legalizer, choose(legalizer, fits, binary_with(legalizer, OP_ADD, offset, step), offset), list,
                     field);
         address = choose(legalizer, fits, saved, address);
