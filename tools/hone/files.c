@@ -110,6 +110,7 @@ static void remove_folder(void)
 {
     int folder = open(folder_path, O_RDONLY | O_DIRECTORY);
     _Alignas(struct dirent64) char entries[4096];
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it is a bare system call. */
     for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;)
         for (char *at = entries; at < entries + size; at += ((struct dirent64 *)at)->d_reclen)
             unlinkat(folder, ((struct dirent64 *)at)->d_name, 0);

@@ -229,7 +229,7 @@ Value expand_unsigned_to_float(Legalizer *legalizer, Value inst)
 {
     Value source = input(legalizer, inst, 0), is_large = compare_with(legalizer, ICMP_SLT, source, 0);
     Value sticky = binary_with(legalizer, OP_AND, source, 1);
-Value half = binary(legalizer, OP_OR, binary_with(legalizer, OP_LSHR, source, 1), sticky);
+    Value half = binary(legalizer, OP_OR, binary_with(legalizer, OP_LSHR, source, 1), sticky);
     Value result =
         convert(legalizer, OP_SITOFP, choose(legalizer, is_large, half, source), value_type(legalizer, inst));
     return choose(legalizer, is_large, binary(legalizer, OP_FADD, result, result), result);
@@ -282,7 +282,7 @@ Value expand_float_to_unsigned(Legalizer *legalizer, Value inst)
         choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), limit, float_like(legalizer, source, 0));
     Value low = convert(legalizer, OP_FPTOSI, binary(legalizer, OP_FSUB, source, excess), type);
     Value high = binary(legalizer, OP_XOR, low, top_bit);
-return choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), high, low);
+    return choose(legalizer, compare(legalizer, FCMP_OGE, source, limit), high, low);
 }
 
 Value lower_float_conversion(Legalizer *legalizer, Value inst)

@@ -48,7 +48,7 @@ static Value lower_va_arg(Legalizer *legalizer, Value inst)
         Value offset = load_field(legalizer, I32_TYPE, list, field);
         Value fits = compare_with(legalizer, ICMP_ULE, offset, (is_vector ? VECTORS_END : GENERALS_END) - step);
         Value wide_offset = resize(legalizer, offset, I64_TYPE, false);
-Value saved = binary(legalizer, OP_ADD, load_field(legalizer, I64_TYPE, list, SAVE_AREA), wide_offset);
+        Value saved = binary(legalizer, OP_ADD, load_field(legalizer, I64_TYPE, list, SAVE_AREA), wide_offset);
         store_field(legalizer, choose(legalizer, fits, binary_with(legalizer, OP_ADD, offset, step), offset), list,
                     field);
         address = choose(legalizer, fits, saved, address);
