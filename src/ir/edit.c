@@ -3,18 +3,35 @@
 
 /* ---- Edges ---- */
 
+/* Edges mostly go in the order of their list. So a long list has an entry before its first, which says where the last
+ * search ended and the next is to start. */
+static bool has_search_hint(const Block *block)
+{
+    enum { LONGEST_SHORT_LIST = 64 };
+    return block->predecessor_capacity > LONGEST_SHORT_LIST;
+}
+
+/* From room that the function has already. */
+static void start_predecessor_list(Function *function, Block *block)
+{
+    if (has_search_hint(block))
+        function->predecessors[function->predecessor_count++] = 0;
+    block->first_predecessor = function->predecessor_count;
+    function->predecessor_count += block->predecessor_capacity;
+}
+
 static void add_edge(Function *function, BlockId from, BlockId to)
 {
     Block *block = block_at(function, to);
     if (block->predecessor_count == block->predecessor_capacity) {
-        uint32_t capacity = 2 * block->predecessor_count + 2, first = function->predecessor_count;
-        if ((uint64_t)first + capacity > function->predecessor_capacity)
-            resize_predecessors(function, grown_capacity((uint64_t)first + capacity));
-        memcpy(function->predecessors + first, function->predecessors + block->first_predecessor,
+        uint32_t old_first = block->first_predecessor;
+        block->predecessor_capacity = 2 * block->predecessor_count + 2;
+        uint64_t end = (uint64_t)function->predecessor_count + has_search_hint(block) + block->predecessor_capacity;
+        if (end > function->predecessor_capacity)
+            resize_predecessors(function, grown_capacity(end));
+        start_predecessor_list(function, block);
+        memcpy(function->predecessors + block->first_predecessor, function->predecessors + old_first,
                block->predecessor_count * sizeof(BlockId));
-        function->predecessor_count += capacity;
-        block->first_predecessor = first;
-        block->predecessor_capacity = capacity;
     }
     function->predecessors[block->first_predecessor + block->predecessor_count++] = from;
 }
@@ -23,9 +40,15 @@ static void remove_edge(Function *function, BlockId from, BlockId to)
 {
     Block *block = block_at(function, to);
     BlockId *predecessors = function->predecessors + block->first_predecessor;
-    BlockId last = predecessors[--block->predecessor_count];
-    if (last != from)
-        predecessors[span_find((IdSpan){predecessors, block->predecessor_count}, from)] = last;
+    uint32_t count = --block->predecessor_count;
+    if (predecessors[count] == from)
+        return;
+    uint32_t start = has_search_hint(block) && predecessors[-1] < count ? predecessors[-1] : 0;
+    uint32_t found = span_find((IdSpan){predecessors + start, count - start}, from);
+    found = found == NOT_FOUND ? span_find((IdSpan){predecessors, start}, from) : start + found;
+    predecessors[found] = predecessors[count];
+    if (has_search_hint(block))
+        predecessors[-1] = found;
 }
 
 static void change_edges(Function *function, Value inst, void (*change)(Function *, BlockId, BlockId))
@@ -417,13 +440,13 @@ static void list_predecessors(Function *function)
             function->blocks[*successor].predecessor_capacity++;
         edge_count += successors.count;
     }
+    for (BlockId block = 1; block < function->block_count; block++)
+        edge_count += has_search_hint(&function->blocks[block]);
     if (edge_count > function->predecessor_capacity || !function->predecessors)
         resize_predecessors(function, edge_count);
     function->predecessor_count = 0;
-    for (BlockId block = 1; block < function->block_count; block++) {
-        function->blocks[block].first_predecessor = function->predecessor_count;
-        function->predecessor_count += function->blocks[block].predecessor_capacity;
-    }
+    for (BlockId block = 1; block < function->block_count; block++)
+        start_predecessor_list(function, &function->blocks[block]);
     for_each_block (block, function) {
         IdSpan successors = successors_of(function, block);
         for_each (successor, &successors)
