@@ -2,6 +2,7 @@
  *
  * An outdated declaration is replaced by one at the end of the module, in the order in which LLVM does the same. */
 #include "ir/builder.h"
+#include "ir/target_intrinsics.h"
 #include "ir/upgrade/steps.h"
 #include "ir/verify/verify.h"
 #include "support/words.h"
@@ -103,13 +104,6 @@ static Intrinsic current_intrinsic(const Module *module, Arena *scratch, const G
                 arena_format(scratch, "llvm.%s" TEXT_FORMAT, renamed[i][1], TEXT_ARGUMENT(rest)));
         }
     return text_is(take_until(&name, '.'), "x86") ? general_form_of_x86(name) : INTRINSIC_UNKNOWN;
-}
-
-static bool is_of_a_target(Text name)
-{
-    take_until(&name, '.');
-    return is_one_of(take_until(&name, '.'),
-                     "aarch64 amdgcn arm bpf dx hexagon loongarch mips nvvm ppc r600 riscv s390 spv ve wasm x86 xcore");
 }
 
 /* ---- Plans ---- */
@@ -288,7 +282,7 @@ typedef struct {
 typedef struct {
     Global *global;
     Text name;
-    Intrinsic intrinsic; /* INTRINSIC_UNKNOWN for a target's intrinsic that only lacks a declaration. */
+    Intrinsic intrinsic; /* INTRINSIC_UNKNOWN for a target's intrinsic that lacks a declaration, or is expanded. */
     bool is_renamed;
     Vec(Site) sites;
 } Outdated;
@@ -333,6 +327,10 @@ static void upgrade_site(Module *module, Arena *scratch, const Outdated *old, Si
     Function *function = site.function;
     TypeId type = signature_of(function, site.call)->type;
     uint32_t callee_index = inst_at(function, site.call)->operand_count - 1;
+    if (opcode_of(function, site.call) == OP_CALL && is_old_x86_arithmetic(module, old->name, type)) {
+        expand_old_x86_arithmetic(function, site.call, old->name);
+        return;
+    }
     if (!is_known_intrinsic(old->intrinsic)) {
         set_operand(function, site.call, callee_index,
                     declare_target_intrinsic(module, scratch, old->name, type)->value);
@@ -366,7 +364,9 @@ static Intrinsic examine(Module *module, Arena *scratch, Global *global)
     }
     Intrinsic intrinsic = current_intrinsic(module, scratch, global);
     if (!is_known_intrinsic(intrinsic))
-        return is_undeclared(global) && is_of_a_target(name) ? INTRINSIC_UNKNOWN : NOT_INTRINSIC;
+        return (is_undeclared(global) ? is_of_a_target(name) : is_old_x86_arithmetic(module, name, global->value_type))
+                   ? INTRINSIC_UNKNOWN
+                   : NOT_INTRINSIC;
     return is_undeclared(global) ||
                    make_plan(module, intrinsic, intrinsic != global->intrinsic, global->value_type).type
                ? intrinsic

@@ -11,6 +11,10 @@ void upgrade_expressions(Module *module, Arena *scratch, BitSet *edited);
 bool upgrade_asm_goto(Function *function, Arena *scratch);
 bool upgrade_debug_calls(Function *function, Arena *scratch);
 
+/* Whether the intrinsic, at that function type, is now written as plain instructions; and the writing of them. */
+bool is_old_x86_arithmetic(Module *module, Text name, TypeId type);
+void expand_old_x86_arithmetic(Function *function, Value call, Text name);
+
 bool is_debug_intrinsic(const Module *module, const Global *global);
 
 /* Whether a call or invoke passes what its function type asks for, and gives its result. */
