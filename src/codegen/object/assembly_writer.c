@@ -74,9 +74,9 @@ static void put_section(Printer *printer, SectionId id)
     static const struct {
         uint32_t flag;
         char letter;
-    } letters[] = {{SHF_ALLOC, 'a'}, {SHF_EXCLUDE, 'e'},    {SHF_EXECINSTR, 'x'},
-                   {SHF_WRITE, 'w'}, {SHF_MERGE, 'M'},      {SHF_STRINGS, 'S'},
-                   {SHF_TLS, 'T'},   {SHF_LINK_ORDER, 'o'}, {SHF_GNU_RETAIN, 'R'}};
+    } letters[] = {{SHF_ALLOC, 'a'},      {SHF_EXCLUDE, 'e'}, {SHF_EXECINSTR, 'x'}, {SHF_WRITE, 'w'},
+                   {SHF_MERGE, 'M'},      {SHF_STRINGS, 'S'}, {SHF_TLS, 'T'},       {SHF_LINK_ORDER, 'o'},
+                   {SHF_GNU_RETAIN, 'R'}, {SHF_LARGE, 'l'}};
     const Section *section = section_at(printer->object, id);
     Buffer *out = &printer->out;
     put_string(out, "\t.section\t");

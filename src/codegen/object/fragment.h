@@ -11,7 +11,7 @@ typedef uint32_t SectionId;
 typedef struct {
     uint32_t offset;
     uint16_t type;             /* The ELF relocation. If it is 0, the writer picks one from the fields below. */
-    uint8_t size;              /* 1, 2, 4 or 8. */
+    uint8_t size;              /* 1, 2, 4 or 8; or 0, for a relocation that only names its target. */
     bool is_relative : 1;      /* Less the field's own address. */
     bool is_indirect : 1;      /* Not the target, but a private word that holds its address. */
     bool is_through_plt : 1;   /* Any address will do that calls the target. */

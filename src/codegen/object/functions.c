@@ -11,7 +11,7 @@ SymbolId label_symbol(Object *object, Text name)
     return symbol;
 }
 
-static SymbolId symbol_of_label(Object *object, const CompiledFunction *compiled, Label label)
+SymbolId symbol_of_label(Object *object, const CompiledFunction *compiled, Label label)
 {
     if (label == 0)
         return compiled->start;

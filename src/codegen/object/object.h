@@ -19,6 +19,7 @@ typedef struct {
     SectionId same_name; /* An earlier section with this name and group. */
 } Section;
 
+#define SHF_LARGE 0x10000000 /* x86-64's: the section may lie more than 2 GiB from the code. */
 #define LARGEST_SECTION (UINT64_C(1) << 60)
 #define CODE_SECTION ((Section){TEXT(".text"), SHT_PROGBITS, .flags = SHF_ALLOC | SHF_EXECINSTR})
 #define READ_ONLY_SECTION ((Section){TEXT(".rodata"), SHT_PROGBITS, .flags = SHF_ALLOC})
@@ -65,9 +66,10 @@ typedef struct ObjectFormat {
 
     /* The hooks may be NULL. */
     bool (*is_left_out)(const Module *module, const Global *variable);
-    void (*put_module_assembly)(Buffer *out, Text assembly); /* If it cannot go to the assembler as it is. */
-    void (*start)(Object *object);                           /* Before anything is added. */
-    void (*finish)(Object *object);                          /* After all functions and variables. */
+    bool (*is_large)(Module *module, const Global *variable); /* Its section then has SHF_LARGE. */
+    void (*put_module_assembly)(Buffer *out, Text assembly);  /* If it cannot go to the assembler as it is. */
+    void (*start)(Object *object);                            /* Before anything is added. */
+    void (*finish)(Object *object);                           /* After all functions and variables. */
 
     /* For -print-resource-usage, once the object is finished. It may be NULL. */
     void (*put_resources)(const Object *object, Buffer *out);
@@ -132,6 +134,7 @@ SectionId get_section(Object *object, Section wanted);
 SymbolId symbol_of_global(Object *object, const Global *global);
 SymbolId named_symbol(Object *object, Text name); /* Undefined and global, if it is new. */
 SymbolId label_symbol(Object *object, Text name); /* One that a function's assembly defines. */
+SymbolId symbol_of_label(Object *object, const CompiledFunction *compiled, Label label);
 SymbolId temporary_symbol(Object *object);
 SymbolId find_symbol(Object *object, Text name); /* 0 if there is none. */
 Text symbol_name(Object *object, SymbolId symbol);

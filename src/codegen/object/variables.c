@@ -27,6 +27,7 @@ static Section named_section(Text name, Section usual)
         uint32_t type, flags;
     } known[] = {
         {".bss", SHT_NOBITS, WRITABLE},
+        {".lbss", SHT_NOBITS, WRITABLE},
         {".tbss", SHT_NOBITS, WRITABLE | SHF_TLS},
         {".tdata", SHT_PROGBITS, WRITABLE | SHF_TLS},
         {".init_array", SHT_INIT_ARRAY, WRITABLE},
@@ -166,6 +167,13 @@ static Section usual_section(Object *object, const Global *variable, const Fragm
                    : (Section){TEXT(".data"), SHT_PROGBITS, .flags = WRITABLE};
 }
 
+/* .lbss, .ldata and .lrodata, which linkers put far from the code. */
+static Section large_section(Section usual)
+{
+    Text name = usual.type == SHT_NOBITS ? TEXT(".lbss") : usual.flags & SHF_WRITE ? TEXT(".ldata") : TEXT(".lrodata");
+    return (Section){name, usual.type, .flags = (usual.flags & WRITABLE) | SHF_LARGE};
+}
+
 /* ---- Variables ---- */
 
 /* NULL if it cannot be written. */
@@ -221,7 +229,9 @@ static void add_variable(Object *object, const Global *variable)
         common->size = data->zeros;
         return;
     }
-    SectionId section = section_for_global(object, variable, usual_section(object, variable, data));
+    Section usual = usual_section(object, variable, data);
+    bool is_large = object->format->is_large && object->format->is_large(object->module, variable);
+    SectionId section = section_for_global(object, variable, is_large ? large_section(usual) : usual);
     if (section_at(object, section)->type == SHT_NOBITS && data->contents.length != 0)
         refuse_global(object, variable, "a variable that is not zero in a section of zeros");
     add_fragment(object, section, data, symbol);

@@ -37,6 +37,12 @@ static void give_private_successors(Preparer *preparer, Value terminator, uint32
     }
 }
 
+Value first_after_call(const Function *function, Value call)
+{
+    return opcode_of(function, call) == OP_CALL ? next_inst(function, call)
+                                                : block_at(function, targets_of(function, call).items[0])->first;
+}
+
 static void prepare_branch(Preparer *preparer, Value branch)
 {
     Function *function = preparer->function;

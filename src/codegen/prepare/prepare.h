@@ -16,3 +16,6 @@ Value tail_call_before(const Function *function, Value return_inst);
 
 /* Whether `next` is the scalar phi plus a number. */
 bool match_constant_step(const Function *function, Value next, Value phi, int64_t *amount);
+
+/* Where code goes that is to run right after a call, or after an invoke that returns, once control flow is prepared. */
+Value first_after_call(const Function *function, Value call);

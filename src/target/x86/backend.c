@@ -15,6 +15,7 @@ static const BackendStep steps[] = {
     {"Reduce the strength of loops", reduce_loop_strength, 1},
     {"Prepare control flow", prepare_control_flow, 0},
     {"Add protectors and profiling", x86_instrument, 0},
+    {"Prepare calls", x86_prepare_calls, 0},
     {"Find vector idioms", x86_find_vector_idioms, 1},
     {"Legalize", legalize, 0},
     {"Select instructions", select_instructions, 0},

@@ -4,6 +4,9 @@
 #include "target/x86/select.h"
 
 /* A call or invoke of anything but an intrinsic or inline assembly. */
+/* Whether it calls a function, as opposed to an intrinsic or assembly. */
+bool is_plain_call(const Function *function, Value call);
+
 void select_call(Selector *selector, Value call);
 
 /* It takes over a tail call that comes before it. */

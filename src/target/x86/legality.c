@@ -5,6 +5,7 @@
 #include "codegen/object/compiled.h"
 #include "ir/number.h"
 #include "target/x86/calls.h"
+#include "target/x86/frame/frame.h"
 #include "target/x86/vector.h"
 
 #define INTEGERS (TYPE_BIT(I8_TYPE) | TYPE_BIT(I16_TYPE) | TYPE_BIT(I32_TYPE) | TYPE_BIT(I64_TYPE))
@@ -127,6 +128,18 @@ static Value write_trampoline(Legalizer *legalizer, Value call)
     return LOWERED;
 }
 
+/* Only link-time optimization could answer it. Unless it is a mere assumption, a check of control flow is lost. */
+static Value lower_type_test(Legalizer *legalizer, Value call)
+{
+    Function *function = legalizer->function;
+    bool is_checked = false;
+    for_each_use (use, function, call)
+        is_checked |= intrinsic_of(function, user_of(function, use)) != INTRINSIC_ASSUME;
+    if (is_checked)
+        warn_in_function(legalizer->compilation, "llvm.type.test is taken to hold, so it checks nothing");
+    return TRUE_VALUE;
+}
+
 static Value lower_call(Legalizer *legalizer, Value call)
 {
     Intrinsic intrinsic = intrinsic_of(legalizer->function, call);
@@ -134,6 +147,8 @@ static Value lower_call(Legalizer *legalizer, Value call)
     if (has_type(selected_types(legalizer, call, intrinsic), value_type(legalizer, first)))
         return call;
     switch (intrinsic) {
+    case INTRINSIC_PUBLIC_TYPE_TEST:
+    case INTRINSIC_TYPE_TEST: return lower_type_test(legalizer, call);
     case INTRINSIC_CLEAR_CACHE: return LOWERED;
     case INTRINSIC_INIT_TRAMPOLINE: return write_trampoline(legalizer, call);
     case INTRINSIC_ADJUST_TRAMPOLINE: return first;
@@ -162,6 +177,8 @@ static Value lower(Legalizer *legalizer, Value inst)
     Opcode opcode = opcode_of(legalizer->function, inst);
     if (opcode == OP_VA_ARG)
         return lower_frame_operation(legalizer, inst);
+    if (opcode == OP_CALL && is_plain_call(legalizer->function, inst))
+        return inst;
     if (legalizer->has_vectors || is_x86_intrinsic(legalizer->function, inst))
         return x86_lower_vector(legalizer, inst);
     switch (opcode) {

@@ -91,8 +91,10 @@ static inline Address address_in_pool(Value constant)
     return (Address){.reference = make_reference(REFERS_TO_CONSTANT, constant)};
 }
 
-/* Whether the symbol's address must be read from the global offset table. */
-bool is_reached_through_got(const Compilation *compilation, const Global *global);
+void make_address_recipe(Selector *selector, VReg result, Address address);
+
+/* Whether the value is a symbol that an instruction can name in 32 bits. */
+bool is_direct_symbol(const Selector *selector, Value value);
 
 /* ---- Emitting. Each takes its operands as OPERANDS(...), or as NULL, 0. ---- */
 

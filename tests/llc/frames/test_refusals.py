@@ -19,7 +19,7 @@ def with_body(body, declarations="declare void @g()"):
 
 KEYWORDS = "safestack shadowcallstack speculative_load_hardening noimplicitfloat sanitize_address sanitize_thread"
 STRINGS = "split-stack no_caller_saved_registers xray-instruction-threshold patchable-function mrecord-mcount"
-FEATURES = "retpoline-indirect-calls retpoline-indirect-branches lvi-cfi seses harden-sls-ret soft-float"
+FEATURES = "lvi-cfi seses harden-sls-ret soft-float"
 REFUSED = {
     **{name: with_attribute(name) for name in KEYWORDS.split()},
     **{name: with_attribute(f'"{name}"') for name in STRINGS.split()},
@@ -28,11 +28,10 @@ REFUSED = {
     "use-soft-float": with_attribute('"use-soft-float"="true"'),
     "Code Model": with_flag("Code Model", "i32 4"),
     "pcsections": with_attribute('!pcsections !{!"sanitizer"}'),
-    "llvm.type.test": with_body('%is = call i1 @llvm.type.test(ptr %p, metadata !"t") store i1 %is, ptr %p'),
-    "kcfi": with_flag("kcfi", "i32 1"),
+    "kcfi-arity": with_flag("kcfi-arity", "i32 1"),
     "stack-protector-guard-symbol": with_flag("stack-protector-guard-symbol", '!"canary"', "sspreq"),
     "x86_regcallcc": with_body("call x86_regcallcc void %p()"),
-    "deopt": with_body('call void @g() [ "deopt"() ]'),
+    "unheard-of": with_body('call void @g() [ "unheard-of"() ]'),
     "too big": with_body("call void @g()", 'declare void @g() "dontcall-error"="too big"'),
     "zmm": 'define <16 x float> @f(<16 x float> %v) "target-features"="+avx512f" { ret <16 x float> %v }',
     "2 GiB": with_body("%big = alloca [3000000000 x i8] call void %p(ptr %big)"),

@@ -15,13 +15,14 @@ CHOICES = [
 
 # These need another platform, a runtime that hone does not serve, or a pass that runs before code generation.
 REFUSED = re.compile(
-    r"(coro|eh\.(sjlj|return|recoverfp)|seh|hwasan|asan|instrprof|ptrauth|preserve\.union|xray|swift|localaddress|type|"
-    r"public|loop|alloc|protected|sponentry|sincospi|vscale|reloc|.*\.loop\.iterations)"
+    r"(coro|eh\.(sjlj\.(callsite|functioncontext|lsda|setup)|return\.i32|recoverfp)|seh|hwasan|asan|instrprof|ptrauth|"
+    r"preserve\.union|xray|swift|type\.checked|loop|alloc|protected|sponentry|sincospi|vscale|.*\.loop\.iterations)"
 )
 
 # A valid call of these takes more than a signature can tell.
 LEFT_OUT = re.compile(
     r"(amdgcn|gc|local[er]|lifetime|preserve\.(array|struct)|dbg|va_start|ptrmask|stackprotector|threadlocal|init\.|"
+    r"(public\.)?type\.test|reloc|"
     r"callbr|get\.dynamic|fptrunc\.round|.*(_register|\.atomic|\.fpext|\.fptrunc|\.scope\.decl|\.gc\.|vector))"
 )
 

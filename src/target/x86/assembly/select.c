@@ -162,8 +162,7 @@ static void add_memory_operand(Statement *statement, AsmOperand *operand)
     if (operand->constraint.is_indirect && is_constant(operand->argument) &&
         is_pointer_type(selector->module, type_of(selector->function, operand->argument))) {
         ConstantAddress address = split_constant_address(selector->module, operand->argument);
-        const Global *global = as_global(selector->module, address.base);
-        if (global && !global->thread_local_mode && !is_reached_through_got(selector->compilation, global) &&
+        if (as_global(selector->module, address.base) && is_direct_symbol(selector, address.base) &&
             address.offset == (int32_t)address.offset) {
             operand->reference = make_reference(REFERS_TO_GLOBAL, address.base);
             operand->number = address.offset;

@@ -4,8 +4,10 @@
 #include "codegen/object/frame_rules.h"
 #include "ir/call.h"
 #include "target/x86/assembly/assembly.h"
+#include "target/x86/emit/call_types.h"
 #include "target/x86/emit/jumps.h"
 #include "target/x86/frame/frame.h"
+#include "target/x86/frame/stack_maps.h"
 
 enum { MARK_COUNT = 4, FUNCTION_ALIGNMENT = 16, SLOT_SIZE = 8 };
 
@@ -17,7 +19,7 @@ typedef struct {
 typedef struct {
     Compilation *compilation;
     CompiledFunction *compiled;
-    bool is_text, has_avx, marks_targets, lists_calls, lists_insts;
+    bool is_text, has_avx, marks_targets, has_retpolines, lists_calls, lists_insts;
     Fragment *code;
     GappedCode gapped;
     Vec(FrameStep) frame_steps;
@@ -135,6 +137,117 @@ static void emit_tls_call(Emitter *emitter, const MInst *inst)
     emit_real(emitter, &(MInst){X86_CALL, .reference = make_reference(REFERS_TO_NAME, callee)});
 }
 
+static uint32_t attribute_number(const Compilation *compilation, Text key)
+{
+    enum { MOST_NOPS = 1 << 16 };
+    const Module *module = compilation->module;
+    Text digits =
+        string_attribute(module, attributes_at(module, compilation->function->global->attributes, FUNCTION_PLACE), key);
+    uint32_t number = 0;
+    for (size_t i = 0; i < digits.length; i++)
+        if ((number = 10 * number + (uint8_t)(digits.bytes[i] - '0')) > MOST_NOPS)
+            refuse(compilation, NO_VALUE, "so large a \"" TEXT_FORMAT "\"", TEXT_ARGUMENT(key));
+    return number;
+}
+
+/* The hash is negated, so that the check does not itself look like the start of a function of that type. */
+static void emit_type_check(Emitter *emitter, uint32_t hash)
+{
+    Operand operands[] = {physical_operand(R10), as_base(physical_operand(R11))};
+    uint32_t distance = TYPE_HASH_SIZE + attribute_number(emitter->compilation, TEXT("patchable-function-prefix"));
+    Label passed = new_label(emitter);
+    emit_real(emitter, &(MInst){X86_MOV, 1, .size = 4, .form = FORM_IMMEDIATE, .operands = operands,
+                                .immediate = (int32_t)-hash});
+    emit_real(emitter, &(MInst){X86_ADD, 2, .size = 4, .form = FORM_LOAD, .operands = operands,
+                                .displacement = -(int32_t)distance});
+    emit_jump(emitter, CC_E, passed);
+    emit_real(emitter, &(MInst){.opcode = X86_UD2});
+    define_label(emitter, passed);
+}
+
+static bool goes_through_r11(const MInst *inst)
+{
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        if (inst->operands[i].reg == R11 && !inst->operands[i].modifiers)
+            return true;
+    return false;
+}
+
+/* A call or a jump that is not to a block. */
+static void emit_transfer(Emitter *emitter, const MInst *inst)
+{
+    if (LIKELY(inst->reference.kind) || !goes_through_r11(inst))
+        return emit_real(emitter, inst);
+    for (uint32_t i = 0; i < inst->operand_count; i++)
+        if (inst->operands[i].modifiers == IS_TYPE_HASH)
+            emit_type_check(emitter, inst->operands[i].value);
+    if (!emitter->has_retpolines)
+        return emit_real(emitter, inst);
+    bool is_external = frame_of(emitter->compilation)->policy.has_external_thunk;
+    StringId thunk =
+        intern_string(emitter->compilation->module, is_external ? TEXT("__x86_indirect_thunk_r11") : RETPOLINE_THUNK);
+    emit_real(emitter, &(MInst){inst->opcode, .reference = make_reference(REFERS_TO_NAME, thunk)});
+}
+
+/* ---- __builtin_setjmp and __builtin_longjmp ---- */
+
+/* The words of their buffer. The front end stores the first and the last. */
+enum { BUFFER_FRAME = 0, BUFFER_RESUME = 8, BUFFER_STACK = 16 };
+
+static void emit_buffer_move(Emitter *emitter, uint8_t form, Register reg, int32_t offset)
+{
+    Operand operands[] = {physical_operand(reg), as_base(physical_operand(RDI))};
+    emit_real(emitter, &(MInst){X86_MOV, 2, .size = 8, .form = form, .operands = operands, .displacement = offset});
+}
+
+static void emit_set_jump(Emitter *emitter)
+{
+    Operand result[] = {physical_operand(RAX), physical_operand(RAX)};
+    Label resume = new_label(emitter), done = new_label(emitter);
+    emit_real(emitter, &(MInst){X86_LEA, 1, .size = 8, .form = FORM_LOAD, .operands = result,
+                                .reference = make_reference(REFERS_TO_LABEL, resume)});
+    emit_buffer_move(emitter, FORM_STORE, RAX, BUFFER_RESUME);
+    emit_real(emitter, &(MInst){X86_XOR, 2, .size = 4, .operands = result});
+    emit_jump(emitter, CC_ALWAYS, done);
+    define_label(emitter, resume);
+    if (emitter->marks_targets)
+        emit_branch_target(emitter);
+    emit_real(emitter, &(MInst){X86_MOV, 1, .size = 4, .form = FORM_IMMEDIATE, .operands = result, .immediate = 1});
+    define_label(emitter, done);
+}
+
+static void emit_long_jump(Emitter *emitter)
+{
+    Operand target = physical_operand(R11);
+    emit_buffer_move(emitter, FORM_LOAD, R11, BUFFER_RESUME);
+    emit_buffer_move(emitter, FORM_LOAD, RBP, BUFFER_FRAME);
+    emit_buffer_move(emitter, FORM_LOAD, RSP, BUFFER_STACK);
+    emit_transfer(emitter, &(MInst){X86_JMP, 1, .size = 8, .operands = &target});
+}
+
+/* ---- Notes on the code ---- */
+
+static void emit_mention(Emitter *emitter, Reference symbol)
+{
+    if (emitter->is_text)
+        put_string(&emitter->code->contents, "\t.reloc\t., R_X86_64_NONE, ");
+    put_fixup(emitter->code, (Fixup){.target = symbol});
+    if (emitter->is_text)
+        put_char(&emitter->code->contents, '\n');
+}
+
+static void emit_safepoint(Emitter *emitter, const MInst *inst, uint32_t number)
+{
+    StackMaps *maps = frame_of(emitter->compilation)->stack_maps;
+    const Safepoint *safepoint = &maps->safepoints.items[number - 1];
+    if (safepoint->patch_size)
+        emit_nops(emitter, safepoint->patch_size);
+    else
+        emit_transfer(emitter, inst);
+    MappedCall call = {safepoint, define_label(emitter, new_label(emitter))};
+    vec_push(emitter->compilation->arena, &maps->calls, call);
+}
+
 static void print_frame_step(const MInst *inst, Buffer *out)
 {
     bool has_register = inst->form != DW_CFA_def_cfa_offset;
@@ -168,8 +281,11 @@ static void emit_frame_step(Emitter *emitter, const MInst *inst)
 /* Assembly is left out of bytes, since a function is text if it has any that is more than comments. */
 static void emit_call_proper(Emitter *emitter, const MBlock *block, const MInst *inst)
 {
-    if (inst->opcode == X86_CALL)
-        emit_real(emitter, inst);
+    uint32_t safepoint = safepoint_number(emitter->compilation, inst->origin);
+    if (safepoint)
+        emit_safepoint(emitter, inst, safepoint);
+    else if (inst->opcode == X86_CALL)
+        emit_transfer(emitter, inst);
     else if (emitter->is_text)
         print_assembly(emitter->compilation, block, inst, emitter->assembly_count++, emitter->code);
 }
@@ -225,6 +341,10 @@ static void emit_inst(Emitter *emitter, const MBlock *block, const MInst *inst, 
         return;
     case X86_CFI: return emit_frame_step(emitter, inst);
     case X86_TLS_CALL: return emit_tls_call(emitter, inst);
+    case X86_SET_JUMP: return emit_set_jump(emitter);
+    case X86_LONG_JUMP: return emit_long_jump(emitter);
+    case X86_MENTION: return emit_mention(emitter, inst->reference);
+    case X86_JMP: return emit_transfer(emitter, inst);
     case X86_NOPS: return emit_nops(emitter, (uint32_t)inst->immediate);
     case X86_CALL:
     case X86_ASSEMBLY:
@@ -240,19 +360,6 @@ static void emit_inst(Emitter *emitter, const MBlock *block, const MInst *inst, 
 
 /* ---- Blocks ---- */
 
-static uint32_t attribute_number(const Compilation *compilation, Text key)
-{
-    enum { MOST_NOPS = 1 << 16 };
-    const Module *module = compilation->module;
-    Text digits =
-        string_attribute(module, attributes_at(module, compilation->function->global->attributes, FUNCTION_PLACE), key);
-    uint32_t number = 0;
-    for (size_t i = 0; i < digits.length; i++)
-        if ((number = 10 * number + (uint8_t)(digits.bytes[i] - '0')) > MOST_NOPS)
-            refuse(compilation, NO_VALUE, "so large a \"" TEXT_FORMAT "\"", TEXT_ARGUMENT(key));
-    return number;
-}
-
 /* The room for a patch comes after endbr64. */
 static void emit_entry(Emitter *emitter)
 {
@@ -264,6 +371,9 @@ static void emit_entry(Emitter *emitter)
         emit_branch_target(emitter);
     uint32_t before = attribute_number(emitter->compilation, TEXT("patchable-function-prefix"));
     uint32_t after = attribute_number(emitter->compilation, TEXT("patchable-function-entry"));
+    put_type_hash(
+        emitter->compilation, before,
+        (uint32_t)alignment_bytes((Alignment)max_unsigned(compiled->code.alignment, compiled->global->alignment)));
     if (before == 0 && after == 0)
         return;
     for (uint32_t i = 0; i < before; i++)
@@ -380,6 +490,8 @@ void x86_emit(Compilation *compilation)
         .is_text = compiled->code.is_assembly,
         .has_avx = has_feature(compilation, FEATURE_AVX),
         .marks_targets = frame_of(compilation)->policy.marks_branch_targets,
+        .has_retpolines =
+            frame_of(compilation)->policy.has_retpoline_calls || frame_of(compilation)->policy.has_retpoline_jumps,
         .lists_calls = has_exception_table(compilation),
         .lists_insts = find_attachment(compilation->module, global->attachments, ATTACH_DBG),
         .gapped.code = empty_fragment(compilation->scratch, 0),
@@ -400,4 +512,6 @@ void x86_emit(Compilation *compilation)
         settle_offsets(&emitter);
     else if (compiled->has_frame_description)
         put_string(&compiled->code.contents, "\t.cfi_endproc\n");
+    if (frame_of(compilation)->stack_maps)
+        record_stack_maps(compilation);
 }

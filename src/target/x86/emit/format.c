@@ -1,6 +1,7 @@
 /* What an x86-64 object has that others do not: its relocations, and the notes that keep its hardening. */
 #include "target/x86/emit/emit.h"
 #include "target/x86/frame/frame.h"
+#include "target/x86/frame/stack_maps.h"
 
 static bool has_module_flag(const Module *module, Text name)
 {
@@ -35,6 +36,36 @@ static void put_module_assembly(Buffer *out, Text assembly)
     respell_comments(out, start);
 }
 
+/* The return goes where r11 says, and whatever is run on the guess that it goes back to the call spins harmlessly. */
+static void add_retpoline_thunk(Object *object)
+{
+    SymbolId symbol = find_symbol(object, RETPOLINE_THUNK);
+    if (!symbol || is_defined(symbol_at(object, symbol)))
+        return;
+    Fragment *code = new_fragment(object, alignment_from_bytes(16));
+    put_text(&code->contents, TEXT("\xe8\x07\x00\x00\x00" /* call 2f */
+                                   "\xf3\x90"             /* 1: pause */
+                                   "\x0f\xae\xe8"         /* lfence */
+                                   "\xeb\xf9"             /* jmp 1b */
+                                   "\x4c\x89\x1c\x24"     /* 2: mov %r11, (%rsp) */
+                                   "\xc3"));              /* ret */
+    Symbol *thunk = symbol_at(object, symbol);
+    thunk->type = STT_FUNC;
+    thunk->binding = STB_WEAK;
+    thunk->visibility = STV_HIDDEN;
+    Section section = CODE_SECTION;
+    section.name = arena_format(object->arena, ".text." TEXT_FORMAT, TEXT_ARGUMENT(RETPOLINE_THUNK));
+    section.group = symbol;
+    add_fragment(object, get_section(object, section), code, symbol);
+}
+
+static void finish(Object *object)
+{
+    add_retpoline_thunk(object);
+    add_stack_maps(object);
+    add_hardening_notes(object);
+}
+
 static const DebugFormat debug_format = {dwarf_register, frame_address, R_X86_64_DTPOFF64};
 
 const ObjectFormat x86_object_format = {
@@ -50,5 +81,6 @@ const ObjectFormat x86_object_format = {
     .assembler_command = (const char *const[]){"as", "--64", "--keep-locals", "-mx86-used-note=no", NULL},
     .debug = &debug_format,
     .put_module_assembly = put_module_assembly,
-    .finish = add_hardening_notes,
+    .is_large = is_large_variable,
+    .finish = finish,
 };

@@ -186,6 +186,8 @@ static void choose_saved_registers(FrameBuilder *builder)
     if (has_base_pointer(frame))
         changed |= BIT(BASE_POINTER);
     frame->saved = frame->policy.is_naked ? 0 : frame->saves_all ? frame->preserved : frame->preserved & changed;
+    if (frame->returns_to_handler)
+        frame->saved |= HANDLER_REGISTERS;
     if (frame->has_frame_pointer)
         frame->saved &= ~BIT(RBP);
     frame->pushed_size =

@@ -3,8 +3,11 @@
 #include "target/x86/calls.h"
 #include "analysis/effects.h"
 #include "codegen/prepare/prepare.h"
+#include "ir/target_intrinsics.h"
+#include "target/x86/emit/call_types.h"
 #include "target/x86/frame/frame.h"
 #include "target/x86/frame/parts.h"
+#include "target/x86/frame/stack_maps.h"
 
 enum { MOST_CALL_OPERANDS = 40, REGISTER_SAVE_AREA_SIZE = 176 };
 
@@ -56,14 +59,54 @@ void note_call(Selector *selector)
     frame_of(selector->compilation)->has_calls = true;
 }
 
+/* ---- Swift's errors ---- */
+
+/* What the function's own `swifterror` argument points to. */
+static Address own_error_slot(Selector *selector)
+{
+    return address_in_frame(
+        object_on_demand(selector->machine, &frame_of(selector->compilation)->error_slot, FRAME_TEMPORARY, 8), 0);
+}
+
+static Address error_slot_of_call(Selector *selector, Value call, const Passing *passing)
+{
+    return match_address(selector, operand(selector->function, call, passing->error_pointer - 1));
+}
+
+static void give_error(Selector *selector, Address slot, OperandList *list)
+{
+    VReg error = new_general(selector, 8);
+    load_part(selector, slot, CLASS_GENERAL, 8, error);
+    add_fixed(list, ERROR_REGISTER, use_operand(error));
+}
+
+/* NO_VREG if there is none to take. */
+static VReg take_error(Selector *selector, const Passing *passing, OperandList *list)
+{
+    VReg error = passing->error_pointer ? new_general(selector, 8) : NO_VREG;
+    if (error)
+        add_fixed(list, ERROR_REGISTER, def_operand(error));
+    return error;
+}
+
 /* ---- Calls ---- */
+
+bool is_plain_call(const Function *function, Value call)
+{
+    const Module *module = function->module;
+    const Global *callee = as_global(module, callee_of(function, call));
+    if (!callee)
+        return !is_constant_kind(module, callee_of(function, call), CONSTANT_INLINE_ASM);
+    return !callee->intrinsic ||
+           (callee->intrinsic == INTRINSIC_UNKNOWN && !is_of_a_target(global_name(module, callee)));
+}
 
 static void check_callee(Selector *selector, Value call)
 {
     const Module *module = selector->module;
     const Signature *signature = signature_of(selector->function, call);
     for (uint32_t i = 0; i < signature->bundle_count; i++)
-        if (signature->bundles[i].tag != BUNDLE_CONVERGENCECTRL)
+        if (signature->bundles[i].tag != BUNDLE_CONVERGENCECTRL && signature->bundles[i].tag != BUNDLE_KCFI)
             refuse(selector->compilation, call, "the operand bundle \"" TEXT_FORMAT "\"",
                    TEXT_ARGUMENT(string_text(module, signature->bundles[i].tag)));
     const Global *callee = as_global(module, callee_of(selector->function, call));
@@ -133,9 +176,22 @@ static void pass_in_registers(Selector *selector, Value call, const Passing *pas
         if (is_vararg && passing->convention->is_windows && place->class == CLASS_VECTOR)
             repeat_in_general_register(selector, passing, place, value, list);
     }
+    if (passing->error_pointer)
+        give_error(selector, error_slot_of_call(selector, call, passing), list);
     bool forwards = inst_at(selector->function, call)->tail_kind == TAIL_MUST;
     if (is_vararg && !forwards && !passing->convention->is_windows)
         add_fixed(list, RAX, use_operand(use_number(selector, passing->vector_count)));
+}
+
+static bool is_called_through_got(const Selector *selector, const Global *callee)
+{
+    return !callee->is_dso_local && (has_function_attribute(selector->module, callee, ATTR_NONLAZYBIND) ||
+                                     (frame_of(selector->compilation)->policy.avoids_plt && is_declaration(callee)));
+}
+
+static bool has_retpoline_calls(const Selector *selector)
+{
+    return frame_of(selector->compilation)->policy.has_retpoline_calls;
 }
 
 static const Global *direct_callee(const Selector *selector, Value call)
@@ -145,7 +201,10 @@ static const Global *direct_callee(const Selector *selector, Value call)
         is_constant_kind(selector->module, callee, CONSTANT_NO_CFI))
         callee = constant_at(selector->module, callee)->operands[0];
     const Global *global = as_global(selector->module, callee);
-    return global && !global->thread_local_mode ? global : NULL;
+    if (!global || global->thread_local_mode ||
+        (has_retpoline_calls(selector) && is_called_through_got(selector, global)))
+        return NULL;
+    return global;
 }
 
 /* `target` holds the address of an indirect callee, unless it is NO_REGISTER. */
@@ -157,13 +216,15 @@ static MInst *emit_transfer(Selector *selector, uint16_t opcode, Value call, Ope
     if (callee) {
         inst = emit_sized(selector, opcode, 8, list->items, list->count);
         inst->reference = make_reference(REFERS_TO_GLOBAL, callee->value);
-        if (!callee->is_dso_local && (has_function_attribute(selector->module, callee, ATTR_NONLAZYBIND) ||
-                                      (frame_of(selector->compilation)->policy.avoids_plt && is_declaration(callee)))) {
+        if (is_called_through_got(selector, callee)) {
             inst->form = FORM_LOAD;
             inst->mode = ACCESS_GOT;
         }
         return inst;
     }
+    uint32_t hash;
+    if (expected_type_hash(selector->function, call, &hash))
+        list->items[list->count++] = (Operand){.value = hash, .reg = NO_REGISTER, .modifiers = IS_TYPE_HASH};
     if (target == NO_REGISTER) {
         inst = emit_with_source(selector, opcode, 8, pointer, list->items, list->count);
     } else {
@@ -183,8 +244,9 @@ static void take_results(Selector *selector, Value call, const Passing *passing,
         if (place->reg == ON_X87_STACK && !is_wanted) {
             emit(selector, X86_FPOP, NULL, 0);
         } else if (place->reg == ON_X87_STACK) {
-            emit_with_address(selector, X86_FSTP80, 0, FORM_STORE, x87_slot(selector), NULL, 0);
-            load_part(selector, x87_slot(selector), CLASS_VECTOR, 16, result_of(selector, call) + place->part);
+            uint16_t opcode = place->size == 4 ? X86_FSTP32 : place->size == 8 ? X86_FSTP64 : X86_FSTP80;
+            emit_with_address(selector, opcode, 0, FORM_STORE, x87_slot(selector), NULL, 0);
+            load_part(selector, x87_slot(selector), CLASS_VECTOR, place->size, result_of(selector, call) + place->part);
         } else if (place->reg == ON_STACK && is_wanted) {
             load_part(selector, address_in_frame(result_memory, place->offset), place->class, place->size,
                       result_of(selector, call) + place->part);
@@ -224,6 +286,30 @@ static RegisterMask preserved_for_caller(const Selector *selector, const Passing
     return preserved_by(passing) & (has_feature(selector->compilation, FEATURE_AVX) ? GENERAL_REGISTERS : UINT32_MAX);
 }
 
+static uint32_t new_result_memory(Selector *selector, const Passing *passing)
+{
+    uint64_t alignment = max_unsigned(passing->result_memory_alignment, STACK_ALIGNMENT);
+    if (!has_feature(selector->compilation, FEATURE_AVX)) /* No move needs more. */
+        alignment = STACK_ALIGNMENT;
+    uint64_t size = align_up(passing->result_memory_size, max_unsigned(passing->result_memory_alignment, 32));
+    return new_frame_object(selector->machine,
+                            (FrameObject){FRAME_TEMPORARY, alignment_from_bytes(alignment), .size = size});
+}
+
+/* Where the address of an indirect callee must be, or NO_REGISTER. */
+static Register register_for_callee(const Selector *selector, Value call, const Passing *passing)
+{
+    uint32_t hash;
+    bool is_checked = expected_type_hash(selector->function, call, &hash);
+    if (!(is_checked || has_retpoline_calls(selector)) || direct_callee(selector, call))
+        return NO_REGISTER;
+    if (passing->argument_registers & BIT(R11))
+        refuse(selector->compilation, call, "a retpoline or a KCFI check where r11 holds an argument");
+    if (is_checked && (passing->argument_registers | preserved_by(passing)) & BIT(R10))
+        refuse(selector->compilation, call, "a KCFI check where r10 is not free");
+    return R11;
+}
+
 void select_call(Selector *selector, Value call)
 {
     check_callee(selector, call);
@@ -240,9 +326,10 @@ void select_call(Selector *selector, Value call)
     for_each (place, &passing.results)
         if (place->reg < X86_REGISTER_COUNT && is_part_requested(selector, call, place->part))
             add_fixed(&list, place->reg, def_operand(result_of(selector, call) + place->part));
+    VReg error = take_error(selector, &passing, &list);
     uint32_t result_memory = 0;
     if (passing.result_memory_size) {
-        object_on_demand(selector->machine, &result_memory, FRAME_TEMPORARY, align_up(passing.result_memory_size, 32));
+        result_memory = new_result_memory(selector, &passing);
         add_fixed(&list, passing.convention->generals[0],
                   use_operand(address_value(selector, address_in_frame(result_memory, 0))));
     }
@@ -251,7 +338,10 @@ void select_call(Selector *selector, Value call)
     bool is_invoke = opcode_of(selector->function, call) == OP_INVOKE;
     uint8_t clobbers = clobbers_of_call(selector, preserved_for_caller(selector, &passing) &
                                                       (is_invoke ? USUALLY_PRESERVED : UINT32_MAX));
-    MInst *inst = emit_transfer(selector, X86_CALL, call, &list, NO_REGISTER);
+    uint32_t safepoint = safepoint_number(selector->compilation, call);
+    if (safepoint) /* So that it is not merged with a call that has another map. */
+        list.items[list.count++] = unnamed(immediate_operand(safepoint));
+    MInst *inst = emit_transfer(selector, X86_CALL, call, &list, register_for_callee(selector, call, &passing));
     inst->clobbers = clobbers;
     inst->immediate = (int32_t)passing.popped_size;
     frame_of(selector->compilation)->has_popping_calls |= passing.popped_size != 0;
@@ -259,6 +349,8 @@ void select_call(Selector *selector, Value call)
     uint32_t first_after = selector->emitted.count;
     selector->machine->returns_twice |= may_return_twice(selector->function, call);
     take_results(selector, call, &passing, result_memory);
+    if (error)
+        store_part(selector, error_slot_of_call(selector, call, &passing), CLASS_GENERAL, 8, error);
     if (is_invoke)
         move_to_next_block(selector, call, first_after);
 }
@@ -290,11 +382,12 @@ static VReg received_value(Selector *selector, Register reg)
 }
 
 /* One that the epilogue leaves alone and no argument takes. */
-static Register free_for_callee(const Passing *own, const Passing *passing)
+static Register free_for_callee(Register required, const Passing *own, const Passing *passing)
 {
     static const Register CANDIDATES[] = {RAX, R11, R10};
     for (uint32_t i = 0; i < COUNT_OF(CANDIDATES); i++)
-        if (!((preserved_by(own) | passing->argument_registers) & BIT(CANDIDATES[i])))
+        if (!((preserved_by(own) | passing->argument_registers) & BIT(CANDIDATES[i])) &&
+            (CANDIDATES[i] == required || required == NO_REGISTER))
             return CANDIDATES[i];
     return NO_REGISTER;
 }
@@ -372,10 +465,14 @@ static bool select_tail_call(Selector *selector, Value call)
     bool is_guaranteed = is_must || (own->popped_size && own->convention == passing.convention && !is_vararg);
     if (is_vararg)
         passing.argument_registers |= BIT(RAX);
-    Register target = free_for_callee(own, &passing);
+    Register target = free_for_callee(register_for_callee(selector, call, &passing), own, &passing);
     const char *obstacle = obstacle_to_tail_call(own, &passing);
     if (!obstacle && target == NO_REGISTER && !direct_callee(selector, call))
         obstacle = "leaves no register for its callee";
+    if (passing.error_pointer ? !own->error_pointer || operand(selector->function, call, passing.error_pointer - 1) !=
+                                                           argument_at(own->error_pointer - 1)
+                              : own->error_pointer)
+        obstacle = "does not pass on the caller's swifterror";
     if (obstacle && is_guaranteed)
         refuse(selector->compilation, call, "a guaranteed tail call that %s", obstacle);
     if (obstacle || !(is_guaranteed || is_worthwhile_tail_call(selector, call, own, &passing)))
@@ -405,8 +502,9 @@ static void give_results(Selector *selector, Value result, const Passing *own, O
     for (uint32_t i = own->results.count; i-- > 0;) {
         const Place *place = &own->results.items[i];
         if (place->reg == ON_X87_STACK) {
-            store_part(selector, x87_slot(selector), CLASS_VECTOR, 16, use_part(selector, result, i));
-            emit_with_address(selector, X86_FLD80, 0, FORM_LOAD, x87_slot(selector), NULL, 0);
+            store_part(selector, x87_slot(selector), CLASS_VECTOR, place->size, use_part(selector, result, i));
+            uint16_t opcode = place->size == 4 ? X86_FLD32 : place->size == 8 ? X86_FLD64 : X86_FLD80;
+            emit_with_address(selector, opcode, 0, FORM_LOAD, x87_slot(selector), NULL, 0);
         } else if (place->reg == ON_STACK) {
             Address address = {.base = hidden_result_pointer(selector), .displacement = place->offset};
             store_part(selector, address, place->class, place->size, use_part(selector, result, i));
@@ -431,6 +529,8 @@ void select_return(Selector *selector, Value return_inst)
         add_fixed(&list, RAX, use_operand(hidden_result_pointer(selector)));
     else if (own->result_pointer && !own->results.count)
         add_fixed(&list, RAX, use_of(selector, argument_at(own->result_pointer - 1)));
+    if (own->error_pointer)
+        give_error(selector, own_error_slot(selector), &list);
     MInst *inst = emit(selector, X86_RET, list.items, list.count);
     if (!own->popped_size)
         return;
@@ -493,11 +593,18 @@ void select_arguments(Selector *selector)
     if (frame->register_save_area || frame->received)
         for_each_register(reg, unnamed_argument_registers(own) | (frame->received ? BIT(RAX) : 0))
             add_fixed(&list, reg, def_operand(received_value(selector, reg)));
+    VReg error = take_error(selector, own, &list);
     for (uint32_t i = 0; i < list.count; i++)
         frame->argument_registers |= BIT(list.items[i].reg);
     if (list.count)
         emit(selector, M_RECEIVE, list.items, list.count);
 
+    if (error) {
+        store_part(selector, own_error_slot(selector), CLASS_GENERAL, 8, error);
+        if (is_part_requested(selector, argument_at(own->error_pointer - 1), 0))
+            make_address_recipe(selector, result_of(selector, argument_at(own->error_pointer - 1)),
+                                own_error_slot(selector));
+    }
     if (frame->register_save_area)
         save_argument_registers(selector, own);
     if (own->stack_size)

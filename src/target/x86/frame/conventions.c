@@ -2,9 +2,11 @@
  * other conventions differ from it in their lists of registers. */
 #include "target/x86/frame/conventions.h"
 #include "ir/call.h"
+#include "target/x86/frame/passed_vectors.h"
 #include "text/keywords.h"
 
-enum { LARGEST_ARGUMENT_AREA = 1 << 30, WINDOWS_HOME_AREA = 32, MOST_VECTOR_RESULTS = 4, MOST_X87_RESULTS = 2 };
+enum { LARGEST_ARGUMENT_AREA = 1 << 30, WINDOWS_HOME_AREA = 32, MOST_RESULT_ALIGNMENT = 64 };
+enum { MOST_VECTOR_RESULTS = 4, MOST_FLOAT_RESULTS = 2, MOST_X87_RESULTS = 2, XMM_SIZE = 16 };
 
 #define SYSTEM_V_ARGUMENTS .generals = {RDI, RSI, RDX, RCX, R8, R9}, .general_count = 6, .vector_count = 8
 #define LIKE_SYSTEM_V SYSTEM_V_ARGUMENTS, .general_result_count = 3
@@ -44,12 +46,6 @@ static const Convention WINDOWS = {
 const Convention *convention_numbered(const Compilation *compilation, Value inst, uint32_t number)
 {
     switch (number) {
-    case CONVENTION_C:
-    case CONVENTION_FAST:
-    case 64: /* x86_stdcallcc, x86_fastcallcc and x86_thiscallcc mean nothing special in 64 bits. */
-    case 65:
-    case 70:
-    case 78: return &SYSTEM_V;
     case CONVENTION_COLD: return &COLD;
     case 10: return &HASKELL;
     case 14: return &PRESERVE_MOST;
@@ -59,7 +55,15 @@ const Convention *convention_numbered(const Compilation *compilation, Value inst
     case 20: return &SWIFT_TAIL;
     case 21: return &PRESERVE_NONE;
     case 79: return &WINDOWS;
-    default: break;
+    case 11: /* These have rules of their own on x86-64: HiPE's, anyregcc, cxx_fast_tlscc, cfguard_checkcc... */
+    case 13:
+    case 17:
+    case 19:
+    case 77: /* ...intel_ocl_bicc, x86_vectorcallcc, x86_intrcc and x86_regcallcc. */
+    case 80:
+    case 83:
+    case 92: break;
+    default: return &SYSTEM_V; /* Also for those of 32-bit x86 and of other targets, as in LLVM. */
     }
     for (const Keyword *keyword = convention_keywords; keyword->text; keyword++)
         if (keyword->value == number)
@@ -139,31 +143,52 @@ static void put_results_in_memory(Classifier *classifier, Parts parts)
     passing->argument_registers = BIT(passing->convention->generals[passing->general_count++]);
 }
 
-static void place_results(Classifier *classifier, TypeId type)
+/* Vectors have four registers. Most floats have only the first two, and then the x87's if it holds them. */
+static uint32_t vector_results_for(const Convention *convention, TypeId type)
+{
+    bool is_limited = !convention->is_swift && (type == FLOAT_TYPE || type == DOUBLE_TYPE || type == FP128_TYPE);
+    return type == X86_FP80_TYPE ? 0 : is_limited ? MOST_FLOAT_RESULTS : MOST_VECTOR_RESULTS;
+}
+
+/* Returns whether they all fit. */
+static bool put_results_in_registers(Classifier *classifier, TypeId type)
 {
     static const Register GENERALS[] = {RAX, RDX, RCX, R8};
     Passing *passing = &classifier->passing;
     Parts parts = parts_of_type(classifier->compilation, type);
     uint32_t generals = 0, vectors = 0, x87s = 0;
     bool fits = true;
-    passing->results.items = arena_array(classifier->compilation->scratch, parts.count, sizeof(Place));
+    passing->result_type = type;
+    passing->results = (Places){.items = arena_array(classifier->compilation->scratch, parts.count, sizeof(Place))};
     for (uint32_t i = 0; i < parts.count; i++) {
         Place place = place_for_part(classifier, &parts.items[i], 0, i);
-        if (parts.items[i].type == X86_FP80_TYPE) {
-            fits &= ++x87s <= MOST_X87_RESULTS;
-            place.reg = ON_X87_STACK;
-        } else if (place.class == CLASS_VECTOR ? vectors < MOST_VECTOR_RESULTS
-                                               : generals < passing->convention->general_result_count) {
+        TypeId part = parts.items[i].type;
+        if (place.class == CLASS_VECTOR ? vectors < vector_results_for(passing->convention, part)
+                                        : generals < passing->convention->general_result_count) {
             place.reg = place.class == CLASS_VECTOR ? (Register)(XMM0 + vectors++) : GENERALS[generals++];
             passing->result_registers |= BIT(place.reg);
+        } else if (part >= FLOAT_TYPE && part <= X86_FP80_TYPE) {
+            fits &= ++x87s <= MOST_X87_RESULTS;
+            place.reg = ON_X87_STACK;
         } else {
             fits = false;
         }
         passing->results.items[passing->results.count++] = place;
     }
     passing->x87_result_count = x87s;
-    if (!fits)
-        put_results_in_memory(classifier, parts);
+    return fits;
+}
+
+static void place_results(Classifier *classifier, TypeId written)
+{
+    TypeId passed = passed_type(classifier->compilation, written);
+    if (put_results_in_registers(classifier, passed))
+        return;
+    if (passed != written)
+        put_results_in_registers(classifier, image_type(classifier->module, written));
+    put_results_in_memory(classifier, parts_of_type(classifier->compilation, classifier->passing.result_type));
+    classifier->passing.result_memory_alignment = (uint32_t)min_unsigned(
+        alignment_bytes(type_layout(classifier->module, written)->preferred), MOST_RESULT_ALIGNMENT);
 }
 
 /* ---- Arguments ---- */
@@ -198,7 +223,7 @@ static void place_by_value(Classifier *classifier, uint32_t index, TypeId type)
 /* Returns whether an attribute has settled the argument's place. */
 static bool place_special_argument(Classifier *classifier, uint32_t index)
 {
-    static const AttributeKind REFUSED[] = {ATTR_INALLOCA, ATTR_PREALLOCATED, ATTR_SWIFTERROR};
+    static const AttributeKind REFUSED[] = {ATTR_INALLOCA, ATTR_PREALLOCATED};
     Passing *passing = &classifier->passing;
     for (uint32_t i = 0; i < COUNT_OF(REFUSED); i++)
         if (parameter_attribute(classifier, index, REFUSED[i]))
@@ -207,6 +232,12 @@ static bool place_special_argument(Classifier *classifier, uint32_t index)
     TypeId copied = (TypeId)parameter_attribute(classifier, index, ATTR_BYVAL);
     if (copied) {
         place_by_value(classifier, index, copied);
+        return true;
+    }
+    if (parameter_attribute(classifier, index, ATTR_SWIFTERROR)) {
+        passing->error_pointer = index + 1;
+        passing->result_registers |= BIT(ERROR_REGISTER);
+        passing->argument_registers |= BIT(ERROR_REGISTER);
         return true;
     }
     bool is_result = parameter_attribute(classifier, index, ATTR_SRET);
@@ -223,11 +254,11 @@ static bool place_special_argument(Classifier *classifier, uint32_t index)
     return true;
 }
 
-static void place_windows_argument(Classifier *classifier, Place place)
+static void place_windows_argument(Classifier *classifier, Place place, bool is_vector)
 {
     Passing *passing = &classifier->passing;
-    if (place.size > 8)
-        refuse(classifier->compilation, classifier->call, "an argument of more than 8 bytes under win64cc");
+    if (place.size > 8 || is_vector)
+        refuse(classifier->compilation, classifier->call, "a vector or an argument of more than 8 bytes under win64cc");
     if (passing->general_count < passing->convention->general_count) {
         uint32_t position = passing->general_count++;
         place.reg = place.class == CLASS_VECTOR ? (Register)(XMM0 + position) : passing->convention->generals[position];
@@ -258,8 +289,9 @@ static void place_argument(Classifier *classifier, uint32_t index, TypeId type)
     bool is_unsplit = type == I128_TYPE && passing->general_count + 2 > convention->general_count;
     for (uint32_t i = 0; i < parts.count; i++) {
         Place place = place_for_part(classifier, &parts.items[i], index, i);
+        bool is_vector = is_vector_type(classifier->module, parts.items[i].type);
         if (convention->is_windows) {
-            place_windows_argument(classifier, place);
+            place_windows_argument(classifier, place, is_vector);
             continue;
         }
         if (place.class == CLASS_GENERAL) {
@@ -268,7 +300,10 @@ static void place_argument(Classifier *classifier, uint32_t index, TypeId type)
                    (index < classifier->named_count || place.size <= 16)) {
             place.reg = (Register)(XMM0 + convention->first_vector + passing->vector_count++);
         }
-        add_place(classifier, place, is_unsplit && i == 0 ? 16 : place.size);
+        add_place(classifier, place,
+                  (is_unsplit && i == 0) || is_vector ? max_unsigned(place.size, XMM_SIZE) : place.size);
+        if (is_vector && place.reg == ON_STACK) /* A short one has the room of a whole register. */
+            passing->stack_size = (uint32_t)align_up(passing->stack_size, XMM_SIZE);
     }
 }
 

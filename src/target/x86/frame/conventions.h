@@ -32,6 +32,7 @@ typedef struct {
 /* Refuses one that hone lacks. */
 const Convention *convention_numbered(const Compilation *compilation, Value inst, uint32_t number);
 
+enum { ERROR_REGISTER = R12 };
 enum { ON_STACK = NO_REGISTER, ON_X87_STACK = NO_REGISTER - 1 };
 
 /* Where one part of an argument or result goes. */
@@ -55,9 +56,11 @@ typedef struct {
     uint32_t popped_size; /* By the callee. */
 
     /* A result with too many parts goes to memory whose address is a hidden first argument. */
-    uint32_t result_memory_size;
+    uint32_t result_memory_size, result_memory_alignment;
+    TypeId result_type; /* What the results are the parts of. */
     uint32_t x87_result_count;
     uint32_t result_pointer; /* The index of the `sret` argument, plus 1. */
+    uint32_t error_pointer; /* Likewise for `swifterror`. What it points to goes in and comes back in ERROR_REGISTER. */
 } Passing;
 
 Passing passing_of_call(Compilation *compilation, Value call);

@@ -195,7 +195,10 @@ static void write_epilogue(Writer *writer, bool keeps_flags, const MInst *next)
     for (Register reg = RSP; reg-- > 0;) {
         if (!(frame->saved & BIT(reg)))
             continue;
-        add(writer, X86_POP, 8, OPERANDS(physical_operand(reg)));
+        if (frame->returns_to_handler && BIT(reg) & HANDLER_REGISTERS && next->opcode != X86_RETURN_TO_HANDLER)
+            adjust_stack(writer, 8, keeps_flags);
+        else
+            add(writer, X86_POP, 8, OPERANDS(physical_operand(reg)));
         describe_depth(writer, depth -= 8);
     }
     if (frame->has_frame_pointer) {
@@ -258,6 +261,17 @@ static void write_return(Writer *writer, const MInst *inst)
     vec_last(&writer->code).reference = runtime_symbol(writer, TEXT("__x86_return_thunk"));
 }
 
+/* To the rest of the function, which it never reaches, the frame is still there. */
+static void write_return_to_handler(Writer *writer, const MInst *inst)
+{
+    write_epilogue(writer, false, inst);
+    add_between(writer, X86_MOV, 8, RSP, RCX);
+    MInst exit =
+        make_inst(writer->machine, X86_RET, OPERANDS(unnamed(physical_operand(RAX)), unnamed(physical_operand(RDX))));
+    write_return(writer, &exit);
+    describe(writer, DW_CFA_def_cfa, RBP, 16);
+}
+
 /* ---- Blocks ---- */
 
 typedef enum __attribute__((packed)) { UNKNOWN, UNFRAMED, FRAMED } FrameState;
@@ -275,7 +289,7 @@ static bool is_expanded(const Writer *writer, uint16_t opcode)
 {
     const FramePolicy *policy = &writer->frame->policy;
     return opcode == X86_PROLOGUE || opcode == X86_EPILOGUE || opcode == X86_ALLOCATE ||
-           (opcode == X86_CALL && writer->frame->has_popping_calls) ||
+           opcode == X86_RETURN_TO_HANDLER || (opcode == X86_CALL && writer->frame->has_popping_calls) ||
            (opcode == X86_RET && (policy->zeroed_on_return || policy->returns_through_thunk));
 }
 
@@ -297,6 +311,7 @@ static FrameState expand_block(Writer *writer, MBlock *block)
             state = UNFRAMED;
             break;
         case X86_ALLOCATE: write_allocation(writer, inst); break;
+        case X86_RETURN_TO_HANDLER: write_return_to_handler(writer, inst); break;
         case X86_CALL: write_call(writer, block, inst); break;
         case X86_RET: write_return(writer, inst); break;
         default: vec_push(writer->compilation->scratch, &writer->code, *inst);

@@ -4,6 +4,7 @@
 #pragma once
 #include "codegen/debug/debug.h"
 #include "codegen/frame/insert.h"
+#include "target/x86/code_model.h"
 #include "target/x86/frame/conventions.h"
 #include "target/x86/select.h"
 
@@ -27,21 +28,28 @@ typedef struct {
     bool is_executable; /* As opposed to a shared library. */
     bool avoids_plt;    /* For the runtime's functions. */
     bool is_instrumented;
+    bool has_shadow_stack;
+    bool has_retpoline_calls, has_retpoline_jumps, has_external_thunk; /* Such a call or jump goes through r11. */
+    CodeModel code_model;
+    uint64_t large_data_threshold;
 } FramePolicy;
 
 enum { STACK_ALIGNMENT = 16, BASE_POINTER = R15 };
 
 typedef struct X86Frame {
     FramePolicy policy;
-    Value guard; /* The alloca of the stack protector. */
+    Value guard;                  /* The alloca of the stack protector. */
+    struct StackMaps *stack_maps; /* NULL if there is no safepoint. */
 
     /* ---- From selection ---- */
 
     Passing passing; /* Of the function itself; see own_passing. */
     RegisterMask preserved, argument_registers;
     bool has_calls, has_popping_calls, moves_stack_pointer, takes_frame_address, overwrites_arguments, saves_all;
+    bool returns_to_handler;
     uint32_t outgoing_size, outgoing_alignment;
-    uint32_t incoming, outgoing, outgoing_end, register_save_area, x87_slot; /* Frame objects, made on demand. */
+    uint32_t incoming, outgoing, outgoing_end, register_save_area, x87_slot,
+        error_slot; /* Frame objects, made on demand. */
     VReg result_pointer;
     VReg *received; /* By register: what it held on entry, for va_start and for forwarding variable arguments. */
 
@@ -74,6 +82,9 @@ void x86_set_up(Compilation *compilation);
 /* On the IR, once its control flow is prepared: adds stack protectors and calls to profilers. */
 void x86_instrument(Compilation *compilation);
 
+/* On the IR, before it is legalized: expands safepoints, and gives vectors the shapes that they are passed in. */
+void x86_prepare_calls(Compilation *compilation);
+
 /* Before allocation: decides which registers the frame needs for itself. */
 void x86_plan_frame(Compilation *compilation);
 
@@ -89,6 +100,11 @@ void x86_finish_frame(Compilation *compilation);
 FrameAddress frame_address(const Compilation *compilation, uint32_t object);
 
 /* ---- Shared by the files here ---- */
+
+#define RETPOLINE_THUNK TEXT("__llvm_retpoline_r11")
+
+/* An unwinder gives a handler its two values by changing these where the frame has saved them. */
+#define HANDLER_REGISTERS (BIT(RAX) | BIT(RDX))
 
 /* MInst.mode of a prologue or epilogue. */
 enum { KEEPS_FLAGS = 1 };

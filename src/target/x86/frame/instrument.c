@@ -110,7 +110,9 @@ Value build_stack_guard(const Compilation *compilation, Builder *builder)
         offset = GUARD_OFFSET;
     if (module_flag(module, TEXT("stack-protector-guard-symbol")))
         refuse(compilation, NO_VALUE, "the module flag \"stack-protector-guard-symbol\"");
-    TypeId pointer = pointer_type(module, text_is(segment, "gs") ? GS_ADDRESS_SPACE : FS_ADDRESS_SPACE);
+    bool is_in_gs =
+        segment.length ? text_is(segment, "gs") : frame_of(compilation)->policy.code_model == CODE_MODEL_KERNEL;
+    TypeId pointer = pointer_type(module, is_in_gs ? GS_ADDRESS_SPACE : FS_ADDRESS_SPACE);
     Value address =
         text_is(kind, "global")
             ? guard_variable(compilation, TEXT("__stack_chk_guard"))

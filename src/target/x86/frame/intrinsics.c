@@ -1,5 +1,5 @@
-/* What reaches into the frame or the thread: variable arguments, dynamic allocas, frame and return addresses, and
- * thread-local storage. */
+/* What reaches into the frame or the thread: variable arguments, dynamic allocas, frame and return addresses, jumps
+ * out of frames, and thread-local storage. */
 #include "codegen/legalize/legalizer.h"
 #include "codegen/object/compiled.h"
 #include "target/x86/calls.h"
@@ -92,7 +92,12 @@ Value lower_frame_operation(Legalizer *legalizer, Value inst)
         return int_constant(legalizer->module, I32_TYPE, exception_type_id(compilation, input(legalizer, inst, 0)));
     case INTRINSIC_ADDRESSOFRETURNADDRESS:
     case INTRINSIC_EH_DWARF_CFA:
+    case INTRINSIC_EH_RETURN_I64:
+    case INTRINSIC_EH_SJLJ_LONGJMP:
+    case INTRINSIC_EH_SJLJ_SETJMP:
     case INTRINSIC_EH_UNWIND_INIT:
+    case INTRINSIC_LOCALADDRESS:
+    case INTRINSIC_RELOC_NONE:
     case INTRINSIC_FRAMEADDRESS:
     case INTRINSIC_GET_DYNAMIC_AREA_OFFSET:
     case INTRINSIC_READ_REGISTER:
@@ -216,10 +221,15 @@ static Address return_address_slot(Selector *selector, uint64_t depth)
                  : address_in_frame(incoming_object(selector->compilation), -8);
 }
 
+static MetadataId metadata_argument(const Selector *selector, Value call)
+{
+    return constant_at(selector->module, operand(selector->function, call, 0))->detail;
+}
+
 static Register named_register(Selector *selector, Value call, bool is_written)
 {
     const Module *module = selector->module;
-    MetadataId node = constant_at(module, operand(selector->function, call, 0))->detail;
+    MetadataId node = metadata_argument(selector, call);
     Text name = metadata_text(module, metadata_operand(module, node, 0));
     if (text_is(name, "rsp"))
         return RSP;
@@ -246,6 +256,52 @@ static VReg dynamic_area_offset(Selector *selector)
     return result;
 }
 
+/* ---- Leaving frames ---- */
+
+static Operand jump_buffer(Selector *selector, Value call)
+{
+    if (frame_of(selector->compilation)->policy.has_shadow_stack)
+        refuse(selector->compilation, call, "__builtin_setjmp or __builtin_longjmp under \"cf-protection-return\"");
+    return implicit(RDI, use_of(selector, operand(selector->function, call, 0)));
+}
+
+/* A long jump restores only the frame and stack pointers. */
+static VReg select_set_jump(Selector *selector, Value call)
+{
+    VReg result = new_general(selector, 4);
+    Operand buffer = jump_buffer(selector, call);
+    frame_of(selector->compilation)->takes_frame_address = true;
+    selector->machine->returns_twice = true;
+    emit(selector, X86_SET_JUMP, OPERANDS(implicit(RAX, def_operand(result)), buffer))->clobbers =
+        clobbers_of_call(selector, BIT(RBP));
+    return result;
+}
+
+/* The handler's address goes where the return will look for it, so many bytes from the return address. */
+static void select_return_to_handler(Selector *selector, Value call)
+{
+    X86Frame *frame = frame_of(selector->compilation);
+    frame->saves_all = frame->returns_to_handler = true;
+    Address slot = {walk_frames(selector, 0), use_value(selector, operand(selector->function, call, 0)),
+                    .displacement = 8};
+    VReg stack = address_value(selector, slot);
+    store_part(selector, (Address){.base = stack}, CLASS_GENERAL, 8,
+               use_value(selector, operand(selector->function, call, 1)));
+    note_call(selector);
+    emit(selector, X86_RETURN_TO_HANDLER, OPERANDS(implicit(RCX, use_operand(stack))));
+}
+
+static void select_mention(Selector *selector, Value call)
+{
+    Text name = metadata_text(selector->module, metadata_argument(selector, call));
+    if (name.length == 0)
+        refuse(selector->compilation, call, "an llvm.reloc.none that names no symbol");
+    emit(selector, X86_MENTION, NULL, 0)->reference =
+        make_reference(REFERS_TO_NAME, intern_string(selector->module, name));
+}
+
+/* ---- Dispatch ---- */
+
 /* NO_VREG for any other intrinsic. */
 static VReg select_frame_value(Selector *selector, Value call, Intrinsic intrinsic)
 {
@@ -255,6 +311,8 @@ static VReg select_frame_value(Selector *selector, Value call, Intrinsic intrins
     case INTRINSIC_EH_DWARF_CFA:
         return address_value(selector, address_in_frame(incoming_object(selector->compilation), 0));
     case INTRINSIC_FRAMEADDRESS: return walk_frames(selector, depth_of(selector, call));
+    case INTRINSIC_LOCALADDRESS: return walk_frames(selector, 0);
+    case INTRINSIC_EH_SJLJ_SETJMP: return select_set_jump(selector, call);
     case INTRINSIC_GET_DYNAMIC_AREA_OFFSET: return dynamic_area_offset(selector);
     case INTRINSIC_READ_REGISTER:
     case INTRINSIC_READ_VOLATILE_REGISTER: return read_reserved(selector, named_register(selector, call, false));
@@ -276,6 +334,9 @@ bool select_frame_intrinsic(Selector *selector, Value call)
         named_register(selector, call, true);
         set_stack_pointer(selector, operand(selector->function, call, 1));
         return true;
+    case INTRINSIC_EH_SJLJ_LONGJMP: emit(selector, X86_LONG_JUMP, OPERANDS(jump_buffer(selector, call))); return true;
+    case INTRINSIC_EH_RETURN_I64: select_return_to_handler(selector, call); return true;
+    case INTRINSIC_RELOC_NONE: select_mention(selector, call); return true;
     case INTRINSIC_EH_UNWIND_INIT: frame_of(selector->compilation)->saves_all = true; return true;
     default: break;
     }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PAGE_SIZE = 4096, LARGEST_PROBE_INTERVAL = 1 << 30, SMALL_CODE_MODEL = 1 };
+enum { PAGE_SIZE = 4096, LARGEST_PROBE_INTERVAL = 1 << 30 };
 
 void warn_in_function(const Compilation *compilation, const char *format, ...)
 {
@@ -30,19 +30,29 @@ static uint64_t number_attribute(const Compilation *compilation, Text key, Text 
 
 /* ---- Module flags ---- */
 
+static void read_code_model(const Compilation *compilation, FramePolicy *policy, uint64_t value)
+{
+    if (value > CODE_MODEL_MEDIUM)
+        refuse(compilation, NO_VALUE, "a \"Code Model\" other than small, kernel and medium");
+    policy->code_model = (CodeModel)value;
+    policy->large_data_threshold = large_data_threshold(compilation->module);
+}
+
 static void read_module_flag(const Compilation *compilation, FramePolicy *policy, Text name, uint64_t value)
 {
     if (text_is(name, "PIE Level"))
         policy->is_executable = true;
     else if (text_is(name, "cf-protection-branch"))
         policy->marks_branch_targets = true;
+    else if (text_is(name, "cf-protection-return"))
+        policy->has_shadow_stack = true;
     else if (text_is(name, "RtLibUseGOT"))
         policy->avoids_plt = true;
     else if (text_is(name, "override-stack-alignment") && value < STACK_ALIGNMENT)
         policy->forced_alignment = STACK_ALIGNMENT;
-    else if (text_is(name, "Code Model") && value != SMALL_CODE_MODEL)
-        refuse(compilation, NO_VALUE, "a \"Code Model\" other than small");
-    else if (text_is(name, "kcfi") || (text_is(name, "override-stack-alignment") && value > STACK_ALIGNMENT))
+    else if (text_is(name, "Code Model"))
+        read_code_model(compilation, policy, value);
+    else if (text_is(name, "kcfi-arity") || (text_is(name, "override-stack-alignment") && value > STACK_ALIGNMENT))
         refuse(compilation, NO_VALUE, "the module flag \"" TEXT_FORMAT "\"", TEXT_ARGUMENT(name));
 }
 
@@ -160,9 +170,23 @@ static void read_attribute(const Compilation *compilation, FramePolicy *policy, 
     }
 }
 
-static void read_features(Compilation *compilation, AttributeSetId attributes)
+/* A later item of the list overrides an earlier one. */
+static void read_retpoline(FramePolicy *policy, Text item)
 {
-    static const char *const REFUSED[] = {"+retpoline",  "+lvi-",           "+seses",   "+harden-sls-",
+    bool is_on = item.bytes[0] == '+';
+    Text name = text_after(item, 1);
+    if (text_is(name, "retpoline-external-thunk"))
+        policy->has_external_thunk = is_on;
+    if (text_is(name, "retpoline-indirect-calls") || (is_on && is_one_of(name, "retpoline retpoline-external-thunk")))
+        policy->has_retpoline_calls = is_on;
+    if (text_is(name, "retpoline-indirect-branches") || (is_on && text_is(name, "retpoline")))
+        policy->has_retpoline_jumps = is_on;
+    policy->has_red_zone &= !is_on; /* A jump through the thunk pushes a word. */
+}
+
+static void read_features(Compilation *compilation, FramePolicy *policy, AttributeSetId attributes)
+{
+    static const char *const REFUSED[] = {"+lvi-",       "+seses",          "+harden-sls-",
                                           "+soft-float", "+tagged-globals", "+reserve-"};
     const Module *module = compilation->module;
     const Attribute *cpu = find_string_attribute(module, attributes, TEXT("target-cpu"));
@@ -174,6 +198,8 @@ static void read_features(Compilation *compilation, AttributeSetId attributes)
         refuse(compilation, NO_VALUE, "code without the feature sse2");
     while (list.length) {
         Text item = take_until(&list, ',');
+        if (item.length > 1 && item.bytes[1] == 'r' && text_starts_with(text_after(item, 1), TEXT("retpoline")))
+            read_retpoline(policy, item);
         for (uint32_t i = 0; i < COUNT_OF(REFUSED); i++)
             if (item.length > 1 && item.bytes[1] == REFUSED[i][1] && text_starts_with(item, text_from(REFUSED[i])))
                 refuse(compilation, NO_VALUE, "the feature " TEXT_FORMAT, TEXT_ARGUMENT(text_after(item, 1)));
@@ -183,6 +209,7 @@ static void read_features(Compilation *compilation, AttributeSetId attributes)
 static FramePolicy read_policy(const Compilation *compilation, AttributeSetId attributes)
 {
     FramePolicy policy = {.warning_size = UINT64_MAX,
+                          .large_data_threshold = UINT64_MAX,
                           .has_red_zone = true,
                           .allows_tail_calls = compilation->level > 0,
                           .is_executable = !compilation->options->is_position_independent};
@@ -201,10 +228,10 @@ void x86_set_up(Compilation *compilation)
         attributes_at(compilation->module, compilation->function->global->attributes, FUNCTION_PLACE);
     compilation->target_state = arena_zeroed(compilation->arena, 1, sizeof(X86Function));
     X86Frame *frame = x86_function(compilation)->frame = arena_zeroed(compilation->arena, 1, sizeof *frame);
-    read_features(compilation, attributes);
     if (find_attachment(compilation->module, compilation->function->global->attachments, ATTACH_PCSECTIONS))
         refuse(compilation, NO_VALUE, "the attachment !pcsections");
     frame->policy = read_policy(compilation, attributes);
+    read_features(compilation, &frame->policy, attributes);
 
     MFunction *machine = compilation->machine = new_machine_function(compilation->arena, compilation->function);
     machine->classes[CLASS_GENERAL] = (RegisterClass){RAX, XMM0 - RAX, 1};

@@ -2,6 +2,7 @@
  */
 #include "ir/fold.h"
 #include "target/x86/calls.h"
+#include "target/x86/frame/frame.h"
 #include "target/x86/select/internal.h"
 
 bool match_immediate(const Selector *selector, Value value, int32_t *immediate)
@@ -23,17 +24,24 @@ VReg use_number(Selector *selector, uint64_t bits)
     return use_value(selector, int_constant(selector->module, I64_TYPE, bits));
 }
 
-bool is_reached_through_got(const Compilation *compilation, const Global *global)
+static bool is_reached_through_got(const Compilation *compilation, const Global *global)
 {
     /* An absent weak symbol is at 0, which position-independent code cannot reach from RIP. */
     return !global->is_dso_local ||
            (global->linkage == LINKAGE_EXTERN_WEAK && compilation->options->is_position_independent);
 }
 
+static bool is_far(const Selector *selector, const Global *global)
+{
+    uint64_t threshold = frame_of(selector->compilation)->policy.large_data_threshold;
+    return (threshold != UINT64_MAX || global->code_model) && may_be_far(selector->module, global, threshold);
+}
+
 bool is_direct_symbol(const Selector *selector, Value value)
 {
     const Global *global = as_global(selector->module, value);
-    return global ? !global->thread_local_mode && !is_reached_through_got(selector->compilation, global)
+    return global ? !global->thread_local_mode && !is_reached_through_got(selector->compilation, global) &&
+                        !is_far(selector, global)
                   : is_constant_kind(selector->module, value, CONSTANT_BLOCK_ADDRESS);
 }
 
@@ -49,7 +57,8 @@ void make_address_recipe(Selector *selector, VReg result, Address address)
 {
     bool is_absolute = address.reference.kind == REFERS_TO_GLOBAL && address.displacement >= 0 &&
                        !selector->compilation->options->is_position_independent;
-    MInst recipe = is_absolute ? defining(selector, X86_MOV, result, 4, FORM_IMMEDIATE)
+    bool is_negative = frame_of(selector->compilation)->policy.code_model == CODE_MODEL_KERNEL;
+    MInst recipe = is_absolute ? defining(selector, X86_MOV, result, is_negative ? 8 : 4, FORM_IMMEDIATE)
                                : defining(selector, X86_LEA, result, 8, FORM_LOAD);
     recipe.reference = address.reference;
     recipe.displacement = address.displacement;
@@ -84,8 +93,9 @@ static VReg select_symbol(Selector *selector, Value symbol, int32_t offset)
         return result;
     }
     MInst recipe = defining(selector, X86_MOV, result, 8, FORM_LOAD);
-    recipe.reference = reference;
-    recipe.mode = ACCESS_GOT;
+    bool is_pooled = is_far(selector, global); /* A linker would turn a load from the GOT into a `lea`. */
+    recipe.reference = is_pooled ? make_reference(REFERS_TO_CONSTANT, symbol) : reference;
+    recipe.mode = is_pooled ? ACCESS_DIRECT : ACCESS_GOT;
     new_recipe(selector->machine, result, recipe);
     return result;
 }

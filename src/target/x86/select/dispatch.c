@@ -1,6 +1,7 @@
 /* Sends each IR instruction to the code that selects it, and selects branches. */
 #include "target/x86/assembly/assembly.h"
 #include "target/x86/calls.h"
+#include "target/x86/frame/frame.h"
 #include "target/x86/select/internal.h"
 #include "target/x86/select_float.h"
 #include "target/x86/vector.h"
@@ -44,6 +45,25 @@ static VReg select_frame_address(Selector *selector, uint32_t object)
 
 /* ---- Branches ---- */
 
+static bool has_retpoline_jumps(const Selector *selector)
+{
+    return frame_of(selector->compilation)->policy.has_retpoline_jumps;
+}
+
+static void jump_through(Selector *selector, VReg target)
+{
+    Operand address = use_operand(target);
+    emit_sized(selector, X86_JMP, 8, OPERANDS(has_retpoline_jumps(selector) ? fixed_in(R11, address) : address));
+}
+
+static void select_indirect_jump(Selector *selector, Value target)
+{
+    if (has_retpoline_jumps(selector))
+        jump_through(selector, use_value(selector, target));
+    else
+        emit_with_source(selector, X86_JMP, 8, target, NULL, 0);
+}
+
 static void select_jump_table(Selector *selector, Value inst)
 {
     MFunction *machine = selector->machine;
@@ -59,7 +79,7 @@ static void select_jump_table(Selector *selector, Value inst)
     Address entry = {.base = table, .index = use_value(selector, operand_of(selector, inst, 0)), .mode = 2};
     emit_with_address(selector, X86_MOVSX32, 8, FORM_LOAD, entry, OPERANDS(def_operand(distance)));
     emit_binary(selector, X86_ADD, 8, target, distance, table);
-    emit_sized(selector, X86_JMP, 8, OPERANDS(use_operand(target)));
+    jump_through(selector, target);
 }
 
 static void select_branch(Selector *selector, Value inst)
@@ -145,10 +165,10 @@ static bool select_by_type(Selector *selector, Value value)
 static void select_any_call(Selector *selector, Value call)
 {
     const Global *callee = as_global(selector->module, callee_of(selector->function, call));
-    if (is_constant_kind(selector->module, callee_of(selector->function, call), CONSTANT_INLINE_ASM))
-        select_assembly(selector, call);
-    else if (!callee || !callee->intrinsic)
+    if (is_plain_call(selector->function, call))
         select_call(selector, call);
+    else if (!callee)
+        select_assembly(selector, call);
     else if (is_x86_intrinsic(selector->function, call))
         select_vector_inst(selector, call);
     else if (opcode_of(selector->function, call) != OP_CALL ||
@@ -163,7 +183,7 @@ static void select_integer_inst(Selector *selector, Value inst, Opcode opcode)
     switch (opcode) {
     case OP_BR: select_branch(selector, inst); break;
     case OP_SWITCH: select_jump_table(selector, inst); break;
-    case OP_INDIRECTBR: emit_with_source(selector, X86_JMP, 8, operand_of(selector, inst, 0), NULL, 0); break;
+    case OP_INDIRECTBR: select_indirect_jump(selector, operand_of(selector, inst, 0)); break;
     case OP_ADD: select_add(selector, inst); break;
     case OP_SUB: select_sub(selector, inst); break;
     case OP_MUL: select_mul(selector, inst); break;

@@ -145,9 +145,6 @@ void select_absolute(Selector *selector, Value call);
 
 /* ---- constant.c ---- */
 
-/* Whether instructions can name it: a block address, or a symbol that needs neither the GOT nor a thread. */
-bool is_direct_symbol(const Selector *selector, Value value);
-
 /* The linker lets a symbol's address be off by so much. */
 static inline bool is_small_offset(int64_t offset)
 {
@@ -155,7 +152,6 @@ static inline bool is_small_offset(int64_t offset)
 }
 
 VReg select_scalar_constant(Selector *selector, Value value);
-void make_address_recipe(Selector *selector, VReg result, Address address);
 
 /* ---- extend.c ---- */
 

@@ -1,6 +1,7 @@
 /* Places vzeroupper. Code without AVX runs slowly while the upper half of any ymm register is in use, so those are
  * cleared before each call and return that may follow a use of them and does not itself pass one. */
 #include "support/bitset.h"
+#include "target/x86/frame/frame.h"
 #include "target/x86/vector/simd.h"
 
 static bool is_in_ymm(Compilation *compilation, TypeId type)
@@ -18,7 +19,7 @@ static bool passes_ymm(Compilation *compilation, const MInst *inst)
 {
     const Function *function = compilation->function;
     if (inst->opcode == X86_RET)
-        return is_in_ymm(compilation, result_type(function));
+        return is_in_ymm(compilation, frame_of(compilation)->passing.result_type);
     Value call = inst->origin;
     while (call && !is_call(function, call)) /* A tail call is made by its return. */
         call = previous_inst(function, call);
