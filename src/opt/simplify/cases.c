@@ -252,8 +252,7 @@ static Value combine_amount(Simplifier *simplifier, const Operation *operation)
 {
     const Function *function = simplifier->function;
     Value shift = operation->a;
-    while (is_binary_opcode(opcode_of(function, shift)) && is_constant(operand(function, shift, 1)) &&
-           shift == operation->a)
+    if (is_binary_opcode(opcode_of(function, shift)) && is_constant(operand(function, shift, 1)))
         shift = operand(function, shift, 0);
     if (!opcode_has(opcode_of(function, shift), TRAIT_SHIFT) || !is_constant(operand(function, shift, 0)))
         return NO_VALUE;
