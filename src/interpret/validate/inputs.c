@@ -122,8 +122,10 @@ static Wide choose_integer(Trial *trial, uint32_t width)
     if (below(trial, 8) < trial->style.small_share)
         return wide_from_signed(arena, width,
                                 below(trial, 4) ? (int64_t)below(trial, 5) : (int64_t)below(trial, 44) - 4);
-    if (below(trial, 4) == 0)
-        return wide_ashr(random_bits(trial, width), below(trial, 2) ? 0 : (uint32_t)below(trial, width));
+    if (below(trial, 4) == 0) {
+        uint32_t shift = below(trial, 2) ? 0 : (uint32_t)below(trial, width);
+        return wide_ashr(random_bits(trial, width), shift);
+    }
     Wide number = landmark(trial, width);
     return below(trial, 3) ? number : wide_add(number, wide_like(number, below(trial, 2) ? 1 : -1));
 }
