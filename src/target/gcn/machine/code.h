@@ -163,6 +163,8 @@ void remove_dead_code(MFunction *machine, uint32_t *use_counts);
 /* Moves the blocks that were added to the order after its first `old_count` to their places. */
 void place_new_blocks(MFunction *machine, uint32_t old_count, Arena *scratch);
 
+/* For each spill slot that can take the place of another, sets its entry of `owners`, which is by frame object. */
+void share_spill_slots(const MFunction *machine, uint32_t *owners, Arena *arena);
 /* The registers of a class that a call keeps. */
 bool is_preserved_by_calls(Register reg);
 

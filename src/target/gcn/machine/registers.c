@@ -215,11 +215,13 @@ static int compare_keys(const void *left, const void *right)
     return *(const uint64_t *)left < *(const uint64_t *)right ? -1 : 1;
 }
 
-/* By frame object: the variable whose place it takes, if any. */
+/* By frame object: the one whose place it takes, if any. */
 static const uint32_t *share_slots(Compilation *compilation)
 {
     MFunction *machine = compilation->machine;
     uint32_t *owners = arena_zeroed(compilation->scratch, machine->frame.count, sizeof *owners);
+    if (machine->frame.count > 2)
+        share_spill_slots(machine, owners, compilation->scratch);
     Vec(uint64_t) largest_first = {0};
     for (uint32_t id = 1; id < machine->frame.count && compilation->level > 0; id++)
         if (machine->frame.items[id].alloca)
@@ -243,10 +245,11 @@ void gcn_lay_out_frame(Compilation *compilation)
 {
     GcnState *state = gcn_state(compilation);
     MFunction *machine = compilation->machine;
+    const uint32_t *owners = share_slots(compilation);
     uint32_t lanes = 0, saved_vgprs = 0;
     for (FrameObject *object = machine->frame.items + 1; object != machine->frame.items + machine->frame.count;
          object++)
-        if (is_in_lanes(object)) {
+        if (is_in_lanes(object) && !owners[object - machine->frame.items]) {
             object->offset = lanes;
             lanes += (uint32_t)(object->size + 3) / 4;
         }
@@ -257,7 +260,6 @@ void gcn_lay_out_frame(Compilation *compilation)
     choose_lane_registers(compilation, lanes);
     saved_vgprs += state->program.is_entry ? 0 : state->lane_registers.count;
 
-    const uint32_t *owners = share_slots(compilation);
     uint64_t end = place_objects(compilation, FRAME_SPILL, owners, state->incoming_bytes + 4 * saved_vgprs);
     state->overflow_offset = (uint32_t)end;
     end += 4 * (uint64_t)(lanes - state->lanes_in_registers);
