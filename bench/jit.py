@@ -32,7 +32,8 @@ def statement(chooser: random.Random) -> tuple[str, int]:
 
 
 def make_module(size: int, scratch: Path) -> Path:
-    chooser, lines, count = random.Random(size), [], 0
+    chooser, count = random.Random(size), 0
+    lines: list[str] = []
     while count < size - 20 or not lines:
         line, cost = statement(chooser)
         lines.append(line)
@@ -63,7 +64,7 @@ def main() -> None:
             count = sum(line.startswith("  ") for line in module.read_text().splitlines())
             ours, theirs = map(float, must([program, module, str(repeats)], timeout=900).out.split())
             speedups.append(theirs / ours)
-            print(f"{count:6} instructions: hone {ours:9.0f} us, ORC {theirs:9.0f} us, {speedups[-1]:5.1f}x", flush=True)
+            print(f"{count:6} instructions: hone {ours:9.0f} us, ORC {theirs:9.0f} us, {speedups[-1]:5.1f}x")
         early, late = map(int, must([program, scratch / "20.ll", f"-{args.cycles}"], timeout=900).out.split())
     finish(
         min(speedups) >= args.min_speedup and late <= early + 1024,

@@ -3,8 +3,8 @@
 
 Each seed picks a source (the project's generator, llvm-stress or csmith), an -O level or an order of passes, and
 sometimes a tiny work limit. A csmith program must also print the same before and after, and every result must get
-through the back end and its allocation checker. A failure is reduced with llvm-reduce and kept as a test that fails until
-the bug is fixed.
+through the back end and its allocation checker. A failure is reduced with llvm-reduce and kept as a test that fails
+until the bug is fixed.
 """
 
 import argparse
@@ -73,7 +73,9 @@ def fault_of(module, flags):
             result = run([HONE, "llc", "-verify-machineinstrs", "-filetype=null", optimized.name], TIME_LIMIT)
             if result.code == 0 or "hone cannot compile" in result.err:
                 return ""
-    known = re.search(r"\S+ is refuted|invalid IR after \S+|wrong register allocation|Assertion `.*' failed", result.err)
+    known = re.search(
+        r"\S+ is refuted|invalid IR after \S+|wrong register allocation|Assertion `.*' failed", result.err
+    )
     return known[0] if known else "time runs out" if result.code == -9 else f"hone exits with {result.code}"
 
 

@@ -167,6 +167,7 @@ static void agree_with_assembler(Arena *arena, GcnProcessor processor, const Sam
     for (uint32_t i = 0; i < count; i++)
         fprintf(source, "%s\n", samples[i].text.bytes);
     fclose(source);
+    /* NOLINTNEXTLINE(bugprone-command-processor): the command is the test's own. */
     FILE *listing = popen(
         arena_format(arena, "llvm-mc -triple=amdgcn -mcpu=%s -show-encoding %s", gcn_processors[processor].name, path)
             .bytes,
@@ -193,10 +194,10 @@ static void every_opcode_agrees_with_llvm_mc(void **state)
     static GcnDecoder decoder;
     Arena arena = {0};
     Random random = {1};
-    for (GcnProcessor processor = 0; processor < GCN_PROCESSOR_COUNT; processor++) {
+    for (unsigned processor = 0; processor < GCN_PROCESSOR_COUNT; processor++) {
         gcn_decoder_init(&decoder, processor);
         Vec(Sample) samples = {0};
-        for (GcnOpcode opcode = 0; opcode < GCN_OPCODE_COUNT; opcode++)
+        for (unsigned opcode = 0; opcode < GCN_OPCODE_COUNT; opcode++)
             for (GcnForm form = 0; form <= GCN_DPP_FORM && gcn_exists_on(opcode, processor); form++) {
                 uint32_t found = 0, wanted = has_form(&gcn_table[opcode], form) ? SAMPLES : 0;
                 for (uint32_t try = 0; found < wanted && try < TRIES * SAMPLES * SAMPLES; try++) {

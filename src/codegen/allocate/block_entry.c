@@ -223,7 +223,7 @@ static int best_first(const void *left, const void *right)
 static void drop_excess(Allocator *allocator, const LoopState *loop)
 {
     int64_t excess[MOST_CLASSES];
-    for (uint8_t class = 0; class < MOST_CLASSES; class++)
+    for (uint32_t class = 0; class < MOST_CLASSES; class++)
         excess[class] = (int64_t)loop->demand[class] - count_registers(allocator, class, &allocator->usable);
     for (uint32_t i = allocator->candidates.count; i-- > 0;) {
         Candidate *candidate = &allocator->candidates.items[i];
@@ -258,7 +258,7 @@ static void share_preserved_registers(Allocator *allocator, const MBlock *block,
                                       const RegisterSet *excluded)
 {
     int64_t room[MOST_CLASSES], temporaries[MOST_CLASSES];
-    for (uint8_t class = 0; class < MOST_CLASSES; class++) {
+    for (uint32_t class = 0; class < MOST_CLASSES; class++) {
         room[class] = count_registers(allocator, class, &allocator->machine->preserved);
         temporaries[class] = loop->call_demand[class];
     }
