@@ -81,7 +81,7 @@ static const char *switched_steps(const Given *given, bool is_on)
         free(names);
         names = longer;
     }
-    return names;
+    return names ? keep_until_exit(names) : NULL;
 }
 
 static hone_compile_options chosen_options(const Given *given)
