@@ -1,4 +1,5 @@
 #include "analysis/demanded_bits.h"
+#include "support/wide.h"
 
 static uint64_t deciding_bits(Query query, Value inst, uint32_t index)
 {
@@ -13,14 +14,6 @@ static uint64_t demanded_by_logic(Query query, Value inst, uint32_t index, uint6
     return demanded & ~(index == 0 ? decided : deciding_bits(query, inst, 0) & ~decided);
 }
 
-static uint64_t reversed_bits(uint64_t bits, uint32_t width)
-{
-    uint64_t reversed = 0;
-    for (; bits; bits &= bits - 1)
-        reversed |= sign_bit_of(width) >> __builtin_ctzll(bits);
-    return reversed;
-}
-
 static uint64_t demanded_by_intrinsic(const Function *function, Value call, uint32_t index, uint64_t demanded,
                                       uint32_t width)
 {
@@ -28,7 +21,7 @@ static uint64_t demanded_by_intrinsic(const Function *function, Value call, uint
     uint64_t all = low_bits(width), amount;
     switch (intrinsic) {
     case INTRINSIC_BSWAP: return __builtin_bswap64(demanded) >> (64 - width);
-    case INTRINSIC_BITREVERSE: return reversed_bits(demanded, width);
+    case INTRINSIC_BITREVERSE: return wide_low64(wide_bit_reverse(wide_inline(width, demanded)));
     case INTRINSIC_SMIN:
     case INTRINSIC_SMAX:
     case INTRINSIC_UMIN:

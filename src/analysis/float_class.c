@@ -15,6 +15,20 @@ bool match_real(const Module *module, Value value, Real *real)
     return true;
 }
 
+bool is_rounding_intrinsic(Intrinsic intrinsic)
+{
+    switch (intrinsic) {
+    case INTRINSIC_FLOOR:
+    case INTRINSIC_CEIL:
+    case INTRINSIC_TRUNC:
+    case INTRINSIC_RINT:
+    case INTRINSIC_NEARBYINT:
+    case INTRINSIC_ROUND:
+    case INTRINSIC_ROUNDEVEN: return true;
+    default: return false;
+    }
+}
+
 FloatClasses negated_classes(FloatClasses classes)
 {
     FloatClasses negated = classes & REAL_ANY_NAN;
@@ -98,6 +112,8 @@ static FloatClasses classes_of_intrinsic(Query query, Value call, const Value *o
         !is_float_type(scalar_type(function->module, type_of(function, operands[0]))))
         return ANY_CLASS;
     FloatClasses a = possible_classes(query, operands[0]), nan = nan_if(a & REAL_ANY_NAN);
+    if (is_rounding_intrinsic(intrinsic))
+        return same_signs(a) & (a | ~(FloatClasses)REAL_ANY_INFINITY) & ~(FloatClasses)REAL_ANY_SUBNORMAL;
     switch (intrinsic) {
     case INTRINSIC_FABS: return magnitudes_of(a);
     case INTRINSIC_CANONICALIZE:
@@ -120,14 +136,6 @@ static FloatClasses classes_of_intrinsic(Query query, Value call, const Value *o
                classes_if(a & REAL_ANY_ZERO, REAL_NEGATIVE_INFINITY) | (NUMBER_CLASSES & ~REAL_ANY_INFINITY);
     case INTRINSIC_SIN:
     case INTRINSIC_COS: return nan | nan_if(a & REAL_ANY_INFINITY) | (NUMBER_CLASSES & ~REAL_ANY_INFINITY);
-    case INTRINSIC_FLOOR:
-    case INTRINSIC_CEIL:
-    case INTRINSIC_TRUNC:
-    case INTRINSIC_RINT:
-    case INTRINSIC_NEARBYINT:
-    case INTRINSIC_ROUND:
-    case INTRINSIC_ROUNDEVEN:
-        return same_signs(a) & (a | ~(FloatClasses)REAL_ANY_INFINITY) & ~(FloatClasses)REAL_ANY_SUBNORMAL;
     case INTRINSIC_MINNUM:
     case INTRINSIC_MAXNUM:
     case INTRINSIC_MINIMUM:
@@ -333,6 +341,8 @@ bool match_class_test(const Function *function, Value test, Value *subject, Floa
     uint64_t mask;
     Real bound;
     if (intrinsic_of(function, test) == INTRINSIC_IS_FPCLASS && match_int(module, operand(function, test, 1), &mask)) {
+        if (call_has(function, test, FUNCTION_PLACE, ATTR_STRICTFP))
+            return false; /* An fcmp in its place could raise an exception. */
         *classes = mask & ANY_CLASS;
     } else if (opcode_of(function, test) == OP_FCMP && match_real(module, operand(function, test, 1), &bound)) {
         RealFormat format = float_format(module, type_of(function, operand(function, test, 1)));

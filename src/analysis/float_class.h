@@ -23,6 +23,9 @@ static inline RealFormat float_format(const Module *module, TypeId type)
 /* A floating-point constant, or a splat of one that may have poison lanes. */
 bool match_real(const Module *module, Value value, Real *real);
 
+/* Those that give a whole number in the type of their argument: floor and its kin. */
+bool is_rounding_intrinsic(Intrinsic intrinsic);
+
 FloatClasses negated_classes(FloatClasses classes);
 FloatClasses possible_classes(Query query, Value value);
 

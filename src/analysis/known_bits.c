@@ -4,6 +4,7 @@
 #include "analysis/facts.h"
 #include "analysis/pointers.h"
 #include "ir/lanes.h"
+#include "support/wide.h"
 
 static KnownBits nothing_known(uint32_t width)
 {
@@ -148,13 +149,6 @@ KnownBits known_bits_of_binary(Opcode opcode, Flags flags, KnownBits a, KnownBit
     }
 }
 
-static uint64_t reversed_bits(uint64_t bits)
-{
-    bits = (bits >> 1 & 0x5555555555555555) | (bits & 0x5555555555555555) << 1;
-    bits = (bits >> 2 & 0x3333333333333333) | (bits & 0x3333333333333333) << 2;
-    return __builtin_bswap64((bits >> 4 & 0x0f0f0f0f0f0f0f0f) | (bits & 0x0f0f0f0f0f0f0f0f) << 4);
-}
-
 static KnownBits bits_of_funnel_shift(Query query, Value call, bool is_left, uint32_t width)
 {
     const Function *function = query.function;
@@ -200,7 +194,8 @@ static KnownBits bits_of_intrinsic(Query query, Value call, uint32_t width)
         if (intrinsic == INTRINSIC_BSWAP)
             return (KnownBits){__builtin_bswap64(a.zeros) >> (64 - width), __builtin_bswap64(a.ones) >> (64 - width),
                                width};
-        return (KnownBits){reversed_bits(a.zeros) >> (64 - width), reversed_bits(a.ones) >> (64 - width), width};
+        return (KnownBits){wide_low64(wide_bit_reverse(wide_inline(width, a.zeros))),
+                           wide_low64(wide_bit_reverse(wide_inline(width, a.ones))), width};
     }
     case INTRINSIC_CTPOP:
     case INTRINSIC_CTLZ:

@@ -129,6 +129,7 @@ static Range range_with_bits(Query query, Value value, KnownBits known)
 Range known_range(Query query, Value value)
 {
     uint32_t width = range_width(query.function->module, type_of(query.function, value));
+    assert(width);
     uint64_t bits;
     if (match_splat(query.function->module, value, &bits))
         return range_single(width, bits);
@@ -388,7 +389,7 @@ static Truth implied_by_comparison(Query query, Comparison known, Comparison que
     if (known.predicate < ICMP_EQ)
         return UNDECIDED;
     Truth truth = implied_by_ranges(function, known, question);
-    uint32_t width = tracked_width(function->module, type_of(function, known.left));
+    uint32_t width = range_width(function->module, type_of(function, known.left));
     if (!truth && width && is_constant(question.right) && is_local(known.right)) {
         if (known.right == question.left)
             known = swapped(known);

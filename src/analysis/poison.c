@@ -1,5 +1,6 @@
 /* Where poison and undef can come from, and where they go. */
 #include "analysis/facts.h"
+#include "analysis/float_class.h"
 #include "analysis/known_bits.h"
 
 enum { UNDEF = 1, POISON = 2 };
@@ -27,13 +28,6 @@ static bool is_total_intrinsic(Intrinsic intrinsic)
     case INTRINSIC_SQRT:
     case INTRINSIC_FMA:
     case INTRINSIC_FMULADD:
-    case INTRINSIC_FLOOR:
-    case INTRINSIC_CEIL:
-    case INTRINSIC_TRUNC:
-    case INTRINSIC_RINT:
-    case INTRINSIC_NEARBYINT:
-    case INTRINSIC_ROUND:
-    case INTRINSIC_ROUNDEVEN:
     case INTRINSIC_MINNUM:
     case INTRINSIC_MAXNUM:
     case INTRINSIC_MINIMUM:
@@ -48,7 +42,9 @@ static bool is_total_intrinsic(Intrinsic intrinsic)
     case INTRINSIC_SIN:
     case INTRINSIC_COS:
     case INTRINSIC_IS_FPCLASS: return true;
-    default: return min_max_predicate(intrinsic) || match_overflow_intrinsic(intrinsic, &opcode, &no_wrap);
+    default:
+        return min_max_predicate(intrinsic) || is_rounding_intrinsic(intrinsic) ||
+               match_overflow_intrinsic(intrinsic, &opcode, &no_wrap);
     }
 }
 
@@ -215,7 +211,9 @@ static bool passes_poison_on(Query query, Value value, Value consequence)
     if (!is_instruction(function, consequence) || !can_look_deeper(query))
         return false;
     IdSpan operands = operands_of(function, consequence);
-    if (opcode_of(function, consequence) == OP_EXTRACTVALUE && opcode_of(function, operands.items[0]) == OP_CALL)
+    /* The members of any other aggregate are poison each on its own. */
+    if (opcode_of(function, consequence) == OP_EXTRACTVALUE &&
+        is_total_intrinsic(intrinsic_of(function, operands.items[0])))
         return passes_poison_on(deeper(query), value, operands.items[0]);
     if (opcode_of(function, consequence) == OP_BITCAST)
         return false; /* It moves poison between lanes. */

@@ -182,13 +182,8 @@ static Range range_of_call(RangeSource *source, Value call, uint32_t width)
     const Function *function = source->function;
     Intrinsic intrinsic = intrinsic_of(function, call);
     Range declared = inherent_range(function, call);
-    if (intrinsic == INTRINSIC_VSCALE) {
-        uint64_t bounds = attribute_value(function->module,
-                                          attributes_at(function->module, function->global->attributes, FUNCTION_PLACE),
-                                          ATTR_VSCALE_RANGE, UINT64_C(1) << 32);
-        uint64_t least = bounds >> 32, most = (uint32_t)bounds ? (uint32_t)bounds : UINT64_MAX;
-        return least > low_bits(width) ? declared : range_from_to(width, least, min_unsigned(most, low_bits(width)));
-    }
+    if (intrinsic == INTRINSIC_VSCALE)
+        return range_of_vscale(function, width);
     if (!has_range_rule(intrinsic) || !width_of(function, operand(function, call, 0)))
         return declared;
     Range a = operand_range(source, call, 0);

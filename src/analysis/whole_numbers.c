@@ -164,17 +164,10 @@ static Whole remainder_of(const WholeNumbers *numbers, Value inst, Whole dividen
 
 static Whole evaluate_call(const Function *function, Value call, Whole a)
 {
-    switch (intrinsic_of(function, call)) {
-    case INTRINSIC_FLOOR:
-    case INTRINSIC_CEIL:
-    case INTRINSIC_TRUNC:
-    case INTRINSIC_ROUND:
-    case INTRINSIC_ROUNDEVEN:
-    case INTRINSIC_RINT:
-    case INTRINSIC_NEARBYINT: return a;
-    case INTRINSIC_FABS: return between(type_of(function, call), 0, max_signed(-a.least, a.most), false);
-    default: return NEVER;
-    }
+    Intrinsic intrinsic = intrinsic_of(function, call);
+    if (intrinsic == INTRINSIC_FABS)
+        return between(type_of(function, call), 0, max_signed(-a.least, a.most), false);
+    return is_rounding_intrinsic(intrinsic) ? a : NEVER;
 }
 
 static Whole evaluate_arithmetic(const WholeNumbers *numbers, Value inst)

@@ -61,7 +61,10 @@ Value returned_argument(const Function *function, Value call)
     for (uint32_t i = 0; i < arguments.count; i++)
         if (list_has(function->module, at_site, (AttributePlace)i, ATTR_RETURNED) ||
             list_has(function->module, of_callee, (AttributePlace)i, ATTR_RETURNED))
-            return type_of(function, arguments.items[i]) == type_of(function, call) ? arguments.items[i] : NO_VALUE;
+            return type_of(function, arguments.items[i]) == type_of(function, call) &&
+                           !call_has(function, call, (AttributePlace)i, ATTR_BYVAL)
+                       ? arguments.items[i]
+                       : NO_VALUE;
     return NO_VALUE;
 }
 

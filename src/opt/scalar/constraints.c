@@ -4,6 +4,7 @@
  * as unsigned. A proof is searched for on demand, as in ABCD (Bodik, Gupta and Sarkar): it replaces a by something no
  * smaller or b by something no larger, by their definitions and by the guards above the place, until the two meet or
  * their ranges settle it. All values in a proof dominate the place, so each stands for one number. */
+#include "analysis/known_bits.h"
 #include "analysis/value_ranges.h"
 #include "ir/match.h"
 #include "opt/cfg/terminators.h"
@@ -146,8 +147,12 @@ static bool prove_by_counter(Prover *prover, Claim claim, bool is_low, Value phi
     if (!prove(prover,
                (Claim){step > 0 ? start : limit, step > 0 ? limit : start, -(Int128)stops_early, claim.depth + 1}))
         return false;
-    return is_toward_start ? prove_through(prover, claim, is_low, start, 0)
-                           : prove_through(prover, claim, is_low, limit, stops_early ? -step : 0);
+    if (is_toward_start)
+        return prove_through(prover, claim, is_low, start, 0);
+    /* What is known of the limit fails if it is poison, and on the first turn no branch has ruled that out yet. */
+    return prove_through(prover, claim, is_low, limit, stops_early ? -step : 0) &&
+           (limit == (is_low ? claim.high : claim.low) || is_never_poison(anywhere_in(function), limit) ||
+            prove_through(prover, claim, is_low, start, 0));
 }
 
 static bool prove_by_definition(Prover *prover, Claim claim, bool is_low)
@@ -287,29 +292,19 @@ static bool prove_comparison(ValueRanges *ranges, Value place, Predicate predica
 static Value settle(ValueRanges *ranges, Value inst)
 {
     Function *function = ranges->guards.function;
-    Predicate predicate = inst_at(function, inst)->predicate;
-    Value left = operand(function, inst, 0), right = operand(function, inst, 1), if_true = left, if_false = right;
-    switch (intrinsic_of(function, inst)) {
-    case INTRINSIC_UMIN: predicate = ICMP_ULE; break;
-    case INTRINSIC_UMAX: predicate = ICMP_UGE; break;
-    case INTRINSIC_SMIN: predicate = ICMP_SLE; break;
-    case INTRINSIC_SMAX: predicate = ICMP_SGE; break;
-    case NOT_INTRINSIC:
-        if_true = TRUE_VALUE;
-        if_false = FALSE_VALUE;
-        break;
-    default: return NO_VALUE;
-    }
+    bool is_test = opcode_of(function, inst) == OP_ICMP;
+    Predicate predicate =
+        is_test ? inst_at(function, inst)->predicate : min_max_predicate(intrinsic_of(function, inst));
+    Value left = operand(function, inst, 0), right = operand(function, inst, 1);
     TypeId type = type_of(function, left);
     if (!is_integer_type(function->module, type) || !range_width(function->module, type))
         return NO_VALUE;
     if (prove_comparison(ranges, inst, predicate, left, right))
-        return if_true;
-    return prove_comparison(ranges, inst,
-                            if_true == TRUE_VALUE ? inverse_predicate(predicate) : swapped_predicate(predicate), left,
-                            right)
-               ? if_false
-               : NO_VALUE;
+        return is_test ? TRUE_VALUE : left;
+    if (prove_comparison(ranges, inst, is_test ? inverse_predicate(predicate) : swapped_predicate(predicate), left,
+                         right))
+        return is_test ? FALSE_VALUE : right;
+    return NO_VALUE;
 }
 
 bool run_constraint_elimination(Pass *pass)
@@ -326,7 +321,7 @@ bool run_constraint_elimination(Pass *pass)
             const Inst *described = inst_at(function, inst);
             bool is_candidate = described->opcode == OP_ICMP
                                     ? !pass->is_in_standard_pipeline || is_local(operand(function, inst, 1))
-                                    : described->operand_count == 3 && intrinsic_of(function, inst);
+                                    : min_max_predicate(intrinsic_of(function, inst)) != 0;
             Value simpler = is_candidate ? settle(&ranges, inst) : NO_VALUE;
             if (simpler) {
                 vec_push(pass->scratch, &settled, inst);

@@ -21,6 +21,12 @@ static uint32_t width_of(const Function *function, Value value)
     return ranged_width(function->module, type_of(function, value));
 }
 
+/* The attributes of a call, such as noundef, can make poison undefined behaviour. */
+static bool tolerates_poison(const Function *function, Value inst)
+{
+    return is_speculatable(function, inst) && !(is_call(function, inst) && signature_of(function, inst)->attributes);
+}
+
 /* A result that only one arm of a select or one edge of a phi takes matters only under that condition. */
 static Range range_at_use(RangeSource *source, Value value, Value user)
 {
@@ -31,7 +37,7 @@ static Range range_at_use(RangeSource *source, Value value, Value user)
         return range_at(&propagator->ranges, value, user);
     Range range = sharp_range_at(&propagator->ranges, value, user);
     for (uint32_t steps = MOST_STEPS_TO_USE;
-         steps > 0 && has_one_use(function, user) && is_speculatable(function, user); steps--) {
+         steps > 0 && has_one_use(function, user) && tolerates_poison(function, user); steps--) {
         Use use = first_use(function, user);
         user = user_of(function, use);
         if (opcode_of(function, user) == OP_PHI)

@@ -87,12 +87,13 @@ static void follow_pointers(Frame *frame)
         taint_successors(frame, vec_pop(&frame->pending_blocks));
 }
 
-/* A call that follows a second return, or a look at the frame's own address, needs the frame. */
+/* A call that follows a second return, or a look at the frame's own address or variable arguments, needs the frame. */
 static bool pins_frame(const Function *function, Value call)
 {
     Intrinsic intrinsic = intrinsic_of(function, call);
     return intrinsic ? intrinsic == INTRINSIC_FRAMEADDRESS || intrinsic == INTRINSIC_LOCALESCAPE ||
-                           intrinsic == INTRINSIC_ADDRESSOFRETURNADDRESS || intrinsic == INTRINSIC_EH_SJLJ_SETJMP
+                           intrinsic == INTRINSIC_ADDRESSOFRETURNADDRESS || intrinsic == INTRINSIC_EH_SJLJ_SETJMP ||
+                           intrinsic == INTRINSIC_VA_START
                      : may_return_twice(function, call);
 }
 

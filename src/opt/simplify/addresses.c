@@ -250,7 +250,7 @@ Value combine_pointer_comparison(Simplifier *simplifier, const Operation *operat
     if (is_equality_predicate(predicate) && is_zero(module, right) && opcode_of(function, left) == OP_GEP &&
         has_flags(function, left, FLAG_INBOUNDS) && !null_is_valid(function, type) &&
         type_of(function, operand(function, left, 0)) == type)
-        return change_operand(simplifier, operation->inst, 0, operand(function, left, 0));
+        return build_compare(&simplifier->builder, predicate, operand(function, left, 0), right);
     if (is_equality_predicate(predicate) && is_single_step(function, left) && is_single_step(function, right) &&
         operand(function, left, 1) == operand(function, right, 1) &&
         stride_of(function, left) == stride_of(function, right))

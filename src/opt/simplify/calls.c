@@ -4,25 +4,6 @@
 #include "ir/evaluate.h"
 #include "opt/simplify/simplifier.h"
 
-static Value find_returned_argument(const Simplifier *simplifier, const Operation *operation)
-{
-    const Function *function = simplifier->function;
-    Module *module = simplifier->module;
-    if (!operation->inst || operation->shape.tail_kind == TAIL_MUST)
-        return NO_VALUE;
-    const Global *callee = called_function(function, operation->inst);
-    for (uint32_t i = 0; i < operation->operands.count; i++) {
-        Value argument = operation->operands.items[i];
-        AttributePlace place = (AttributePlace)i;
-        if (type_of(function, argument) == operation->shape.type &&
-            (list_has(module, signature_of(function, operation->inst)->attributes, place, ATTR_RETURNED) ||
-             (callee && list_has(module, callee->attributes, place, ATTR_RETURNED))) &&
-            !call_has(function, operation->inst, place, ATTR_BYVAL))
-            return argument;
-    }
-    return NO_VALUE;
-}
-
 /* Takes an undef argument for a number that makes the result a constant. */
 static Value find_with_undef_argument(Module *module, const Operation *operation)
 {
@@ -122,9 +103,9 @@ static Value find_by_intrinsic(Simplifier *simplifier, const Operation *operatio
     }
     case INTRINSIC_PTRMASK: return is_all_ones(module, b) || is_zero(module, a) ? a : NO_VALUE;
     case INTRINSIC_VECTOR_REVERSE:
-        return intrinsic_of(function, a) == INTRINSIC_VECTOR_REVERSE ? operand(function, a, 0)
-               : splatted_scalar(function, a)                        ? a
-                                                                     : NO_VALUE;
+        if (intrinsic_of(function, a) == INTRINSIC_VECTOR_REVERSE)
+            return operand(function, a, 0);
+        return is_splat_shuffle(function, a) || is_constant_kind(module, a, CONSTANT_SPLAT) ? a : NO_VALUE;
     case INTRINSIC_MASKED_LOAD:
     case INTRINSIC_MASKED_GATHER: return is_zero(module, b) ? operation->c : NO_VALUE;
     case INTRINSIC_LAUNDER_INVARIANT_GROUP:
@@ -145,9 +126,11 @@ Value find_intrinsic(Simplifier *simplifier, const Operation *operation)
 {
     Module *module = simplifier->module;
     if (!operation->intrinsic) {
-        Intrinsic strict = operation->inst ? intrinsic_of(simplifier->function, operation->inst) : NOT_INTRINSIC;
+        if (!operation->inst || operation->shape.tail_kind == TAIL_MUST)
+            return NO_VALUE;
+        Intrinsic strict = intrinsic_of(simplifier->function, operation->inst);
         return strict ? find_strict_intrinsic(simplifier, operation, strict)
-                      : find_returned_argument(simplifier, operation);
+                      : returned_argument(simplifier->function, operation->inst);
     }
     Value found = NO_VALUE;
     for (uint32_t i = 0; i < operation->operands.count && i < 2 && !found; i++) {

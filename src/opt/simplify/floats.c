@@ -199,18 +199,21 @@ static Value combine_class_test(Simplifier *simplifier, const Operation *operati
     return build_class_test(simplifier, subject, classes, subject != operation->a);
 }
 
-/* What has the same magnitude, for functions that ignore the sign. */
-static Value without_sign(const Function *function, Value value)
+/* The function ignores the sign of its first argument, though the argument's attributes may not. */
+static Value combine_even_function(Simplifier *simplifier, const Operation *operation)
 {
-    Intrinsic intrinsic = intrinsic_of(function, value);
-    return opcode_of(function, value) == OP_FNEG || intrinsic == INTRINSIC_FABS || intrinsic == INTRINSIC_COPYSIGN
-               ? operand(function, value, 0)
-               : value;
+    Function *function = simplifier->function;
+    Value call = operation->inst, argument = operation->a;
+    Intrinsic inner = intrinsic_of(function, argument);
+    if (opcode_of(function, argument) != OP_FNEG && inner != INTRINSIC_FABS && inner != INTRINSIC_COPYSIGN)
+        return NO_VALUE;
+    set_call_attributes(function, call,
+                        list_without(function->module, signature_of(function, call)->attributes, 0, ATTR_NOFPCLASS));
+    return change_operand(simplifier, call, 0, operand(function, argument, 0));
 }
 
 Value combine_float_intrinsic(Simplifier *simplifier, const Operation *operation)
 {
-    Function *function = simplifier->function;
     Module *module = simplifier->module;
     Value a = operation->a, b = operation->b;
     uint64_t power = 1;
@@ -237,10 +240,7 @@ Value combine_float_intrinsic(Simplifier *simplifier, const Operation *operation
             return NO_VALUE;
         /* FALLTHRU */
     case INTRINSIC_COS:
-    case INTRINSIC_COSH:
-        return without_sign(function, a) != a
-                   ? change_operand(simplifier, operation->inst, 0, without_sign(function, a))
-                   : NO_VALUE;
+    case INTRINSIC_COSH: return combine_even_function(simplifier, operation);
     default: return NO_VALUE;
     }
 }
@@ -316,13 +316,6 @@ static Value combine_narrowed_arithmetic(Simplifier *simplifier, const Operation
                         left, right);
 }
 
-static bool is_exact_function(Intrinsic intrinsic)
-{
-    return intrinsic == INTRINSIC_FABS || intrinsic == INTRINSIC_FLOOR || intrinsic == INTRINSIC_CEIL ||
-           intrinsic == INTRINSIC_TRUNC || intrinsic == INTRINSIC_ROUND || intrinsic == INTRINSIC_ROUNDEVEN ||
-           intrinsic == INTRINSIC_RINT || intrinsic == INTRINSIC_NEARBYINT;
-}
-
 Value combine_float_cast(Simplifier *simplifier, const Operation *operation)
 {
     Function *function = simplifier->function;
@@ -349,8 +342,8 @@ Value combine_float_cast(Simplifier *simplifier, const Operation *operation)
     if (inner >= OP_FADD && inner <= OP_FREM)
         return combine_narrowed_arithmetic(simplifier, operation);
     Intrinsic intrinsic = intrinsic_of(function, operation->a);
-    if ((inner != OP_FNEG && !is_exact_function(intrinsic)) || !has_one_use(function, operation->a) ||
-        !(narrow = narrow_source(simplifier, source, type)))
+    if ((inner != OP_FNEG && intrinsic != INTRINSIC_FABS && !is_rounding_intrinsic(intrinsic)) ||
+        !has_one_use(function, operation->a) || !(narrow = narrow_source(simplifier, source, type)))
         return NO_VALUE;
     narrow = build_float_resize(simplifier, narrow, type);
     return intrinsic ? build_intrinsic(builder, intrinsic, type, IDS(narrow))

@@ -195,9 +195,10 @@ static Value fold_constant_base(const LibraryCall *call, double base)
     bool is_exact = frexp(base, &exponent) == 0.5 && is_power_of_two((uint64_t)fabs(exponent - 1.0));
     if ((!is_exact && !may_approximate) || !can_use_math(call, LIB_EXP2))
         return NO_VALUE;
-    Value scaled = build_binary(call->builder, OP_FMUL, call->flags & ~(Flags)FLAG_NINF, call->b,
-                                double_constant(call, log2(base)));
-    return build_math(call, LIB_EXP2, IDS(scaled));
+    LibraryCall scaling = *call;
+    scaling.flags &= (Flags)~FLAG_NINF; /* The scaled exponent may overflow where the power is only zero. */
+    Value scaled = build_binary(call->builder, OP_FMUL, scaling.flags, call->b, double_constant(call, log2(base)));
+    return build_math(&scaling, LIB_EXP2, IDS(scaled));
 }
 
 /* pow differs from sqrt at -0 and at minus infinity, where sqrt also sets errno. */

@@ -85,6 +85,13 @@ static bool is_same_phi(const Function *function, Value a, Value b)
     return true;
 }
 
+/* Attributes are merged place by place, which is right for swapped arguments only if both places say the same. */
+static bool has_symmetric_attributes(const Function *function, Value inst)
+{
+    AttributeListId list = is_call(function, inst) ? signature_of(function, inst)->attributes : 0;
+    return attributes_at(function->module, list, 0) == attributes_at(function->module, list, 1);
+}
+
 static bool is_commuted_copy(const Function *function, Value a, Value b)
 {
     const Inst *first = inst_at(function, a), *second = inst_at(function, b);
@@ -93,8 +100,10 @@ static bool is_commuted_copy(const Function *function, Value a, Value b)
     for (uint32_t i = 0; i < first->operand_count; i++)
         if (operand(function, a, i) != operand(function, b, i < 2 ? 1 - i : i))
             return false;
-    return is_compare_opcode(first->opcode) ? first->predicate == swapped_predicate(second->predicate)
-                                            : is_same_operation(function, a, b);
+    return is_compare_opcode(first->opcode)
+               ? first->predicate == swapped_predicate(second->predicate)
+               : is_same_operation(function, a, b) && has_symmetric_attributes(function, a) &&
+                     has_symmetric_attributes(function, b);
 }
 
 static bool computes_the_same(const Function *function, Value a, Value b)

@@ -41,6 +41,16 @@ static bool is_poison_only_with(const Simplifier *simplifier, const Substitution
            implies_poison(simplifier->query, value, substitution->condition);
 }
 
+/* Such an operation gives its other operand, and keeps the promise of any flag. */
+static bool has_neutral_operand(const Function *function, Opcode opcode, IdSpan operands)
+{
+    Value constant = operands.items[!opcode_has(opcode, TRAIT_COMMUTATIVE) || is_local(operands.items[0])];
+    if (opcode < OP_MUL || opcode > OP_SDIV)
+        return is_zero(function->module, constant);
+    return is_splat_of(function->module, constant, 1) &&
+           !is_boolean_type(function->module, type_of(function, constant));
+}
+
 /* Whether `result` is exactly what `inst` gives for `operands`, and no refinement of it. */
 static bool is_exact_result(Simplifier *simplifier, Substitution *substitution, Value inst, IdSpan operands,
                             Value result)
@@ -62,7 +72,8 @@ static bool is_exact_result(Simplifier *simplifier, Substitution *substitution, 
     } else if (opcode <= OP_XOR && opcode >= OP_ADD && is_local(result) &&
                ((result == operands.items[0] && is_constant(operands.items[1])) ||
                 (result == operands.items[1] && is_constant(operands.items[0])))) {
-        return true;
+        if (!inst_at(function, inst)->flags || has_neutral_operand(function, opcode, operands))
+            return true;
     } else if (can_create_poison(function, inst, false) || opcode_has(opcode, TRAIT_DIVISION)) {
         return false;
     }

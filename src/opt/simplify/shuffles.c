@@ -91,7 +91,8 @@ static Value without_lanes(Simplifier *simplifier, Value vector, uint64_t demand
     if (is_constant(vector))
         return constant_without_lanes(simplifier, vector, demanded);
     Opcode opcode = opcode_of(function, vector);
-    if (opcode == OP_INSERTELEMENT && is_constant_kind(function->module, operand(function, vector, 2), CONSTANT_INT) &&
+    uint64_t lane;
+    if (opcode == OP_INSERTELEMENT && match_int(function->module, operand(function, vector, 2), &lane) &&
         lanes_read(function, vector, 0, demanded) == demanded)
         return operand(function, vector, 0);
     bool is_transparent = opcode == OP_INSERTELEMENT || opcode == OP_SHUFFLEVECTOR ||

@@ -216,6 +216,13 @@ static void put_constant_on_right(Simplifier *simplifier, const Operation *opera
     set_operand(function, operation->inst, 0, operation->a);
     set_operand(function, operation->inst, 1, operation->b);
     inst_at(function, operation->inst)->variant = operation->shape.variant;
+    if (operation->intrinsic) {
+        Module *module = simplifier->module;
+        AttributeListId old = signature_of(function, operation->inst)->attributes, swapped = old;
+        for (AttributePlace place = 0; place < 2; place++)
+            swapped = list_with_set(module, swapped, place, attributes_at(module, old, 1 - place));
+        set_call_attributes(function, operation->inst, swapped);
+    }
     simplifier->changed = true;
 }
 

@@ -148,17 +148,27 @@ static bool find_cone(Cone *cone)
     return (best.repeats || best.nots > 1) && evaluate_cone(cone, &best, (IdSpan){inner, best_inner_count});
 }
 
+/* Poison that its behaviour does not show: from a flag, or from a lane of what was taken for all ones. */
+static bool adds_poison(const Function *function, Value inst)
+{
+    IdSpan operands = operands_of(function, inst);
+    for_each (used, &operands)
+        if (is_constant_kind(function->module, *used, CONSTANT_AGGREGATE) && is_all_ones(function->module, *used))
+            return true;
+    return inst_at(function, inst)->flags;
+}
+
 static Value find_in_cone(const Cone *cone)
 {
     if (cone->wanted.table == 0 || cone->wanted.table == 0xff)
         return signed_constant(cone->simplifier->module, cone->root->shape.type, cone->wanted.table ? -1 : 0);
-    bool has_select = cone->root->shape.opcode == OP_SELECT, has_flags = false;
+    bool has_select = cone->root->shape.opcode == OP_SELECT, has_added_poison = false;
     for (uint32_t i = cone->leaf_count; i < cone->count; i++) {
         has_select |= opcode_of(cone->simplifier->function, cone->values[i]) == OP_SELECT;
-        has_flags |= inst_at(cone->simplifier->function, cone->values[i])->flags != 0;
+        has_added_poison |= adds_poison(cone->simplifier->function, cone->values[i]);
     }
-    /* A select may have hidden the poison that a flag makes. */
-    for (uint32_t i = 0; i < (has_select && has_flags ? cone->leaf_count : cone->count); i++)
+    /* A select may have hidden the poison that a part adds. */
+    for (uint32_t i = 0; i < (has_select && has_added_poison ? cone->leaf_count : cone->count); i++)
         if (refines(cone->behaviours[i], cone->wanted))
             return cone->values[i];
     return NO_VALUE;
@@ -274,10 +284,10 @@ static uint32_t note_survivors(const Cone *cone, Cookbook *book)
             for_each (used, &operands)
                 released[j] += *used == cone->values[j];
     }
-    bool is_boolean = is_boolean_type(function->module, cone->root->shape.type), has_flags = false;
+    bool is_boolean = is_boolean_type(function->module, cone->root->shape.type), has_added_poison = false;
     for (uint32_t i = 0; i < cone->count; i++) {
-        has_flags |= i >= cone->leaf_count && is_boolean && inst_at(function, cone->values[i])->flags;
-        if (i < cone->leaf_count || (!has_flags && released[i] < use_count(function, cone->values[i])))
+        has_added_poison |= i >= cone->leaf_count && is_boolean && adds_poison(function, cone->values[i]);
+        if (i < cone->leaf_count || (!has_added_poison && released[i] < use_count(function, cone->values[i])))
             note(book, cone->behaviours[i].table, OP_ERASED, (uint8_t)i, 0, 0);
     }
     return dying;

@@ -77,3 +77,22 @@ body:
 out:
   ret void
 }
+
+; From 255 the limit is poison, but the loop may be left before it is tested.
+; CHECK-LABEL: @poison_limit(
+; CHECK:         ret i1 %is_below
+define i1 @poison_limit(i8 %start, i1 %leaves) {
+entry:
+  %limit = add nuw i8 %start, 1
+  br label %header
+header:
+  %i = phi i8 [ %start, %entry ], [ %next, %latch ]
+  %is_below = icmp ult i8 %i, -1
+  br i1 %leaves, label %exit, label %latch
+latch:
+  %next = add i8 %i, 1
+  %is_done = icmp eq i8 %next, %limit
+  br i1 %is_done, label %exit, label %header
+exit:
+  ret i1 %is_below
+}

@@ -124,3 +124,14 @@ define void @cheaper_divisions(i64 range(i64 0, 1000) %x, i64 range(i64 1, 9) %y
   call void (...) @use(i64 %narrow, i64 %whole, i64 %magnitude, i64 %stays)
   ret void
 }
+
+; The sum matters only where it cannot wrap, but elsewhere poison would be undefined behaviour.
+; CHECK-LABEL: @noundef_before_the_select(
+; CHECK-NEXT:    add i8 %x, 1
+define i8 @noundef_before_the_select(i8 noundef %x, i8 %y) {
+  %sum = add i8 %x, 1
+  %least = call noundef i8 @llvm.umin.i8(i8 %sum, i8 %y)
+  %is_small = icmp ult i8 %x, 100
+  %chosen = select i1 %is_small, i8 %least, i8 0
+  ret i8 %chosen
+}

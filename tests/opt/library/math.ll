@@ -70,3 +70,11 @@ define i32 @integers() {
   %sum = add i32 %a, %b
   ret i32 %sum
 }
+
+; Twice the exponent may be minus infinity where the power is a plain zero.
+; CHECK-LABEL: @scaled_exponent_may_overflow(
+; CHECK:         call double @llvm.exp2.f64(
+define double @scaled_exponent_may_overflow(double %x) {
+  %power = call ninf double @llvm.pow.f64(double 4.0, double %x)
+  ret double %power
+}

@@ -78,3 +78,15 @@ define void @volatile_copy(ptr %to, ptr %from) {
   call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 8, i1 true)
   ret void
 }
+
+@somewhere = external global i8
+
+; Being above one address says nothing of another, unless that is null.
+; CHECK-LABEL: @above_two_addresses(
+; CHECK:         icmp ugt ptr %p, @somewhere
+define i1 @above_two_addresses(ptr %p, ptr %q) {
+  %first = icmp ugt ptr %p, %q
+  %second = icmp ugt ptr %p, @somewhere
+  %both = and i1 %first, %second
+  ret i1 %both
+}

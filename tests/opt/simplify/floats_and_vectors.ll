@@ -101,3 +101,23 @@ define i1 @only_the_overflow(i8 %x) {
   %r = extractvalue { i8, i1 } %pair, 1
   ret i1 %r
 }
+
+; The lane is read, however wide its index is written.
+; CHECK-LABEL: @wide_index(
+; CHECK:         insertelement <2 x i8> {{.*}}, i8 %x
+define <2 x i8> @wide_index(<2 x i8> %v, i8 %x) {
+  %inserted = insertelement <2 x i8> %v, i8 %x, i128 0
+  %splat = shufflevector <2 x i8> %inserted, <2 x i8> poison, <2 x i32> zeroinitializer
+  ret <2 x i8> %splat
+}
+
+; An fcmp would raise an exception on a signaling NaN.
+; CHECK-LABEL: @strict_class_tests(
+; CHECK-NOT:     fcmp
+; CHECK:         ret i1
+define i1 @strict_class_tests(float %x) strictfp {
+  %signals = call i1 @llvm.is.fpclass.f32(float %x, i32 1) strictfp
+  %is_quiet = call i1 @llvm.is.fpclass.f32(float %x, i32 2) strictfp
+  %is_nan = or i1 %signals, %is_quiet
+  ret i1 %is_nan
+}

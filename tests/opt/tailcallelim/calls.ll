@@ -82,3 +82,13 @@ write:
 done:
   ret i8 0
 }
+
+; The list points into the frame, wherever the list itself is.
+; CHECK-LABEL: @variable_arguments(
+; CHECK-NOT:     tail
+; CHECK:         ret void
+define void @variable_arguments(ptr %list, ...) {
+  call void @llvm.va_start.p0(ptr %list)
+  call void @keep(ptr %list)
+  ret void
+}
