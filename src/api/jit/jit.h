@@ -62,7 +62,8 @@ struct hone_code {
     bool has_thread_key, is_running;
 };
 
-/* Maps and links `code->object`. Fails with FAILURE_INPUT. Its exports are listed, but not yet in the JIT's table. */
+/* Maps and links `code->object`, and runs the resolvers of its ifuncs. Fails with FAILURE_INPUT. Its exports are
+ * listed, but not yet in the JIT's table. */
 void load_code(hone_code *code, Arena *scratch);
 
 const Export *find_export(const hone_jit *jit, const char *name);

@@ -8,9 +8,11 @@
 int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
 int __cxa_at_quick_exit(void (*function)(void *), void *owner);
 int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *owner);
+extern char __cpu_model[], __cpu_features2[];
+int __cpu_indicator_init(void);
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-enum { PAGE_BYTES = 4096, LARGEST_IMAGE = INT32_MAX };
+enum { PAGE_BYTES = 4096, LARGEST_IMAGE = INT32_MAX, IFUNC_BYTES = 8 };
 
 /* Within reach of the code, for a symbol that may not be. */
 typedef struct {
@@ -29,6 +31,7 @@ typedef struct {
     hone_code *thread_owner;
     uint32_t link; /* From 1. */
     bool is_resolved;
+    bool is_bound; /* It is the start or the end of a section, whose offset is in `address`. */
 } SymbolPlace;
 
 typedef struct {
@@ -41,8 +44,10 @@ typedef struct {
     Text names, section_names;
     SymbolPlace *places;
     Link *links;
-    uint32_t link_count;
+    bool *is_placed; /* By section. */
+    uint32_t link_count, ifunc_count;
     uint64_t size, fixed_size, links_offset, thread_offset;
+    uint64_t ifunc_stubs_offset, ifunc_choices_offset;
 } Loader;
 
 static void require(bool holds)
@@ -99,6 +104,7 @@ static void read_tables(Loader *loader, Arena *scratch)
     }
     require(!loader->large_indexes || large_count >= loader->symbol_count);
     loader->places = arena_zeroed(scratch, loader->symbol_count, sizeof(SymbolPlace));
+    loader->is_placed = arena_zeroed(scratch, loader->section_count, sizeof(bool));
 }
 
 /* NULL, unless the section holds relocations for one that is loaded. */
@@ -117,8 +123,9 @@ static Kind kind_of(const Elf64_Shdr *section)
 {
     if (!(section->sh_flags & SHF_ALLOC))
         return KIND_UNLOADED;
+    bool has_constructors = section->sh_type == SHT_INIT_ARRAY || section->sh_type == SHT_PREINIT_ARRAY;
     return section->sh_flags & SHF_TLS          ? KIND_THREAD
-           : section->sh_type == SHT_INIT_ARRAY ? KIND_CONSTRUCTORS
+           : has_constructors                   ? KIND_CONSTRUCTORS
            : section->sh_type == SHT_FINI_ARRAY ? KIND_DESTRUCTORS
            : section->sh_flags & SHF_WRITE      ? KIND_VARIABLE
                                                 : KIND_FIXED;
@@ -143,16 +150,69 @@ static bool is_frames(const Loader *loader, const Elf64_Shdr *section)
 static uint64_t priority_of(const Loader *loader, const Elf64_Shdr *section)
 {
     const char *name = string_at(loader->section_names, section->sh_name), *dot = strrchr(name, '.');
-    return dot && dot != name ? strtoul(dot + 1, NULL, 10) : UINT32_MAX;
+    return section->sh_type == SHT_PREINIT_ARRAY ? 0 : dot && dot != name ? strtoul(dot + 1, NULL, 10) : UINT32_MAX;
+}
+
+static void place_section(Loader *loader, uint32_t index)
+{
+    Elf64_Shdr *section = &loader->sections[index];
+    uint64_t ending = is_frames(loader, section) ? 4 : 0; /* A zero word ends a list of frames. */
+    if (!loader->is_placed[index])
+        section->sh_addr = reserve(loader, min_unsigned(section->sh_size, UINT32_MAX) + ending, section->sh_addralign);
+    loader->is_placed[index] = true;
 }
 
 static void place_sections(Loader *loader, Kind kind)
 {
-    for (Elf64_Shdr *section = loader->sections; section < loader->sections + loader->section_count; section++)
-        if (kind_of(section) == kind) /* A zero word ends a list of frames. */
-            section->sh_addr =
-                reserve(loader, min_unsigned(section->sh_size, UINT32_MAX) + (is_frames(loader, section) ? 4 : 0),
-                        section->sh_addralign);
+    for (uint32_t i = 0; i < loader->section_count; i++)
+        if (kind_of(&loader->sections[i]) == kind)
+            place_section(loader, i);
+}
+
+static bool is_part_of(const Loader *loader, const Elf64_Shdr *section, const char *name)
+{
+    return (kind_of(section) == KIND_FIXED || kind_of(section) == KIND_VARIABLE) &&
+           strcmp(string_at(loader->section_names, section->sh_name), name) == 0;
+}
+
+/* Makes all the sections of that name writable if one is, as a linker does. Returns the kind that they then have. */
+static Kind unite_sections(Loader *loader, const char *name)
+{
+    Elf64_Shdr *end = loader->sections + loader->section_count;
+    uint64_t flags = 0;
+    for (Elf64_Shdr *section = loader->sections; section < end; section++)
+        flags |= is_part_of(loader, section, name) ? section->sh_flags : 0;
+    if (flags & SHF_WRITE && flags & SHF_EXECINSTR)
+        fail(FAILURE_INPUT, "the JIT cannot load both code and variables into the section '%s'", name);
+    for (Elf64_Shdr *section = loader->sections; section < end; section++)
+        section->sh_flags |= is_part_of(loader, section, name) ? flags & SHF_WRITE : 0;
+    return kind_of(&(Elf64_Shdr){.sh_flags = flags});
+}
+
+/* The sections that __start_NAME and __stop_NAME bound must lie side by side. */
+static void place_bounded_sections(Loader *loader, Kind kind)
+{
+    for (size_t i = 1; i < loader->symbol_count; i++) {
+        if (loader->symbols[i].st_shndx != SHN_UNDEF)
+            continue;
+        Text symbol = text_from(string_at(loader->names, loader->symbols[i].st_name));
+        bool is_start = text_starts_with(symbol, TEXT("__start_"));
+        if (!is_start && !text_starts_with(symbol, TEXT("__stop_")))
+            continue;
+        const char *name = symbol.bytes + strlen(is_start ? "__start_" : "__stop_");
+        if (unite_sections(loader, name) != kind)
+            continue;
+        SymbolPlace *place = &loader->places[i];
+        for (uint32_t j = 0; j < loader->section_count; j++) {
+            const Elf64_Shdr *section = &loader->sections[j];
+            if (!is_part_of(loader, section, name))
+                continue;
+            place_section(loader, j);
+            if (!is_start || !place->is_bound)
+                place->address = section->sh_addr + (is_start ? 0 : section->sh_size);
+            place->is_bound = true;
+        }
+    }
 }
 
 static Routines place_routines(Loader *loader, Kind kind)
@@ -188,11 +248,21 @@ static void number_links(Loader *loader)
     }
 }
 
+static bool is_ifunc(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+}
+
 static void lay_out(Loader *loader)
 {
     hone_code *code = loader->code;
+    uint64_t ifuncs_size = 0;
+    for (size_t i = 1; i < loader->symbol_count; i++)
+        ifuncs_size += is_ifunc(&loader->symbols[i]) ? IFUNC_BYTES : 0;
     number_links(loader);
+    place_bounded_sections(loader, KIND_FIXED);
     place_sections(loader, KIND_FIXED);
+    loader->ifunc_stubs_offset = reserve(loader, ifuncs_size, IFUNC_BYTES);
     loader->links_offset = reserve(loader, (uint64_t)loader->link_count * sizeof(Link), 16);
     code->constructors = place_routines(loader, KIND_CONSTRUCTORS);
     code->destructors = place_routines(loader, KIND_DESTRUCTORS);
@@ -205,7 +275,9 @@ static void lay_out(Loader *loader)
     code->thread_size = loader->size - loader->thread_offset;
     reserve(loader, 1, 1);
     loader->fixed_size = reserve(loader, 0, PAGE_BYTES);
+    place_bounded_sections(loader, KIND_VARIABLE);
     place_sections(loader, KIND_VARIABLE);
+    loader->ifunc_choices_offset = reserve(loader, ifuncs_size, IFUNC_BYTES);
     for (size_t i = 0; i < loader->symbol_count; i++)
         if (loader->symbols[i].st_shndx == SHN_COMMON)
             loader->places[i].address = reserve(loader, loader->symbols[i].st_size, loader->symbols[i].st_value);
@@ -243,7 +315,7 @@ static void map_sections(Loader *loader)
 
 static SymbolPlace place_of_export(const Export *export)
 {
-    return (SymbolPlace){export->address, export->is_thread_local ? export->code : NULL, 0, true};
+    return (SymbolPlace){export->address, export->is_thread_local ? export->code : NULL, .is_resolved = true};
 }
 
 static SymbolPlace own_place(const Loader *loader, size_t index)
@@ -259,8 +331,25 @@ static SymbolPlace own_place(const Loader *loader, size_t index)
                                                                                          : symbol->st_shndx);
     uint64_t address = section->sh_addr + symbol->st_value;
     if (kind_of(section) == KIND_THREAD)
-        return (SymbolPlace){address - (uint64_t)code->thread_image, code, 0, true};
+        return (SymbolPlace){address - (uint64_t)code->thread_image, code, .is_resolved = true};
     return (SymbolPlace){address, .is_resolved = true};
+}
+
+static void **ifunc_choices(const Loader *loader)
+{
+    return (void **)(loader->code->memory + loader->ifunc_choices_offset);
+}
+
+/* Returns the ifunc's address: a stub that jumps through a variable, which holds the resolver until that can run. */
+static uint64_t add_ifunc(Loader *loader, uint64_t resolver)
+{
+    static const uint8_t jump[] = {0xff, 0x25};
+    char *stub = loader->code->memory + loader->ifunc_stubs_offset + (size_t)loader->ifunc_count * IFUNC_BYTES;
+    void **choice = &ifunc_choices(loader)[loader->ifunc_count++];
+    int32_t distance = (int32_t)((char *)choice - (stub + sizeof jump + sizeof distance));
+    memcpy(mempcpy(stub, jump, sizeof jump), &distance, sizeof distance);
+    *choice = (void *)resolver;
+    return (uint64_t)stub;
 }
 
 static void define_symbols(Loader *loader, Arena *scratch)
@@ -273,9 +362,9 @@ static void define_symbols(Loader *loader, Arena *scratch)
         const char *name = string_at(loader->names, symbol->st_name);
         if (symbol->st_shndx == SHN_UNDEF)
             continue;
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-            fail(FAILURE_INPUT, "the JIT cannot load the ifunc '%s'", name);
         SymbolPlace place = own_place(loader, i);
+        if (is_ifunc(symbol))
+            place.address = add_ifunc(loader, place.address);
         if (code->jit->options.perf_map && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
             put_perf_line(&perf_lines, place.address, symbol->st_size, name);
 
@@ -317,19 +406,36 @@ static const Registrar *find_registrar(const char *name)
     return NULL;
 }
 
-/* The first of these come from the C library's static part, or stand for the dynamic linker. */
-static SymbolPlace outside_place(const Loader *loader, const Elf64_Sym *symbol, const char *name)
+/* What a linker would take from static libraries, and what stands for the dynamic linker. NULL for any other name. */
+static void *find_built_in(const hone_code *code, const char *name)
+{
+    const struct {
+        const char *name;
+        void *address;
+    } symbols[] = {
+        {"__dso_handle", code->memory},
+        {"__tls_get_addr", (void *)thread_address},
+        {"__cpu_model", __cpu_model},
+        {"__cpu_features2", __cpu_features2},
+        {"__cpu_indicator_init", (void *)__cpu_indicator_init},
+    };
+    for (size_t i = 0; i < COUNT_OF(symbols); i++)
+        if (strcmp(name, symbols[i].name) == 0)
+            return symbols[i].address;
+    const Registrar *registrar = find_registrar(name);
+    return registrar ? registrar->target : NULL;
+}
+
+static SymbolPlace outside_place(const Loader *loader, size_t index, const char *name)
 {
     const hone_code *code = loader->code;
+    const Elf64_Sym *symbol = &loader->symbols[index];
     const Export *export = find_export(code->jit, name);
-    const Registrar *registrar = find_registrar(name);
-    void *address = strcmp(name, "__dso_handle") == 0     ? code->memory
-                    : strcmp(name, "__tls_get_addr") == 0 ? (void *)thread_address
-                    : registrar                           ? registrar->target
-                    : export                              ? NULL
-                                                          : find_in_host(code->jit, name);
+    void *address =
+        loader->places[index].is_bound ? code->memory + loader->places[index].address : find_built_in(code, name);
     if (!address && export)
         return place_of_export(export);
+    address = address ?: find_in_host(code->jit, name);
     if (!address && ELF64_ST_BIND(symbol->st_info) != STB_WEAK)
         fail(FAILURE_INPUT, "the JIT cannot find the symbol '%s'", name);
     return (SymbolPlace){(uint64_t)address, .is_resolved = true};
@@ -364,7 +470,7 @@ static void resolve_symbols(Loader *loader)
         const char *name = string_at(loader->names, loader->symbols[i].st_name);
         uint32_t link = place->link;
         if (!place->is_resolved && strcmp(name, "_GLOBAL_OFFSET_TABLE_") != 0)
-            *place = outside_place(loader, &loader->symbols[i], name);
+            *place = outside_place(loader, i, name);
         if ((place->link = link))
             fill_link(loader, &loader->links[link - 1], place, &loader->symbols[i], name);
     }
@@ -420,4 +526,6 @@ void load_code(hone_code *code, Arena *scratch)
     }
     if (mprotect(code->memory, loader.fixed_size, PROT_READ | PROT_EXEC) != 0)
         fail(FAILURE_OUTPUT, "the system does not let this process run code that it has made");
+    for (void **choice = ifunc_choices(&loader); choice < ifunc_choices(&loader) + loader.ifunc_count; choice++)
+        *choice = ((void *(*)(void)) * choice)();
 }
