@@ -1,8 +1,8 @@
 /* A module as a linker sees it: the names that it defines and needs, and hiding those that nothing else uses. */
 #include "api/context.h"
+#include "ir/assembly_names.h"
 #include "ir/internalize.h"
 #include "support/words.h"
-#include <ctype.h>
 
 typedef struct {
     Module *module;
@@ -34,26 +34,6 @@ static hone_symbol describe(const Request *request, const Global *global)
     };
 }
 
-static bool can_start_name(char letter)
-{
-    return isalpha((unsigned char)letter) || letter == '_' || letter == '.';
-}
-
-/* Empty at the end of the assembly. */
-static Text take_name(Text *assembly)
-{
-    while (assembly->length && !can_start_name(assembly->bytes[0]))
-        *assembly = text_after(*assembly, 1);
-    Text name = {assembly->bytes, 0};
-    for (; name.length < assembly->length; name.length++) {
-        char letter = name.bytes[name.length];
-        if (!can_start_name(letter) && !isdigit((unsigned char)letter) && letter != '$')
-            break;
-    }
-    *assembly = text_after(*assembly, name.length);
-    return name;
-}
-
 static void list_symbols(void *state)
 {
     const Request *request = state;
@@ -64,7 +44,7 @@ static void list_symbols(void *state)
         request->take(request->state, &symbol);
     }
     Text assembly = request->module->inline_assembly;
-    for (Text last = {0}, name; (name = take_name(&assembly)).length; last = name)
+    for (Text last = {0}, name; (name = take_assembly_name(&assembly)).length; last = name)
         request->take(request->state, &(hone_symbol){.name = terminated(request, name),
                                                      .is_defined = is_one_of(last, ".globl .global .weak")});
 }
@@ -87,7 +67,7 @@ static void internalize_unneeded(void *state)
         if (symbol.is_defined && ((*global)->section || request->is_needed(request->state, &symbol)))
             bitset_add(&pinned, (*global)->serial);
     }
-    for (Text assembly = module->inline_assembly, name; (name = take_name(&assembly)).length;)
+    for (Text assembly = module->inline_assembly, name; (name = take_assembly_name(&assembly)).length;)
         if (find_global(module, name))
             bitset_add(&pinned, find_global(module, name)->serial);
     internalize(module, pinned, request->scratch);

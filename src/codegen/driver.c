@@ -173,7 +173,7 @@ static void write_object(Driver *driver)
     if (is_all_assembly)
         add_debug_info(object);
     if (!object->options->writes_assembly)
-        assemble_fragments(object);
+        assemble_fragments(object, driver->report);
     if (!is_all_assembly)
         add_debug_info(object);
     finish_object(object);

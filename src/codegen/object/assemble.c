@@ -1,6 +1,7 @@
 /* Inline and module assembly. The fragments that hold any go to the system's assembler in one batch, and the object
  * that it makes is merged back by the names of sections and symbols, as `ld -r` would. */
 #include "codegen/object/object.h"
+#include "ir/assembly_names.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,6 +15,7 @@ enum { SOURCE_FILE, OBJECT_FILE, MESSAGE_FILE, FILE_COUNT };
 
 typedef struct {
     Object *object;
+    Sink warnings;
     int files[FILE_COUNT];
     Text output;
 } Run;
@@ -73,11 +75,13 @@ static void run_assembler(void *state)
     if (status != 0 || !text_starts_with(run->output, TEXT(ELFMAG "\2")))
         fail(FAILURE_INPUT, "the assembler rejects the inline assembly:\n%.*s",
              (int)messages.length - (messages.length > 0), messages.bytes);
+    if (messages.length)
+        sink_write(run->warnings, messages);
 }
 
-static Text assembled_bytes(Object *object)
+static Text assembled_bytes(Object *object, Sink warnings)
 {
-    Run run = {object, .files = {-1, -1, -1}};
+    Run run = {object, warnings, .files = {-1, -1, -1}};
     Failure failure;
     bool succeeded = attempt(run_assembler, &run, &failure);
     for (int i = 0; i < FILE_COUNT; i++)
@@ -258,13 +262,13 @@ static void find_inst_offsets(Object *object, CompiledFunction *compiled)
     }
 }
 
-void assemble_fragments(Object *object)
+void assemble_fragments(Object *object, Sink warnings)
 {
     if (object->for_assembler.count == 0)
         return;
     if (!object->format->assembler_command)
         fail(FAILURE_INPUT, "hone cannot compile assembly into an object for this target");
-    Import import = {object, .bytes = assembled_bytes(object).bytes};
+    Import import = {object, .bytes = assembled_bytes(object, warnings).bytes};
     read_tables(&import);
     for (uint32_t i = 1; i < import.symbol_count; i++)
         import.symbols[i] = import_symbol(&import, i);
@@ -287,20 +291,30 @@ static bool mentions(Text assembly, const char *word)
     return assembly.length && memmem(assembly.bytes, assembly.length, word, strlen(word));
 }
 
-static bool has_naming_directive(Text assembly)
+static bool names_local_global(const Module *module, Text assembly)
 {
-    return mentions(assembly, ".set") || mentions(assembly, ".equ") || mentions(assembly, ".symver") ||
-           mentions(assembly, ".weakref");
+    for (Text name; (name = take_assembly_name(&assembly)).length;) {
+        const Global *global = find_global(module, name);
+        if (global && has_local_linkage(global))
+            return true;
+    }
+    return false;
 }
 
-/* Directives that give a symbol a second name need its definition beside them. */
+/* Directives that give a symbol a second name, or that export it, need its definition beside them. */
+static bool needs_definitions(const Module *module, Text assembly)
+{
+    return mentions(assembly, ".set") || mentions(assembly, ".equ") || mentions(assembly, ".symver") ||
+           mentions(assembly, ".weakref") || (mentions(assembly, ".glob") && names_local_global(module, assembly));
+}
+
 bool needs_whole_module(const Module *module, const ObjectFormat *format)
 {
     for (uint32_t index = 1; index < interner_count(&module->constants); index++) {
         const Constant *constant = constant_at(module, index | CONSTANT_TAG);
-        if (constant->kind == CONSTANT_INLINE_ASM && has_naming_directive(string_text(module, constant->assembly)))
+        if (constant->kind == CONSTANT_INLINE_ASM && needs_definitions(module, string_text(module, constant->assembly)))
             return true;
     }
     Text own = module->inline_assembly;
-    return (has_naming_directive(own) || mentions(own, "=")) && has_statements(own, format->comment);
+    return (needs_definitions(module, own) || mentions(own, "=")) && has_statements(own, format->comment);
 }

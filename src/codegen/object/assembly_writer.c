@@ -57,6 +57,7 @@ static SymbolId local_alias(Object *object, SymbolId symbol)
 
 /* ---- Sections ---- */
 
+/* NULL for one that the assemblers know only by its number. */
 static const char *section_type_name(uint32_t type)
 {
     switch (type) {
@@ -65,7 +66,7 @@ static const char *section_type_name(uint32_t type)
     case SHT_INIT_ARRAY: return "init_array";
     case SHT_FINI_ARRAY: return "fini_array";
     case SHT_PREINIT_ARRAY: return "preinit_array";
-    default: return "progbits";
+    default: return type < SHT_LOOS || type >= SHT_LOPROC ? "progbits" : NULL;
     }
 }
 
@@ -85,7 +86,11 @@ static void put_section(Printer *printer, SectionId id)
     for (size_t i = 0; i < COUNT_OF(letters); i++)
         if (section->flags & letters[i].flag)
             put_char(out, letters[i].letter);
-    put_format(out, "%s\",@%s", section->group ? "G" : "", section_type_name(section->type));
+    put_string(out, section->group ? "G\",@" : "\",@");
+    if (section_type_name(section->type))
+        put_string(out, section_type_name(section->type));
+    else
+        put_format(out, "%#x", section->type);
     if (section->flags & SHF_MERGE)
         put_format(out, ",%u", section->entry_size);
     if (section->linked)

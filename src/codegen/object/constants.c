@@ -62,8 +62,9 @@ static bool accumulate_operation(Expression *expression, Value value, bool is_ne
     switch (constant->opcode) {
     case OP_GEP: return accumulate_address(expression, value, is_negated);
     case OP_ADD:
-    case OP_SUB:
-        return accumulate(expression, constant->operands[0], is_negated) &&
+    case OP_SUB: /* No relocation carries into a second word. */
+        return type_bits(expression->module, constant->type) <= 64 &&
+               accumulate(expression, constant->operands[0], is_negated) &&
                accumulate(expression, constant->operands[1], is_negated != (constant->opcode == OP_SUB));
     case OP_XOR:
         return is_zero(expression->module, constant->operands[1]) &&

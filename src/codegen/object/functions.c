@@ -63,8 +63,10 @@ static void define_block_addresses(Object *object, const CompiledFunction *compi
 
 static void list_patchable_entry(Object *object, const CompiledFunction *compiled, SymbolId function)
 {
-    Section section = {TEXT("__patchable_function_entries"), SHT_PROGBITS, SHF_ALLOC | SHF_WRITE | SHF_LINK_ORDER,
-                       .linked = function};
+    AttributeSetId attributes = attributes_at(object->module, compiled->global->attributes, FUNCTION_PLACE);
+    Text name = string_attribute(object->module, attributes, TEXT("patchable-function-entry-section"));
+    Section section = {name.length ? name : TEXT("__patchable_function_entries"), SHT_PROGBITS,
+                       SHF_ALLOC | SHF_WRITE | SHF_LINK_ORDER, .linked = function};
     Fragment *word = new_fragment(object, alignment_from_bytes(8));
     put_fixup(word, (Fixup){.size = 8, .target = symbol_reference(compiled->start), .addend = compiled->patch_offset});
     add_fragment(object, get_section(object, in_group_of(object, compiled->global, section)), word, 0);
@@ -138,26 +140,44 @@ void start_object(Object *object)
 }
 
 /* Each string of a named list of metadata, with a NUL after it. */
-static void add_strings(Object *object, Text list_name, Text section)
+static void add_strings(Object *object, Text list_name, Section section)
 {
-    const NamedMetadata *list = find_named_metadata(object->module, list_name);
+    const Module *module = object->module;
+    const NamedMetadata *list = find_named_metadata(module, list_name);
     if (!list || list->operands.count == 0)
         return;
     Fragment *strings = new_fragment(object, 0);
-    put_char(&strings->contents, '\0');
-    for_each (node, &list->operands) {
-        put_text(&strings->contents, metadata_text(object->module, metadata_operand(object->module, *node, 0)));
+    if (section.type == SHT_PROGBITS)
         put_char(&strings->contents, '\0');
+    for_each (node, &list->operands) {
+        for (uint32_t i = 0; metadata_operand(module, *node, i); i++) {
+            put_text(&strings->contents, metadata_text(module, metadata_operand(module, *node, i)));
+            put_char(&strings->contents, '\0');
+        }
     }
-    Section plain = {section, .type = SHT_PROGBITS}; /* GNU's assembler warns of any flags for .comment. */
-    Section merged = {section, SHT_PROGBITS, SHF_MERGE | SHF_STRINGS, .entry_size = 1};
-    add_fragment(object, get_section(object, object->is_all_assembly ? plain : merged), strings, 0);
+    add_fragment(object, get_section(object, section), strings, 0);
+}
+
+static Section merged_strings(Text name, uint32_t type)
+{
+    return (Section){name, type, SHF_MERGE | SHF_STRINGS, .entry_size = 1};
+}
+
+/* GNU's assembler warns of any flags for .comment. */
+static Section comment_section(const Object *object, Text name)
+{
+    return object->is_all_assembly ? (Section){name, .type = SHT_PROGBITS} : merged_strings(name, SHT_PROGBITS);
 }
 
 void finish_object(Object *object)
 {
-    add_strings(object, TEXT("llvm.ident"), TEXT(".comment"));
-    add_strings(object, TEXT("llvm.commandline"), TEXT(".GCC.command.line"));
+    enum { SHT_LLVM_LINKER_OPTIONS = 0x6fff4c01, SHT_LLVM_DEPENDENT_LIBRARIES = 0x6fff4c04 };
+    add_strings(object, TEXT("llvm.ident"), comment_section(object, TEXT(".comment")));
+    add_strings(object, TEXT("llvm.commandline"), comment_section(object, TEXT(".GCC.command.line")));
+    add_strings(object, TEXT("llvm.dependent-libraries"),
+                merged_strings(TEXT(".deplibs"), SHT_LLVM_DEPENDENT_LIBRARIES));
+    add_strings(object, TEXT("llvm.linker.options"),
+                (Section){TEXT(".linker-options"), SHT_LLVM_LINKER_OPTIONS, .flags = SHF_EXCLUDE});
     if (object->format->finish)
         object->format->finish(object);
 }

@@ -177,7 +177,7 @@ void add_variables(Object *object); /* And aliases, ifuncs and the lists of cons
 void add_frame_descriptions(Object *object);
 
 /* Sends the fragments of assembly to the system's assembler, all at once, and puts what it makes in their place. */
-void assemble_fragments(Object *object);
+void assemble_fragments(Object *object, Sink warnings);
 
 /* Whether all of a module must go to the assembler, given the assembly in it. */
 bool needs_whole_module(const Module *module, const ObjectFormat *format);

@@ -277,8 +277,9 @@ static void add_constructors(Object *object, const Global *list, const char *nam
         const Global *key = as_global(module, split_constant_address(module, constant_element(module, entry, 2)).base);
         uint64_t priority;
         Fragment *word = fragment_of_constant(object, function, alignment_from_bytes(8));
-        if (!word || !match_int(module, constant_element(module, entry, 0), &priority) ||
-            (key && !is_defined_here(key)))
+        if (!word || !match_int(module, constant_element(module, entry, 0), &priority))
+            refuse_global(object, list, "a constant expression that no relocation computes");
+        if (key && !is_defined_here(key))
             continue;
         Section section = {text_from(name), type, WRITABLE, .entry_size = 8};
         if (priority < DEFAULT_PRIORITY)
