@@ -34,7 +34,6 @@ endforeach()
 add_library(hone::hone ALIAS hone-shared)
 add_library(hone::static ALIAS hone-static)
 
-
 # The man pages are the commands' own help.
 set(man_folder ${PROJECT_BINARY_DIR}/man)
 add_custom_command(OUTPUT ${man_folder}/hone.1 COMMAND ${PROJECT_SOURCE_DIR}/packaging/write-man-pages $<TARGET_FILE:hone> ${man_folder}

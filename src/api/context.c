@@ -63,7 +63,7 @@ static bool continues_character(char byte)
     return (byte & 0xc0) == 0x80;
 }
 
-/* The line, cut around `at` if it is long, and a caret under `at`. Control characters never reach a terminal. */
+/* The line, cut around `at` if it is long, and a caret under `at`. */
 static void write_excerpt(char *out, const char *line, const char *at, const char *end)
 {
     const char *first = at - min_unsigned((size_t)(at - line), EXCERPT_BEFORE), *last = at;
@@ -92,10 +92,8 @@ static void describe_located(hone_context *context, const Source *source, const 
     write_excerpt(strchr(context->message, '\0'), line, at, source->text.bytes + source->text.length);
 }
 
-static void describe(hone_context *context, const Source *source, Failure *failure)
+static void describe(hone_context *context, const Source *source, const Failure *failure)
 {
-    for (char *byte = failure->message; *byte; byte++)
-        *byte = *byte != '\n' && is_control(*byte) ? '?' : *byte;
     if (source && source->text.length > 0 && failure->offset <= source->text.length)
         describe_located(context, source, failure);
     else if (source)
@@ -103,6 +101,8 @@ static void describe(hone_context *context, const Source *source, Failure *failu
                  failure->message);
     else
         snprintf(context->message, sizeof context->message, "hone: error: %s\n", failure->message);
+    for (char *byte = context->message; *byte; byte++) /* Control characters never reach a terminal. */
+        *byte = *byte != '\n' && is_control(*byte) ? '?' : *byte;
 }
 
 hone_status guarded(hone_context *context, const Source *source, void (*work)(void *), void *state)

@@ -123,10 +123,18 @@ static void expect_refusal(hone_context *context, hone_module *module, const cha
     hone_module_free(module);
 }
 
+static hone_type deep_type(hone_module *module)
+{
+    hone_type type = HONE_I8;
+    for (int depth = 0; depth < 200000; depth++)
+        type = hone_array_type(module, type, 1);
+    return type;
+}
+
 static void mistakes_are_reported_when_the_module_is_next_used(void **state)
 {
-    static const char *const words[] = {"not a value", "'sadd' is not", "terminator",
-                                        "@triangle",   "still used",    "no argument 7"};
+    static const char *const words[] = {"not a value", "'sadd' is not", "terminator",   "@triangle",
+                                        "still used",  "nested",        "no argument 7"};
     for (unsigned mistake = 0; mistake < sizeof words / sizeof *words; mistake++) {
         hone_module *module;
         assert_int_equal(hone_module_new(*state, "wrong", &module), HONE_OK);
@@ -139,6 +147,7 @@ static void mistakes_are_reported_when_the_module_is_next_used(void **state)
         case 2: hone_add_block(function); break;
         case 3: hone_binary(function, "add", hone_argument(function, 0), hone_zero(module, HONE_DOUBLE)); break;
         case 4: hone_erase(function, sum); break;
+        case 5: hone_variable(function, deep_type(module)); break;
         default: hone_return(function, hone_argument(function, 7));
         }
         expect_refusal(*state, module, words[mistake]);

@@ -118,6 +118,13 @@ class Search(unittest.TestCase):
         (file,) = json.loads(self.xref("--json", "word"))["files"]
         self.assertEqual(file["lines"][0]["text"], 'word \033]0;title\a \ufffd \x9b "\\')
 
+    def test_byte_order_marks_and_crlf(self):
+        mark = "\ufeff"
+        self.write({"a.ll": mark + "define void @f() {\r\n  ret void\r\n}\r\n", "b.ll": "define"})
+        self.write({".gitignore": mark + "b.ll\r\n"})
+        self.assertEqual(self.xref("--vimgrep", "/^define/"), "a.ll:1:1: define void @f() {\n")
+        self.assertEqual(self.places("defs:f"), {"a.ll:1"})
+
     def test_statuses(self):
         self.assertEqual(self.xref("absent", SAMPLE, status=1), "")
         self.assertIn("cannot search 'missing'", self.xref("phi", SAMPLE, "missing", status=2))

@@ -77,6 +77,7 @@ Input read_stream(int file, const char *name);
 /* "-" is standard input. */
 Input read_input(const char *path);
 hone_module *read_module(hone_context *context, const char *path, unsigned flags);
+bool holds_bitcode(const Input *input);
 
 /* "-" is standard output. A file is replaced only once the new one is whole. */
 void write_module(hone_context *context, hone_module *module, const char *path, hone_format format);

@@ -3,10 +3,17 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 static inline bool continues_character(char byte)
 {
     return (byte & 0xc0) == 0x80;
+}
+
+/* Some editors start UTF-8 with one. 0 if there is none. */
+static inline size_t byte_order_mark_size(const char *text, size_t size)
+{
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
 /* Control characters but the tab, and bytes that are not UTF-8, are written as \xNN. */

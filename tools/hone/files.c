@@ -91,6 +91,12 @@ hone_module *read_module(hone_context *context, const char *path, unsigned flags
     return keep_until_exit(module);
 }
 
+bool holds_bitcode(const Input *input)
+{
+    return input->size >= 4 &&
+           (memcmp(input->bytes, "BC\xc0\xde", 4) == 0 || memcmp(input->bytes, "\xde\xc0\x17\x0b", 4) == 0);
+}
+
 /* ---- Output ---- */
 
 typedef struct {

@@ -113,3 +113,11 @@ const char *chosen_pipeline(const PipelineFlags *given, const char *if_absent)
     }
     return pipeline ? pipeline : if_absent;
 }
+
+unsigned chosen_level(const PipelineFlags *given)
+{
+    for (unsigned level = 0; level <= 3; level++)
+        if (switch_value(given->levels[level]))
+            return level;
+    return 2;
+}

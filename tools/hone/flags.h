@@ -49,3 +49,6 @@ typedef struct {
 
 /* Exits if more than one was given. */
 const char *chosen_pipeline(const PipelineFlags *given, const char *if_absent);
+
+/* For the back end: 2, unless it is one of -O0 to -O3. Functions say for themselves whether they are to be small. */
+unsigned chosen_level(const PipelineFlags *given);

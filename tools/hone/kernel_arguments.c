@@ -122,15 +122,16 @@ hone_kernel_argument parse_kernel_argument(const char *text, uint64_t seed, cons
         return (hone_kernel_argument){HONE_LOCAL_ARGUMENT,
                                       .size = (size_t)number_value("local", parser.next, 0, INT32_MAX)};
     hone_kernel_argument argument = {.kind = accept(&parser, "buffer:") ? HONE_BUFFER_ARGUMENT : HONE_VALUE_ARGUMENT};
-    char *bytes;
-    parser.out = keep_until_exit(open_memstream(&bytes, &argument.size));
+    Draft draft;
+    parser.out = start_draft(&draft);
     *type = parse_part(&parser);
     while (accept(&parser, "+"))
         parse_part(&parser);
     if (*parser.next)
         expected(&parser, "',' or '+'");
-    bool is_whole = !ferror(parser.out);
-    argument.bytes = keep_until_exit(fclose(parser.out) == 0 && is_whole ? bytes : NULL);
+    finish_draft(&draft);
+    argument.bytes = keep_until_exit(draft.bytes);
+    argument.size = draft.size;
     return argument;
 }
 

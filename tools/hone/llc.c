@@ -61,15 +61,6 @@ static bool is(const char *value, const char *word)
     return strcmp(value, word) == 0;
 }
 
-/* -Os and -Oz generate code as -O2 does: functions say for themselves whether they are to be small. */
-static unsigned chosen_level(const Given *given)
-{
-    for (unsigned level = 0; level <= 3; level++)
-        if (switch_value(given->pipeline.levels[level]))
-            return level;
-    return 2;
-}
-
 /* The names of the optional steps that were switched on, or off. */
 static const char *switched_steps(const Given *given, bool is_on)
 {
@@ -93,7 +84,7 @@ static hone_compile_options chosen_options(const Given *given)
     if (given->debug_pass && !is(given->debug_pass, "Structure"))
         die("-debug-pass takes Structure, not '%s'", given->debug_pass);
     return (hone_compile_options){
-        .level = chosen_level(given),
+        .level = chosen_level(&given->pipeline),
         .cpu = given->cpu,
         .features = given->features,
         .position_independent = is(given->relocation_model, "pic"),
@@ -117,9 +108,7 @@ static const char *default_output(const char *input, bool is_assembly)
         return input;
     const char *dot = strrchr(input, '.');
     size_t stem = dot && (is(dot, ".ll") || is(dot, ".bc")) ? (size_t)(dot - input) : strlen(input);
-    char *path = allocate(stem + sizeof ".o", 1);
-    snprintf(path, stem + sizeof ".o", "%.*s.%c", (int)stem, input, is_assembly ? 's' : 'o');
-    return path;
+    return keep_until_exit(formatted("%.*s.%c", (int)stem, input, is_assembly ? 's' : 'o'));
 }
 
 static int generate(const char *usage, Given *given, bool optimizes, int count, char **arguments)

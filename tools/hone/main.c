@@ -1,5 +1,6 @@
 /* The hone command: picks a subcommand. */
 #include "command.h"
+#include "escape.h"
 #include <limits.h>
 #include <malloc.h>
 #include <signal.h>
@@ -36,11 +37,15 @@ void set_failure_status(int status)
 void die(const char *format, ...)
 {
     va_list arguments;
+    char message[2 * PATH_MAX]; /* Memory may have run out. */
     va_start(arguments, format);
-    fputs("hone: error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    flockfile(stderr);
+    fputs("hone: error: ", stderr);
+    put_printable(stderr, message, strlen(message));
+    fputc('\n', stderr);
+    funlockfile(stderr);
     exit(failure_status);
 }
 
@@ -107,6 +112,7 @@ int main(int count, char **arguments)
     /* A closed pipe or a file size limit then fails a write, which is reported like any other failure. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* If a parent left it ignored, no program's status could be had. */
 
     /* The process is short-lived: memory that goes back to the system would only have to be faulted in again. Threads
      * allocate seldom and in bulk, so they can share one heap. */
@@ -131,7 +137,7 @@ int main(int count, char **arguments)
         puts("hone " HONE_VERSION);
     else
         status = dispatch(arguments[1], count - 2, arguments + 2);
-    if (fflush(stdout) != 0)
+    if (fflush(stdout) != 0 || ferror(stdout))
         die("cannot write to standard output");
     return status;
 }

@@ -45,18 +45,16 @@ static int interpret_program(hone_context *context, hone_module *module, int cou
 }
 
 /* Returns a file that holds the object. */
-static int compile_to_memory(hone_context *context, hone_module *module, unsigned level)
+static int compile_to_memory(hone_context *context, hone_module *module, const PipelineFlags *given)
 {
     int file = memfd_create("hone", 0);
     FILE *stream = file < 0 ? NULL : fdopen(file, "w");
     if (!stream)
         die("cannot make a file in memory: %s", strerror(errno));
-    char pipeline[] = "default<O?>";
-    *strchr(pipeline, '?') = (char)('0' + level);
     require_success(context, hone_set_target(module, NULL));
-    require_success(context, hone_optimize(module, pipeline, NULL));
-    require_success(context,
-                    hone_compile_for_jit(module, &(hone_compile_options){.level = level}, write_to_stream, stream));
+    require_success(context, hone_optimize(module, chosen_pipeline(given, "default<O2>"), NULL));
+    require_success(context, hone_compile_for_jit(module, &(hone_compile_options){.level = chosen_level(given)},
+                                                  write_to_stream, stream));
     if (fflush(stream) != 0)
         die("cannot write a file in memory: %s", strerror(errno));
     return file;
@@ -83,21 +81,18 @@ int run_command(int count, char **arguments)
 {
     if (asks_for_gpu(count, arguments))
         return run_gpu_command(count, arguments);
-    const char *interpret = NULL, *allow_misaligned = NULL, *perf = NULL, *levels[4] = {0};
+    const char *interpret = NULL, *allow_misaligned = NULL, *perf = NULL;
+    PipelineFlags pipeline = {0};
     const Flag flags[] = {
-        {"O0", NULL, "Do not optimize; also -O1, -O3, and -O2, the default", &levels[0]},
-        {"O1", NULL, NULL, &levels[1]},
-        {"O2", NULL, NULL, &levels[2]},
-        {"O3", NULL, NULL, &levels[3]},
+        PIPELINE_FLAGS(&pipeline),
         {"perf", NULL, "List its functions for perf", &perf},
         {"interpret", NULL, "Run it in the interpreter, which stops at undefined behaviour", &interpret},
         {"allow-misaligned", NULL, "There, let loads and stores be less aligned than they claim", &allow_misaligned},
     };
     CommandLine command = {
-        .usage = "Usage: hone run [FLAGS] FILE [ARGUMENTS]\n\nCompiles the module in memory, runs its main, and exits "
-                 "with its status; "
-                 "in the interpreter,\nwith 3 at undefined behaviour. `hone run --gpu --help` tells how to run a GPU "
-                 "kernel.",
+        .usage = "Usage: hone run [FLAGS] FILE [ARGUMENTS]\n\n"
+                 "Compiles the module in memory, by default at -O2, runs its main, and exits with its status;\n"
+                 "in the interpreter, with 3 at undefined behaviour. For GPU kernels, see `hone run --gpu --help`.",
         .flags = flags,
         .flag_count = sizeof flags / sizeof *flags,
         .stops_at_operand = true,
@@ -105,13 +100,14 @@ int run_command(int count, char **arguments)
     int operand_count = parse_flags(&command, count, arguments);
     if (operand_count == 0)
         die("run takes a module");
+    if (switch_value(interpret) && (switch_value(perf) || chosen_pipeline(&pipeline, NULL)))
+        die("the interpreter runs the module as it is, so it takes no -O level, -passes or -perf");
+    if (!switch_value(interpret) && switch_value(allow_misaligned))
+        die("-allow-misaligned needs -interpret");
 
     hone_context *context = open_context(0);
     hone_module *module = read_module(context, arguments[0], 0);
     if (switch_value(interpret))
         return interpret_program(context, module, operand_count, arguments, switch_value(allow_misaligned));
-    unsigned level = 2;
-    for (unsigned i = 0; i < 4; i++)
-        level = switch_value(levels[i]) ? i : level;
-    start_loader(compile_to_memory(context, module, level), switch_value(perf), operand_count, arguments);
+    start_loader(compile_to_memory(context, module, &pipeline), switch_value(perf), operand_count, arguments);
 }

@@ -2,9 +2,7 @@
 #include "command.h"
 #include "flags.h"
 #include "kernel_arguments.h"
-#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,9 +10,8 @@
 static const char USAGE[] =
     "Usage: hone run --gpu CODE_OBJECT [--kernel NAME] --grid X,Y,Z --block X,Y,Z [ARGUMENTS]\n"
     "       hone run --gpu --interpret MODULE ...\n\n"
-    "Runs a kernel for an AMD GPU. Exits with 3 at a missing wait, a hazard, an access out of bounds, a register that "
-    "is\n"
-    "not declared, or undefined behaviour. An argument is one of:\n\n"
+    "Runs a kernel for an AMD GPU. Exits with 3 at a missing wait, a hazard, an access out of bounds, a register\n"
+    "that is not declared, or undefined behaviour. An argument is one of:\n\n"
     "  i32:5  f32:1,0.5  i32:1+u8:2,3      a value; the types are i8 to i64, u8 to u64, and f16 to f64\n"
     "  buffer:f32:0/64                     a buffer of 64 zeros\n"
     "  buffer:i32:-9..9/64                 of 64 random numbers\n"
@@ -32,11 +29,7 @@ static void parse_size(const char *flag_name, const char *value, uint32_t size[3
 
 static void save_bytes(const char *prefix, size_t index, const char *suffix, const void *bytes, size_t size)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%zu%s", prefix, index, suffix);
-    FILE *file = fopen(path, "wbe");
-    if (!file || fwrite(bytes, 1, size, file) != size || fclose(file) != 0)
-        die("cannot write '%s': %s", path, strerror(errno));
+    write_file(keep_until_exit(formatted("%s%zu%s", prefix, index, suffix)), bytes, size);
 }
 
 static void save_buffer(const char *prefix, size_t index, const hone_kernel_argument *buffer)
@@ -108,5 +101,5 @@ int run_gpu_command(int count, char **arguments)
             print_elements(&values[i], types[i]);
             putchar('\n');
         }
-    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+    return EXIT_SUCCESS;
 }

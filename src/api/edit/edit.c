@@ -161,6 +161,8 @@ static void verify_edits(void *state)
     hone_context *context = handle->context;
     Module *module = handle->module;
     refuse_if_used_up(handle);
+    if (find_unbounded_type(module, &context->scratch))
+        fail(FAILURE_INPUT, "a type is nested more than %d deep", MAX_NESTING);
     for_each (function, &handle->functions) {
         if (!*function || !(*function)->global->body)
             continue;

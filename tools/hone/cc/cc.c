@@ -4,12 +4,12 @@
  * Starting clang costs as much as compiling a small file. So for the usual command, one source to one object, there is
  * no separate planning: the driver runs its front end at once, and logs the job for hone to read afterwards. */
 #include "link.h"
+#include "options.h"
 #include "processes.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -51,14 +51,6 @@ static int run_front_end(Words *command, Input *bitcode)
     *bitcode = read_stream(ends[0], "the front end's output");
     close(ends[0]);
     return finish_program(command, child);
-}
-
-/* As with clang, a compile that fails leaves no old object behind. */
-static void remove_old_output(const char *path)
-{
-    struct stat status;
-    if (!matches(path, "-") && lstat(path, &status) == 0 && S_ISREG(status.st_mode))
-        unlink(path);
 }
 
 static void compile_bitcode(const Recipe *recipe, const Words *job, Input bitcode, const char *output)
@@ -105,7 +97,6 @@ static int compile_at_once(const Invocation *invocation)
     setenv("CC_PRINT_OPTIONS_FILE", descriptor_path(log), true);
     Input bitcode;
     int status = run_front_end(&command, &bitcode);
-    remove_old_output(output);
     if (status != 0)
         return status;
     Jobs jobs = read_jobs(memory_file_text(log), &(Words){0});
@@ -131,7 +122,6 @@ static int run_compile_job(const Invocation *invocation, const Words *job)
     const char *output = *option_value(job, "-o");
     Input bitcode;
     int status = run_front_end(&front_end, &bitcode);
-    remove_old_output(output);
     if (status == 0)
         compile_bitcode(&recipe, job, bitcode, output);
     return status;
@@ -149,21 +139,32 @@ static bool is_banner(const char *line)
     return strstr(line, "clang version ");
 }
 
-/* Exits if the driver finds fault with the command line. */
-static Jobs plan_jobs(const Invocation *invocation)
+/* `mode` is a flag that keeps it from running any job. Exits if it finds fault with the command line. */
+static Jobs ask_driver(const Invocation *invocation, const char *mode, bool shows_warnings)
 {
     Words given = whole_command(invocation), command = {0}, remarks = {0};
-    ADD_WORDS(&command, given.items[0], "-###");
+    ADD_WORDS(&command, given.items[0], mode);
     add_words(&command, given.items + 1, given.count - 1);
-    setenv("TMPDIR", temporary_folder(), true); /* For the files between the jobs. */
     int log = open_memory_file();
     int status = finish_program(&command, start_program(&command, log));
     Jobs jobs = read_jobs(memory_file_text(log), &remarks);
-    for (size_t i = 0; i < remarks.count; i++)
+    for (size_t i = 0; i < remarks.count && (shows_warnings || status != 0); i++)
         if (!is_banner(remarks.items[i]) || last_match(&invocation->options, "-v --verbose"))
             fprintf(stderr, "%s\n", remarks.items[i]);
     if (status != 0)
         exit(status);
+    return jobs;
+}
+
+static Jobs plan_jobs(const Invocation *invocation)
+{
+    const char *report = last_match(&invocation->options, "-fproc-stat-report*"); /* Of jobs that the driver runs. */
+    if (report)
+        refuse_option(report);
+    setenv("TMPDIR", temporary_folder(), true); /* For the files between the jobs. */
+    Jobs jobs = ask_driver(invocation, "-###", true);
+    if (last_match(&invocation->options, "-MJ* -gen-cdb-fragment-path")) /* -### writes no compilation database. */
+        ask_driver(invocation, "-fdriver-only", false);
     return jobs;
 }
 

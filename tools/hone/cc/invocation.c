@@ -86,14 +86,14 @@ Words whole_command(const Invocation *invocation)
 bool needs_only_clang(const Invocation *invocation)
 {
     return last_match(&invocation->options, "-E -M -MM -fsyntax-only -### --version --help -help -print-* --print-* "
-                                            "-dumpversion -dumpmachine --analyze");
+                                            "-dumpversion -dumpmachine --analyze -fdriver-only");
 }
 
 bool is_plain_compile(const Invocation *invocation)
 {
     static const char UNUSUAL[] =
         "-S -v -x* -X* -MJ* -Wp,-M* -emit-* -save-* -ftime-trace* -fmodule* -fstack-usage -fproc-stat-report* "
-        "-frecord-* -grecord-* -gsplit-dwarf* -fno-integrated-* -no-integrated-* -fembed-bitcode* -ccc-*";
+        "-frecord-* -grecord-* -gsplit-dwarf* -fno-integrated-* -no-integrated-* -fembed-bitcode* -ccc-* -gen-*";
     const Words *options = &invocation->options;
     for (size_t i = 0; i < options->count; i++) {
         const char *option = options->items[i];

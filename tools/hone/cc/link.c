@@ -1,24 +1,36 @@
 /* With -flto the bitcode becomes one object. Without, as when rustc is the caller, each module becomes its own, so that
  * the next link can find most of them in the cache. */
 #include "link.h"
+#include "options.h"
 #include "processes.h"
 #include <stdlib.h>
 
+static void check_link_options(const Link *link)
+{
+    for (size_t i = 0; i < link->plugin_options.count; i++)
+        if (!matches(link->plugin_options.items[i], "O* mcpu=* jobs=* thinlto* cache-dir=* cache-policy=*"))
+            refuse_option(FORMAT_WORD("-plugin-opt=%s", link->plugin_options.items[i]));
+    const char *for_llvm = last_match(&link->command, "-mllvm* --mllvm* --lto-newpm-passes* --load-pass-plugin*");
+    for (size_t i = 0; for_llvm && i < link->files.count; i++)
+        if (link->files.items[i]->had_bitcode)
+            refuse_option(FORMAT_WORD("-Wl,%s", for_llvm));
+}
+
 static Recipe recipe_for_link(const Invocation *invocation, const Link *link)
 {
-    const char *level = last_match(&link->plugin_options, "O*"), *flag = last_match(&invocation->options, "-O*");
-    const char *cpu = last_match(&link->plugin_options, "mcpu=*");
+    const char *level = joined_value(&link->plugin_options, "O");
+    level = level ? level : joined_value(&link->command, "--lto-O");
+    level = level ? level : joined_value(&invocation->options, "-O");
     bool collects_sections = last_match(&link->command, "--gc-sections -gc-sections");
     Recipe recipe = {
-        .compiling.cpu = cpu ? after_prefix(cpu, "mcpu=") : NULL,
+        .optimizing.remarks = joined_value(&invocation->options, "-Rpass="),
+        .optimizing.missed_remarks = joined_value(&invocation->options, "-Rpass-missed="),
+        .compiling.cpu = joined_value(&link->plugin_options, "mcpu="),
         .compiling.position_independent = last_match(&link->command, "-pie --pie -shared --shared -Bshareable -r"),
         .compiling.function_sections = collects_sections || last_match(&invocation->options, "-ffunction-sections"),
         .compiling.data_sections = collects_sections || last_match(&invocation->options, "-fdata-sections"),
     };
-    set_level(&recipe, level ? level + 1 : flag ? flag + 2 : "2");
-    for (size_t i = 0; i < link->plugin_options.count; i++)
-        if (!matches(link->plugin_options.items[i], "O* mcpu=* jobs=* thinlto* cache-dir=* cache-policy=*"))
-            die("unsupported option '-plugin-opt=%s'", link->plugin_options.items[i]);
+    set_level(&recipe, level ? level : "2");
     return recipe;
 }
 
@@ -91,6 +103,7 @@ static const char *write_replacement(const LinkFile *file)
 int run_link_job(const Invocation *invocation, const Words *job)
 {
     Link link = read_link(job);
+    check_link_options(&link);
     Recipe recipe = recipe_for_link(invocation, &link);
     const char *whole = NULL;
     if (compile_members(&link, &recipe, invocation->is_lto))

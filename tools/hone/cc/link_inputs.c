@@ -6,10 +6,10 @@
 
 /* Long options may have one dash or two, so all are listed here without any. */
 #define NAMING_SYMBOLS "e u entry undefined require-defined defsym init fini wrap"
-static const char WITH_SEPARATE_VALUE[] =
-    NAMING_SYMBOLS " o m z h f F y R l L T library library-path script soname rpath rpath-link dynamic-linker Map "
-                   "version-script dynamic-list export-dynamic-symbol exclude-libs dependency-file out-implib plugin "
-                   "plugin-opt retain-symbols-file hash-style sysroot mllvm";
+static const char WITH_SEPARATE_VALUE[] = NAMING_SYMBOLS
+    " o m z h f F y R l L T b format library library-path script soname rpath rpath-link dynamic-linker Map "
+    "version-script dynamic-list export-dynamic-symbol exclude-libs dependency-file out-implib plugin "
+    "plugin-opt retain-symbols-file hash-style sysroot mllvm";
 
 typedef struct {
     const char *name; /* NULL for an input. */
@@ -17,10 +17,17 @@ typedef struct {
     size_t word_count;
 } Option;
 
+/* How the inputs that follow are taken. */
+typedef struct Mode {
+    bool is_static, is_whole_archive;
+    const struct Mode *pushed;
+} Mode;
+
 typedef struct {
     Link *link;
     Words folders;
-    bool is_static, is_whole_archive;
+    Mode mode;
+    bool takes_data; /* After `-b binary`, a file is embedded whatever it holds. */
 } Reader;
 
 static Option read_option(const char *const *words)
@@ -57,7 +64,7 @@ static const char *find_library(const Reader *reader, const char *name)
 {
     if (name[0] == ':')
         return search(reader, name + 1, NULL);
-    return search(reader, reader->is_static ? NULL : FORMAT_WORD("lib%s.so", name), FORMAT_WORD("lib%s.a", name));
+    return search(reader, reader->mode.is_static ? NULL : FORMAT_WORD("lib%s.so", name), FORMAT_WORD("lib%s.a", name));
 }
 
 /* Adds each run of letters, digits and `marks`. */
@@ -99,7 +106,7 @@ static LinkFile *add_file(Reader *reader, const char *path)
     for (size_t i = 0; i < reader->link->files.count; i++) {
         LinkFile *known = reader->link->files.items[i];
         if (strcmp(known->path, path) == 0) {
-            known->is_lazy &= !reader->is_whole_archive;
+            known->is_lazy &= !reader->mode.is_whole_archive;
             return known;
         }
     }
@@ -107,7 +114,7 @@ static LinkFile *add_file(Reader *reader, const char *path)
     FileKind kind = kind_of_file(&input);
     LinkFile *file = *APPEND(&reader->link->files) = allocate(1, sizeof *file);
     *file = (LinkFile){path, .is_archive = kind == FILE_ARCHIVE,
-                       .is_lazy = kind == FILE_ARCHIVE && !reader->is_whole_archive};
+                       .is_lazy = kind == FILE_ARCHIVE && !reader->mode.is_whole_archive};
     if (kind == FILE_OTHER)
         read_script(reader, &input);
     else if (kind == FILE_ARCHIVE)
@@ -125,15 +132,21 @@ static LinkFile *add_file(Reader *reader, const char *path)
 static LinkFile *take_option(Reader *reader, Option option)
 {
     if (!option.name)
-        return add_file(reader, option.value);
+        return reader->takes_data ? NULL : add_file(reader, option.value);
     if (matches(option.name, "l library"))
         return add_file(reader, find_library(reader, option.value));
     if (matches(option.name, "T script"))
         add_file(reader, is_readable_file(option.value) ? option.value : search(reader, option.value, NULL));
     else if (matches(option.name, "Bstatic static dn non_shared Bdynamic dy call_shared"))
-        reader->is_static = matches(option.name, "Bstatic static dn non_shared");
+        reader->mode.is_static = matches(option.name, "Bstatic static dn non_shared");
     else if (matches(option.name, "whole-archive no-whole-archive"))
-        reader->is_whole_archive = matches(option.name, "whole-archive");
+        reader->mode.is_whole_archive = matches(option.name, "whole-archive");
+    else if (matches(option.name, "push-state"))
+        reader->mode.pushed = memcpy(allocate(1, sizeof(Mode)), &reader->mode, sizeof(Mode));
+    else if (matches(option.name, "pop-state") && reader->mode.pushed)
+        reader->mode = *reader->mode.pushed;
+    else if (matches(option.name, "b format"))
+        reader->takes_data = matches(option.value, "binary");
     else if (matches(option.name, NAMING_SYMBOLS))
         add_tokens(&reader->link->names, option.value, strlen(option.value), "_.$");
     if (matches(option.name, "wrap")) {

@@ -21,7 +21,7 @@ static bool copy_out(void *to, size_t size, const Input *file, uint64_t offset)
 
 FileKind kind_of_file(const Input *file)
 {
-    if (STARTS_WITH(file, "BC\xC0\xDE") || STARTS_WITH(file, "\xDE\xC0\x17\x0B"))
+    if (holds_bitcode(file))
         return FILE_BITCODE;
     if (STARTS_WITH(file, ARMAG) || STARTS_WITH(file, THIN_MAGIC))
         return FILE_ARCHIVE;

@@ -1,63 +1,7 @@
-/* Reads the options that clang's driver hands to `clang -cc1`. Most are the front end's, and their effect is in the IR.
- * Those that LLVM itself would read are all here: honoured, refused, or in docs/cc.md's list of those that can be
- * ignored because no program can tell. */
+/* Reads a recipe from the options that clang's driver hands to `clang -cc1`, and follows it. */
 #include "recipe.h"
+#include "options.h"
 #include "processes.h"
-#include <stdlib.h>
-
-static const struct {
-    const char *options;
-    const char *flag; /* As the user wrote it, where that differs. */
-} REFUSED[] = {
-    {"-fsanitize=* -fsanitize-coverage-* -fexperimental-sanitize-metadata=*", NULL},
-    {"-coverage-notes-file* -coverage-data-file*", "--coverage, -fprofile-arcs or -ftest-coverage"},
-    {"-fprofile-instrument=clang", "-fprofile-instr-generate"},
-    {"-fprofile-instrument=*", "-fprofile-generate"},
-    {"-fprofile-instrument-use*", "-fprofile-use"},
-    {"-fprofile-sample-use=* -fmemory-profile* -fpseudo-probe-for-profiling -fxray-instrument", NULL},
-    {"-split-dwarf-file -split-dwarf-output", "-gsplit-dwarf"},
-    {"-stack-usage-file", "-fstack-usage"},
-    {"-opt-record-file", "-fsave-optimization-record"},
-    {"-enable-tlsdesc", "-mtls-dialect=gnu2"},
-    {"-mrelax-relocations=no", "-Wa,-mrelax-relocations=no"},
-    {"-msse2avx", "-Wa,-msse2avx"},
-    {"--crel", "-Wa,--crel"},
-    {"-exception-model=sjlj", "-fsjlj-exceptions"},
-    {"-fno-use-init-array -fno-zero-initialized-in-bss -femulated-tls -fstack-size-section -fforce-dwarf-frame "
-     "-fno-unique-section-names -fseparate-named-sections -fbasic-block-sections=* -fbasic-block-address-map "
-     "-fexperimental-call-graph-section -fembed-bitcode* -fpass-plugin=* -fthinlto-index=* -fms-hotpatch -fjmc "
-     "-gdwarf64 -gcodeview -gembed-source",
-     NULL},
-};
-
-/* The driver adds these for flags that hone ignores. */
-static const char HARMLESS_LLVM_OPTIONS[] =
-    "-treat-scalable-fixed-error-as-warning -generate-arange-section -generate-type-units -x86-asm-syntax=att "
-    "-enable-machine-outliner* -global-isel* -x86-branches-within-32B-boundaries -x86-align-branch* "
-    "-x86-pad-max-prefix-size=* -amdgpu-internalize-symbols";
-
-static _Noreturn void refuse(const char *flag)
-{
-    die("unsupported option '%s'", flag);
-}
-
-static void check_options(const Words *job, bool writes_assembly)
-{
-    for (size_t i = 0; i < sizeof REFUSED / sizeof *REFUSED; i++) {
-        const char *option = last_match(job, REFUSED[i].options);
-        if (option)
-            refuse(REFUSED[i].flag ? REFUSED[i].flag : option);
-    }
-    for (size_t i = 1; i < job->count; i++) {
-        const char *option = job->items[i];
-        if (!matches(job->items[i - 1], "-mllvm") || matches(option, HARMLESS_LLVM_OPTIONS))
-            continue;
-        if (!matches(option, "-x86-asm-syntax=intel"))
-            refuse(FORMAT_WORD("-mllvm %s", option));
-        if (writes_assembly)
-            refuse("-masm=intel");
-    }
-}
 
 void set_level(Recipe *recipe, const char *level)
 {
@@ -72,13 +16,6 @@ bool generates_code(const Words *job)
         return false;
     return last_match(job, "-emit-obj -S") ||
            (last_match(job, "-emit-llvm -emit-llvm-bc") && !last_match(job, "-disable-llvm-passes"));
-}
-
-/* What follows the `=` or the prefix of the last such option, or NULL. */
-static const char *joined_value(const Words *job, const char *prefix)
-{
-    const char *option = last_match(job, FORMAT_WORD("%s*", prefix));
-    return option ? option + strlen(prefix) : NULL;
 }
 
 static const char *separate_value(const Words *job, const char *option, const char *if_absent)

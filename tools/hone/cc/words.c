@@ -1,4 +1,5 @@
 #include "words.h"
+#include "../escape.h"
 #include <ctype.h>
 #include <unistd.h>
 
@@ -37,6 +38,12 @@ const char *last_match(const Words *words, const char *patterns)
         if (matches(words->items[i], patterns))
             return words->items[i];
     return NULL;
+}
+
+const char *joined_value(const Words *words, const char *prefix)
+{
+    const char *option = last_match(words, FORMAT_WORD("%s*", prefix));
+    return option ? option + strlen(prefix) : NULL;
 }
 
 const char **option_value(const Words *words, const char *option)
@@ -118,6 +125,7 @@ static void add_expanded(Words *expanded, const Words *words, unsigned depth)
             die("the response file '%s' is nested more than %d deep", path, DEEPEST_NESTING);
         Input file = read_input(path);
         const char *text = copy_as_string(file.bytes, file.size);
+        text += byte_order_mark_size(text, file.size);
         Words inner = split_words(&text, false);
         add_expanded(expanded, &inner, depth + 1);
     }

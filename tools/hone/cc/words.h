@@ -21,6 +21,9 @@ bool matches(const char *word, const char *patterns);
 /* The last word that matches, or NULL. */
 const char *last_match(const Words *words, const char *patterns);
 
+/* What follows the prefix in the last word that has it, or NULL. */
+const char *joined_value(const Words *words, const char *prefix);
+
 /* The place of the word after the last `option`, or NULL. */
 const char **option_value(const Words *words, const char *option);
 

@@ -1,5 +1,6 @@
 #include "ignore.h"
 #include "../command.h"
+#include "../escape.h"
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -37,7 +38,7 @@ static const IgnoreRules *read_rules(const IgnoreRules *rules, const char *folde
     struct stat status;
     FILE *file = lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
     for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;)
-        rules = add_rule(rules, strlen(folder), line);
+        rules = add_rule(rules, strlen(folder), line + byte_order_mark_size(line, strlen(line)));
     if (file)
         fclose(file);
     free(line);

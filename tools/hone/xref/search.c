@@ -77,15 +77,12 @@ static bool read_contents(File *file, int descriptor)
         ssize_t size = read(descriptor, searcher->buffer, (size_t)status.st_size);
         file->input = (Input){file->path, size < 0 ? MAP_FAILED : searcher->buffer, (size_t)size, 0};
     }
-    file->text = file->input.bytes;
-    file->size = file->input.size;
-    return file->input.bytes != MAP_FAILED;
-}
-
-static bool is_bitcode(const File *file)
-{
-    return file->size >= 4 &&
-           (memcmp(file->text, "BC\xc0\xde", 4) == 0 || memcmp(file->text, "\xde\xc0\x17\x0b", 4) == 0);
+    if (file->input.bytes == MAP_FAILED)
+        return false;
+    size_t mark_size = byte_order_mark_size(file->input.bytes, file->input.size);
+    file->text = file->input.bytes + mark_size;
+    file->size = file->input.size - mark_size;
+    return true;
 }
 
 static void disassemble(File *file)
@@ -113,7 +110,7 @@ static bool load(File *file)
     file->is_skipped = descriptor < 0 || !read_contents(file, descriptor);
     if (file->is_skipped)
         report_failure(file->searcher, file->path, strerror(errno));
-    else if (is_bitcode(file) && (file->is_named || file->searcher->options->query->costliest >= QUERY_DEFS))
+    else if (holds_bitcode(&file->input) && (file->is_named || file->searcher->options->query->costliest >= QUERY_DEFS))
         disassemble(file);
     else
         file->is_skipped = memchr(file->text, '\0', file->size < BINARY_PROBE_SIZE ? file->size : BINARY_PROBE_SIZE);

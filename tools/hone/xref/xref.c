@@ -131,8 +131,7 @@ int xref_command(int count, char **arguments)
     } else {
         print_results(&options, &results, layout, has_colour);
     }
-    if (fflush(stdout) != 0 || ferror(stdout))
-        die("cannot write to standard output");
+    fflush(stdout); /* Before the note. */
     if (results.unreadable_count)
         fprintf(stderr, "hone: note: skipped IR files that do not parse: %zu\n", results.unreadable_count);
     return results.has_failed ? EXIT_TROUBLE : results.count ? EXIT_FOUND : EXIT_NOT_FOUND;
