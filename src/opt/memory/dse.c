@@ -192,6 +192,16 @@ static bool has_initializing_argument(const Function *function, Value call)
     return false;
 }
 
+/* A callee that unwinds, or leaves by a longjmp, need not have written what it promised. */
+static bool may_show_unwritten(Eliminator *eliminator, Value call)
+{
+    const Function *function = eliminator->function;
+    if (opcode_of(function, call) != OP_CALL && !call_has(function, call, FUNCTION_PLACE, ATTR_NOUNWIND))
+        return true;
+    return may_leave_function(function, call) &&
+           !is_invisible_on_unwind(&eliminator->aliases, eliminator->origin.object);
+}
+
 /* What a callee promises to write through an argument before it reads it, if it has no other way to those bytes. */
 static Parts parts_initialized(Eliminator *eliminator, Value call, const Path *path)
 {
@@ -215,10 +225,7 @@ static Parts parts_initialized(Eliminator *eliminator, Value call, const Path *p
         if (!ranges || call_has(function, call, (AttributePlace)i, ATTR_BYVAL) ||
             !find_distance(aliases, pointer, eliminator->location.pointer, &distance))
             return 0;
-        /* The promise is void if the callee unwinds. */
-        if (!call_has(function, call, FUNCTION_PLACE, ATTR_NOUNWIND) &&
-            !call_has(function, call, (AttributePlace)i, ATTR_DEAD_ON_UNWIND) &&
-            (opcode_of(function, call) != OP_CALL || !is_invisible_on_unwind(aliases, eliminator->origin.object)))
+        if (!call_has(function, call, (AttributePlace)i, ATTR_DEAD_ON_UNWIND) && may_show_unwritten(eliminator, call))
             return 0;
         Parts own = 0;
         for (uint64_t j = 0; j < element_count(module, type_of(function, ranges)); j += 2)

@@ -126,7 +126,7 @@ define ptr @cleared() {
   ret ptr %p
 }
 
-declare void @set_first_half(ptr captures(none) initializes((0, 4))) nounwind memory(argmem: readwrite)
+declare void @set_first_half(ptr captures(none) initializes((0, 4))) nounwind willreturn memory(argmem: readwrite)
 
 ; The callee may read the second half.
 ; CHECK-LABEL: @initialized_by_callee(
@@ -137,6 +137,17 @@ define void @initialized_by_callee(ptr %p) {
   store i32 1, ptr %p
   store i32 2, ptr %second
   call void @set_first_half(ptr %p)
+  ret void
+}
+
+declare void @set_or_jump(ptr captures(none) initializes((0, 4))) nounwind memory(argmem: readwrite)
+
+; A longjmp may come before the callee's write.
+; CHECK-LABEL: @initialized_unless_it_jumps(
+; CHECK:         store i32 1
+define void @initialized_unless_it_jumps(ptr %p) {
+  store i32 1, ptr %p
+  call void @set_or_jump(ptr %p)
   ret void
 }
 
