@@ -225,8 +225,11 @@ static ExitCount count_while_ordered(const Exit *exit, Test test)
         if (!cannot_wrap || !is_limit_fixed || !must_be_taken(exit) ||
             (!approach.is_signed && !range_is_non_negative(stride)))
             return UNKNOWN_COUNT;
-        approach.stride =
-            scev_min_max(evolution, SCEV_SMAX, approach.stride, scev_constant(evolution, stride.width, 1));
+        /* The step is clamped, and not the stride: the least number falls, though its negation is negative too. */
+        Scev *unit = scev_constant(evolution, stride.width, (uint64_t)approach.direction);
+        Scev *step =
+            scev_min_max(evolution, approach.direction > 0 ? SCEV_SMAX : SCEV_SMIN, scev_step(test.counter), unit);
+        approach.stride = scev_scale(evolution, step, approach.direction);
         if (!approach.stride)
             return UNKNOWN_COUNT;
         stride = range_on_entry(exit, approach.stride);

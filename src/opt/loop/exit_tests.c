@@ -294,6 +294,17 @@ static bool has_other_work(LoopVisit *loop, Value phi, Value condition)
     return false;
 }
 
+/* Testing a counter that is undefined or poison would be a new way to go wrong. Wrap flags can be dropped, but an `or`
+ * adds only while it is disjoint. */
+static bool is_defined_without_flags(LoopVisit *loop, Value phi)
+{
+    Function *function = loop->function;
+    Value next = value_on_backedge(loop, phi);
+    return (opcode_of(function, next) == OP_ADD || opcode_of(function, next) == OP_SUB) &&
+           is_constant(operand(function, next, operand(function, next, 0) == phi)) &&
+           is_never_undef_or_poison(anywhere_in(function), value_on_entry(loop, phi));
+}
+
 static Value best_counter(LoopVisit *loop, const ExitBranch *exit, uint64_t max_count)
 {
     Function *function = loop->function;
@@ -306,9 +317,7 @@ static Value best_counter(LoopVisit *loop, const ExitBranch *exit, uint64_t max_
             continue;
         Scev *counter = evolution_of(loop->evolution, phi);
         bool is_present = is_tested(loop, exit, phi) || is_tested(loop, exit, value_on_backedge(loop, phi));
-        /* Testing a counter that is undefined or poison would be a new way to go wrong. */
-        if (!is_present &&
-            (counter->pointer || !is_never_undef_or_poison(anywhere_in(function), value_on_entry(loop, phi))))
+        if (!is_present && !is_defined_without_flags(loop, phi))
             continue;
         uint32_t score =
             1 + is_present + 2 * scev_equals(scev_start(counter), 0) + 4 * has_other_work(loop, phi, exit->condition);

@@ -313,3 +313,40 @@ loop:
 exit:
   ret void
 }
+
+; A step of -128 falls, though its negation is -128 too: the loop then runs twice.
+; CHECK-LABEL: @falls_by_least_number(
+; CHECK:         call i8 @llvm.smin.i8(i8 {{.*}}-1
+define i8 @falls_by_least_number(i8 %step) mustprogress {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 100, %entry ], [ %i.next, %loop ]
+  %trips = phi i8 [ 0, %entry ], [ %trips.next, %loop ]
+  %i.next = add nsw i8 %i, %step
+  %trips.next = add i8 %trips, 1
+  %more = icmp sgt i8 %i, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret i8 %trips.next
+}
+
+declare void @see_counter(i32)
+
+; %i is poison from the third iteration on, so the exit must not come to test it.
+; CHECK-LABEL: @counts_by_or(
+; CHECK:         %more = icmp ult i8 %k.next, 10
+define void @counts_by_or() {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %i.next, %loop ]
+  %k = phi i8 [ 0, %entry ], [ %k.next, %loop ]
+  %i.next = or disjoint i32 %i, 1
+  call void @see_counter(i32 %i)
+  %k.next = add nuw i8 %k, 2
+  %more = icmp ult i8 %k.next, 10
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
