@@ -187,3 +187,23 @@ done:
 !3 = !{!"llvm.loop.unroll.count", i32 3}
 !4 = distinct !{!4, !5}
 !5 = !{!"llvm.loop.unroll.full"}
+
+declare i32 @attempt()
+declare i32 @personality(...)
+
+; Each copy of an invoke hands its own result to the exit.
+; CHECK-LABEL: @retry(
+; CHECK:         phi i32 [ %result.1, %failed ], [ %result, %loop ]
+define i32 @retry() personality ptr @personality {
+entry:
+  br label %loop
+loop:
+  %result = invoke i32 @attempt() to label %done unwind label %failed
+failed:
+  %exception = landingpad { ptr, i32 } catch ptr null
+  br label %loop, !llvm.loop !100
+done:
+  ret i32 %result
+}
+
+!100 = distinct !{!100, !{!"llvm.loop.unroll.count", i32 2}}

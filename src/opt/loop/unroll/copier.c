@@ -158,16 +158,14 @@ void add_exit_edge(Copier *copier, BlockId exiting, BlockId exit, BlockId from)
 
 /* ---- Terminators ---- */
 
-static BlockId prepare_target(Copier *copier, BlockId block, BlockId target)
+static BlockId prepare_target(Copier *copier, BlockId target)
 {
     LoopVisit *loop = copier->loop;
-    if (!is_in_loop(loop, target)) {
-        add_exit_edge(copier, block, target, state_of(copier, block)->copy);
-    } else if (target == loop->header) {
+    if (target == loop->header) {
         copier->next = add_block(loop->function, copier->last_placed, NO_STRING);
         copier->is_next_empty = true;
         map_block(loop->cloner, target, copier->next);
-    } else if (cloned_block(loop->cloner, target) == target) {
+    } else if (is_in_loop(loop, target) && cloned_block(loop->cloner, target) == target) {
         clone_empty_block(loop->cloner, target, copier->last_placed);
     }
     return cloned_block(loop->cloner, target);
@@ -192,17 +190,31 @@ static void copy_terminator(Copier *copier, BlockId block, CopiedBlock *state)
     state->taken = target ? target : ALL_TARGETS;
     if (target) {
         Builder builder = {function, state->copy, .location = location_of(function, terminator)};
-        Value jump = build_jump(&builder, prepare_target(copier, block, target));
+        Value jump = build_jump(&builder, prepare_target(copier, target));
         clone_records(loop->cloner, terminator, jump);
         if (block != loop->latch)
             set_attachment(function, jump, ATTACH_LOOP, loop_hints(function, block));
         return;
     }
     for (uint32_t i = 0; i < targets_of(function, terminator).count; i++)
-        prepare_target(copier, block, targets_of(function, terminator).items[i]);
+        prepare_target(copier, targets_of(function, terminator).items[i]);
     Value copy = clone_inst(loop->cloner, terminator, state->copy, NO_VALUE);
     if (block == loop->latch)
         set_attachment(function, copy, ATTACH_LOOP, NO_METADATA);
+}
+
+/* After the terminator is copied, since an invoke may hand its own result to an exit. */
+static void add_exit_edges(Copier *copier, BlockId block, const CopiedBlock *state)
+{
+    const Function *function = copier->loop->function;
+    for (uint32_t i = 0; i < successors_of(function, block).count; i++) {
+        BlockId target = successors_of(function, block).items[i];
+        if (is_in_loop(copier->loop, target) || (state->taken != ALL_TARGETS && state->taken != target))
+            continue;
+        add_exit_edge(copier, block, target, state->copy);
+        if (state->taken == target)
+            break;
+    }
 }
 
 /* ---- Iterations ---- */
@@ -253,6 +265,7 @@ static void copy_block(Copier *copier, BlockId block, CopiedBlock *state)
     for (Value inst = first_non_phi(function, block); inst != terminator; inst = next_inst(function, inst))
         copy_instruction(copier, inst, state->copy);
     copy_terminator(copier, block, state);
+    add_exit_edges(copier, block, state);
 }
 
 static void carry_values(Copier *copier)
