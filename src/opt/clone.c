@@ -35,20 +35,18 @@ static bool is_mapped(const Cloner *cloner, Value value)
 
 enum { SCOPE_DOMAIN = 1 };
 
-static void renew_scopes(Cloner *cloner, MetadataId list)
+/* A whole domain is renewed at once, since a scope may be in use after its declaration has given way to copies. */
+static void renew_domains(Cloner *cloner, MetadataId list)
 {
     Module *module = cloner->to->module;
     IdSpan scopes = list ? node_operands(metadata_at(module, list)) : NO_IDS;
     for_each (scope, &scopes) {
-        if (!*scope || map_get(&cloner->scopes, *scope))
+        MetadataId domain = *scope ? metadata_operand(module, *scope, SCOPE_DOMAIN) : NO_METADATA;
+        if (!domain || map_get(&cloner->scopes, domain))
             continue;
-        MetadataId domain = metadata_operand(module, *scope, SCOPE_DOMAIN);
-        if (cloner->from != cloner->to && domain) { /* One call's scopes say nothing of another's. */
-            if (!map_get(&cloner->scopes, domain))
-                map_put(cloner->scratch, &cloner->scopes, domain, self_referring_tuple(module, NO_IDS));
-            domain = map_get(&cloner->scopes, domain);
-        }
-        map_put(cloner->scratch, &cloner->scopes, *scope, self_referring_tuple(module, IDS(domain)));
+        /* One call's scopes say nothing of another's. */
+        MetadataId renewed = cloner->from == cloner->to ? domain : self_referring_tuple(module, NO_IDS);
+        map_put(cloner->scratch, &cloner->scopes, domain, renewed);
         cloner->renews_scopes = true;
     }
 }
@@ -67,13 +65,24 @@ void renew_declared_scopes(Cloner *cloner, IdSpan blocks)
     for_each (block, &blocks) {
         for_each_inst (inst, from, *block) {
             if (opcode_of(from, inst) == OP_CALL)
-                renew_scopes(cloner, declared_scopes(from, inst));
+                renew_domains(cloner, declared_scopes(from, inst));
             if (from != cloner->to && attachments_of(from, inst)) {
-                renew_scopes(cloner, attachment_of(from, inst, ATTACH_ALIAS_SCOPE));
-                renew_scopes(cloner, attachment_of(from, inst, ATTACH_NOALIAS));
+                renew_domains(cloner, attachment_of(from, inst, ATTACH_ALIAS_SCOPE));
+                renew_domains(cloner, attachment_of(from, inst, ATTACH_NOALIAS));
             }
         }
     }
+}
+
+static MetadataId renewed_scope(Cloner *cloner, MetadataId scope)
+{
+    Module *module = cloner->to->module;
+    MetadataId domain = map_get(&cloner->scopes, metadata_operand(module, scope, SCOPE_DOMAIN));
+    if (!domain)
+        return scope;
+    if (!map_get(&cloner->scopes, scope))
+        map_put(cloner->scratch, &cloner->scopes, scope, self_referring_tuple(module, IDS(domain)));
+    return map_get(&cloner->scopes, scope);
 }
 
 static MetadataId renewed_list(Cloner *cloner, MetadataId list)
@@ -83,8 +92,7 @@ static MetadataId renewed_list(Cloner *cloner, MetadataId list)
         return renewed;
     IdSpan scopes = span_copy(cloner->scratch, node_operands(metadata_at(cloner->to->module, list)));
     for_each (scope, &scopes)
-        if (*scope && map_get(&cloner->scopes, *scope))
-            *(MetadataId *)scope = map_get(&cloner->scopes, *scope);
+        *(MetadataId *)scope = renewed_scope(cloner, *scope);
     renewed = tuple_metadata(cloner->to->module, scopes);
     map_put(cloner->scratch, &cloner->scopes, list, renewed);
     return renewed;

@@ -20,7 +20,7 @@ typedef struct Cloner {
     IdVec values, blocks; /* From original to copy, or 0. */
     IdVec mapped_values, mapped_blocks;
     IdVec operands, targets;
-    Map scopes; /* From alias scopes, and lists of them, to their renewed copies. */
+    Map scopes; /* From alias scopes, their domains and lists of them, to what copies use instead. */
     bool renews_scopes;
 } Cloner;
 
@@ -59,6 +59,6 @@ void clone_records(Cloner *cloner, Value original, Value before);
  * phis of blocks outside their new entries. */
 BlockId clone_blocks(Cloner *cloner, IdSpan blocks, BlockId after);
 
-/* Gives copies new alias scopes for those that these blocks declare, or from another function for all that they
+/* Gives copies new alias scopes in the domains that these blocks declare, or from another function in all that they
  * name. clone_blocks does this itself. */
 void renew_declared_scopes(Cloner *cloner, IdSpan blocks);

@@ -15,8 +15,8 @@ typedef struct AliasTables {
     Map constant_indices; /* Into AliasAnalysis.origins. */
     Map capture_indices;
     Vec(Capture) captures;
-    Map loop_scopes; /* Those that are declared anew in each turn of a loop. */
-    bool has_loop_scopes;
+    Map loop_domains; /* Those of the scopes that are declared anew in each turn of a loop. */
+    bool has_loop_domains;
     bool has_looked_for_setjmp, calls_setjmp;
 } AliasTables;
 

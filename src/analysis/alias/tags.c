@@ -106,14 +106,16 @@ static bool may_renew_scopes(const AliasAnalysis *analysis)
     return analysis->crosses_iterations || analysis->crosses_scopes;
 }
 
-static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId scope)
+/* It goes by domain, because a scope may outlive its own declaration: copies of a block declare new scopes of the same
+ * domain, while the code after them keeps the old one. */
+static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId domain)
 {
     const Function *function = analysis->function;
     const Module *module = function->module;
     AliasTables *tables = alias_tables(analysis);
-    if (tables->has_loop_scopes)
-        return map_get(&tables->loop_scopes, scope);
-    tables->has_loop_scopes = true;
+    if (tables->has_loop_domains)
+        return map_get(&tables->loop_domains, domain);
+    tables->has_loop_domains = true;
     for_each_block (block, function)
         for_each_inst (inst, function, block) {
             if (intrinsic_of(function, inst) != INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL ||
@@ -121,9 +123,10 @@ static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId scope)
                 continue;
             IdSpan declared = operands_or_none(module, constant_at(module, operand(function, inst, 0))->detail);
             for_each (each, &declared)
-                map_put(analysis->arena, &tables->loop_scopes, *each, true);
+                if (metadata_operand(module, *each, 1))
+                    map_put(analysis->arena, &tables->loop_domains, metadata_operand(module, *each, 1), true);
         }
-    return map_get(&tables->loop_scopes, scope);
+    return map_get(&tables->loop_domains, domain);
 }
 
 /* Whether, in some domain, each scope of one access is among those that the other excludes. */
@@ -141,9 +144,8 @@ static bool are_scopes_excluded(AliasAnalysis *analysis, AttachmentsId scoped, A
         bool are_all_excluded = domain != NO_METADATA;
         for_each (scope, &scopes)
             if (are_all_excluded && metadata_operand(module, *scope, 1) == domain)
-                are_all_excluded = span_contains(excluded, *scope) &&
-                                   !(may_renew_scopes(analysis) && is_declared_in_loop(analysis, *scope));
-        if (are_all_excluded)
+                are_all_excluded = span_contains(excluded, *scope);
+        if (are_all_excluded && !(may_renew_scopes(analysis) && is_declared_in_loop(analysis, domain)))
             return true;
     }
     return false;

@@ -218,6 +218,15 @@ void erase_lone_exit_phis(LoopVisit *loop)
                 replace_and_erase(function, phi, operand(function, phi, 0));
 }
 
+void redeclare_scopes(const LoopVisit *loop, Builder *builder)
+{
+    Function *function = loop->function;
+    for_each (block, &loop->blocks)
+        for_each_inst (inst, function, *block)
+            if (intrinsic_of(function, inst) == INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL)
+                build(builder, *inst_at(function, inst), operands_of(function, inst), NO_IDS);
+}
+
 void erase_loop(LoopVisit *loop)
 {
     Function *function = loop->function;

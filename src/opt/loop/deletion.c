@@ -190,6 +190,8 @@ static LoopChange delete_if_dead(LoopVisit *loop)
     if (has_plain_exit(loop) && has_no_effects(loop) && !hands_on_a_counter(loop) && always_ends(loop)) {
         changed = close_loop(loop);
         if (loop->exit_blocks.count == 0 || has_invariant_results(loop, loop->exit_blocks.items[0], &changed)) {
+            Builder builder = plain_builder(loop->function, preheader_end(loop));
+            redeclare_scopes(loop, &builder);
             delete_loop(loop, true);
             return LOOP_RESHAPED;
         }

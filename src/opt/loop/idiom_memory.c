@@ -2,7 +2,6 @@
  *
  * A store, a memset and a memcpy are all pieces: so many bytes written in each iteration, from one byte or from a place
  * that moves in step. Pieces that lie side by side join up, and if they cover their stride, the loop covers a range. */
-#include "analysis/alias.h"
 #include "analysis/effects.h"
 #include "analysis/library.h"
 #include "ir/block_write.h"
@@ -305,7 +304,6 @@ static LoopChange recognize_idioms(LoopVisit *loop)
 
 bool run_loop_idiom(Pass *pass)
 {
-    AliasAnalysis aliases = start_alias_analysis(pass->function, pass->scratch, NULL);
-    aliases.crosses_iterations = true;
+    AliasAnalysis aliases = start_loop_alias_analysis(pass);
     return visit_loops(pass, ALL_LOOPS, recognize_idioms, &aliases);
 }

@@ -289,7 +289,6 @@ static LoopChange move_invariants(LoopVisit *loop)
 
 bool run_licm(Pass *pass)
 {
-    AliasAnalysis aliases = start_alias_analysis(pass->function, pass->scratch, NULL);
-    aliases.crosses_iterations = true;
+    AliasAnalysis aliases = start_loop_alias_analysis(pass);
     return visit_loops(pass, ALL_LOOPS, move_invariants, &aliases);
 }

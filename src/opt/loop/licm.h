@@ -1,6 +1,5 @@
 /* What the two halves of licm share: moving instructions out of a loop, and promoting memory to registers. */
 #pragma once
-#include "analysis/alias.h"
 #include "opt/loop/loop_pass.h"
 
 typedef struct {

@@ -238,3 +238,10 @@ bool visit_loops_inward(Pass *pass, LoopChange (*visitor)(LoopVisit *loop))
 {
     return walk_loops(pass, (Walk){.visitor = visitor, .max_height = ALL_LOOPS, .goes_inward = true}, NULL);
 }
+
+AliasAnalysis start_loop_alias_analysis(Pass *pass)
+{
+    AliasAnalysis aliases = start_alias_analysis(pass->function, pass->scratch, NULL);
+    aliases.crosses_iterations = true;
+    return aliases;
+}

@@ -9,6 +9,7 @@
  * may leave some unreachable. Once it has changed an edge, `dominators`, `forest` and `evolution` no longer describe
  * its own loop: ask them everything first. */
 #pragma once
+#include "analysis/alias.h"
 #include "analysis/evolution.h"
 #include "opt/clone.h"
 #include "opt/pass.h"
@@ -56,6 +57,9 @@ bool visit_loops(Pass *pass, uint32_t max_height, LoopChange (*visitor)(LoopVisi
 /* The same in one round, outer loops first, for a visitor that leaves the blocks of inner loops as they are and has no
  * use for the evolution. */
 bool visit_loops_inward(Pass *pass, LoopChange (*visitor)(LoopVisit *loop));
+
+/* For accesses that may be in different iterations. Its tables cover the function, so all visits must share it. */
+AliasAnalysis start_loop_alias_analysis(Pass *pass);
 
 /* ---- The visited loop. Blocks made since the round began count as outside it. ---- */
 
@@ -158,6 +162,9 @@ void add_exit_entries(LoopVisit *loop);
 /* Copies a closed loop, with the same exits, and places it after `after`. The copy's phis take their first values from
  * `entered_from`, whose terminator the caller makes. loop->cloner maps to the copy. Returns the copy's header. */
 BlockId clone_loop(LoopVisit *loop, const char *suffix, BlockId entered_from, BlockId after);
+
+/* For a path that goes round the loop: the code after it may use the alias scopes that it declares. */
+void redeclare_scopes(const LoopVisit *loop, Builder *builder);
 
 /* Erases the loop's blocks and the phi entries of its exits. The preheader must lead elsewhere by now. */
 void erase_loop(LoopVisit *loop);

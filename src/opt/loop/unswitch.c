@@ -211,18 +211,13 @@ static bool hoist_exits(Hoister *hoister)
 
 /* ---- The pass ---- */
 
-typedef struct {
-    bool hoists, copies;
-    uint64_t budget;
-} Unswitching;
-
 static LoopChange unswitch(LoopVisit *loop)
 {
     Unswitching *options = loop->state;
     Hoister hoister = {.loop = loop};
     if (options->hoists && hoist_exits(&hoister))
         return options->copies || !loop->pass->is_in_standard_pipeline ? LOOP_REVISIT : LOOP_RESHAPED;
-    if (options->copies && unswitch_by_copying(loop, &options->budget))
+    if (options->copies && unswitch_by_copying(loop))
         return LOOP_REVISIT;
     return hoister.changed ? LOOP_EDITED : LOOP_UNCHANGED;
 }
@@ -236,6 +231,7 @@ bool run_loop_unswitch(Pass *pass)
         .copies = (pass_setting(pass, "nontrivial", 0) || pass_setting(pass, "enable-nontrivial-unswitch", 0)) &&
                   size_priority(pass) == 0 && !pass->module->target->has_divergent_branches,
         .budget = BASE_COPY_BUDGET + pass->function->inst_count / 2,
+        .aliases = start_loop_alias_analysis(pass),
     };
     return visit_loops(pass, ALL_LOOPS, unswitch, &options);
 }

@@ -2,6 +2,13 @@
 #pragma once
 #include "opt/loop/expand.h"
 
+/* The state of the pass. */
+typedef struct {
+    bool hoists, copies;
+    uint64_t budget; /* The size of the copies that the function may still make. */
+    AliasAnalysis aliases;
+} Unswitching;
+
 /* The invariant parts of a tree of ands, or of ors, that is computed in the loop. Any one of them can decide it. */
 typedef struct {
     Opcode opcode; /* OP_AND or OP_OR */
@@ -19,5 +26,4 @@ void replace_in_blocks(Function *function, IdSpan blocks, Value value, Value rep
 /* Takes a case out of a switch, with its weight and its phi entries. The last case takes its place. */
 void remove_switch_case(LoopVisit *loop, Value terminator, uint32_t index);
 
-/* `budget` is the size of the copies that the function may still make. */
-bool unswitch_by_copying(LoopVisit *loop, uint64_t *budget);
+bool unswitch_by_copying(LoopVisit *loop);

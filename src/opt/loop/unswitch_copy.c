@@ -2,7 +2,6 @@
  *
  * The question is an invariant condition, the invariant part of one, one case of a switch, or a condition on memory
  * that stays as it is for as long as the branch keeps going one way. The copy, named .us, is where it holds. */
-#include "analysis/alias.h"
 #include "analysis/effects.h"
 #include "analysis/loop_hints.h"
 #include "ir/cfg.h"
@@ -87,8 +86,7 @@ static bool gather_slice(LoopVisit *loop, Value value, IdVec *slice, uint32_t de
 static bool path_keeps_memory(LoopVisit *loop, IdSpan slice, BlockId first)
 {
     Function *function = loop->function;
-    AliasAnalysis aliases = start_alias_analysis(function, loop->arena, NULL);
-    aliases.crosses_iterations = true;
+    Unswitching *unswitching = loop->state;
     IdVec path = {0};
     vec_push(loop->arena, &path, loop->header);
     vec_push(loop->arena, &path, first);
@@ -99,7 +97,7 @@ static bool path_keeps_memory(LoopVisit *loop, IdSpan slice, BlockId first)
                 continue;
             for_each (reader, &slice)
                 if (opcode_of(function, *reader) == OP_LOAD &&
-                    (writers_left-- == 0 || may_modify_input_of(&aliases, inst, *reader)))
+                    (writers_left-- == 0 || may_modify_input_of(&unswitching->aliases, inst, *reader)))
                     return false;
         }
         IdSpan successors = i == 0 ? NO_IDS : successors_of(function, path.items[i]);
@@ -224,18 +222,19 @@ static void make_copy(LoopVisit *loop, const Question *question)
     fold_known_branches(function, loop->blocks);
 }
 
-bool unswitch_by_copying(LoopVisit *loop, uint64_t *budget)
+bool unswitch_by_copying(LoopVisit *loop)
 {
+    Unswitching *unswitching = loop->state;
     Question question;
     if (loop->blocks.count > MAX_LOOP_BLOCKS ||
         loop_hint(loop->module, loop_hints(loop->function, loop->latch), "unswitch.nontrivial.disable", 0))
         return false;
     uint32_t size = size_to_duplicate(loop->function, loop->blocks);
-    if (size > *budget || !find_question(loop, &question) ||
+    if (size > unswitching->budget || !find_question(loop, &question) ||
         size - min_unsigned(size, question.saving) >=
             (uint64_t)pass_setting(loop->pass, "unswitch-threshold", MAX_COPIED_SIZE))
         return false;
-    *budget -= size;
+    unswitching->budget -= size;
     make_copy(loop, &question);
     return true;
 }

@@ -14,6 +14,12 @@ bool packs_like_array(Module *module, TypeId type);
 /* Arithmetic, casts, comparisons, select, freeze and lanewise intrinsics, all on lane types. */
 bool has_vector_form(const Function *function, Value inst);
 
+/* The same, if the scalar may remain or be made into several vectors. Two freezes of one value may differ. */
+static inline bool has_repeatable_vector_form(const Function *function, Value inst)
+{
+    return opcode_of(function, inst) != OP_FREEZE && has_vector_form(function, inst);
+}
+
 /* All operands but a call's callee. */
 static inline uint32_t value_operand_count(const Function *function, Value inst)
 {

@@ -221,3 +221,22 @@ loop:
 exit:
   ret void
 }
+
+; If nothing is ever added, an infinity at the start comes out as it went in.
+; CHECK-LABEL: @start_passes_by(
+; CHECK: call reassoc float @llvm.vector.reduce.fadd
+define float @start_passes_by(i32 %wanted) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %i.next, %loop ]
+  %sum = phi float [ 0x7FF0000000000000, %entry ], [ %sum.next, %loop ]
+  %more = fadd reassoc nnan ninf nsz float %sum, 1.0
+  %is.wanted = icmp eq i32 %i, %wanted
+  %sum.next = select i1 %is.wanted, float %more, float %sum
+  %i.next = add i32 %i, 1
+  %done = icmp eq i32 %i.next, 8
+  br i1 %done, label %exit, label %loop
+exit:
+  ret float %sum.next
+}

@@ -349,3 +349,74 @@ loop:
 exit:
   ret void
 }
+
+; The iteration that is left to the scalar loop loads nothing, so the gap after the last element may not be there.
+; CHECK-LABEL: @gap_before_early_exit(
+; CHECK: vector.body:
+; CHECK-NOT: load <8 x i16>
+; CHECK: ret i16
+define i16 @gap_before_early_exit(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %body ]
+  %sum = phi i16 [ 0, %entry ], [ %sum.next, %body ]
+  %done = icmp eq i64 %i, %n
+  br i1 %done, label %exit, label %body
+body:
+  %address = getelementptr [2 x i16], ptr %a, i64 %i
+  %element = load i16, ptr %address
+  %sum.next = add i16 %sum, %element
+  %i.next = add i64 %i, 1
+  br label %loop
+exit:
+  ret i16 %sum
+}
+
+; When the bit is 1, the stride is -1.
+; CHECK-LABEL: @stride_of_one_bit(
+; CHECK-NOT: store <4 x i8>
+; CHECK: ret void
+define void @stride_of_one_bit(ptr %a, i1 %falls) {
+entry:
+  %stride = sext i1 %falls to i64
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %loop ]
+  %offset = mul i64 %i, %stride
+  %address = getelementptr i8, ptr %a, i64 %offset
+  store i8 1, ptr %address
+  %i.next = add i64 %i, 1
+  %done = icmp eq i64 %i.next, 8
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+; Both operands of a subtraction must come from one freeze.
+; CHECK-LABEL: @frozen_members(
+; CHECK: [[FROZEN:%.+]] = freeze <4 x i32>
+; CHECK: sub <4 x i32> [[FROZEN]], [[FROZEN]]
+define void @frozen_members(ptr noalias %from, ptr noalias %to) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %loop ]
+  %from.0 = getelementptr [2 x i32], ptr %from, i64 %i, i64 0
+  %from.1 = getelementptr [2 x i32], ptr %from, i64 %i, i64 1
+  %to.0 = getelementptr [2 x i32], ptr %to, i64 %i, i64 0
+  %to.1 = getelementptr [2 x i32], ptr %to, i64 %i, i64 1
+  %x = load i32, ptr %from.0
+  %y = load i32, ptr %from.1
+  %x.frozen = freeze i32 %x
+  %y.frozen = freeze i32 %y
+  %x.zero = sub i32 %x.frozen, %x.frozen
+  %y.zero = sub i32 %y.frozen, %y.frozen
+  store i32 %x.zero, ptr %to.0
+  store i32 %y.zero, ptr %to.1
+  %i.next = add i64 %i, 1
+  %done = icmp eq i64 %i.next, 8
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}

@@ -239,3 +239,35 @@ define void @unrelated(ptr %c, double %x, double %y) {
 }
 
 declare void @may_stop() memory(inaccessiblemem: readwrite)
+
+declare i32 @may_not_answer(i32) memory(none)
+
+; The first freeze is used too early for a vector. A second freeze of its operand might store another value.
+; CHECK-LABEL: @freeze_is_not_repeated(
+; CHECK: %frozen0 = freeze i32 %x0
+; CHECK-NOT: freeze <
+; CHECK: ret i32
+define i32 @freeze_is_not_repeated(ptr noalias %to, ptr noalias %from) {
+  %from0 = getelementptr i32, ptr %from, i64 0
+  %from1 = getelementptr i32, ptr %from, i64 1
+  %from2 = getelementptr i32, ptr %from, i64 2
+  %from3 = getelementptr i32, ptr %from, i64 3
+  %to0 = getelementptr i32, ptr %to, i64 0
+  %to1 = getelementptr i32, ptr %to, i64 1
+  %to2 = getelementptr i32, ptr %to, i64 2
+  %to3 = getelementptr i32, ptr %to, i64 3
+  %x0 = load i32, ptr %from0
+  %frozen0 = freeze i32 %x0
+  %result = call i32 @may_not_answer(i32 %frozen0)
+  %x1 = load i32, ptr %from1
+  %frozen1 = freeze i32 %x1
+  %x2 = load i32, ptr %from2
+  %frozen2 = freeze i32 %x2
+  %x3 = load i32, ptr %from3
+  %frozen3 = freeze i32 %x3
+  store i32 %frozen0, ptr %to0
+  store i32 %frozen1, ptr %to1
+  store i32 %frozen2, ptr %to2
+  store i32 %frozen3, ptr %to3
+  ret i32 %result
+}

@@ -232,6 +232,9 @@ static bool form_group(Plan *plan, MemoryAccess *first)
         count += group.members[i] != NULL;
     if (count < group.stride && (first->is_store || forbids_speculative_loads(plan->function)))
         return false;
+    /* A gap at the end is there to be read only if the next iteration, even the last, gets as far as the group. */
+    if (!group.members[group.stride - 1] && !dominates_all_exits(plan->loop, first->node->block))
+        return false;
     /* A few elements out of a long stride are cheaper to fetch one by one. */
     if (count * 4 < group.stride || (count == 1 && first->size >= 8))
         return false;

@@ -100,7 +100,8 @@ bool assume_unit_stride(Plan *plan, Scev *step, int64_t size)
         stride = step->operands[1];
     }
     Scev *variable = stride->kind == SCEV_ZEXT || stride->kind == SCEV_SEXT ? stride->operands[0] : stride;
-    return variable->kind == SCEV_OPAQUE && !scev_contains(plan->backedge_count, variable) &&
+    /* A lone bit is no stride, and its sext is not 1 when it is. */
+    return variable->kind == SCEV_OPAQUE && variable->width > 1 && !scev_contains(plan->backedge_count, variable) &&
            assume_at_most(plan, scev_offset(plan->loop->evolution, variable, -1), 0);
 }
 

@@ -3,7 +3,6 @@
  * If the vector loop makes access X before access Y, then X of iteration i + k overtakes Y of iteration i, for each k
  * below the number of lanes. That must not happen where the two overlap and one is a store. In one stream the distance
  * is known now; between two streams with one step it is a single subtraction; all others must lie wholly apart. */
-#include "analysis/alias.h"
 #include "opt/vector/loop/plan.h"
 
 enum { MAX_CHECKS = 12, MAX_REQUESTED_CHECKS = 128, STORE_BUFFER_ITERATIONS = 32 };
@@ -85,7 +84,7 @@ static MemoryLocation reach_of(const Plan *plan, const MemoryAccess *access)
     return location;
 }
 
-static bool check_pair(Plan *plan, AliasAnalysis *aliases, const MemoryAccess *first, const MemoryAccess *second)
+static bool check_pair(Plan *plan, const MemoryAccess *first, const MemoryAccess *second)
 {
     if (first->stream && first->stream == second->stream) {
         if (place_of(first) != place_of(second))
@@ -93,7 +92,7 @@ static bool check_pair(Plan *plan, AliasAnalysis *aliases, const MemoryAccess *f
         return plan->safe_lanes >= 2 || refuse(plan, "an iteration uses memory that a nearby one writes");
     }
     if (is_checked(plan, first->stream, second->stream) ||
-        !may_alias(aliases, reach_of(plan, first), reach_of(plan, second)))
+        !may_alias(plan->aliases, reach_of(plan, first), reach_of(plan, second)))
         return true;
     if (!can_compare(plan, first->stream, second->stream))
         return refuse(plan, "accesses may overlap, and their bounds are unknown");
@@ -107,13 +106,11 @@ bool check_dependences(Plan *plan)
 {
     plan->safe_lanes = MAX_LANES;
     plan->checks.count = 0;
-    AliasAnalysis aliases = start_alias_analysis(plan->function, plan->arena, NULL);
-    aliases.crosses_iterations = true;
     MemoryAccess **accesses = plan->accesses.items;
     for (uint32_t later = 0; later < plan->accesses.count; later++)
         for (uint32_t earlier = 0; earlier < later; earlier++)
             if ((accesses[earlier]->is_store || accesses[later]->is_store) &&
-                !check_pair(plan, &aliases, accesses[earlier], accesses[later]))
+                !check_pair(plan, accesses[earlier], accesses[later]))
                 return false;
     for_each (check, &plan->checks)
         if (!moves_in_step(check))

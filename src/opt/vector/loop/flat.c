@@ -31,7 +31,7 @@ static bool are_alike(const Plan *plan, const Flat *flat, uint32_t stride)
     Value first = flat->members[0];
     for (uint32_t i = 0; i < stride; i++) {
         const Node *node = node_of(plan, flat->members[i]);
-        if (!node || node->mask || !has_vector_form(function, node->inst) ||
+        if (!node || node->mask || !has_repeatable_vector_form(function, node->inst) ||
             !is_same_operation(function, first, node->inst) ||
             intrinsic_of(function, first) != intrinsic_of(function, node->inst))
             return false;

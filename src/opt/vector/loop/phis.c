@@ -63,8 +63,10 @@ static bool take_combiner(Carried *carried, Intrinsic combiner, Flags flags)
     return true;
 }
 
-static bool take_choice(const Plan *plan, Carried *carried, IdSpan choices)
+/* The first value may pass every step by, so what the steps promise of their operands need not hold for it. */
+static bool take_choice(const Plan *plan, Carried *carried, IdSpan choices, Flags flags)
 {
+    carried->flags &= flags | ~(FLAG_NNAN | FLAG_NINF | FLAG_NSZ);
     for_each (choice, &choices) {
         if (is_reached(plan, carried, *choice))
             continue;
@@ -107,10 +109,10 @@ static bool take_step(const Plan *plan, Carried *carried, const Node *node)
         return intrinsic_of(function, inst) == INTRINSIC_FMULADD && has_one && (flags & FLAG_REASSOC) &&
                is_reached(plan, carried, operands.items[2]) &&
                take_combiner(carried, INTRINSIC_VECTOR_REDUCE_FADD, flags);
-    case OP_PHI: return take_choice(plan, carried, operands);
+    case OP_PHI: return take_choice(plan, carried, operands, flags);
     case OP_SELECT:
         return !is_reached(plan, carried, operands.items[0]) &&
-               take_choice(plan, carried, (IdSpan){operands.items + 1, 2});
+               take_choice(plan, carried, (IdSpan){operands.items + 1, 2}, flags);
     case OP_ICMP:
     case OP_FCMP: return only_decides_min_max(plan, inst);
     case OP_STORE: return starts_with_total && operands.items[0] == carried->next; /* See classify_accesses. */

@@ -151,6 +151,7 @@ typedef struct {
     Function *function;
     Module *module;
     Arena *arena;
+    AliasAnalysis *aliases;
     Costs costs;
     const char *refusal;
     uint32_t forced_lanes, forced_parts;

@@ -118,6 +118,7 @@ static void leave_middle_block(Skeleton *skeleton, Emitter *emitter, Progress re
         build_jump(after, next.block);
         return;
     }
+    redeclare_scopes(plan->loop, after);
     BlockId exit = plan->loop->exit_blocks.items[0];
     for_each_phi (phi, plan->function, exit) {
         Value result = final_value(emitter, phi_value_from(plan->function, phi, plan->loop->latch), end);

@@ -2,9 +2,10 @@
 #include "analysis/loop_hints.h"
 #include "opt/vector/loop/plan.h"
 
-/* Made when the first loop gets far enough to need it. */
+/* What all loops of a function share. */
 typedef struct {
-    Costs costs;
+    AliasAnalysis aliases;
+    Costs costs; /* Made when the first loop gets far enough to need them. */
 } Vectorizer;
 
 static uint32_t power_of_two_up_to(int64_t number, uint32_t limit)
@@ -65,7 +66,8 @@ static bool make_plan(Plan *plan)
 
 static LoopChange vectorize_loop(LoopVisit *loop)
 {
-    Plan plan = {.loop = loop, .function = loop->function, .module = loop->module, .arena = loop->arena};
+    Vectorizer *vectorizer = loop->state;
+    Plan plan = {loop, loop->function, loop->module, loop->arena, .aliases = &vectorizer->aliases};
     Value place = terminator_of(loop->function, loop->latch);
     if (!make_plan(&plan)) {
         if (wants_remarks(loop->pass, REMARK_MISSED))
@@ -76,11 +78,12 @@ static LoopChange vectorize_loop(LoopVisit *loop)
         remark(loop->pass, REMARK_DONE, place, "vectorized loop (vectorization width: %u, interleaved count: %u)",
                plan.stages[0].lanes, plan.stages[0].parts);
     transform_loop(&plan);
+    forget_captures(plan.aliases);
     return LOOP_RESHAPED;
 }
 
 bool run_loop_vectorize(Pass *pass)
 {
-    Vectorizer vectorizer = {0};
+    Vectorizer vectorizer = {.aliases = start_loop_alias_analysis(pass)};
     return visit_loops(pass, INNERMOST_LOOPS, vectorize_loop, &vectorizer);
 }

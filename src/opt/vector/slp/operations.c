@@ -57,7 +57,7 @@ static Value neutral_operand(const Tree *tree, Value inst)
     case OP_SHL:
     case OP_LSHR:
     case OP_ASHR: return int_constant(tree->module, type, 0);
-    case OP_MUL: return int_constant(tree->module, type, 1);
+    case OP_MUL: return type == I1_TYPE ? NO_VALUE : int_constant(tree->module, type, 1); /* There 1 is -1 to nsw. */
     case OP_AND: return signed_constant(tree->module, type, -1);
     default: return NO_VALUE;
     }
@@ -79,7 +79,7 @@ static Value choose_main(const Tree *tree, const Pack *pack)
         Value scalar = pack->scalars[lane];
         if (main && is_like(tree->function, main, scalar)) {
             lead++;
-        } else if (is_instruction(tree->function, scalar) && has_vector_form(tree->function, scalar)) {
+        } else if (is_instruction(tree->function, scalar) && has_repeatable_vector_form(tree->function, scalar)) {
             if (lead == 0)
                 main = scalar;
             lead = lead ? lead - 1 : 1;
