@@ -10,8 +10,7 @@ Value value_in_first_iteration(const LoopVisit *loop, Value value)
 {
     if (!is_defined_in_loop(loop, value))
         return value;
-    bool is_carried = opcode_of(loop->function, value) == OP_PHI && block_of(loop->function, value) == loop->header;
-    return is_carried ? value_on_entry(loop, value) : NO_VALUE;
+    return is_header_phi(loop, value) ? value_on_entry(loop, value) : NO_VALUE;
 }
 
 bool dominates_all_exits(const LoopVisit *loop, BlockId block)

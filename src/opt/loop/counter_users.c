@@ -253,8 +253,7 @@ static bool has_use_for_flags(LoopVisit *loop, Value inst)
         Flags wanted = opcode == OP_SEXT   ? FLAG_NSW
                        : opcode == OP_ZEXT ? (inst_at(function, user)->flags ? WRAP_FLAGS : FLAG_NUW)
                                            : 0;
-        if ((wanted && !(inst_at(function, inst)->flags & wanted)) ||
-            (opcode == OP_PHI && block_of(function, user) == loop->header))
+        if ((wanted && !(inst_at(function, inst)->flags & wanted)) || is_header_phi(loop, user))
             return true;
     }
     return false;

@@ -84,8 +84,7 @@ bool make_float_counters_integers(LoopVisit *loop)
             continue;
         Value next = operand(function, exit.condition, 0);
         Value phi = opcode_of(function, next) == OP_FADD ? operand(function, next, 0) : NO_VALUE;
-        if (opcode_of(function, phi) == OP_PHI && block_of(function, phi) == loop->header &&
-            type_of(function, phi) >= FLOAT_TYPE && type_of(function, phi) <= FP128_TYPE)
+        if (is_header_phi(loop, phi) && type_of(function, phi) >= FLOAT_TYPE && type_of(function, phi) <= FP128_TYPE)
             changed |= make_integer(loop, phi, &exit);
     }
     if (changed) {

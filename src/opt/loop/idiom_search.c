@@ -72,7 +72,7 @@ static bool match_carried_value(Search *search, Value phi)
 {
     LoopVisit *loop = search->loop;
     const Function *function = loop->function;
-    if (opcode_of(function, phi) != OP_PHI || block_of(function, phi) != loop->header)
+    if (!is_header_phi(loop, phi))
         return false;
     Value next = value_on_backedge(loop, phi);
     Opcode step = opcode_of(function, next);

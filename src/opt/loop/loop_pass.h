@@ -73,6 +73,11 @@ static inline bool is_defined_in_loop(const LoopVisit *loop, Value value)
     return is_in_loop(loop, block_of(loop->function, value));
 }
 
+static inline bool is_header_phi(const LoopVisit *loop, Value value)
+{
+    return opcode_of(loop->function, value) == OP_PHI && block_of(loop->function, value) == loop->header;
+}
+
 static inline bool is_innermost(const LoopVisit *loop)
 {
     return loop->forest->loops[loop->id].first_child == NO_LOOP;

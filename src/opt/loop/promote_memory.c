@@ -123,10 +123,8 @@ static bool is_stored_before_any_exit(Motion *motion, const Place *place)
 static bool is_private_and_writable(Motion *motion, Value object)
 {
     const Function *function = motion->loop->function;
-    bool is_writable =
-        !is_argument(function, object) ||
-        list_has(function->module, function->global->attributes, (AttributePlace)argument_index(object), ATTR_BYVAL) ||
-        list_has(function->module, function->global->attributes, (AttributePlace)argument_index(object), ATTR_WRITABLE);
+    bool is_writable = !is_argument(function, object) || argument_has(function, object, ATTR_BYVAL) ||
+                       argument_has(function, object, ATTR_WRITABLE);
     return is_local_object(function, object) && is_writable && !is_captured(motion->aliases, object);
 }
 
@@ -226,8 +224,7 @@ static bool try_to_promote(Motion *motion, IdSpan candidates, Value store)
 static bool is_swifterror(const Function *function, Value pointer)
 {
     if (is_argument(function, pointer))
-        return list_has(function->module, function->global->attributes, (AttributePlace)argument_index(pointer),
-                        ATTR_SWIFTERROR);
+        return argument_has(function, pointer, ATTR_SWIFTERROR);
     return opcode_of(function, pointer) == OP_ALLOCA && (inst_at(function, pointer)->flags & FLAG_SWIFTERROR);
 }
 

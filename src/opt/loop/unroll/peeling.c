@@ -18,7 +18,7 @@ static uint32_t iterations_until_invariant(const LoopVisit *loop, Value value, u
         return NEVER;
     --*steps_left;
     Opcode opcode = opcode_of(function, value);
-    if (opcode == OP_PHI && block_of(function, value) == loop->header) {
+    if (is_header_phi(loop, value)) {
         uint32_t count = iterations_until_invariant(loop, value_on_backedge(loop, value), steps_left);
         return count == NEVER ? NEVER : count + 1;
     }

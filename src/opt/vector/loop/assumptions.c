@@ -54,7 +54,7 @@ static Scev *assume_no_wrap(Plan *plan, Scev *narrow, bool is_signed)
 Scev *as_extended_counter(Plan *plan, Value phi)
 {
     LoopVisit *loop = plan->loop;
-    if (opcode_of(plan->function, phi) != OP_PHI || block_of(plan->function, phi) != loop->header)
+    if (!is_header_phi(loop, phi))
         return NULL;
     Scev *next = evolution_in(loop->evolution, value_on_backedge(loop, phi), loop->latch);
     if ((!scev_is(next, SCEV_ZEXT) && !scev_is(next, SCEV_SEXT)) || next->width != 64 ||

@@ -1,5 +1,4 @@
 /* Makes the instructions of one vector loop. */
-#include "analysis/effects.h"
 #include "analysis/known_bits.h"
 #include "opt/rewrite.h"
 #include "opt/vector/loop/plan.h"
@@ -267,7 +266,7 @@ static Value emit_operation(Emitter *emitter, const Node *node)
     TypeId type = widened(emitter, node->type);
     if (opcode == OP_TRUNC || opcode == OP_ZEXT || opcode == OP_SEXT)
         return build_resize(&emitter->body, operands[0], type, opcode == OP_SEXT);
-    if (node->mask && opcode_has(opcode, TRAIT_DIVISION) && !is_speculatable(function, node->inst))
+    if (node->guards_divisor)
         operands[1] =
             build_select(&emitter->body, node->mask->vector, operands[1], int_constant(plan->module, type, 1));
     Flags flags = node->drops_flags ? 0 : inst_at(function, node->inst)->flags;

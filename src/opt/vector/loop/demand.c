@@ -213,8 +213,8 @@ static void decide_operation(Plan *plan, Node *node)
 {
     const Function *function = plan->function;
     Opcode opcode = opcode_of(function, node->inst);
-    bool guards_divisor = node->mask && opcode_has(opcode, TRAIT_DIVISION) && !is_speculatable(function, node->inst);
-    bool is_wide = (node->wants_vector || opcode == OP_PHI || guards_divisor) && can_widen(plan, node);
+    node->guards_divisor = node->mask && opcode_has(opcode, TRAIT_DIVISION) && !is_speculatable(function, node->inst);
+    bool is_wide = (node->wants_vector || opcode == OP_PHI || node->guards_divisor) && can_widen(plan, node);
     node->making = is_wide ? MADE_WIDE : MADE_BY_LANE;
     uint32_t bits = is_wide ? narrow(plan, node) : ALL_BITS;
     node->drops_flags |= node->carried && !is_float_type(node->type) && opcode != OP_FCMP;
@@ -224,7 +224,7 @@ static void decide_operation(Plan *plan, Node *node)
         else
             want_lanes(plan, operand(function, node->inst, i));
     }
-    if (guards_divisor)
+    if (node->guards_divisor)
         want_mask(node);
     if (opcode == OP_PHI)
         want_edges_into(plan, node->block);

@@ -189,7 +189,7 @@ static bool is_ready(const Plan *plan, const Node *node)
     if (!node->inst)
         return are_edges_scheduled(plan, node->block);
     Opcode opcode = opcode_of(plan->function, node->inst);
-    if (opcode == OP_PHI && node->block == plan->loop->header)
+    if (is_header_phi(plan->loop, node->inst))
         return node->induction || node->carried->kind != CARRIES_PREVIOUS || is_scheduled(plan, node->carried->next);
     if ((node->mask && !node->mask->position) || (opcode == OP_PHI && !are_edges_scheduled(plan, node->block)))
         return false;

@@ -39,16 +39,11 @@ static uint32_t count_reached_operands(const Plan *plan, const Carried *carried,
     return count;
 }
 
-static bool is_header_phi(const Plan *plan, const Node *node)
-{
-    return node->block == plan->loop->header && opcode_of(plan->function, node->inst) == OP_PHI;
-}
-
 static void mark_reached(Plan *plan, const Carried *carried)
 {
     carried->phi->reached_from = carried->phi->inst;
     for_each_node (node, plan)
-        if (node->inst && !is_header_phi(plan, node) && count_reached_operands(plan, carried, node->inst))
+        if (node->inst && !is_header_phi(plan->loop, node->inst) && count_reached_operands(plan, carried, node->inst))
             node->reached_from = carried->phi->inst;
 }
 
@@ -146,7 +141,8 @@ static bool classify_reduction(Plan *plan, Carried *carried)
     for_each_node (node, plan) {
         if (node == carried->phi || !node->inst)
             continue;
-        if (is_header_phi(plan, node) && is_reached(plan, carried, value_on_backedge(plan->loop, node->inst)))
+        if (is_header_phi(plan->loop, node->inst) &&
+            is_reached(plan, carried, value_on_backedge(plan->loop, node->inst)))
             return false;
         if (!is_reached(plan, carried, node->inst))
             continue;

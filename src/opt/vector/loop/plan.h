@@ -132,6 +132,7 @@ struct Node {
     Making making;
     bool wants_vector, wants_lanes;
     bool drops_flags;
+    bool guards_divisor;    /* Lanes that skip its block must not trap. */
     uint32_t demanded_bits; /* Counted from the lowest. */
     TypeId type;            /* Of the vector's elements, which may be narrower than the instruction's. */
 

@@ -169,11 +169,6 @@ static void emit_stage(Skeleton *skeleton, Stage stage, Progress from, Progress 
 
 /* ---- The whole ---- */
 
-static bool is_header_induction(const Plan *plan, const Node *node)
-{
-    return node->induction && node->block == plan->loop->header && opcode_of(plan->function, node->inst) == OP_PHI;
-}
-
 static Value expand(const Plan *plan, Scev *scev)
 {
     return expand_scev(plan->loop, scev, preheader_end(plan->loop));
@@ -185,8 +180,8 @@ static void expand_invariants(Plan *plan, Builder *builder)
     for_each_node (node, plan) {
         if (!node->induction)
             continue;
-        node->start = is_header_induction(plan, node) ? value_on_entry(plan->loop, node->inst)
-                                                      : expand(plan, scev_start(node->induction));
+        node->start = is_header_phi(plan->loop, node->inst) ? value_on_entry(plan->loop, node->inst)
+                                                            : expand(plan, scev_start(node->induction));
         node->step = build_freeze(builder, expand(plan, scev_step(node->induction)));
     }
     for_each (stream, &plan->streams)
