@@ -20,12 +20,11 @@ static void collect_constant(Collector *collector, Value value)
                  (Reference){constant->global, collector->inst, collector->operand_index, false});
     if (constant->operand_count == 0)
         return;
+    /* An address counts each time. Only its first operand can be another, so that cannot multiply the work. */
     bool is_address =
         constant->kind == CONSTANT_EXPRESSION && (constant->opcode == OP_GEP || constant->opcode == OP_ADDRSPACECAST);
-    if (is_address)
-        collect_constant(collector, constant->operands[0]);
-    if (!(*map_slot(collector->arena, &collector->seen, value))++)
-        for (uint32_t i = is_address; i < constant->operand_count; i++)
+    if (is_address || !(*map_slot(collector->arena, &collector->seen, value))++)
+        for (uint32_t i = 0; i < constant->operand_count; i++)
             collect_constant(collector, constant->operands[i]);
 }
 

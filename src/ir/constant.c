@@ -162,10 +162,12 @@ Value aggregate_constant(Module *module, TypeId type, IdSpan elements)
 Value constant_with_operands(Module *module, Value value, IdSpan operands)
 {
     const Constant *constant = constant_at(module, value);
+    if (!constant->operand_count || memcmp(constant->operands, operands.items, operands.count * sizeof(Value)) == 0)
+        return value;
     switch (constant->kind) {
     case CONSTANT_AGGREGATE: return aggregate_constant(module, constant->type, operands);
     case CONSTANT_SPLAT: return splat_constant(module, constant->type, operands.items[0]);
-    default: return constant->operand_count ? intern_constant(module, *constant, operands) : value;
+    default: return intern_constant(module, *constant, operands);
     }
 }
 

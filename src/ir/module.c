@@ -29,6 +29,7 @@ void module_create(Module **created)
     *created = memset(module, 0, sizeof *module);
     for_each_interner(module, init_without_cache);
     module->types.cache_size = sizeof(TypeLayout);
+    module->strings.holds_names = true;
     module->work_limit_cap = UINT32_MAX;
     lock_init(&module->lock);
 

@@ -19,8 +19,16 @@ void interner_free(Interner *interner)
     arena_free(&interner->arena);
 }
 
-static uint32_t hash_key(InternKey key)
+/* Names that differ only in their last digit get neighbouring slots, and probes step over all ten. */
+static inline uint64_t probe_step(const Interner *interner)
 {
+    return interner->holds_names ? 11 : 1;
+}
+
+static uint32_t hash_key(const Interner *interner, InternKey key)
+{
+    if (interner->holds_names && key.head_size)
+        return (uint32_t)hash_bytes(key.head, key.head_size - 1, 0) + ((const uint8_t *)key.head)[key.head_size - 1];
     uint64_t hash = key.head_size ? hash_bytes(key.head, key.head_size, 0) : 0;
     return (uint32_t)(key.tail_size ? hash_mix(hash, hash_bytes(key.tail, key.tail_size, 0)) : hash);
 }
@@ -38,18 +46,18 @@ static uint32_t find_hashed(const Interner *interner, InternKey key, uint32_t ha
     const InternSlots *slots = __atomic_load_n(&interner->slots, __ATOMIC_ACQUIRE);
     if (!slots)
         return 0;
-    for (uint64_t index = hash;; index++) {
+    for (uint64_t index = hash;; index += probe_step(interner)) {
         uint64_t entry = __atomic_load_n(&slots->entries[index & slots->mask], __ATOMIC_ACQUIRE);
         if (entry == 0 || (entry >> 32 == hash && item_matches(interner, (uint32_t)entry, key)))
             return (uint32_t)entry;
     }
 }
 
-static void place(InternSlots *slots, uint64_t entry)
+static void place(const Interner *interner, InternSlots *slots, uint64_t entry)
 {
     uint64_t index = entry >> 32;
     while (slots->entries[index & slots->mask])
-        index++;
+        index += probe_step(interner);
     __atomic_store_n(&slots->entries[index & slots->mask], entry, __ATOMIC_RELEASE);
 }
 
@@ -61,7 +69,7 @@ static void grow_slots(Interner *interner)
     grown->mask = capacity - 1;
     for (uint64_t i = 0; old && i <= old->mask; i++)
         if (old->entries[i])
-            place(grown, old->entries[i]);
+            place(interner, grown, old->entries[i]);
     __atomic_store_n(&interner->slots, grown, __ATOMIC_RELEASE);
 }
 
@@ -101,7 +109,7 @@ static uint32_t append_locked(Interner *interner, InternKey key)
 
 uint32_t interner_find(const Interner *interner, InternKey key)
 {
-    return find_hashed(interner, key, hash_key(key));
+    return find_hashed(interner, key, hash_key(interner, key));
 }
 
 static uint32_t intern_locked(Interner *interner, InternKey key, uint32_t hash)
@@ -112,14 +120,14 @@ static uint32_t intern_locked(Interner *interner, InternKey key, uint32_t hash)
     if (!interner->slots || 3 * (uint64_t)interner->hashed_count > 2 * interner->slots->mask)
         grow_slots(interner);
     id = append_locked(interner, key);
-    place(interner->slots, (uint64_t)hash << 32 | id);
+    place(interner, interner->slots, (uint64_t)hash << 32 | id);
     interner->hashed_count++;
     return id;
 }
 
 uint32_t intern(Interner *interner, InternKey key)
 {
-    uint32_t hash = hash_key(key), id = find_hashed(interner, key, hash);
+    uint32_t hash = hash_key(interner, key), id = find_hashed(interner, key, hash);
     if (id)
         return id;
     lock_acquire(&interner->lock);
@@ -134,7 +142,7 @@ void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uin
     uint32_t hashes[INTERN_BATCH];
     const InternSlots *slots = __atomic_load_n(&interner->slots, __ATOMIC_ACQUIRE);
     for (uint32_t i = 0; i < count; i++) {
-        hashes[i] = hash_key(keys[i]);
+        hashes[i] = hash_key(interner, keys[i]);
         if (slots)
             __builtin_prefetch(&slots->entries[hashes[i] & slots->mask], 1);
     }

@@ -12,6 +12,7 @@ typedef struct {
     void **items; /* By id, from 1. */
     InternSlots *slots;
     uint32_t cache_size; /* Each item starts with this many zeroed bytes that are not part of its key. */
+    bool holds_names;    /* Keys are text, in one piece. */
 
     /* Writers' fields get a cache line of their own, so that adding does not stall readers. */
     _Alignas(64) uint32_t count;

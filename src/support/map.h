@@ -19,11 +19,13 @@ static inline uint64_t key_pair(uint32_t first, uint32_t second)
     return (uint64_t)first << 32 | second;
 }
 
-/* The key's entry, or the free one where it would go. */
+/* The key's entry, or the free one where it would go. Ids that are used together are mostly close, so a run of keys
+ * stays together and shares cache lines. Probes step over a whole run, or runs would pile up. */
 static inline MapEntry *map_probe(const Map *map, uint64_t key)
 {
+    enum { RUN = 16 };
     uint32_t mask = map->capacity - 1;
-    for (uint32_t index = (uint32_t)hash_mix(0, key);; index++) {
+    for (uint32_t index = (uint32_t)(hash_mix(0, key / RUN) + key);; index += RUN + 1) {
         MapEntry *entry = &map->entries[index & mask];
         if (entry->key == key || entry->key == 0)
             return entry;

@@ -47,7 +47,7 @@ Input read_stream(int file, const char *name)
  * one, clearing them costs more than they save. */
 static void expect_input(size_t size)
 {
-    enum { SMALLEST_FOR_HUGE_PAGES = 16 << 20, HEAP_PER_BYTE = 16, LARGEST_HEAP = 1920 << 20, PAGE = 4096 };
+    enum { SMALLEST_FOR_HUGE_PAGES = 16 << 20, HEAP_PER_BYTE = 64, LARGEST_HEAP = 1920 << 20, PAGE = 4096 };
     if (size < SMALLEST_FOR_HUGE_PAGES)
         return;
     size_t wanted = size < LARGEST_HEAP / HEAP_PER_BYTE ? size * HEAP_PER_BYTE : LARGEST_HEAP;

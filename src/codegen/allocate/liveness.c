@@ -1,8 +1,8 @@
 /* Lists the values that are live at the top of each block, by walking up from each use to the definition. That costs as
- * much as the lists are long, so they have a budget, and values that come too late for it cross blocks in memory. */
+ * much as the lists are long, so they have a budget. Once it is spent, values that reach far cross blocks in memory. */
 #include "codegen/allocate/allocator.h"
 
-enum { ENTRIES_PER_INSTRUCTION = 24, ENTRIES_FOR_FREE = 100000, MOST_BLOCKS_TO_HOIST_FROM = 48 };
+enum { MOST_BLOCKS_TO_HOIST_FROM = 48, SHORT_REACH = 4 };
 
 typedef struct {
     Entry entry;
@@ -130,11 +130,12 @@ static void visit(Search *search, Placed placed)
     vec_push(search->allocator->scratch, &search->pending, placed.block);
 }
 
-static void climb(Search *search, VReg value, uint32_t within_loop)
+/* Stops early once there are more entries than `limit`. */
+static void climb(Search *search, VReg value, uint32_t within_loop, uint64_t limit)
 {
     const MFunction *machine = search->allocator->machine;
     BlockId definition = search->allocator->variables[value].block;
-    while (search->pending.count > 0) {
+    while (search->pending.count > 0 && search->found.count <= limit) {
         const MBlock *block = machine_block(machine, vec_pop(&search->pending));
         for_each (predecessor, &block->predecessors)
             if (search->visitors[*predecessor] != value && *predecessor != definition &&
@@ -143,11 +144,23 @@ static void climb(Search *search, VReg value, uint32_t within_loop)
     }
 }
 
-static void follow_value(Search *search, VReg value)
+static void make_homeless(Variable *variable)
 {
-    for (uint32_t need = search->allocator->variables[value].end; need; need = search->needs.items[need].next)
+    variable->is_homeless = variable->is_stored_at_def = !variable->is_recipe;
+}
+
+static void follow_value(Search *search, VReg value, uint64_t limit)
+{
+    Variable *variable = &search->allocator->variables[value];
+    uint32_t first = search->found.count;
+    for (uint32_t need = variable->end; need; need = search->needs.items[need].next)
         visit(search, search->needs.items[need].placed);
-    climb(search, value, 0);
+    climb(search, value, 0, limit);
+    if (search->found.count > limit) {
+        search->found.count = first;
+        search->pending.count = 0;
+        make_homeless(variable);
+    }
 }
 
 /* A recipe is right anywhere without being live. It is made live around small loops only so that it can stay put. */
@@ -164,7 +177,7 @@ static void follow_recipe(Search *search, VReg value)
             allocator->loops[loop].block_count > MOST_BLOCKS_TO_HOIST_FROM)
             continue;
         visit(search, placed);
-        climb(search, value, loop);
+        climb(search, value, loop, UINT64_MAX);
     }
 }
 
@@ -187,6 +200,14 @@ static void sort_by_block(Search *search)
     }
 }
 
+/* It tapers beyond the size of any function that people write. */
+static uint64_t entry_budget(const Search *search)
+{
+    const Function *source = search->allocator->machine->source;
+    uint64_t budget = min_unsigned(24 * search->inst_count + 100000, 2 * search->inst_count + 1500000);
+    return source ? work_limit(source->module, (uint32_t)min_unsigned(budget, INT32_MAX)) : budget;
+}
+
 void find_live_values(Allocator *allocator)
 {
     Search search = {.allocator = allocator};
@@ -198,17 +219,16 @@ void find_live_values(Allocator *allocator)
         scan_block(&search, *block);
     total_loops(allocator);
 
-    uint64_t budget = allocator->options.is_quick ? 0 : ENTRIES_PER_INSTRUCTION * search.inst_count + ENTRIES_FOR_FREE;
-    if (allocator->machine->source)
-        budget = work_limit(allocator->machine->source->module, (uint32_t)min_unsigned(budget, INT32_MAX));
+    uint64_t budget = entry_budget(&search);
     for_each (value, &search.needed) {
         Variable *variable = &allocator->variables[*value];
-        if (search.found.count >= budget)
-            variable->is_homeless = variable->is_stored_at_def = !variable->is_recipe;
-        else if (variable->is_recipe)
+        bool is_spent = search.found.count >= budget;
+        if (allocator->options.is_quick)
+            make_homeless(variable);
+        else if (!variable->is_recipe)
+            follow_value(&search, *value, is_spent ? search.found.count + SHORT_REACH : UINT64_MAX);
+        else if (!is_spent)
             follow_recipe(&search, *value);
-        else
-            follow_value(&search, *value);
     }
     sort_by_block(&search);
 }

@@ -3,7 +3,7 @@
 #include "ir/edit.h"
 #include "ir/upgrade/upgrade.h"
 
-enum { LEAST_BYTES_PER_NUMBER = 4 };
+enum { LEAST_BYTES_PER_NUMBER = 4, BYTES_PER_SHORT_LINE = 24 };
 
 /* ---- Local names ---- */
 
@@ -359,6 +359,8 @@ static void start_body(Parser *parser, BodyText *text)
     body->by_number.dense.count = body->next_number = 0;
     body->by_number.dense_limit = (uint32_t)min_unsigned(text->length / LEAST_BYTES_PER_NUMBER, UINT32_MAX);
     map_clear(&body->by_number.sparse);
+    vec_reserve(parser->arena, &body->insts, text->length / BYTES_PER_SHORT_LINE);
+    vec_reserve(parser->arena, &body->locals, text->length / BYTES_PER_SHORT_LINE);
     vec_push(parser->arena, &body->block_numbers, NO_NUMBER);
 
     IdSpan types = type_members(parser->module, text->function->value_type);
