@@ -25,7 +25,7 @@ static void link_inputs(void *state)
     link_modules(linked, modules, linking->count, options, &context->scratch);
     linked->target = target_for_triple(linked->triple);
 
-    /* Valid modules can make an invalid one, as when an alias's target loses to another definition. */
+    /* Valid modules can make an invalid one, as when only one of them takes a global to be thread-local. */
     Violation error = {0}, debug_info_error = {0};
     verify_module(linked, context->pool, &context->scratch, &error, &debug_info_error);
     if (error.message[0] || debug_info_error.message[0])

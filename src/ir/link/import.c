@@ -93,6 +93,16 @@ static Value import_address(LinkInput *input, Global *global, TypeId type)
     return constant_at(module, address)->type == type ? address : intern_constant(module, cast, IDS(address));
 }
 
+Constant import_expression_head(LinkInput *input, const Constant *expression)
+{
+    Constant head = *expression;
+    head.type = import_type(input, head.type);
+    head.detail = import_type(input, head.detail);
+    head.in_range_start = import_value(input, head.in_range_start);
+    head.in_range_end = import_value(input, head.in_range_end);
+    return head;
+}
+
 static Value copy_constant(LinkInput *input, const Constant *constant)
 {
     Module *module = input->linker->module;
@@ -109,11 +119,10 @@ static Value copy_constant(LinkInput *input, const Constant *constant)
         head.assembly = import_string(input, constant->assembly);
         head.constraints = import_string(input, constant->constraints);
         break;
-    case CONSTANT_EXPRESSION:
-        head.detail = import_type(input, constant->detail);
-        head.in_range_start = import_value(input, constant->in_range_start);
-        head.in_range_end = import_value(input, constant->in_range_end);
-        break;
+    case CONSTANT_EXPRESSION: head = import_expression_head(input, constant); break;
+    case CONSTANT_BLOCK_ADDRESS: /* A label means nothing in another module's body. */
+        return intern_constant(
+            module, head, IDS(import_own_definition(input, as_global(input->module, constant->operands[0]))->value));
     default: break;
     }
     return intern_constant(module, head, import_all(input, constant_operands(constant), import_value));

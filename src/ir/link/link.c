@@ -81,7 +81,7 @@ static void take_merged_properties(Global *copy, const LinkSymbol *symbol, bool 
 {
     copy->visibility = symbol->visibility;
     copy->unnamed_address = symbol->unnamed_address;
-    copy->is_dso_local |= copy->visibility != VISIBILITY_DEFAULT && copy->linkage != LINKAGE_EXTERN_WEAK;
+    copy->is_dso_local |= is_implicitly_dso_local(copy);
     copy->is_constant &= is_defined || !symbol->may_be_written;
     if (copy->linkage == LINKAGE_COMMON)
         copy->alignment = symbol->common_alignment;
@@ -118,6 +118,37 @@ Global *import_global(LinkInput *input, Global *global)
     return copy ? copy : declare_copy(origin.input, origin.global, symbol);
 }
 
+Global *import_own_definition(LinkInput *input, Global *global)
+{
+    const LinkSymbol *symbol = symbol_of(input, global);
+    if (!symbol || symbol->chosen.global == global || is_declaration(global))
+        return import_global(input, global);
+    if (!input->copies[global->serial]) {
+        Global *copy = declare_copy(input, global, NULL);
+        set_linkage(copy, LINKAGE_INTERNAL);
+        copy->comdat = NULL;
+    }
+    return input->copies[global->serial];
+}
+
+/* An alias is another name for its own module's definition, even if a stronger one takes that definition's name. Where
+ * the two are copies of one thing, as with ODR linkage or a comdat, the winner serves. */
+static Value import_aliasee(LinkInput *input, Value value)
+{
+    Module *module = input->linker->module;
+    const Constant *constant = constant_at(input->module, value);
+    Global *global = as_global(input->module, value);
+    if (global && !global->comdat && (global->linkage == LINKAGE_WEAK || global->linkage == LINKAGE_LINKONCE))
+        return import_own_definition(input, global)->value;
+    if (constant->kind != CONSTANT_EXPRESSION)
+        return import_value(input, value);
+    Value *operands = arena_array(input->linker->scratch, constant->operand_count, sizeof *operands);
+    for (uint32_t i = 0; i < constant->operand_count; i++)
+        operands[i] = (i == 0 ? import_aliasee : import_value)(input, constant->operands[i]);
+    return intern_constant(module, import_expression_head(input, constant),
+                           (IdSpan){operands, constant->operand_count});
+}
+
 /* The members of a comdat are kept or dropped together. */
 static Comdat *import_comdat(LinkInput *input, const Comdat *comdat)
 {
@@ -142,9 +173,11 @@ static void define_copy(LinkInput *input, const Global *global)
     copy->personality = import_value(input, global->personality);
     copy->prefix = import_value(input, global->prefix);
     copy->prologue = import_value(input, global->prologue);
-    copy->comdat = global->comdat ? import_comdat(input, global->comdat) : NULL;
+    copy->comdat = copy->comdat ? import_comdat(input, global->comdat) : NULL;
     if (global->linkage == LINKAGE_APPENDING && global->name)
         define_appended(input->linker, symbol_of(input, global), copy);
+    else if (global->kind == GLOBAL_ALIAS)
+        copy->initializer = import_aliasee(input, global->initializer);
     else
         copy->initializer = import_value(input, global->initializer);
     if (global->body)

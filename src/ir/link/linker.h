@@ -77,11 +77,15 @@ bool is_chosen(LinkInput *input, const Global *global);
 /* What a reference to it becomes. The first call brings its definition in. */
 Global *import_global(LinkInput *input, Global *global);
 
+/* The same, but a definition that has lost its name to another module's is brought in as an internal one. */
+Global *import_own_definition(LinkInput *input, Global *global);
+
 /* ---- import.c and import_metadata.c. Each takes an id of the input to one of the linked module, and 0 to 0. ---- */
 
 StringId import_string(LinkInput *input, StringId string);
 TypeId import_type(LinkInput *input, TypeId type);
 Value import_value(LinkInput *input, Value value);
+Constant import_expression_head(LinkInput *input, const Constant *expression); /* All but the operands. */
 AttributeListId import_attributes(LinkInput *input, AttributeListId id);
 MetadataId import_metadata(LinkInput *input, MetadataId metadata);
 AttachmentsId import_attachments(LinkInput *input, AttachmentsId list);

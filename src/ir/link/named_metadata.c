@@ -10,6 +10,8 @@ typedef struct {
     MetadataId key, value;
     const LinkInput *input; /* The first that has it. */
     uint32_t input_count;
+    IdVec items; /* Of a flag that appends, once a second input has it. */
+    Map listed;
 } ModuleFlag;
 
 typedef struct {
@@ -25,18 +27,12 @@ static Text describe_conflict(const Linker *linker, const ModuleFlag *flag, cons
                         TEXT_ARGUMENT(flag->input->module->identifier));
 }
 
-static MetadataId joined_lists(Linker *linker, MetadataId first, MetadataId second, bool drops_repeats)
+static void append_items(Linker *linker, ModuleFlag *flag, MetadataId list)
 {
-    IdVec items = {0};
-    Map seen = {0};
-    IdSpan lists = IDS(first, second);
-    for_each (list, &lists) {
-        IdSpan operands = node_operands(metadata_at(linker->module, *list));
-        for_each (operand, &operands)
-            if (!drops_repeats || !(*map_slot(linker->scratch, &seen, key_pair(1, *operand)))++)
-                vec_push(linker->scratch, &items, *operand);
-    }
-    return make_node(linker->module, (NodeParts){.kind = MD_TUPLE, .is_distinct = true, .operands = SPAN_OF(&items)});
+    IdSpan items = node_operands(metadata_at(linker->module, list));
+    for_each (item, &items)
+        if (flag->rule == MERGE_APPEND || !(*map_slot(linker->scratch, &flag->listed, key_pair(1, *item)))++)
+            vec_push(linker->scratch, &flag->items, *item);
 }
 
 static uint64_t number_of(const Module *module, MetadataId metadata)
@@ -71,8 +67,11 @@ static void merge_flag(Linker *linker, ModuleFlag *kept, ModuleFlag added)
     if (is_extreme(kept->rule) &&
         (number_of(linker->module, added.value) > number_of(linker->module, kept->value)) == (kept->rule == MERGE_MAX))
         kept->value = added.value;
-    if (kept->rule == MERGE_APPEND || kept->rule == MERGE_APPEND_UNIQUE)
-        kept->value = joined_lists(linker, kept->value, added.value, kept->rule == MERGE_APPEND_UNIQUE);
+    if (kept->rule != MERGE_APPEND && kept->rule != MERGE_APPEND_UNIQUE)
+        return;
+    if (kept->items.count == 0)
+        append_items(linker, kept, kept->value);
+    append_items(linker, kept, added.value);
 }
 
 static void add_flag(FlagMerger *merger, LinkInput *input, MetadataId node)
@@ -112,6 +111,9 @@ static void write_flags(FlagMerger *merger, uint32_t flagged_inputs)
         if (flag->rule == MERGE_MIN && flag->input_count < flagged_inputs) /* Where it is missing it counts as 0. */
             flag->value = constant_metadata(
                 module, zero_constant(module, constant_at(module, metadata_value(module, flag->value))->type));
+        if (flag->items.count)
+            flag->value = make_node(
+                module, (NodeParts){.kind = MD_TUPLE, .is_distinct = true, .operands = SPAN_OF(&flag->items)});
         MetadataId rule = constant_metadata(module, int_constant(module, I32_TYPE, flag->rule));
         IdVec *list = &get_named_metadata(module, MODULE_FLAGS)->operands;
         vec_push(&module->arena, list, tuple_metadata(module, IDS(rule, flag->key, flag->value)));
