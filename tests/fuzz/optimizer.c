@@ -1,5 +1,6 @@
 /* A libFuzzer target for the optimizer: whatever the reader accepts must come through -O2 or -O3 valid. */
 #include "hone.h"
+#include "text_mutator.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     hone_context *context = hone_context_new(1);
     hone_module *module;
-    if (hone_read(context, "input", bytes, size, 0, &module) == HONE_OK) {
+    bool is_valid = hone_read(context, "input", bytes, size, 0, &module) == HONE_OK;
+    if (is_valid) {
         hone_status status = hone_optimize(module, size % 2 ? "default<O2>" : "default<O3>",
                                            &(hone_optimize_options){.verify_each = true});
         if (status == HONE_INTERNAL_ERROR) {
@@ -19,5 +21,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         hone_module_free(module);
     }
     hone_context_free(context);
-    return 0;
+    return is_valid ? 0 : -1; /* Only valid modules are kept to be mutated. */
 }

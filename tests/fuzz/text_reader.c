@@ -1,5 +1,6 @@
 /* A libFuzzer target for the text reader and writer. */
 #include "round_trip.h"
+#include "text_mutator.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
