@@ -37,11 +37,35 @@ static MemoryEffects decode_memory_effects(uint64_t encoded)
     return (encoded & low_bits(2 * MEMORY_OTHER)) | effects_on(MEMORY_OTHER, other);
 }
 
+/* The upper bit of each pair includes the lower. */
+static bool are_ways_of_capturing(uint64_t captures)
+{
+    enum { LOWER_BITS = 0x55 };
+    return captures <= CAPTURES_EVERY_WAY && !(captures >> 1 & ~captures & LOWER_BITS);
+}
+
+/* What text could not spell. The verifier has the other rules. */
+static bool is_malformed_payload(AttributeKind kind, uint64_t value)
+{
+    enum { ALL_ALLOCATION_KINDS = 63 };
+    switch (kind) {
+    case ATTR_ALIGN:
+    case ATTR_ALIGNSTACK: return !is_power_of_two(value) || value > UINT64_C(1) << 32;
+    case ATTR_DEREFERENCEABLE:
+    case ATTR_DEREFERENCEABLE_OR_NULL: return value == 0;
+    case ATTR_UWTABLE: return value == 0 || value > DEFAULT_UWTABLE;
+    case ATTR_ALLOCKIND: return value > ALL_ALLOCATION_KINDS;
+    case ATTR_ALLOCSIZE: return value >> 32 == (uint32_t)value;
+    case ATTR_CAPTURES: return !are_ways_of_capturing(value);
+    default: return false;
+    }
+}
+
 static uint64_t take_integer_payload(Record *record, AttributeKind kind)
 {
     uint64_t value = take_field(record);
-    if ((kind == ATTR_ALIGN || kind == ATTR_ALIGNSTACK) && !is_power_of_two(value))
-        damaged("an alignment is not a power of two");
+    if (is_malformed_payload(kind, value))
+        damaged("the attribute %s cannot have the value %llu", attribute_info[kind].keyword, (unsigned long long)value);
     return kind == ATTR_MEMORY ? decode_memory_effects(value) : value;
 }
 

@@ -13,7 +13,8 @@ typedef struct {
     Vec(Patch) patches;
     Map reserved; /* From number + 1 to id. */
     uint32_t reserved_count;
-    bool is_distinct; /* Of the node being read. */
+    MetadataId stand_in; /* Some node, which holds an operand's place until it is patched. */
+    bool is_distinct;    /* Of the node being read. */
     IdVec operands;
 } MetadataBlock;
 
@@ -43,6 +44,7 @@ static void set_operand_reference(MetadataBlock *block, uint32_t index, uint64_t
     } else if (block->is_distinct) {
         uint32_t number = (uint32_t)checked_below(reference - 1, UINT32_MAX, "a metadata node");
         vec_push(decoder->scratch, &block->patches, (Patch){decoder->metadata.count, index, number});
+        operand = block->stand_in = block->stand_in ? block->stand_in : tuple_metadata(decoder->module, NO_IDS);
     } else {
         MetadataId *reserved = map_slot(decoder->scratch, &block->reserved, reference);
         if (!*reserved) {

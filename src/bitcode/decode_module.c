@@ -163,8 +163,7 @@ static void decode_global(ModuleDecoder *state, Record *record)
                      : record->code == MODULE_FUNCTION ? decode_function(state, record, name)
                                                        : decode_alias_or_ifunc(state, record, name);
     set_linkage(global, global->linkage);
-    if (global->visibility != VISIBILITY_DEFAULT && global->linkage != LINKAGE_EXTERN_WEAK)
-        global->is_dso_local = true;
+    global->is_dso_local |= is_implicitly_dso_local(global);
 }
 
 /* ---- The module's block ---- */
@@ -236,7 +235,10 @@ static void decode_module(ModuleDecoder *state, BitCursor cursor)
         else
             decode_module_record(state, &decoder->bits.record);
     }
-    const char *problem = module_set_layout(module, upgrade_data_layout(decoder->arena, state->layout, module->triple));
+    Text layout = state->layout.length ? TEXT("") : layout_for_triple(decoder->arena, module->triple);
+    if (layout.length == 0)
+        layout = upgrade_data_layout(decoder->arena, state->layout, module->triple);
+    const char *problem = module_set_layout(module, layout);
     if (problem)
         damaged("its data layout is malformed: %s", problem);
     for_each (reference, &state->references)

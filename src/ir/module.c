@@ -114,6 +114,9 @@ NamedMetadata *get_named_metadata(Module *module, Text name)
     NamedMetadata *named = find_named_metadata(module, name);
     if (named)
         return named;
+    enum { MOST_NAMED_LISTS = 4096 }; /* They are searched one by one. */
+    if (module->named_metadata.count == MOST_NAMED_LISTS)
+        fail(FAILURE_INPUT, "more than %d lists of named metadata", MOST_NAMED_LISTS);
     vec_push(&module->arena, &module->named_metadata, (NamedMetadata){.name = intern_string(module, name)});
     return &vec_last(&module->named_metadata);
 }

@@ -129,6 +129,14 @@ class DamagedBitcode(unittest.TestCase):
         self.assert_refused(bitcode(*header, (BODY, record(1, 1), record(10, 0, 0))), "a value is out of range")
         self.assert_refused(bitcode(*header), "body is missing")
 
+    def test_attributes_that_text_could_not_spell(self):
+        for name, kind, value in [("align", 1, 3), ("dereferenceable", 41, 0), ("uwtable", 33, 3), ("captures", 102, 2)]:
+            self.assert_refused(bitcode((GROUPS, record(3, 1, 1, 1, kind, value))), f"{name} cannot have the value")
+
+    def test_node_ahead_in_place_of_a_string(self):
+        distinct_file = record(16, 1, 2, 0, 0, 0)
+        self.assert_refused(bitcode((METADATA, distinct_file, record(3))), "`filename` of a !DIFile is malformed")
+
     def test_cuts_and_flipped_bits_never_crash(self):
         generator = random.Random(1)
         for name in ["round-trip.ll", "debug-info.ll"]:

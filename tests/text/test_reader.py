@@ -125,6 +125,9 @@ class Refusals(unittest.TestCase):
     def test_endless_number(self):
         self.assert_refused("@g = global i8 " + "9" * 1_000_000, "too many digits")
 
+    def test_endless_named_metadata(self):
+        self.assert_refused("".join(f"!list{i} = !{{}}\n" for i in range(100_000)), "more than 4096 lists")
+
     def test_every_truncation(self):
         data = SAMPLE.encode()
         for length in range(data.index(b"define") + 1, len(data) - 1):

@@ -50,6 +50,13 @@ define %named @renamed(<4 x i32> %v, i32 %x) {
   ret %named %sum
 }
 
+; CHECK-LABEL: @scaled(
+; CHECK-NEXT:    @llvm.ldexp.f32.i32(float %x, i32 3)
+define float @scaled(float %x) {
+  %1 = call float @llvm.amdgcn.ldexp.f32(float %x, i32 3)
+  ret float %1
+}
+
 ; CHECK-LABEL: @undeclared(
 ; CHECK-NEXT:    @llvm.umin.i8(
 ; CHECK-NEXT:    @llvm.umin.i16(
@@ -72,6 +79,7 @@ declare void @llvm.masked.scatter.v2i32.v2p0(<2 x i32>, <2 x ptr>, i32, <2 x i1>
 declare void @llvm.memcpy.p0i8.p0i8.i64(ptr, ptr, i64, i32, i1)
 declare ptr @llvm.stacksave()
 declare i32 @llvm.flt.rounds()
+declare float @llvm.amdgcn.ldexp.f32(float, i32)
 declare <4 x i32> @llvm.experimental.vector.reverse.v4i32(<4 x i32>)
 declare <4 x i32> @llvm.vector.splice.v4i32(<4 x i32>, <4 x i32>, i32)
 declare <4 x i32> @llvm.x86.sse41.pmaxsd(<4 x i32>, <4 x i32>)

@@ -66,6 +66,7 @@ static const char *const renamed[][2] = {
     {"vector.splice", "vector.splice.left"},
     {"flt.rounds", "get.rounding"},
     {"invariant.group.barrier", "launder.invariant.group"},
+    {"amdgcn.ldexp.", "ldexp."},
     {"aarch64.thread.pointer", "thread.pointer"},
     {"arm.thread.pointer", "thread.pointer"},
     {"x86.seh.recoverfp", "eh.recoverfp"},

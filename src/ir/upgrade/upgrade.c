@@ -80,6 +80,25 @@ static void upgrade_access_tags(Function *function)
         }
 }
 
+/* ---- The section that `#pragma clang section` once gave a function as an attribute ---- */
+
+static void upgrade_implicit_sections(Module *module)
+{
+    Text key = TEXT("implicit-section-name");
+    if (!find_string(module, key))
+        return;
+    for_each (entry, &module->globals) {
+        Global *global = *entry;
+        AttributeSetId set = attributes_at(module, global->attributes, FUNCTION_PLACE);
+        const Attribute *section = global->body ? find_string_attribute(module, set, key) : NULL;
+        if (!section)
+            continue;
+        global->section = (StringId)section->value;
+        global->attributes =
+            list_with_set(module, global->attributes, FUNCTION_PLACE, set_without_string(module, set, key));
+    }
+}
+
 /* ---- The whole ---- */
 
 static bool has_current_debug_info(const Module *module)
@@ -115,6 +134,7 @@ bool upgrade_module(Module *module, Arena *scratch)
             compact_function(function, scratch);
     }
     upgrade_module_flags(module);
+    upgrade_implicit_sections(module);
     bool is_stale = !has_current_debug_info(module), has_units = find_named_metadata(module, TEXT("llvm.dbg.cu"));
     if (is_stale)
         strip_debug_info(module, scratch);
