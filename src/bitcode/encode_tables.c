@@ -108,7 +108,7 @@ static void add_ranges(Encoder *encoder, Attribute attribute)
 
 static void add_c_string(Encoder *encoder, StringId string)
 {
-    add_text_fields(&encoder->bits, text_from(string_text(encoder->module, string).bytes));
+    add_string(encoder, string);
     ADD_FIELDS(encoder, 0);
 }
 

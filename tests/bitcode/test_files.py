@@ -137,6 +137,10 @@ class DamagedBitcode(unittest.TestCase):
         distinct_file = record(16, 1, 2, 0, 0, 0)
         self.assert_refused(bitcode((METADATA, distinct_file, record(3))), "`filename` of a !DIFile is malformed")
 
+    def test_version_of_an_unnamed_language(self):
+        file, unit = record(16, 0, 0, 0), record(20, 1, 12, 1, *[0] * 19, 2017)
+        self.assert_refused(bitcode((METADATA, file, unit, record(4, *b"a"), record(10, 1))), "has a version")
+
     def test_cuts_and_flipped_bits_never_crash(self):
         generator = random.Random(1)
         for name in ["round-trip.ll", "debug-info.ll"]:

@@ -2,6 +2,9 @@
 
 declare i32 @callee(ptr)
 declare void @variadic(...)
+%hidden = type opaque
+declare void @takes(ptr)
+; BREAK ptr => %hidden ==> opaque struct
 declare void @fails(ptr swifterror)
 
 define void @plain(ptr %p, ptr %target) {

@@ -53,6 +53,8 @@ declare void @llvm.trap()
 ; BREAK declare void @llvm.trap() => define void @llvm.trap() { ret void } ==> cannot be defined
 
 !llvm.ident = !{!0}
+@low_half = global i32 trunc (i64 ptrtoint (ptr @low_half to i64) to i32)
+; BREAK trunc => trunc nuw ==> cannot have flags
 !llvm.module.flags = !{!1, !2, !3}
 !0 = !{!"a compiler"}
 ; BREAK !"a compiler" => i32 1 ==> one string

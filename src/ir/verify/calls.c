@@ -56,11 +56,12 @@ static unsigned verify_signature(Checker *checker, const Signature *signature, C
 static void verify_extra_argument(Checker *checker, AttributeSetId set, Value argument, bool is_last, CalleeKind callee)
 {
     const Module *module = checker->module;
-    verify_value_attributes(checker, set, type_of(checker->function, argument), ON_PARAMETER);
+    TypeId type = type_of(checker->function, argument);
+    require(type != METADATA_TYPE, "a variadic argument cannot be metadata, for which bitcode has no form");
+    verify_value_attributes(checker, set, type, ON_PARAMETER);
     require(!set_has(module, set, ATTR_SRET) || callee == CALLEE_INTRINSIC, "a variadic argument cannot be sret");
     require(!set_has(module, set, ATTR_INALLOCA) || is_last, "inalloca must be on the last argument");
-    require(!set_has(module, set, ATTR_RETURNED) ||
-                type_of(checker->function, argument) == type_of(checker->function, checker->inst),
+    require(!set_has(module, set, ATTR_RETURNED) || type == type_of(checker->function, checker->inst),
             "a returned argument must have the type of the result");
 }
 
@@ -141,11 +142,6 @@ static void verify_attached_call(const Checker *checker, Value call, IdSpan oper
             "clang.arc.attachedcall takes a function that retains or claims an autoreleased result");
 }
 
-static bool is_i32_constant(const Function *function, Value value)
-{
-    return is_constant_kind(function->module, value, CONSTANT_INT) && type_of(function, value) == I32_TYPE;
-}
-
 static void verify_bundle(Checker *checker, Value call, StringId tag, IdSpan operands)
 {
     const Function *function = checker->function;
@@ -157,13 +153,15 @@ static void verify_bundle(Checker *checker, Value call, StringId tag, IdSpan ope
                 "a funclet bundle takes one catchpad or cleanuppad");
         break;
     case BUNDLE_CFGUARDTARGET: require(only, "a cfguardtarget bundle takes one operand"); break;
-    case BUNDLE_KCFI: require(is_i32_constant(function, only), "a kcfi bundle takes one i32 constant"); break;
+    case BUNDLE_KCFI:
+        require(is_integer_constant(checker->module, only, I32_TYPE), "a kcfi bundle takes one i32 constant");
+        break;
     case BUNDLE_PREALLOCATED:
         require(intrinsic_of(function, only) == INTRINSIC_CALL_PREALLOCATED_SETUP,
                 "a preallocated bundle takes one token from llvm.call.preallocated.setup");
         break;
     case BUNDLE_PTRAUTH:
-        require(operands.count == 2 && is_i32_constant(function, operands.items[0]) &&
+        require(operands.count == 2 && is_integer_constant(checker->module, operands.items[0], I32_TYPE) &&
                     type_of(function, operands.items[1]) == I64_TYPE,
                 "a ptrauth bundle takes an i32 constant and an i64");
         require(!called_function(function, call), "a direct call cannot have a ptrauth bundle");

@@ -102,6 +102,11 @@ static inline bool is_sized(Module *module, TypeId type)
     return (type >= HALF_TYPE && type <= PTR_TYPE) || type_layout(module, type)->is_sized;
 }
 
+static inline bool is_integer_constant(const Module *module, Value value, TypeId type)
+{
+    return is_constant_kind(module, value, CONSTANT_INT) && constant_at(module, value)->type == type;
+}
+
 static inline bool is_node(const Module *module, MetadataId metadata)
 {
     return metadata_kind(module, metadata) >= MD_TUPLE;

@@ -252,13 +252,13 @@ static void verify_compile_unit(const Node *unit)
 {
     const Module *module = unit->module;
     require(unit->node->is_distinct, "a compile unit must be distinct");
+    require(unit->numbers[DN_UNIT_LANGUAGE_NAME] ||
+                (unit->numbers[DN_UNIT_LANGUAGE] && !unit->numbers[DN_UNIT_LANGUAGE_VERSION]),
+            "a compile unit needs a language, and only a sourceLanguageName has a version");
 
     require(metadata_operand(module, unit->operands[DI_SCOPE_FILE], DI_FILE_NAME),
             "a compile unit's file needs a name");
     require(debug_name(NAMES_EMISSION_KIND, unit->numbers[DN_UNIT_EMISSION_KIND]), "there is no such emissionKind");
-    require(unit->numbers[DN_UNIT_LANGUAGE_NAME] ||
-                (unit->numbers[DN_UNIT_LANGUAGE] && !unit->numbers[DN_UNIT_LANGUAGE_VERSION]),
-            "a compile unit needs a language, and only a sourceLanguageName has a version");
     IdSpan enums = node_items(module, unit->operands[DI_UNIT_ENUMS]);
     for_each (type, &enums)
         require(metadata_number(module, *type, DN_TAG) == DW_TAG_enumeration_type, "enums must list enumerations");

@@ -157,6 +157,8 @@ static void verify_function_header(Checker *checker, const Global *function)
         require(function->intrinsic ||
                     (passed != METADATA_TYPE && passed != X86_AMX_TYPE && !is_token_like(module, passed)),
                 "only an intrinsic can take or give metadata, a token or x86_amx");
+        require(i == type->member_count || !type_at(module, passed)->is_opaque,
+                "a parameter cannot be an opaque struct");
         require(!list_has(module, list, (AttributePlace)i, ATTR_ELEMENTTYPE), "elementtype belongs on a call");
         require(!list_has(module, list, (AttributePlace)i, ATTR_SRET) || type->result == VOID_TYPE,
                 "a function with sret must return void");

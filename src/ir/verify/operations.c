@@ -504,6 +504,7 @@ static void verify_exception_shape(const Operation *operation)
 static void verify_flags(const Operation *operation)
 {
     const Inst *inst = operation->inst;
+    require(inst->opcode != OP_AS_METADATA, "only a debug record can take a !DIArgList");
     Flags allowed = opcode_info[inst->opcode].allowed_flags;
     if (inst->opcode == OP_CATCHSWITCH || inst->opcode == OP_CLEANUPRET)
         allowed = FLAG_HAS_UNWIND_TARGET;

@@ -92,11 +92,6 @@ static void verify_global_reference(const Module *module, const Constant *consta
             "dso_local_equivalent takes a function, or an alias of one");
 }
 
-static bool is_integer_constant(const Module *module, Value value, TypeId type)
-{
-    return is_constant_kind(module, value, CONSTANT_INT) && constant_at(module, value)->type == type;
-}
-
 static void verify_ptrauth(const Module *module, const Constant *constant)
 {
     const Value *operands = constant->operands;
@@ -116,6 +111,7 @@ static void verify_expression(Checker *checker, const Constant *constant)
 {
     require(is_constant_expression_opcode(constant->opcode), "%s is not a constant expression in LLVM 22",
             opcode_info[constant->opcode].keyword);
+    require(!constant->flags || !is_cast_opcode(constant->opcode), "a constant cast cannot have flags");
     Inst shape = {.opcode = constant->opcode,
                   .flags = constant->flags,
                   .type = constant->type,

@@ -216,12 +216,22 @@ static inline AttributeKind attribute_here(const Parser *parser)
     return is_at(parser, TOKEN_STRING) ? ATTR_STRING : parser->token.word->attribute;
 }
 
+/* In bitcode a NUL ends it. */
+static StringId read_attribute_string(Parser *parser)
+{
+    size_t offset = parser->token.offset;
+    Text text = read_text_string(parser);
+    if (memchr(text.bytes, '\0', text.length))
+        fail_at(offset, "an attribute cannot hold a NUL");
+    return intern_string(parser->module, text);
+}
+
 static void push_attribute(Parser *parser, AttributeKind kind, unsigned place)
 {
     Attribute attribute = {.kind = kind};
     if (kind == ATTR_STRING) {
-        attribute.key = read_string(parser);
-        attribute.value = accept_token(parser, '=') ? read_string(parser) : NO_STRING;
+        attribute.key = read_attribute_string(parser);
+        attribute.value = accept_token(parser, '=') ? read_attribute_string(parser) : NO_STRING;
     } else {
         if (!(places_of(kind) & place))
             fail_at(parser->token.offset, "'" TEXT_FORMAT "' does not apply to %s", TEXT_ARGUMENT(parser->token.text),
