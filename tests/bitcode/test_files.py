@@ -130,7 +130,12 @@ class DamagedBitcode(unittest.TestCase):
         self.assert_refused(bitcode(*header), "body is missing")
 
     def test_attributes_that_text_could_not_spell(self):
-        for name, kind, value in [("align", 1, 3), ("dereferenceable", 41, 0), ("uwtable", 33, 3), ("captures", 102, 2)]:
+        for name, kind, value in [
+            ("align", 1, 3),
+            ("dereferenceable", 41, 0),
+            ("uwtable", 33, 3),
+            ("captures", 102, 2),
+        ]:
             self.assert_refused(bitcode((GROUPS, record(3, 1, 1, 1, kind, value))), f"{name} cannot have the value")
 
     def test_node_ahead_in_place_of_a_string(self):
