@@ -18,6 +18,7 @@ typedef struct {
     const LoopForest *forest;
     Uniformity result;
     BitSet pinned; /* Uniform whatever their operands. */
+    BitSet patchy; /* Uniform, but undefined in some lanes. */
     BitSet joins, divergent_loops, loops_with_divergence;
     BlockId *bottom_tests; /* By loop: its only latch, if that is its only way out too. */
     Frontiers frontiers;
@@ -58,6 +59,27 @@ static bool merges_different_values(const Spreader *spreader, Value phi)
     return false;
 }
 
+/* The lanes that brought undef to a phi hold anything, and a freeze would let a branch depend on that. */
+static void mark_freezes_of_gaps(Spreader *spreader, Value phi)
+{
+    Function *function = spreader->function;
+    IdVec reached = {0};
+    IdSpan inputs = operands_of(function, phi);
+    for_each (input, &inputs)
+        if (is_undef_or_poison(function->module, *input) && bitset_add(&spreader->patchy, phi))
+            vec_push(spreader->arena, &reached, phi);
+    while (reached.count) {
+        Value value = vec_pop(&reached);
+        for_each_use (use, function, value) {
+            Value user = user_of(function, use);
+            if (opcode_of(function, user) == OP_FREEZE)
+                mark_divergent(spreader, user);
+            else if (!bitset_contains(&spreader->pinned, user) && bitset_add(&spreader->patchy, user))
+                vec_push(spreader->arena, &reached, user);
+        }
+    }
+}
+
 static void mark_join(Spreader *spreader, BlockId block)
 {
     if (!bitset_add(&spreader->joins, block))
@@ -65,6 +87,8 @@ static void mark_join(Spreader *spreader, BlockId block)
     for_each_phi (phi, spreader->function, block)
         if (merges_different_values(spreader, phi))
             mark_divergent(spreader, phi);
+        else
+            mark_freezes_of_gaps(spreader, phi);
 }
 
 static void mark_uses_after_loop(Spreader *spreader, LoopId loop, BlockId block)
@@ -208,6 +232,7 @@ Uniformity compute_uniformity(Analyses *analyses, Arena *arena)
         forest,
         all_uniform,
         .pinned = bitset_new(arena, function->value_count),
+        .patchy = bitset_new(arena, function->value_count),
         .joins = bitset_new(arena, function->block_count),
         .divergent_loops = bitset_new(arena, forest->count),
         .loops_with_divergence = bitset_new(arena, forest->count),

@@ -116,7 +116,7 @@ def memory_operations(kind: str, space: int) -> Iterator[Operation]:
     ordering = 'syncscope("agent") acq_rel'
     for name in [] if length(kind) > 1 else names if is_integer else ["xchg", "fadd", "fsub"]:
         update = f"atomicrmw {name} {pointer} %place, {kind} %b {ordering}"
-        yield kind, f"{start}; %x = {update}; %r = {update}"
+        yield kind, f"{start}; %x = {update}; %r = {update}, !amdgpu.no.fine.grained.memory !{{}}"
     if is_integer:
         swap = f"cmpxchg {pointer} %place, {kind} %b, {kind} %c {ordering} monotonic"
         yield kind, f"{start}; %x = {swap}; %r = load volatile {kind}, {pointer} %place"

@@ -31,6 +31,10 @@ static bool answer_query(Machine *machine, const Call *call)
     case INTRINSIC_AMDGCN_IS_SHARED:
         set_word(machine, result, span_contains(SPAN_OF(&run->local_objects), call->arguments[0].cells->origin));
         break;
+    case INTRINSIC_AMDGCN_IGLP_OPT:
+    case INTRINSIC_AMDGCN_SCHED_BARRIER:
+    case INTRINSIC_AMDGCN_SCHED_GROUP_BARRIER:
+    case INTRINSIC_AMDGCN_S_SETPRIO:
     case INTRINSIC_AMDGCN_S_SLEEP:
     case INTRINSIC_AMDGCN_S_WAITCNT: break;
     default: return false;

@@ -22,8 +22,8 @@ typedef struct {
     Module *module;
     Arena *arena;
     AliasAnalysis aliases;
-    IdVec
-        touchers; /* What touches memory in this stretch, in order. A merged access takes the place that it moved to. */
+    /* What touches memory in this stretch, in order. A merged access takes the place that it moved to. */
+    IdVec touchers;
     Vec(Candidate) candidates;
     Map groups;
     bool changed;

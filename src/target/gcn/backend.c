@@ -8,36 +8,33 @@
 
 /* ---- Setting up ---- */
 
-static Text function_setting(const Compilation *compilation, Text key, Text otherwise)
+static Text setting_or(const Compilation *compilation, const char *key, Text otherwise)
 {
-    const Module *module = compilation->module;
-    Text value =
-        string_attribute(module, attributes_at(module, compilation->function->global->attributes, FUNCTION_PLACE), key);
+    Text value = function_setting(compilation->module, compilation->function->global, key);
     return value.length ? value : otherwise;
 }
 
 /* All the waves of a workgroup must fit on the four SIMDs of one compute unit. */
 static uint32_t vgpr_limit(const Compilation *compilation, GcnProcessor processor)
 {
-    enum { SIMD_COUNT = 4, MOST_VGPRS = 256, FEWEST_VGPRS = 24, FEWEST_FOR_CALLS = 64 };
+    enum { SIMD_COUNT = 4, FEWEST_VGPRS = 24 };
     const Global *global = compilation->function->global;
     uint32_t waves =
         (largest_workgroup(compilation->module, global) + SIMD_COUNT * GCN_LANES - 1) / (SIMD_COUNT * GCN_LANES);
-    waves = (uint32_t)max_unsigned(
-        waves, strtoul(function_setting(compilation, TEXT("amdgpu-waves-per-eu"), TEXT("1")).bytes, NULL, 10));
+    waves = (uint32_t)max_unsigned(waves,
+                                   strtoul(setting_or(compilation, "amdgpu-waves-per-eu", TEXT("1")).bytes, NULL, 10));
     uint32_t limit = MOST_VGPRS;
-    while (limit > (is_gpu_kernel(global) ? FEWEST_VGPRS : FEWEST_FOR_CALLS) &&
-           gcn_occupancy(processor, limit, 0) < waves)
+    while (limit > FEWEST_VGPRS && gcn_occupancy(processor, limit, 0) < waves)
         limit -= 4;
-    uint64_t asked = strtoul(function_setting(compilation, TEXT("amdgpu-num-vgpr"), TEXT("256")).bytes, NULL, 10);
-    return is_gpu_kernel(global) ? (uint32_t)min_unsigned(limit, max_unsigned(asked, FEWEST_VGPRS)) : limit;
+    uint64_t asked = strtoul(setting_or(compilation, "amdgpu-num-vgpr", TEXT("256")).bytes, NULL, 10);
+    return (uint32_t)min_unsigned(limit, max_unsigned(asked, FEWEST_VGPRS));
 }
 
 static void set_up(Compilation *compilation)
 {
     const Global *global = compilation->function->global;
-    Text name = function_setting(compilation, TEXT("target-cpu"),
-                                 compilation->options->cpu.length ? compilation->options->cpu : TEXT("gfx900"));
+    Text name = setting_or(compilation, "target-cpu",
+                           compilation->options->cpu.length ? compilation->options->cpu : TEXT("gfx900"));
     GcnProcessor processor = gcn_find_processor(name);
     if (processor == GCN_PROCESSOR_COUNT)
         refuse(compilation, NO_VALUE, "for the processor '" TEXT_FORMAT "'; it knows gfx900, gfx906, gfx90a and gfx942",
@@ -48,7 +45,7 @@ static void set_up(Compilation *compilation)
     GcnState *state = compilation->target_state = arena_zeroed(compilation->arena, 1, sizeof(GcnState));
     state->program = (GcnProgram){.processor = processor, .is_entry = is_entry};
     state->program.never_replays =
-        strstr(function_setting(compilation, TEXT("target-features"), compilation->options->features).bytes, "-xnack");
+        strstr(setting_or(compilation, "target-features", compilation->options->features).bytes, "-xnack");
     state->vgpr_limit = vgpr_limit(compilation, processor);
     state->given_value_count = compilation->function->value_count;
     if (is_gpu_kernel(global))
@@ -59,8 +56,8 @@ static void select_code(Compilation *compilation)
 {
     MFunction *machine = compilation->machine = new_machine_function(compilation->arena, compilation->function);
     machine->classes[SGPRS] = (RegisterClass){0, GCN_SGPR_COUNT, 4};
-    machine->classes[VGPRS] = (RegisterClass){GCN_VGPR, GCN_AGPR - GCN_VGPR,
-                                              gcn_processors[gcn_processor(compilation)].has_accumulators ? 2 : 1};
+    machine->classes[VGPRS] =
+        (RegisterClass){GCN_VGPR, MOST_VGPRS, gcn_processors[gcn_processor(compilation)].has_accumulators ? 2 : 1};
     select_instructions(compilation);
 }
 

@@ -41,21 +41,31 @@ enum { FLOAT_DENORMALS_SHIFT = 4, OTHER_DENORMALS_SHIFT = 6, KEEPS_DENORMAL_INPU
 typedef struct {
     const char *kind;
     uint32_t offset, size;
+    const char *absence; /* For an optional one: the attribute of a kernel that does not need it. */
 } HiddenArgument;
 
+enum { HIDDEN_PRINTF_BUFFER = 72 };
+
 static const HiddenArgument HIDDEN_ARGUMENTS[] = {
-    {"hidden_block_count_x", HIDDEN_BLOCK_COUNTS, 4},
-    {"hidden_block_count_y", HIDDEN_BLOCK_COUNTS + 4, 4},
-    {"hidden_block_count_z", HIDDEN_BLOCK_COUNTS + 8, 4},
-    {"hidden_group_size_x", HIDDEN_GROUP_SIZES, 2},
-    {"hidden_group_size_y", HIDDEN_GROUP_SIZES + 2, 2},
-    {"hidden_group_size_z", HIDDEN_GROUP_SIZES + 4, 2},
-    {"hidden_remainder_x", HIDDEN_REMAINDERS, 2},
-    {"hidden_remainder_y", HIDDEN_REMAINDERS + 2, 2},
-    {"hidden_remainder_z", HIDDEN_REMAINDERS + 4, 2},
-    {"hidden_global_offset_x", HIDDEN_GLOBAL_OFFSETS, 8},
-    {"hidden_global_offset_y", HIDDEN_GLOBAL_OFFSETS + 8, 8},
-    {"hidden_global_offset_z", HIDDEN_GLOBAL_OFFSETS + 16, 8},
-    {"hidden_grid_dims", HIDDEN_DIMENSIONS, 2},
-    {"hidden_dynamic_lds_size", HIDDEN_DYNAMIC_LOCAL_SIZE, 4},
+    {"hidden_block_count_x", HIDDEN_BLOCK_COUNTS, 4, NULL},
+    {"hidden_block_count_y", HIDDEN_BLOCK_COUNTS + 4, 4, NULL},
+    {"hidden_block_count_z", HIDDEN_BLOCK_COUNTS + 8, 4, NULL},
+    {"hidden_group_size_x", HIDDEN_GROUP_SIZES, 2, NULL},
+    {"hidden_group_size_y", HIDDEN_GROUP_SIZES + 2, 2, NULL},
+    {"hidden_group_size_z", HIDDEN_GROUP_SIZES + 4, 2, NULL},
+    {"hidden_remainder_x", HIDDEN_REMAINDERS, 2, NULL},
+    {"hidden_remainder_y", HIDDEN_REMAINDERS + 2, 2, NULL},
+    {"hidden_remainder_z", HIDDEN_REMAINDERS + 4, 2, NULL},
+    {"hidden_global_offset_x", HIDDEN_GLOBAL_OFFSETS, 8, NULL},
+    {"hidden_global_offset_y", HIDDEN_GLOBAL_OFFSETS + 8, 8, NULL},
+    {"hidden_global_offset_z", HIDDEN_GLOBAL_OFFSETS + 16, 8, NULL},
+    {"hidden_grid_dims", HIDDEN_DIMENSIONS, 2, NULL},
+    {"hidden_printf_buffer", HIDDEN_PRINTF_BUFFER, 8, "amdgpu-no-implicitarg-ptr"},
+    {"hidden_hostcall_buffer", 80, 8, "amdgpu-no-hostcall-ptr"},
+    {"hidden_multigrid_sync_arg", 88, 8, "amdgpu-no-multigrid-sync-arg"},
+    {"hidden_heap_v1", 96, 8, "amdgpu-no-heap-ptr"},
+    {"hidden_default_queue", 104, 8, "amdgpu-no-default-queue"},
+    {"hidden_completion_action", 112, 8, "amdgpu-no-completion-action"},
+    {"hidden_dynamic_lds_size", HIDDEN_DYNAMIC_LOCAL_SIZE, 4, NULL},
+    {"hidden_queue_ptr", 200, 8, "amdgpu-no-queue-ptr"},
 };

@@ -5,7 +5,8 @@
 #include "target/gcn/program.h"
 #include "target/gcn/traits.h"
 
-enum { STACK_ALIGNMENT = 16 };
+enum { STACK_ALIGNMENT = 16, MOST_VGPRS = GCN_AGPR - GCN_VGPR };
+
 /* What a function is given besides its arguments. */
 typedef enum {
     INPUT_DISPATCH_POINTER,
@@ -91,6 +92,15 @@ void gcn_hoist_invariants(Compilation *compilation);
 void gcn_structurize(Compilation *compilation);
 void gcn_lower_mask_phis(Compilation *compilation);
 void gcn_assign_banks(Compilation *compilation);
+
+typedef enum { SCOPE_WAVE, SCOPE_WORKGROUP, SCOPE_AGENT, SCOPE_SYSTEM } Scope;
+
+Scope named_scope(const Function *function, Value inst);
+bool acquires(const Inst *inst);
+
+/* A flat atomic of 64 bits does nothing in private memory, so one that may point there needs a path of its own. */
+bool may_miss_private_memory(const Function *function, Value inst);
+void add_private_path(Function *function, Value atomic, Arena *scratch);
 
 /* Whether it is a vector operation that is selected two elements at a time. */
 bool is_packed_arithmetic(const Compilation *compilation, Value value);

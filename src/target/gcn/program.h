@@ -54,7 +54,7 @@ typedef struct {
     uint32_t inputs;
     uint32_t last_dimension; /* Of the work-item ids that it reads: 0, 1 or 2. */
     uint32_t local_bytes;
-    bool reads_hidden_arguments;
+    uint32_t hidden_words; /* A bit for each eight bytes of the hidden arguments that it may read. */
 } GcnNeeds;
 
 typedef struct {

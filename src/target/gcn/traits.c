@@ -2,6 +2,22 @@
 #include "analysis/alias.h"
 #include "analysis/pointers.h"
 
+Text function_setting(const Module *module, const Global *function, const char *key)
+{
+    return string_attribute(module, attributes_at(module, function->attributes, FUNCTION_PLACE), text_from(key));
+}
+
+bool has_setting(const Module *module, const Global *function, const char *key)
+{
+    return find_string_attribute(module, attributes_at(module, function->attributes, FUNCTION_PLACE), text_from(key));
+}
+
+Text denormal_setting(const Module *module, const Global *function, bool is_for_floats)
+{
+    bool is_own = is_for_floats && has_setting(module, function, "denormal-fp-math-f32");
+    return function_setting(module, function, is_own ? "denormal-fp-math-f32" : "denormal-fp-math");
+}
+
 static Divergence divergence_of_intrinsic(Intrinsic intrinsic)
 {
     switch (intrinsic) {

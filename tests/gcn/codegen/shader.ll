@@ -12,3 +12,9 @@ define amdgpu_vs void @main(ptr addrspace(1) inreg %out, float inreg %scale, flo
   store float %product, ptr addrspace(1) %out
   ret void
 }
+
+; A shader's inputs may lie beyond the VGPRs that it would otherwise be allowed.
+; RUN: echo 'define amdgpu_vs void @wide([100 x float] %%a) { %%x = extractvalue [100 x float] %%a, 99' \
+; RUN:   'store float %%x, ptr addrspace(1) null ret void }' \
+; RUN:   | hone llc -mtriple=amdgcn-- -verify-machineinstrs | FileCheck %s --check-prefix=WIDE
+; WIDE: global_store_dword {{.*}}v99

@@ -304,6 +304,8 @@ static void load_scalars(Emulator *emulator, const GcnInst *inst)
         fault(emulator, "buffers other than scratch are not emulated");
     uint64_t base = scalar_source(emulator, inst, 0);
     uint64_t offset = (uint64_t)inst->immediate + (inst->sources[1] == GCN_OFF ? 0 : scalar_source(emulator, inst, 1));
+    if ((int64_t)offset < 0)
+        fault(emulator, "the offset of a scalar load is negative");
     if ((base | offset) % 4)
         fault(emulator, "a scalar load is misaligned, and would drop the low bits of its address");
     access_global(emulator, base + offset, (uint8_t *)&emulator->wave->scalars[inst->destination],

@@ -1,6 +1,7 @@
 /* What makes an ELF file an AMDHSA code object: its header, a descriptor for each kernel, and the metadata. */
 #include "target/gcn/code_object.h"
 #include "target/gcn/finish/metadata.h"
+#include "target/gcn/traits.h"
 
 #define S_NOP_WORD 0xbf800000u
 
@@ -67,14 +68,9 @@ static void start_code_object(Object *object)
 
 /* ---- Descriptors ---- */
 
-/* The attribute is "RESULTS" or "RESULTS,INPUTS". */
-static uint32_t denormal_mode(const Module *module, const Global *kernel, Text key, uint32_t if_absent)
+static uint32_t denormal_mode(const Module *module, const Global *kernel, bool is_for_floats)
 {
-    const Attribute *attribute =
-        find_string_attribute(module, attributes_at(module, kernel->attributes, FUNCTION_PLACE), key);
-    if (!attribute)
-        return if_absent;
-    Text results = string_text(module, (StringId)attribute->value);
+    Text results = denormal_setting(module, kernel, is_for_floats);
     const char *comma = memchr(results.bytes, ',', results.length);
     Text inputs = comma ? text_after(results, (size_t)(comma + 1 - results.bytes)) : results;
     return (text_starts_with(results, TEXT("preserve-sign")) ? 0 : KEEPS_DENORMAL_RESULTS) |
@@ -87,8 +83,6 @@ static KernelDescriptor descriptor_of(Object *object, const Global *kernel, cons
     const Resources *resources = &summary->resources;
     bool has_accumulators = gcn_processors[summary->processor].has_accumulators;
     KernelArguments arguments = lay_out_kernel_arguments(object->module, kernel, object->arena);
-    uint32_t denormals =
-        denormal_mode(object->module, kernel, TEXT("denormal-fp-math"), KEEPS_DENORMAL_INPUTS | KEEPS_DENORMAL_RESULTS);
     if (resources->scratch_bytes > LARGEST_SCRATCH)
         fail(FAILURE_INPUT, "kernel " TEXT_FORMAT " needs %u bytes of scratch for each lane, and the limit is %d",
              TEXT_ARGUMENT(global_name(object->module, kernel)), resources->scratch_bytes, LARGEST_SCRATCH);
@@ -101,10 +95,10 @@ static KernelDescriptor descriptor_of(Object *object, const Global *kernel, cons
     descriptor.first_accumulator_block = has_accumulators ? (resources->vgprs - 1) / 4 : 0;
     descriptor.vgpr_blocks = (declared_vgprs(summary) - 1) / (has_accumulators ? 8 : 4);
     descriptor.sgpr_blocks = (max_unsigned(declared_sgprs(summary), 1) - 1) / 8;
-    descriptor.float_mode = denormals << OTHER_DENORMALS_SHIFT |
-                            denormal_mode(object->module, kernel, TEXT("denormal-fp-math-f32"), denormals)
-                                << FLOAT_DENORMALS_SHIFT;
-    descriptor.has_dx10_clamp = descriptor.is_ieee = true;
+    descriptor.float_mode = denormal_mode(object->module, kernel, false) << OTHER_DENORMALS_SHIFT |
+                            denormal_mode(object->module, kernel, true) << FLOAT_DENORMALS_SHIFT;
+    descriptor.has_dx10_clamp = !text_is(function_setting(object->module, kernel, "amdgpu-dx10-clamp"), "false");
+    descriptor.is_ieee = !text_is(function_setting(object->module, kernel, "amdgpu-ieee"), "false");
     descriptor.has_scratch = summary->processor == GFX942 ? resources->scratch_bytes || resources->has_dynamic_stack
                                                           : (needs->inputs & GCN_INPUT_WAVE_OFFSET) != 0;
     descriptor.user_sgpr_count = gcn_input_register(needs->inputs, GCN_INPUT_GROUP_X);
@@ -160,6 +154,8 @@ static void put_descriptor_directives(Fragment *text, SymbolId kernel, const Ker
         put_directive(out, "reserve_flat_scratch", summary->resources.special_sgprs == 6);
     put_directive(out, "float_denorm_mode_32", descriptor->float_mode >> FLOAT_DENORMALS_SHIFT & 3);
     put_directive(out, "float_denorm_mode_16_64", descriptor->float_mode >> OTHER_DENORMALS_SHIFT);
+    put_directive(out, "dx10_clamp", descriptor->has_dx10_clamp);
+    put_directive(out, "ieee_mode", descriptor->is_ieee);
     put_format(out, "\t.end_amdhsa_kernel\n; Occupancy: %u\n",
                gcn_occupancy(summary->processor, declared_vgprs(summary), declared_sgprs(summary)));
 }
@@ -216,11 +212,6 @@ static void finish_code_object(Object *object)
         add_kernel_metadata(object, target_name(object));
 }
 
-static bool is_in_local_memory(const Module *module, const Global *variable)
-{
-    return type_at(module, constant_at(module, variable->value)->type)->address_space == GPU_LOCAL;
-}
-
 static void put_resources(const Object *object, Buffer *out)
 {
     for_each (compiled, &object->functions) {
@@ -243,7 +234,7 @@ const ObjectFormat gcn_object_format = {
     .absolute_types = {[2] = R_AMDGPU_ABS32, [3] = R_AMDGPU_ABS64},
     .relative_types = {[2] = R_AMDGPU_REL32, [3] = R_AMDGPU_REL64},
     .padding = S_NOP_WORD,
-    .is_left_out = is_in_local_memory,
+    .is_left_out = is_local_variable,
     .start = start_code_object,
     .finish = finish_code_object,
     .put_resources = put_resources,

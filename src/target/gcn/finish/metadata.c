@@ -2,14 +2,16 @@
 #include "target/gcn/finish/metadata.h"
 
 #include "target/gcn/code_object.h"
+#include "target/gcn/traits.h"
 
 #include <ctype.h>
 #include <msgpack.h>
+#include <stdlib.h>
 #include <strings.h>
 
 typedef msgpack_object Node;
 
-enum { MOST_KEYS = 24 };
+enum { MOST_KEYS = 32 };
 
 static Node number_node(uint64_t number)
 {
@@ -63,14 +65,20 @@ static Node number_list(Arena *arena, IdSpan numbers)
 
 /* ---- Arguments ---- */
 
+/* Empty if the node has no string there. */
+static Text string_in(const Module *module, MetadataId list, uint32_t index)
+{
+    MetadataId item = list && index < node_operands(metadata_at(module, list)).count
+                          ? metadata_operand(module, list, index)
+                          : NO_METADATA;
+    return item && metadata_kind(module, item) == MD_STRING ? metadata_text(module, item) : TEXT("");
+}
+
 /* From one of the lists of strings that OpenCL attaches to a kernel. */
 static Text argument_note(Module *module, const Global *kernel, const char *list_name, uint32_t index)
 {
-    MetadataId list = find_attachment(module, kernel->attachments, intern_string(module, text_from(list_name)));
-    MetadataId note = list && index < node_operands(metadata_at(module, list)).count
-                          ? metadata_operand(module, list, index)
-                          : NO_METADATA;
-    return note && metadata_kind(module, note) == MD_STRING ? metadata_text(module, note) : TEXT("");
+    return string_in(module, find_attachment(module, kernel->attachments, intern_string(module, text_from(list_name))),
+                     index);
 }
 
 static Text actual_access(const Module *module, AttributeSetId attributes)
@@ -82,23 +90,44 @@ static Text actual_access(const Module *module, AttributeSetId attributes)
                                                                                                     : TEXT("");
 }
 
+static bool has_word(Text words, const char *word)
+{
+    return memmem(words.bytes, words.length, word, strlen(word));
+}
+
+/* For OpenCL's types that only the runtime understands; otherwise NULL. */
+static const char *handle_kind(Text type, Text qualifiers)
+{
+    static const char *const IMAGES[] = {"image1d_", "image2d_", "image3d_"};
+    for (size_t i = 0; i < COUNT_OF(IMAGES); i++)
+        if (text_starts_with(type, text_from(IMAGES[i])) && memcmp(type.bytes + type.length - 2, "_t", 2) == 0)
+            return "image";
+    return has_word(qualifiers, "pipe") ? "pipe"
+           : text_is(type, "sampler_t") ? "sampler"
+           : text_is(type, "queue_t")   ? "queue"
+                                        : NULL;
+}
+
 static Node describe_argument(Object *object, const Global *kernel, const KernelArgument *argument, uint32_t index)
 {
     static const char *const SPACES[] = {"generic", "global", "region", "local", "constant", "private"};
     static const char *const QUALIFIERS[][2] = {
-        {"const", ".is_const"}, {"restrict", ".is_restrict"}, {"volatile", ".is_volatile"}};
+        {"const", ".is_const"}, {"pipe", ".is_pipe"}, {"restrict", ".is_restrict"}, {"volatile", ".is_volatile"}};
     Module *module = object->module;
     AttributeSetId attributes = attributes_at(module, kernel->attributes, (AttributePlace)index);
     bool is_pointer = is_pointer_type(module, argument->type);
     uint32_t space = is_pointer ? type_at(module, argument->type)->address_space : UINT32_MAX;
     Text qualifiers = argument_note(module, kernel, "kernel_arg_type_qual", index);
+    Text access = argument_note(module, kernel, "kernel_arg_access_qual", index);
+    const char *handle = handle_kind(argument_note(module, kernel, "kernel_arg_base_type", index), qualifiers);
 
     Node map = new_map(object->arena);
+    set_text_if_any(&map, ".access", text_is(access, "none") ? TEXT("") : access);
     set_text_if_any(&map, ".actual_access", actual_access(module, attributes));
-    if (space < COUNT_OF(SPACES))
+    if (space < COUNT_OF(SPACES) && !handle)
         set(&map, ".address_space", text_node(text_from(SPACES[space])));
     for (size_t i = 0; i < COUNT_OF(QUALIFIERS); i++)
-        if (memmem(qualifiers.bytes, qualifiers.length, QUALIFIERS[i][0], strlen(QUALIFIERS[i][0])))
+        if (has_word(qualifiers, QUALIFIERS[i][0]))
             set(&map, QUALIFIERS[i][1], truth_node(true));
     set_text_if_any(&map, ".name", argument_note(module, kernel, "kernel_arg_name", index));
     set(&map, ".offset", number_node(argument->offset));
@@ -107,18 +136,38 @@ static Node describe_argument(Object *object, const Global *kernel, const Kernel
     set(&map, ".size", number_node(argument->size));
     set_text_if_any(&map, ".type_name", argument_note(module, kernel, "kernel_arg_type", index));
     set(&map, ".value_kind",
-        text_node(!is_pointer          ? TEXT("by_value")
+        text_node(handle               ? text_from(handle)
+                  : !is_pointer        ? TEXT("by_value")
                   : space == GPU_LOCAL ? TEXT("dynamic_shared_pointer")
                                        : TEXT("global_buffer")));
     return map;
 }
 
-static Node describe_arguments(Object *object, const Global *kernel, const KernelArguments *arguments, bool has_hidden)
+static IdSpan printf_formats(const Module *module)
+{
+    const NamedMetadata *formats = find_named_metadata(module, TEXT("llvm.printf.fmts"));
+    return formats ? SPAN_OF(&formats->operands) : NO_IDS;
+}
+
+/* The runtime sets up a service, at some cost, for each of these that is listed, and leaves the others unset. */
+static bool is_wanted(const Module *module, const Global *kernel, const HiddenArgument *hidden, uint32_t words_read)
+{
+    if (!hidden->absence)
+        return true;
+    if (hidden->offset == HIDDEN_PRINTF_BUFFER && !printf_formats(module).count)
+        return false;
+    return (words_read >> hidden->offset / 8 & 1) && !has_setting(module, kernel, hidden->absence);
+}
+
+static Node describe_arguments(Object *object, const Global *kernel, const KernelArguments *arguments,
+                               uint32_t hidden_words)
 {
     Node list = new_list(object->arena, arguments->count + COUNT_OF(HIDDEN_ARGUMENTS));
     for (uint32_t i = 0; i < arguments->count; i++)
         append(&list, describe_argument(object, kernel, &arguments->items[i], i));
-    for (size_t i = 0; has_hidden && i < COUNT_OF(HIDDEN_ARGUMENTS); i++) {
+    for (size_t i = 0; hidden_words && i < COUNT_OF(HIDDEN_ARGUMENTS); i++) {
+        if (!is_wanted(object->module, kernel, &HIDDEN_ARGUMENTS[i], hidden_words))
+            continue;
         Node map = new_map(object->arena);
         set(&map, ".offset", number_node(arguments->hidden_offset + HIDDEN_ARGUMENTS[i].offset));
         set(&map, ".size", number_node(HIDDEN_ARGUMENTS[i].size));
@@ -130,8 +179,8 @@ static Node describe_arguments(Object *object, const Global *kernel, const Kerne
 
 uint32_t argument_segment_size(const KernelArguments *arguments, const GcnNeeds *needs)
 {
-    return needs->reads_hidden_arguments ? arguments->hidden_offset + HIDDEN_SIZE
-                                         : (uint32_t)align_up(arguments->explicit_size, 4);
+    return needs->hidden_words ? arguments->hidden_offset + HIDDEN_SIZE
+                               : (uint32_t)align_up(arguments->explicit_size, 4);
 }
 
 /* ---- Kernels ---- */
@@ -155,11 +204,18 @@ static void describe_language(Object *object, Node *map)
     set(map, ".language_version", number_list(object->arena, IDS((uint32_t)major, (uint32_t)minor)));
 }
 
-static bool has_uniform_workgroups(const Module *module, const Global *kernel)
+/* The attribute is "X,Y,Z", where 0 and the largest number mean no limit. */
+static void describe_largest_grid(const Module *module, const Global *kernel, Node *map)
 {
-    const Attribute *attribute = find_string_attribute(
-        module, attributes_at(module, kernel->attributes, FUNCTION_PLACE), TEXT("uniform-work-group-size"));
-    return attribute && text_is(string_text(module, (StringId)attribute->value), "true");
+    static const char *const KEYS[] = {".max_num_workgroups_x", ".max_num_workgroups_y", ".max_num_workgroups_z"};
+    const char *rest = function_setting(module, kernel, "amdgpu-max-num-workgroups").bytes;
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        char *end;
+        uint64_t count = strtoull(rest, &end, 10);
+        if (count && count < UINT32_MAX)
+            set(map, KEYS[i], number_node(count));
+        rest = end + (*end == ',');
+    }
 }
 
 static Node describe_kernel(Object *object, const Global *kernel, const FunctionSummary *summary)
@@ -170,13 +226,18 @@ static Node describe_kernel(Object *object, const Global *kernel, const Function
     Node map = new_map(object->arena);
     if (gcn_processors[summary->processor].has_accumulators)
         set(&map, ".agpr_count", number_node(summary->resources.agprs));
-    set(&map, ".args", describe_arguments(object, kernel, &arguments, needs->reads_hidden_arguments));
+    set(&map, ".args", describe_arguments(object, kernel, &arguments, needs->hidden_words));
     set(&map, ".group_segment_fixed_size", number_node(needs->local_bytes));
     set(&map, ".kernarg_segment_align",
-        number_node(max_unsigned(arguments.alignment, needs->reads_hidden_arguments ? HIDDEN_ALIGNMENT : 0)));
+        number_node(max_unsigned(arguments.alignment, needs->hidden_words ? HIDDEN_ALIGNMENT : 0)));
     set(&map, ".kernarg_segment_size", number_node(argument_segment_size(&arguments, needs)));
+    set_text_if_any(&map, ".kind",
+                    has_setting(object->module, kernel, "device-init")   ? TEXT("init")
+                    : has_setting(object->module, kernel, "device-fini") ? TEXT("fini")
+                                                                         : TEXT(""));
     describe_language(object, &map);
     set(&map, ".max_flat_workgroup_size", number_node(largest_workgroup(object->module, kernel)));
+    describe_largest_grid(object->module, kernel, &map);
     set(&map, ".name", text_node(symbol_name(object, symbol_of_global(object, kernel))));
     set(&map, ".private_segment_fixed_size", number_node(summary->resources.scratch_bytes));
     if (required_workgroup_size(object->module, kernel, size))
@@ -184,7 +245,7 @@ static Node describe_kernel(Object *object, const Global *kernel, const Function
     set(&map, ".sgpr_count", number_node(declared_sgprs(summary)));
     set(&map, ".sgpr_spill_count", number_node(needs->sgpr_spills));
     set(&map, ".symbol", text_node(descriptor_name(object, kernel)));
-    if (has_uniform_workgroups(object->module, kernel))
+    if (text_is(function_setting(object->module, kernel, "uniform-work-group-size"), "true"))
         set(&map, ".uniform_work_group_size", number_node(1));
     set(&map, ".uses_dynamic_stack", truth_node(summary->resources.has_dynamic_stack));
     set(&map, ".vgpr_count", number_node(declared_vgprs(summary)));
@@ -262,6 +323,12 @@ void add_kernel_metadata(Object *object, Text target)
         if (is_gpu_kernel(compiled->global))
             append(&kernels, describe_kernel(object, compiled->global, summary_of(compiled)));
     set(&root, "amdhsa.kernels", kernels);
+    IdSpan formats = printf_formats(object->module);
+    Node strings = new_list(object->arena, formats.count);
+    for_each (format, &formats)
+        append(&strings, text_node(string_in(object->module, *format, 0)));
+    if (formats.count)
+        set(&root, "amdhsa.printf", strings);
     set(&root, "amdhsa.target", text_node(target));
     set(&root, "amdhsa.version", number_list(object->arena, IDS(1, 2)));
 

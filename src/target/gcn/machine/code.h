@@ -3,7 +3,8 @@
  * Registers have the hardware's numbers. An instruction of the table lists its destination and its carry, if it has
  * them, and then its sources. Selection may give any source a register of either class or a 32-bit immediate, and
  * leaves it to gcn_fit_operands to obey the encodings. SCC is no value: an instruction that reads it follows the one
- * that set it, with only other readers between. VCC and M0 are kept from the allocator. */
+ * that set it, with only other readers between. VCC and M0 are kept from the allocator: an
+ * instruction that reads one of them unnamed has its value as a last operand. */
 #pragma once
 #include "target/gcn/gcn.h"
 
@@ -50,10 +51,16 @@ enum {
 
 enum { SCRATCH_DESCRIPTOR = 0, RETURN_ADDRESS = 30, STACK_POINTER = 32, PACKED_ITEM_IDS = GCN_VGPR + 31 };
 
-enum { STACK_EXTENT = 33 };  /* For the length of a call: what dynamic allocas add to the stack pointer. */
+enum { STACK_EXTENT = 33 };  /* With dynamic allocas: what a call adds to the stack pointer. */
 enum { FRAME_POINTER = 34 }; /* In a function that calls. */
 
 #define ABSENT physical_operand(GCN_OFF)
+
+/* The logarithm of what the stack pointer counts for one byte of a lane. */
+static inline uint32_t stack_scale(GcnProcessor processor)
+{
+    return processor == GFX942 ? 0 : floor_log2(GCN_LANES);
+}
 
 static inline bool is_real(uint16_t opcode)
 {

@@ -93,6 +93,11 @@ static void expand_real(Expander *expander, const MInst *inst)
         put_operation(expander, GCN_S_MOV_B32, GCN_M0, real.sources[1], GCN_OFF);
         real.sources[1] = GCN_M0;
     }
+    if (inst_has(inst, GCN_READS_M0)) {
+        GcnInst move = {GCN_S_MOV_B32, .destination = GCN_M0};
+        read_source(&move, 0, inst->operands[inst->operand_count - 1]);
+        put(expander, move);
+    }
     if (inst->reference.kind == REFERS_TO_FRAME)
         put_frame_access(expander, real,
                          expander->machine->frame.items[inst->reference.index].offset + inst->immediate);
@@ -226,7 +231,7 @@ static bool is_harmless_without_lanes(const MBlock *block)
         bool is_scalar_effect = is_real(inst->opcode) ? inst_has(inst, GCN_EFFECT) || has_format(inst, GCN_SMEM) ||
                                                             has_format(inst, GCN_SOPP)
                                                       : inst->opcode >= P_CALL;
-        if (is_scalar_effect || length > LONGEST_UNSKIPPED)
+        if (is_scalar_effect || inst->opcode == OP(V_WRITELANE_B32) || length > LONGEST_UNSKIPPED)
             return false;
     }
     return vec_last(&block->insts).opcode == M_JUMP;

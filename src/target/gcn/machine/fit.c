@@ -112,8 +112,8 @@ static void make_inline(const MFunction *machine, Operand *operand, GcnType type
 {
     uint64_t bits;
     /* A packed operand gets an inline constant in its low half only. */
-    if (!match_constant(machine, *operand, &bits) ||
-        ((type == GCN_F32X2 || type == GCN_F16X2) && bits && !(operand->modifiers & HIGH_FROM_LOW)))
+    if (!match_constant(machine, *operand, &bits) || ((type == GCN_F32X2 || type == GCN_F16X2 || type == GCN_B16X2) &&
+                                                      bits && !(operand->modifiers & HIGH_FROM_LOW)))
         return;
     GcnOperand code =
         gcn_inline_constant(type == GCN_F16 || type == GCN_B16 || type == GCN_F16X2 ? (uint16_t)bits : bits, type);

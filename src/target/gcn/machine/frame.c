@@ -11,7 +11,7 @@ static bool has_scratch_instructions(const Expander *expander)
 
 static uint32_t stack_distance(const Expander *expander, int64_t bytes)
 {
-    return (uint32_t)bytes * (has_scratch_instructions(expander) ? 1 : GCN_LANES);
+    return (uint32_t)bytes << stack_scale(expander->program->processor);
 }
 
 static int64_t offset_of(const Expander *expander, uint32_t object)
@@ -43,7 +43,8 @@ void expand_frame_address(Expander *expander, const MInst *inst)
         return;
     }
     if (!has_scratch_instructions(expander))
-        put_with_number(expander, GCN_S_LSHR_B32, base = to, expander->frame_base, floor_log2(GCN_LANES));
+        put_with_number(expander, GCN_S_LSHR_B32, base = to, expander->frame_base,
+                        stack_scale(expander->program->processor));
     if (offset || base != to)
         put_with_number(expander, GCN_S_ADD_I32, to, base, offset);
 }
@@ -155,23 +156,31 @@ static void add_wave_offset(Expander *expander, GcnOperand to, uint32_t input)
     put_operation(expander, GCN_S_ADDC_U32, to + 1, from + 1, GCN_ZERO);
 }
 
-void put_prologue(Expander *expander)
+static void enter_function(Expander *expander)
 {
-    if (!expander->program->is_entry) {
-        move_lane_registers(expander, true);
-        move_preserved_registers(expander, true);
-        if (expander->state->has_calls) {
-            put_operation(expander, GCN_S_MOV_B32, expander->frame_base = FRAME_POINTER, STACK_POINTER, GCN_OFF);
-            put_with_number(expander, GCN_S_ADD_I32, STACK_POINTER, STACK_POINTER,
-                            stack_distance(expander, offset_of(expander, expander->state->callee_frame)));
-        }
+    move_lane_registers(expander, true);
+    move_preserved_registers(expander, true);
+    if (!expander->state->has_calls)
         return;
-    }
+    put_operation(expander, GCN_S_MOV_B32, expander->frame_base = FRAME_POINTER, STACK_POINTER, GCN_OFF);
+    put_with_number(expander, GCN_S_ADD_I32, STACK_POINTER, STACK_POINTER,
+                    stack_distance(expander, offset_of(expander, expander->state->callee_frame)));
+}
+
+static void enter_kernel(Expander *expander)
+{
     add_wave_offset(expander, GCN_FLAT_SCRATCH, GCN_INPUT_FLAT_SCRATCH);
     add_wave_offset(expander, SCRATCH_DESCRIPTOR, GCN_INPUT_SCRATCH_DESCRIPTOR);
     if (expander->state->has_calls)
         put_with_number(expander, GCN_S_MOV_B32, STACK_POINTER, GCN_OFF,
                         stack_distance(expander, offset_of(expander, expander->state->callee_frame)));
+}
+
+void put_prologue(Expander *expander)
+{
+    (expander->program->is_entry ? enter_kernel : enter_function)(expander);
+    if (expander->state->extent_slot)
+        put_operation(expander, GCN_S_MOV_B32, STACK_EXTENT, GCN_ZERO, GCN_OFF);
 }
 
 void put_return(Expander *expander)

@@ -56,8 +56,8 @@ static uint32_t loads_covered(const Merger *merger, const ScalarLoad *first, uin
         reached = load->word + (int32_t)load->words;
         used += load->words;
     }
-    uint32_t readable = state->program.needs.reads_hidden_arguments ? state->arguments.hidden_offset + HIDDEN_SIZE
-                                                                    : state->arguments.explicit_size;
+    uint32_t readable = state->program.needs.hidden_words ? state->arguments.hidden_offset + HIDDEN_SIZE
+                                                          : state->arguments.explicit_size;
     bool is_readable =
         reached == limit || (state->program.is_entry && first->base == state->inputs[INPUT_ARGUMENT_POINTER] &&
                              4 * limit <= (int32_t)readable);

@@ -9,6 +9,8 @@ enum {
     SPECIAL_SGPRS = 6, /* VCC, XNACK_MASK and FLAT_SCRATCH, which count toward occupancy. */
     SPARE_SGPRS = 6,   /* For constants, and for the alignment of tuples. */
     LEAST_LANE_REGISTERS = 2,
+    FEWEST_FOR_CALLS = 64, /* VGPRs: those for arguments, and some that are preserved. */
+    ROOM_ABOVE_ARGUMENTS = 16,
     LARGEST_FRAME = 131056,
 };
 
@@ -87,11 +89,14 @@ void gcn_allocate_vgprs(Compilation *compilation)
 {
     GcnState *state = gcn_state(compilation);
     MFunction *machine = compilation->machine;
-    for (uint32_t reg = 0; reg < REGISTER_COUNT && (state->has_calls || !state->program.is_entry); reg++)
+    bool has_stack = state->has_calls || !state->program.is_entry;
+    for (uint32_t reg = 0; reg < REGISTER_COUNT && has_stack; reg++)
         if (is_preserved_by_calls(reg))
             add_register(&machine->preserved, reg);
-    uint32_t demand =
-        (uint32_t)max_unsigned(register_demand(machine, VGPRS, compilation->scratch), highest_fixed(machine, VGPRS));
+    uint32_t fixed = highest_fixed(machine, VGPRS);
+    uint64_t least = has_stack ? FEWEST_FOR_CALLS : min_unsigned(align_up(fixed, 4) + ROOM_ABOVE_ARGUMENTS, MOST_VGPRS);
+    state->vgpr_limit = (uint32_t)max_unsigned(state->vgpr_limit, least);
+    uint32_t demand = (uint32_t)max_unsigned(register_demand(machine, VGPRS, compilation->scratch), fixed);
     uint32_t budget = state->has_calls ? state->vgpr_limit : vgprs_at_same_occupancy(compilation, demand);
     for (;; budget = vgprs_at_same_occupancy(compilation, (demand = budget) + 1)) {
         bool may_retry = budget < state->vgpr_limit && 2 * demand > budget;
@@ -141,6 +146,12 @@ static bool may_run_out_of_lanes(const Compilation *compilation, uint32_t demand
     return lanes < 0 && demand + SPARE_SGPRS > GCN_SGPR_COUNT - 2 * SPARE_SGPRS;
 }
 
+static void set_aside(MFunction *machine, Register reg)
+{
+    remove_register(&machine->allocatable, reg);
+    add_register(&machine->written, reg);
+}
+
 void gcn_allocate_sgprs(Compilation *compilation)
 {
     GcnState *state = gcn_state(compilation);
@@ -165,10 +176,10 @@ void gcn_allocate_sgprs(Compilation *compilation)
     add_registers(&machine->allocatable, 4 * has_descriptor, budget - 4 * has_descriptor);
     if (has_stack)
         remove_register(&machine->allocatable, STACK_POINTER);
-    if (state->has_calls && !state->program.is_entry) {
-        remove_register(&machine->allocatable, FRAME_POINTER);
-        add_register(&machine->written, FRAME_POINTER);
-    }
+    if (state->has_calls && !state->program.is_entry)
+        set_aside(machine, FRAME_POINTER);
+    if (state->extent_slot)
+        set_aside(machine, STACK_EXTENT);
     allocate_class(compilation, SGPRS);
 }
 

@@ -23,12 +23,16 @@ typedef struct {
     IdVec pending;
 } Chooser;
 
+/* An acquire counts, since it shows what others have written; but not the fence of a workgroup's barrier, where those
+ * are this kernel's own stores. */
 static bool may_write_global_memory(const Function *function, Value inst)
 {
-    Intrinsic intrinsic = intrinsic_of(function, inst);
-    Value pointer = accessed_pointer(function, inst);
-    if (opcode_of(function, inst) == OP_FENCE || opcode_of(function, inst) == OP_LOAD || intrinsic)
+    Opcode opcode = opcode_of(function, inst);
+    if (acquires(inst_at(function, inst)))
+        return opcode != OP_FENCE || named_scope(function, inst) > SCOPE_WORKGROUP;
+    if (opcode == OP_FENCE || opcode == OP_LOAD || intrinsic_of(function, inst))
         return false; /* Intrinsics that write have become stores by now. */
+    Value pointer = accessed_pointer(function, inst);
     if (pointer &&
         (address_space_of(function, pointer) == GPU_LOCAL || address_space_of(function, pointer) == GPU_PRIVATE))
         return false;
@@ -115,6 +119,9 @@ static bool has_scalar_intrinsic(Intrinsic intrinsic)
     case INTRINSIC_FABS:
     case INTRINSIC_READCYCLECOUNTER:
     case INTRINSIC_READSTEADYCOUNTER:
+    case INTRINSIC_AMDGCN_S_MEMTIME:
+    case INTRINSIC_AMDGCN_S_MEMREALTIME:
+    case INTRINSIC_AMDGCN_S_GETREG:
     case INTRINSIC_AMDGCN_IS_SHARED:
     case INTRINSIC_AMDGCN_IS_PRIVATE:
     case INTRINSIC_AMDGCN_GROUPSTATICSIZE:

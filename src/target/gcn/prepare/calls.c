@@ -1,5 +1,6 @@
-/* Rewrites what the calling convention cannot express: calls whose lanes may want different functions, and variables
- * that are more aligned than a function's frame. */
+/* Rewrites what selection cannot express: calls whose lanes may want different functions, variables that are more
+ * aligned than a function's frame, flat atomics that may be private, and inline assembly with no text. */
+#include "analysis/effects.h"
 #include "analysis/pointers.h"
 #include "ir/cfg.h"
 #include "target/gcn/gcn.h"
@@ -57,17 +58,43 @@ static void check_alloca(Compilation *compilation, Value alloca)
         align_by_hand(function, alloca, size);
 }
 
+/* Programs use it as a barrier to the optimizer, and to hide a value from it. */
+static void remove_if_empty_assembly(Function *function, Value call)
+{
+    const Module *module = function->module;
+    const Constant *callee = constant_at(module, callee_of(function, call));
+    if (callee->kind != CONSTANT_INLINE_ASM || string_text(module, callee->assembly).length)
+        return;
+    if (type_of(function, call) != VOID_TYPE) {
+        Text constraints = string_text(module, callee->constraints);
+        bool is_tied = text_starts_with(constraints, TEXT("=v,0")) || text_starts_with(constraints, TEXT("=s,0"));
+        if (!is_tied || type_of(function, operand(function, call, 0)) != type_of(function, call))
+            return;
+        replace_all_uses(function, call, operand(function, call, 0));
+    }
+    Builder builder = plain_builder(function, call);
+    if (may_write_memory(function, call))
+        build_intrinsic(&builder, INTRINSIC_AMDGCN_WAVE_BARRIER, VOID_TYPE, NO_IDS);
+    erase_inst(function, call);
+}
+
 void gcn_prepare_calls(Compilation *compilation)
 {
     Function *function = compilation->function;
-    IdVec indirect = {0};
+    IdVec indirect = {0}, atomics = {0};
     for_each_block (block, function)
-        for_each_inst (inst, function, block) {
+        for_each_inst_safe (inst, function, block) {
             if (opcode_of(function, inst) == OP_ALLOCA)
                 check_alloca(compilation, inst);
             else if (opcode_of(function, inst) == OP_CALL && is_local(callee_of(function, inst)))
                 vec_push(compilation->scratch, &indirect, inst);
+            else if (opcode_of(function, inst) == OP_CALL)
+                remove_if_empty_assembly(function, inst);
+            else if (may_miss_private_memory(function, inst))
+                vec_push(compilation->scratch, &atomics, inst);
         }
+    while (atomics.count)
+        add_private_path(function, vec_pop(&atomics), compilation->scratch);
     if (!indirect.count)
         return;
     Uniformity uniformity = compute_uniformity(compilation->pass->analyses, compilation->scratch);

@@ -3,6 +3,7 @@
  * results are refined unless flags or !fpmath allow the error. */
 #include "analysis/float_class.h"
 #include "target/gcn/prepare/lowerings.h"
+#include "target/gcn/traits.h"
 #include <math.h>
 
 enum { CLASS_ZERO_OR_POSITIVE_INFINITY = 0x260 };
@@ -128,16 +129,24 @@ static Value divide_exactly(Legalizer *legalizer, Value dividend, Value divisor)
     return apply(legalizer, INTRINSIC_AMDGCN_DIV_FIXUP, IDS(quotient, divisor, dividend));
 }
 
-/* A float has more than twice a half's digits, so rounding twice does no harm. */
-static Value through_float(Legalizer *legalizer, Value inst)
+/* Computes a half as a float, or a float as a double. That has over twice the digits, so rounding twice is harmless. */
+static Value at_next_size(Legalizer *legalizer, Value inst, TypeId narrow)
 {
+    TypeId wide = narrow == HALF_TYPE ? FLOAT_TYPE : DOUBLE_TYPE;
     IdSpan inputs = inputs_of(legalizer, inst);
     for (uint32_t i = 0; i < inputs.count; i++)
-        if (value_type(legalizer, inputs.items[i]) == HALF_TYPE)
-            ((Value *)inputs.items)[i] = convert(legalizer, OP_FPEXT, inputs.items[i], FLOAT_TYPE);
-    if (value_type(legalizer, inst) != HALF_TYPE)
+        if (value_type(legalizer, inputs.items[i]) == narrow)
+            ((Value *)inputs.items)[i] = convert(legalizer, OP_FPEXT, inputs.items[i], wide);
+    if (value_type(legalizer, inst) != narrow)
         return rebuild(legalizer, inst, value_type(legalizer, inst), inputs);
-    return convert(legalizer, OP_FPTRUNC, rebuild(legalizer, inst, FLOAT_TYPE, inputs), HALF_TYPE);
+    return convert(legalizer, OP_FPTRUNC, rebuild(legalizer, inst, wide, inputs), narrow);
+}
+
+/* The exact quotient and root of floats depend on residues that may be subnormal. */
+static bool may_flush_floats(const Legalizer *legalizer)
+{
+    Text mode = denormal_setting(legalizer->module, legalizer->function->global, true);
+    return mode.length && !text_is(mode, "ieee") && !text_is(mode, "ieee,ieee");
 }
 
 static Value lower_division(Legalizer *legalizer, Value inst)
@@ -147,9 +156,11 @@ static Value lower_division(Legalizer *legalizer, Value inst)
     if (type != DOUBLE_TYPE && may_approximate(legalizer, inst))
         return binary(legalizer, OP_FMUL, dividend, apply(legalizer, INTRINSIC_AMDGCN_RCP, IDS(divisor)));
     if (type == HALF_TYPE)
-        return through_float(legalizer, inst);
+        return at_next_size(legalizer, inst, HALF_TYPE);
     if (type == FLOAT_TYPE && allowed_error(legalizer, inst) >= 2.5f)
         return divide_roughly(legalizer, dividend, divisor);
+    if (type == FLOAT_TYPE && may_flush_floats(legalizer))
+        return at_next_size(legalizer, inst, FLOAT_TYPE);
     return divide_exactly(legalizer, dividend, divisor);
 }
 
@@ -214,6 +225,8 @@ static Value lower_root(Legalizer *legalizer, Value inst)
     if (value_type(legalizer, inst) == HALF_TYPE || (!is_double && may_approximate(legalizer, inst)))
         return apply(legalizer, INTRINSIC_AMDGCN_SQRT, IDS(square));
     bool is_rough = !is_double && allowed_error(legalizer, inst) >= 1;
+    if (!is_double && !is_rough && may_flush_floats(legalizer))
+        return at_next_size(legalizer, inst, FLOAT_TYPE);
     int32_t scale = is_double ? 256 : 32;
     Value is_tiny = is_below(legalizer, square, is_double ? 0x1p-767 : is_rough ? 0x1p-126 : 0x1p-96);
     square = scaled_if(legalizer, is_tiny, square, scale);
@@ -281,7 +294,7 @@ static Value lower_transcendental(Legalizer *legalizer, Value inst, Intrinsic in
 {
     Value value = input(legalizer, inst, 0);
     if (value_type(legalizer, inst) != FLOAT_TYPE)
-        return value_type(legalizer, inst) == HALF_TYPE ? through_float(legalizer, inst) : NO_VALUE;
+        return value_type(legalizer, inst) == HALF_TYPE ? at_next_size(legalizer, inst, HALF_TYPE) : NO_VALUE;
     switch (intrinsic) {
     case INTRINSIC_EXP2: return power_of_two(legalizer, value);
     case INTRINSIC_EXP: return power_of(legalizer, value, M_LOG2E);
@@ -366,7 +379,7 @@ Value gcn_lower_float_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_COS: return lower_transcendental(legalizer, inst, intrinsic);
     case INTRINSIC_LDEXP:
         if (value_type(legalizer, inst) == HALF_TYPE)
-            return through_float(legalizer, inst);
+            return at_next_size(legalizer, inst, HALF_TYPE);
         if (integer_width(legalizer->module, value_type(legalizer, input(legalizer, inst, 1))) < 32)
             return scaled_by(legalizer, input(legalizer, inst, 0),
                              resize(legalizer, input(legalizer, inst, 1), I32_TYPE, true));
@@ -377,7 +390,6 @@ Value gcn_lower_float_intrinsic(Legalizer *legalizer, Value inst)
     case INTRINSIC_FMULADD:
     case INTRINSIC_MINNUM:
     case INTRINSIC_MAXNUM:
-
     case INTRINSIC_CANONICALIZE:
     case INTRINSIC_FLOOR:
     case INTRINSIC_CEIL:
@@ -475,7 +487,7 @@ Value gcn_lower_float_operation(Legalizer *legalizer, Value inst)
     if (opcode == OP_FDIV)
         return lower_division(legalizer, inst);
     if (real == HALF_TYPE)
-        return through_float(legalizer, inst);
+        return at_next_size(legalizer, inst, HALF_TYPE);
     if (opcode == OP_FREM)
         return lower_remainder(legalizer, inst);
     if (from == I64_TYPE)

@@ -42,68 +42,6 @@ static Value lower_access(Legalizer *legalizer, Value inst)
     return convert(legalizer, type == I1_TYPE ? OP_TRUNC : OP_BITCAST, loaded, type);
 }
 
-/* Exchanges the whole word, and tries again for as long as only the bytes around the value were wrong. */
-static Value lower_narrow_exchange(Legalizer *legalizer, Value inst)
-{
-    Builder *builder = &legalizer->builder;
-    Module *module = legalizer->module;
-    Inst shape = *inst_at(legalizer->function, inst);
-    Value pointer = input(legalizer, inst, 0), expected = input(legalizer, inst, 1),
-          desired = input(legalizer, inst, 2);
-    TypeId type = value_type(legalizer, expected), result_type = shape.type;
-    Value byte = binary_with(legalizer, OP_AND, convert(legalizer, OP_PTRTOINT, pointer, I32_TYPE), 3);
-    pointer =
-        build_gep(builder, 0, I8_TYPE, IDS(pointer, binary(legalizer, OP_SUB, number_like(legalizer, byte, 0), byte)));
-    Value shift = binary_with(legalizer, OP_SHL, byte, 3);
-    Value others =
-        build_not(builder, binary(legalizer, OP_SHL,
-                                  int_constant(module, I32_TYPE, low_bits(integer_width(module, type))), shift));
-    expected = binary(legalizer, OP_SHL, resize(legalizer, expected, I32_TYPE, false), shift);
-    desired = binary(legalizer, OP_SHL, resize(legalizer, desired, I32_TYPE, false), shift);
-
-    Region loop = begin_loop(legalizer);
-    Value guess = loop_variable(legalizer, loop, zero_constant(module, I32_TYPE));
-    shape.type = struct_type(module, IDS(I32_TYPE, I1_TYPE), false);
-    shape.alignment = alignment_from_bytes(4);
-    expected = binary(legalizer, OP_OR, guess, expected);
-    Value outcome = build(builder, shape, IDS(pointer, expected, binary(legalizer, OP_OR, guess, desired)), NO_IDS);
-    Value found = build_extract_value(builder, outcome, 0), around = binary(legalizer, OP_AND, found, others);
-    set_next_value(legalizer, guess, around);
-    end_loop(legalizer, loop, compare(legalizer, ICMP_NE, around, guess));
-
-    Value old = resize(legalizer, binary(legalizer, OP_LSHR, found, shift), type, false);
-    Value result = build_insert_value(builder, poison_constant(module, result_type), old, 0);
-    return build_insert_value(builder, result, build_extract_value(builder, outcome, 1), 1);
-}
-
-/* Nothing else can see a lane's private memory. */
-static Value lower_private_exchange(Legalizer *legalizer, Value inst)
-{
-    Builder *builder = &legalizer->builder;
-    Value pointer = input(legalizer, inst, 0), expected = input(legalizer, inst, 1);
-    Alignment alignment = inst_at(legalizer->function, inst)->alignment;
-    Value old = build_load(builder, value_type(legalizer, expected), pointer, alignment);
-    Value matches = compare(legalizer, ICMP_EQ, old, expected);
-    build_store(builder, choose(legalizer, matches, input(legalizer, inst, 2), old), pointer, alignment);
-    Value result = build_insert_value(builder, poison_constant(legalizer->module, value_type(legalizer, inst)), old, 0);
-    return build_insert_value(builder, result, matches, 1);
-}
-
-static Value lower_atomic(Legalizer *legalizer, Value inst)
-{
-    const Inst *atomic = inst_at(legalizer->function, inst);
-    uint32_t space = address_space_of(legalizer->function, input(legalizer, inst, 0));
-    TypeId type = value_type(legalizer, input(legalizer, inst, 1));
-    bool is_narrow = type == I8_TYPE || type == I16_TYPE;
-    if (atomic->opcode == OP_CMPXCHG)
-        return space == GPU_PRIVATE ? lower_private_exchange(legalizer, inst)
-               : is_narrow          ? lower_narrow_exchange(legalizer, inst)
-                                    : NO_VALUE;
-    if (is_narrow || space == GPU_PRIVATE)
-        return expand_to_exchange_loop(legalizer, inst);
-    return atomic->rmw_operation == RMW_FADD && type == FLOAT_TYPE && space == GPU_LOCAL ? inst : NO_VALUE;
-}
-
 /* ---- Intrinsics ---- */
 
 static Value lower_integer_intrinsic(Legalizer *legalizer, Value inst, Intrinsic intrinsic)
@@ -141,10 +79,9 @@ static Value lower_intrinsic(Legalizer *legalizer, Value inst)
     Intrinsic intrinsic = intrinsic_of(legalizer->function, inst);
     if (intrinsic == INTRINSIC_AMDGCN_WAVEFRONTSIZE)
         return int_constant(module, I32_TYPE, GCN_LANES);
-    if (intrinsic == INTRINSIC_AMDGCN_CVT_PKRTZ || intrinsic == INTRINSIC_TRAP || intrinsic == INTRINSIC_DEBUGTRAP ||
-        intrinsic == INTRINSIC_UBSANTRAP || intrinsic == INTRINSIC_READCYCLECOUNTER ||
-        intrinsic == INTRINSIC_READSTEADYCOUNTER || intrinsic == INTRINSIC_STACKSAVE ||
-        intrinsic == INTRINSIC_STACKRESTORE)
+    if (intrinsic == INTRINSIC_TRAP || intrinsic == INTRINSIC_DEBUGTRAP || intrinsic == INTRINSIC_UBSANTRAP ||
+        intrinsic == INTRINSIC_READCYCLECOUNTER || intrinsic == INTRINSIC_READSTEADYCOUNTER ||
+        intrinsic == INTRINSIC_STACKSAVE || intrinsic == INTRINSIC_STACKRESTORE)
         return inst;
     if (intrinsic == INTRINSIC_PREFETCH)
         return LOWERED;
@@ -176,7 +113,7 @@ static Value lower(Legalizer *legalizer, Value inst)
     case OP_LOAD:
     case OP_STORE: return lower_access(legalizer, inst);
     case OP_CMPXCHG:
-    case OP_ATOMICRMW: return lower_atomic(legalizer, inst);
+    case OP_ATOMICRMW: return gcn_lower_atomic(legalizer, inst);
     case OP_CALL: return intrinsic_of(legalizer->function, inst) ? lower_intrinsic(legalizer, inst) : NO_VALUE;
     default: break;
     }

@@ -2,7 +2,7 @@
 #pragma once
 #include "codegen/legalize/legalizer.h"
 
-Lowering gcn_lower_division, gcn_lower_float_operation, gcn_lower_float_intrinsic;
+Lowering gcn_lower_atomic, gcn_lower_division, gcn_lower_float_operation, gcn_lower_float_intrinsic;
 
 /* A half, float or double. */
 Value float_number(Legalizer *legalizer, TypeId type, double number);

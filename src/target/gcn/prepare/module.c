@@ -1,12 +1,14 @@
 /* What functions must agree on: the addresses in LDS, and the inputs that calls pass along.
  *
  * A variable that any function other than a kernel names has one address in all kernels, at the bottom of LDS. Each
- * kernel puts its own above those. Both results are left in the IR, in the attributes and metadata that LLVM uses. */
+ * kernel puts its own above those. If such a function names dynamic LDS, that too starts at one address in all kernels
+ * that make calls. The results are left in the IR, as attributes and metadata. */
 #include "target/gcn/gcn.h"
 #include <stdlib.h>
 
 #define ADDRESS_KIND TEXT("absolute_symbol")
-#define SHARED_SIZE_KEY TEXT("amdgpu-lds-size")
+#define SHARED_SIZE_KEY "amdgpu-lds-size"
+#define DYNAMIC_START_KEY "hone-dynamic-lds-start"
 enum { LOCAL_MEMORY_BYTES = 1 << 16, WIDEST_LOCAL_ACCESS = 16 };
 
 const InputInfo gcn_inputs[INPUT_COUNT] = {
@@ -34,7 +36,7 @@ typedef struct {
     Map seen; /* Constants. */
     Vec(Variable) variables;
     uint32_t inputs;
-    bool has_calls;
+    bool has_calls, has_resizing_cast;
 } Survey;
 
 /* Larger variables are aligned for the widest access that they can hold. */
@@ -43,12 +45,6 @@ static uint64_t local_alignment(Module *module, const Global *global)
     uint64_t size = allocation_size(module, global->value_type);
     Alignment declared = global->alignment ? global->alignment : type_layout(module, global->value_type)->abi;
     return max_unsigned(alignment_bytes(declared), min_unsigned(UINT64_C(1) << ceil_log2(size), WIDEST_LOCAL_ACCESS));
-}
-
-static bool is_local_variable(const Module *module, const Global *global)
-{
-    return global->kind == GLOBAL_VARIABLE &&
-           type_at(module, constant_at(module, global->value)->type)->address_space == GPU_LOCAL;
 }
 
 static void survey_constant(Survey *survey, Value value)
@@ -60,6 +56,9 @@ static void survey_constant(Survey *survey, Value value)
         return;
     for (uint32_t i = 0; i < constant->operand_count; i++)
         survey_constant(survey, constant->operands[i]);
+    survey->has_resizing_cast |=
+        constant->kind == CONSTANT_EXPRESSION && constant->opcode == OP_ADDRSPACECAST &&
+        type_bits(module, constant->type) != type_bits(module, constant_at(module, constant->operands[0])->type);
     Global *global = as_global(module, value);
     if (global && is_local_variable(module, global))
         vec_push(survey->arena, &survey->variables,
@@ -71,11 +70,10 @@ static void survey_call(Survey *survey, const Function *function, Value call)
 {
     const Global *callee = called_function(function, call);
     Intrinsic intrinsic = intrinsic_of(function, call);
-    AttributeSetId attributes = callee ? attributes_at(survey->module, callee->attributes, FUNCTION_PLACE) : 0;
     bool is_foreign = !intrinsic && (!callee || !has_exact_definition(survey->module, callee));
     survey->has_calls |= !intrinsic;
     for (Input input = 0; input < INPUT_COUNT; input++)
-        if (is_foreign ? !find_string_attribute(survey->module, attributes, text_from(gcn_inputs[input].absence))
+        if (is_foreign ? !callee || !has_setting(survey->module, callee, gcn_inputs[input].absence)
                        : intrinsic == gcn_inputs[input].intrinsic)
             survey->inputs |= 1u << input;
 }
@@ -113,7 +111,7 @@ static bool fixed_address(Module *module, const Global *global, uint64_t *addres
 }
 
 /* Returns where they end. */
-static uint64_t place_variables(Survey *survey, uint64_t end)
+static uint64_t place_variables(Survey *survey, uint64_t end, uint64_t dynamic_start)
 {
     if (survey->variables.count)
         qsort(survey->variables.items, survey->variables.count, sizeof(Variable), compare_variables);
@@ -127,29 +125,67 @@ static uint64_t place_variables(Survey *survey, uint64_t end)
                  TEXT_ARGUMENT(global_name(survey->module, global)));
         if (fixed_address(survey->module, global, &variable->address))
             continue;
-        variable->address = align_up(end, variable->alignment);
+        variable->address = align_up(variable->size ? end : max_unsigned(end, dynamic_start), variable->alignment);
         end = variable->address + min_unsigned(variable->size, UINT32_MAX);
     }
-    return end;
+    return max_unsigned(end, dynamic_start);
 }
 
-static void add_string_attribute(Module *module, Global *function, Text key, Text value)
+static void add_string_attribute(Module *module, Global *function, const char *key, Text value)
 {
-    Attribute attribute = {ATTR_STRING, intern_string(module, key), intern_string(module, value)};
+    Attribute attribute = {ATTR_STRING, intern_string(module, text_from(key)), intern_string(module, value)};
     AttributeSetId set = set_with(module, attributes_at(module, function->attributes, FUNCTION_PLACE), attribute);
     function->attributes = list_with_set(module, function->attributes, FUNCTION_PLACE, set);
 }
 
 static void fix_address(Module *module, const Variable *variable)
 {
-    if (!variable->size)
-        fail(FAILURE_INPUT, "hone cannot compile a use of the dynamic LDS variable @" TEXT_FORMAT " outside a kernel",
-             TEXT_ARGUMENT(global_name(module, variable->global)));
     MetadataId low = constant_metadata(module, int_constant(module, I32_TYPE, variable->address));
     MetadataId high = constant_metadata(module, int_constant(module, I32_TYPE, variable->address + 1));
     variable->global->attachments =
         attachments_with(module, variable->global->attachments, intern_string(module, ADDRESS_KIND),
                          tuple_metadata(module, IDS(low, high)));
+}
+
+static void check_initializer(Survey *survey, const Global *variable)
+{
+    Text name = global_name(survey->module, variable);
+    if ((text_is(name, "llvm.global_ctors") || text_is(name, "llvm.global_dtors")) &&
+        element_count(survey->module, variable->value_type))
+        fail(FAILURE_INPUT, "hone cannot compile @" TEXT_FORMAT " for a GPU", TEXT_ARGUMENT(name));
+    if (text_starts_with(name, TEXT("llvm.")))
+        return;
+    survey_constant(survey, variable->initializer);
+    if (survey->variables.count || survey->has_resizing_cast)
+        fail(FAILURE_INPUT,
+             "hone cannot compile the initializer of @" TEXT_FORMAT
+             ", which has an address in LDS or a cast between pointers of two sizes",
+             TEXT_ARGUMENT(name));
+}
+
+/* An address above the variables of every kernel that makes calls, which suits every dynamic variable. */
+static uint64_t common_dynamic_start(Pass *pass, const GlobalVec *functions, uint64_t shared_size)
+{
+    Module *module = pass->module;
+    uint64_t start = shared_size;
+    for_each (function, functions) {
+        Survey survey = {.module = module, .arena = pass->scratch};
+        if (is_gpu_kernel(*function))
+            survey_function(&survey, (*function)->body);
+        if (survey.has_calls)
+            start = max_unsigned(start, place_variables(&survey, shared_size, 0));
+    }
+    for_each (global, &module->globals)
+        if (is_local_variable(module, *global) && !allocation_size(module, (*global)->value_type))
+            start = align_up(start, local_alignment(module, *global));
+    return start;
+}
+
+static void set_number(Pass *pass, Global *function, const char *key, uint64_t number)
+{
+    if (number)
+        add_string_attribute(pass->module, function, key,
+                             arena_format(pass->scratch, "%llu", (unsigned long long)number));
 }
 
 void gcn_prepare_module(Pass *pass, const CodegenOptions *options)
@@ -161,19 +197,25 @@ void gcn_prepare_module(Pass *pass, const CodegenOptions *options)
     for_each (global, &module->globals)
         if (is_local_variable(module, *global))
             (*global)->alignment = alignment_from_bytes(local_alignment(module, *global));
+        else if ((*global)->kind == GLOBAL_VARIABLE && (*global)->initializer)
+            check_initializer(&survey, *global);
     for_each (function, &functions)
         if (!is_gpu_kernel(*function))
             survey_function(&survey, (*function)->body);
-    uint64_t shared_size = place_variables(&survey, 0);
+    uint64_t shared_size = place_variables(&survey, 0, 0);
+    bool shares_dynamic = false;
     for_each (variable, &survey.variables)
-        fix_address(module, variable);
+        if (variable->size)
+            fix_address(module, variable);
+        else
+            shares_dynamic = true;
+    uint64_t dynamic_start = shares_dynamic ? common_dynamic_start(pass, &functions, shared_size) : 0;
     for_each (function, &functions) {
-        if (is_gpu_kernel(*function) && shared_size)
-            add_string_attribute(module, *function, SHARED_SIZE_KEY,
-                                 arena_format(pass->scratch, "%llu", (unsigned long long)shared_size));
+        set_number(pass, *function, SHARED_SIZE_KEY, is_gpu_kernel(*function) ? shared_size : 0);
+        set_number(pass, *function, DYNAMIC_START_KEY, dynamic_start);
         for (Input input = 0; input < INPUT_COUNT; input++)
             if (!is_gpu_kernel(*function) && has_exact_definition(module, *function) && !(survey.inputs >> input & 1))
-                add_string_attribute(module, *function, text_from(gcn_inputs[input].absence), TEXT(""));
+                add_string_attribute(module, *function, gcn_inputs[input].absence, TEXT(""));
     }
 }
 
@@ -181,11 +223,13 @@ void gcn_lay_out_local_memory(Compilation *compilation)
 {
     Module *module = compilation->module;
     GcnState *state = gcn_state(compilation);
+    const Global *global = compilation->function->global;
     Survey survey = {.module = module, .arena = compilation->scratch};
     survey_function(&survey, compilation->function);
-    AttributeSetId attributes = attributes_at(module, compilation->function->global->attributes, FUNCTION_PLACE);
-    uint64_t shared_size = strtoull(string_attribute(module, attributes, SHARED_SIZE_KEY).bytes, NULL, 10);
-    uint64_t end = place_variables(&survey, survey.has_calls ? shared_size : 0);
+    uint64_t shared_size = strtoull(function_setting(module, global, SHARED_SIZE_KEY).bytes, NULL, 10);
+    uint64_t dynamic_start = strtoull(function_setting(module, global, DYNAMIC_START_KEY).bytes, NULL, 10);
+    uint64_t end = survey.has_calls || !is_gpu_kernel(global) ? place_variables(&survey, shared_size, dynamic_start)
+                                                              : place_variables(&survey, 0, 0);
     if (end > LOCAL_MEMORY_BYTES)
         refuse(compilation, NO_VALUE, "a kernel with %llu bytes of LDS; the limit is %d", (unsigned long long)end,
                LOCAL_MEMORY_BYTES);

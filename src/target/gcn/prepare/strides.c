@@ -57,8 +57,10 @@ static void drop_promises(Function *function, const Progression *first)
     drop_poison_facts(function, first->product);
     for (uint32_t i = 0; i < 2; i++) {
         Value factor = operand(function, first->product, i);
-        if (factor != first->stride && factor != first->counter && opcode_of(function, factor) == OP_ADD)
-            drop_poison_facts(function, factor);
+        if (factor == first->stride || factor == first->counter)
+            continue;
+        drop_poison_facts(function, factor);
+        inst_at(function, factor)->opcode = OP_ADD; /* It may have been a disjoint `or`. */
     }
 }
 

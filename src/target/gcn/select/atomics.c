@@ -6,8 +6,6 @@
 #include "analysis/effects.h"
 #include "target/gcn/select/select.h"
 
-typedef enum { SCOPE_WAVE, SCOPE_WORKGROUP, SCOPE_AGENT, SCOPE_SYSTEM } Scope;
-
 static const Inst *current_inst(const Selector *selector)
 {
     return inst_at(selector->function, selector->current);
@@ -15,16 +13,12 @@ static const Inst *current_inst(const Selector *selector)
 
 static Scope current_scope(const Selector *selector)
 {
-    Text name = string_text(selector->module, sync_scope_name(selector->module, current_inst(selector)->sync_scope));
     Value pointer = accessed_pointer(selector->function, selector->current);
     uint32_t space = pointer ? address_space_of(selector->function, pointer) : GPU_FLAT;
-    if (current_inst(selector)->ordering <= ORDERING_UNORDERED || space == GPU_PRIVATE ||
-        text_starts_with(name, TEXT("singlethread")) || text_starts_with(name, TEXT("wavefront")))
+    if (current_inst(selector)->ordering <= ORDERING_UNORDERED || space == GPU_PRIVATE)
         return SCOPE_WAVE;
-    if (space == GPU_LOCAL || text_starts_with(name, TEXT("workgroup")))
-        return SCOPE_WORKGROUP;
-    return text_starts_with(name, TEXT("agent")) || text_starts_with(name, TEXT("cluster")) ? SCOPE_AGENT
-                                                                                            : SCOPE_SYSTEM;
+    Scope named = named_scope(selector->function, selector->current);
+    return space == GPU_LOCAL && named > SCOPE_WORKGROUP ? SCOPE_WORKGROUP : named;
 }
 
 /* How gfx942 spells a scope. */
@@ -79,9 +73,7 @@ void order_before_access(Selector *selector)
 void order_after_access(Selector *selector)
 {
     const Inst *inst = current_inst(selector);
-    bool acquires = (inst->ordering >= ORDERING_ACQUIRE && inst->ordering != ORDERING_RELEASE) ||
-                    (inst->opcode == OP_CMPXCHG && inst->failure_ordering >= ORDERING_ACQUIRE);
-    if (acquires && inst->opcode != OP_STORE)
+    if (acquires(inst))
         acquire(selector, current_scope(selector));
     else if ((inst->flags & FLAG_VOLATILE) &&
              address_space_of(selector->function, accessed_pointer(selector->function, selector->current)) != GPU_LOCAL)
@@ -138,7 +130,7 @@ static const AtomicOpcodes update_opcodes[RMW_COUNT] = {
     [RMW_UMIN] = ATOMIC(UMIN, MIN, U),
     [RMW_UINC_WRAP] = ATOMIC(INC, INC, U),
     [RMW_UDEC_WRAP] = ATOMIC(DEC, DEC, U),
-    [RMW_FADD] = {.local = {GCN_DS_ADD_F32}},
+    [RMW_FADD] = {{GCN_FLAT_ATOMIC_ADD_F32, GCN_FLAT_ATOMIC_ADD_F64}, {GCN_DS_ADD_F32, GCN_DS_ADD_F64}},
 };
 
 void gcn_select_atomic(Selector *selector)

@@ -22,8 +22,7 @@ static bool has_packed_ids(const Selector *selector)
 
 static bool lacks_input(const Selector *selector, const Global *function, Input input)
 {
-    AttributeSetId attributes = function ? attributes_at(selector->module, function->attributes, FUNCTION_PLACE) : 0;
-    return find_string_attribute(selector->module, attributes, text_from(gcn_inputs[input].absence));
+    return function && has_setting(selector->module, function, gcn_inputs[input].absence);
 }
 
 Operand input_value(Selector *selector, Input input)
@@ -46,7 +45,7 @@ Operand hidden_arguments(Selector *selector)
     Operand pointer = input_value(selector, INPUT_ARGUMENT_POINTER);
     if (!is_gpu_kernel(selector->function->global))
         return pointer;
-    state_of(selector)->program.needs.reads_hidden_arguments = true;
+    state_of(selector)->program.needs.hidden_words = UINT32_MAX;
     return add_offset(selector, pointer, state_of(selector)->arguments.hidden_offset);
 }
 
@@ -90,8 +89,7 @@ static void append_words(Selector *selector, Words *words, Value value, Attribut
         if (parts.items[i].type == I1_TYPE) {
             vec_push(arena, words, choose_by_mask(selector, whole, false, number(is_signed ? -1 : 1), number(0)));
         } else if (is_packed(selector, &parts.items[i]) && parts.items[i].piece % 2) {
-            Operand low = extract_bits(selector, vec_last(words), 0, 16, false);
-            vec_last(words) = alu(selector, ALU_OR, low, alu(selector, ALU_SHL, whole, number(16)));
+            vec_last(words) = pack_halves(selector, vec_last(words), whole);
         } else if (units_of(selector->machine, whole) == 2) {
             vec_push(arena, words, half_of(whole, 0));
             vec_push(arena, words, half_of(whole, 1));
@@ -188,14 +186,13 @@ static Operand callee_address(Selector *selector)
     return use_operand(address);
 }
 
-static void pass_on_stack(Selector *selector, Operand extent, uint32_t *used, Operand word)
+static void pass_on_stack(Selector *selector, uint32_t *used, Operand word)
 {
-    emit_vector_access(selector, GCN_FLAT_STORE_DWORD, place_in_callee_frame(selector, extent, (int32_t)*used), ABSENT,
-                       word);
+    emit_vector_access(selector, GCN_FLAT_STORE_DWORD, place_in_callee_frame(selector, (int32_t)*used), ABSENT, word);
     *used += 4;
 }
 
-static void pass_by_value(Selector *selector, Operand extent, uint32_t *used, Value pointer, FrameObject slot)
+static void pass_by_value(Selector *selector, uint32_t *used, Value pointer, FrameObject slot)
 {
     Address from = gcn_select_address(selector, pointer, (uint32_t)slot.size);
     if (from.segment == SEGMENT_LOCAL)
@@ -203,12 +200,12 @@ static void pass_by_value(Selector *selector, Operand extent, uint32_t *used, Va
     for (*used = (uint32_t)slot.offset; *used < (uint64_t)slot.offset + slot.size; from.offset += 4) {
         VReg word = new_registers(selector->machine, VGPRS, 1);
         emit_vector_access(selector, GCN_FLAT_LOAD_DWORD, from, def_operand(word), ABSENT);
-        pass_on_stack(selector, extent, used, use_operand(word));
+        pass_on_stack(selector, used, use_operand(word));
     }
 }
 
 /* Stores those that go on the stack, and returns the rest. */
-static Words pass_arguments(Selector *selector, Operand extent)
+static Words pass_arguments(Selector *selector)
 {
     AttributeListId list = signature_of(selector->function, selector->current)->attributes;
     Words words = {0};
@@ -218,11 +215,11 @@ static Words pass_arguments(Selector *selector, Operand extent)
         if (set_has(selector->module, attributes, ATTR_INREG))
             refuse(selector->compilation, selector->current, "an inreg argument outside a shader");
         if (slot.size)
-            pass_by_value(selector, extent, &used, argument(selector, i), slot);
+            pass_by_value(selector, &used, argument(selector, i), slot);
         else
             append_words(selector, &words, argument(selector, i), attributes);
         for (uint32_t word = ARGUMENT_REGISTERS; word < words.count; word++)
-            pass_on_stack(selector, extent, &used, words.items[word]);
+            pass_on_stack(selector, &used, words.items[word]);
         words.count = (uint32_t)min_unsigned(words.count, ARGUMENT_REGISTERS);
     }
     return words;
@@ -240,9 +237,7 @@ void gcn_select_call(Selector *selector)
                "a call from a shader, or for a result of more than 128 bytes");
     state_of(selector)->has_calls = true;
     callee_frame(selector);
-    Operand extent = stack_extent_of_wave(selector);
-
-    Words words = pass_arguments(selector, extent);
+    Words words = pass_arguments(selector);
 
     Operand operands[MOST_OPERANDS], results[RESULT_REGISTERS];
     uint32_t count = 0;
@@ -252,10 +247,6 @@ void gcn_select_call(Selector *selector)
     for (uint32_t i = 0; i < words.count; i++)
         operands[count++] = passed_in(selector, (Register)(GCN_VGPR + i), words.items[i]);
     count += pass_inputs(selector, callee, operands + count);
-    if (is_use(extent)) {
-        uint32_t scale = gcn_processor(selector->compilation) == GFX942 ? 1 : GCN_LANES;
-        operands[count++] = passed_in(selector, STACK_EXTENT, alu(selector, ALU_MUL, extent, number(scale)));
-    }
     MInst *call = emit(selector, P_CALL, operands, count);
     call->clobbers = call_clobbers(selector->machine);
     define_from_words(selector, selector->current, results);

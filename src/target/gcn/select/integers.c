@@ -67,6 +67,12 @@ Operand extract_bits(Selector *selector, Operand word, uint32_t first, uint32_t 
     return compute(selector, is_signed ? GCN_V_BFE_I32 : GCN_V_BFE_U32, word, number(first), number(count));
 }
 
+Operand pack_halves(Selector *selector, Operand low, Operand high)
+{
+    low = extract_bits(selector, low, 0, 16, false);
+    return alu(selector, ALU_OR, low, alu(selector, ALU_SHL, high, number(16)));
+}
+
 Operand word_of(Selector *selector, Value value, bool is_signed)
 {
     uint32_t bits = bits_of(selector, value);

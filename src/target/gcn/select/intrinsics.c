@@ -117,6 +117,39 @@ static void select_packing(Selector *selector)
     define_register(selector, result_of(selector, selector->current) + 1, alu(selector, ALU_LSHR, packed, number(16)));
 }
 
+static Operand dot_factor(Selector *selector, uint32_t index)
+{
+    Value factor = argument(selector, index);
+    if (!is_vector_type(selector->module, type_of(selector->function, factor)))
+        return source(selector, factor);
+    Operand low = use_operand(use_part(selector, factor, 0));
+    return pack_halves(selector, low, use_operand(use_part(selector, factor, 1)));
+}
+
+static void select_dot_product(Selector *selector, GcnOpcode opcode)
+{
+    if (!gcn_exists_on(opcode, gcn_processor(selector->compilation)))
+        refuse(selector->compilation, selector->current, "a dot product for gfx900, which has none");
+    Operand left = dot_factor(selector, 0), right = dot_factor(selector, 1);
+    Operand sum = compute(selector, opcode, left, right, source(selector, argument(selector, 2)));
+    last_emitted(selector)->form = constant_argument(selector, 3) ? FORM_CLAMPS : 0;
+    define(selector, sum);
+}
+
+static void select_register_read(Selector *selector)
+{
+    Operand bits = compute_from(selector, GCN_S_GETREG_B32, NULL, 0);
+    last_emitted(selector)->immediate = (uint16_t)constant_argument(selector, 0);
+    define(selector, bits);
+}
+
+static void select_message(Selector *selector)
+{
+    VReg payload = new_registers(selector->machine, SGPRS, 1);
+    define_register(selector, payload, source(selector, argument(selector, 1)));
+    emit(selector, OP(S_SENDMSG), OPERANDS(use_operand(payload)))->immediate = (uint16_t)constant_argument(selector, 0);
+}
+
 void gcn_select_intrinsic(Selector *selector)
 {
     Intrinsic intrinsic = intrinsic_of(selector->function, selector->current);
@@ -161,8 +194,20 @@ void gcn_select_intrinsic(Selector *selector)
     case INTRINSIC_AMDGCN_SBFE: define(selector, on_arguments(selector, GCN_V_BFE_I32, 3)); break;
     case INTRINSIC_AMDGCN_UBFE: define(selector, on_arguments(selector, GCN_V_BFE_U32, 3)); break;
     case INTRINSIC_AMDGCN_PERM: define(selector, on_arguments(selector, GCN_V_PERM_B32, 3)); break;
+    case INTRINSIC_AMDGCN_ALIGNBYTE: define(selector, on_arguments(selector, GCN_V_ALIGNBYTE_B32, 3)); break;
+    case INTRINSIC_AMDGCN_SAD_U8: define(selector, on_arguments(selector, GCN_V_SAD_U8, 3)); break;
+    case INTRINSIC_AMDGCN_FDOT2: select_dot_product(selector, GCN_V_DOT2_F32_F16); break;
+    case INTRINSIC_AMDGCN_SDOT2: select_dot_product(selector, GCN_V_DOT2_I32_I16); break;
+    case INTRINSIC_AMDGCN_SDOT4: select_dot_product(selector, GCN_V_DOT4_I32_I8); break;
+    case INTRINSIC_AMDGCN_SDOT8: select_dot_product(selector, GCN_V_DOT8_I32_I4); break;
+    case INTRINSIC_AMDGCN_UDOT2: select_dot_product(selector, GCN_V_DOT2_U32_U16); break;
+    case INTRINSIC_AMDGCN_UDOT4: select_dot_product(selector, GCN_V_DOT4_U32_U8); break;
+    case INTRINSIC_AMDGCN_UDOT8: select_dot_product(selector, GCN_V_DOT8_U32_U4); break;
     case INTRINSIC_AMDGCN_CVT_PKRTZ: select_packing(selector); break;
+    case INTRINSIC_AMDGCN_S_GETREG: select_register_read(selector); break;
+    case INTRINSIC_AMDGCN_S_MEMTIME:
     case INTRINSIC_READCYCLECOUNTER: define(selector, compute_from(selector, GCN_S_MEMTIME, NULL, 0)); break;
+    case INTRINSIC_AMDGCN_S_MEMREALTIME:
     case INTRINSIC_READSTEADYCOUNTER: define(selector, compute_from(selector, GCN_S_MEMREALTIME, NULL, 0)); break;
     case INTRINSIC_AMDGCN_S_BARRIER:
         if (!is_gpu_kernel(selector->function->global) ||
@@ -171,10 +216,15 @@ void gcn_select_intrinsic(Selector *selector)
             break;
         }
         __attribute__((fallthrough)); /* One wave needs no barrier. */
+    case INTRINSIC_AMDGCN_IGLP_OPT:
+    case INTRINSIC_AMDGCN_SCHED_BARRIER:
+    case INTRINSIC_AMDGCN_SCHED_GROUP_BARRIER:
     case INTRINSIC_AMDGCN_WAVE_BARRIER:
         emit_control(selector, GCN_S_WAITCNT,
                      (uint32_t)gcn_wait_immediate((GcnCounts){GCN_MAX_VMCNT, GCN_MAX_EXPCNT, GCN_MAX_LGKMCNT}));
         break;
+    case INTRINSIC_AMDGCN_S_SENDMSG: select_message(selector); break;
+    case INTRINSIC_AMDGCN_S_SETPRIO: emit_control(selector, GCN_S_SETPRIO, constant_argument(selector, 0)); break;
     case INTRINSIC_AMDGCN_S_SLEEP: emit_control(selector, GCN_S_SLEEP, (uint16_t)constant_argument(selector, 0)); break;
     case INTRINSIC_AMDGCN_S_WAITCNT:
         emit_control(selector, GCN_S_WAITCNT, (uint16_t)constant_argument(selector, 0));

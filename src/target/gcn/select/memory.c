@@ -15,13 +15,10 @@ Address place_in_frame(const Selector *selector, uint32_t object, int32_t offset
     return (Address){private_segment(selector), ABSENT, ABSENT, offset, object};
 }
 
-/* The constant steps from a base in the same address space. The hidden arguments are such a step in a kernel. */
+/* A symbol keeps its offset, which costs nothing in its relocation. */
 static PointerOffset constant_steps(const Selector *selector, Value pointer)
 {
-    PointerOffset place =
-        is_local(pointer) ? strip_constant_offsets(selector->function, pointer) : (PointerOffset){pointer, 0, true};
-    bool is_same_space = type_of(selector->function, place.base) == type_of(selector->function, pointer);
-    return is_same_space ? place : (PointerOffset){pointer, 0, true};
+    return is_local(pointer) ? strip_constant_offsets(selector->function, pointer) : (PointerOffset){pointer, 0, true};
 }
 
 /* A scalar base and an unsigned 32-bit offset save the lanes a 64-bit addition, and a register. */
@@ -239,14 +236,17 @@ void load_scalar_value(Selector *selector, Value value, Operand base, int64_t of
         const Part *part = &parts.items[i];
         if (!is_part_requested(selector, value, i))
             continue;
-        uint32_t bytes = (uint32_t)store_size(selector->module, part->type);
-        uint64_t bit = 8 * ((uint64_t)offset + part->offset) + part->piece * type_bits(selector->module, part->type);
-        int64_t word = (int64_t)bit >> 5;
-        uint32_t shift = bit & 31;
-        Operand loaded = load_scalars(selector, base, 4 * word, bytes > 4 || shift + 8 * bytes > 32 + 7 ? 2 : 1);
-        if (shift && units_of(selector->machine, loaded) == 2 && bytes > 4)
+        /* The lanes of a vector lie end to end, however narrow. */
+        uint64_t lane_bits = type_bits(selector->module, scalar_type(selector->module, part->original));
+        uint64_t part_bits = type_bits(selector->module, part->type), per_lane = (lane_bits - 1) / part_bits + 1;
+        uint64_t in_lane = part->piece % per_lane * part_bits;
+        uint64_t bit = 8 * ((uint64_t)offset + part->offset) + part->piece / per_lane * lane_bits + in_lane;
+        uint32_t shift = bit % 32;
+        bool takes_two = part_bits > 32 || shift + min_unsigned(part_bits, lane_bits - in_lane) > 32;
+        Operand loaded = load_scalars(selector, base, 4 * (int64_t)(bit / 32), 1 + takes_two);
+        if (shift && part_bits > 32)
             refuse(selector->compilation, NO_VALUE, "a misaligned 64-bit kernel argument");
-        if (shift && units_of(selector->machine, loaded) == 2)
+        if (shift && takes_two)
             loaded = half_of(compute(selector, GCN_S_LSHR_B64, loaded, number(shift)), 0);
         else if (shift)
             loaded = alu(selector, ALU_LSHR, loaded, number(shift));
@@ -255,24 +255,35 @@ void load_scalar_value(Selector *selector, Value value, Operand base, int64_t of
     }
 }
 
+static uint32_t hidden_words_at(int64_t offset, uint64_t size)
+{
+    if (offset < 0 || (uint64_t)offset + size > HIDDEN_SIZE)
+        return UINT32_MAX;
+    return (uint32_t)(low_bits((uint32_t)((uint64_t)offset + size + 7) / 8) & ~low_bits((uint32_t)offset / 8));
+}
+
 static void select_scalar_load(Selector *selector)
 {
-    enum { REACH = 1 << 19 };
+    enum { REACH = 1 << 19 }; /* Forward only: the field has a sign, but the hardware cannot go below the base. */
+    const Inst *load = inst_at(selector->function, selector->current);
     Value pointer = argument(selector, 0);
-    PointerOffset place = constant_steps(selector, pointer);
-    /* Where the load is aligned and its base is not, the offset must not be rounded to a word. */
-    if (place.offset % 4 && alignment_bytes(inst_at(selector->function, selector->current)->alignment) >= 4)
+    /* The base must be aligned. If the load is not, its bank was chosen because what it steps from is. */
+    bool is_aligned = alignment_bytes(load->alignment) >= 4;
+    PointerOffset place =
+        is_aligned ? constant_steps(selector, pointer) : strip_constant_offsets(selector->function, pointer);
+    if (is_aligned && place.offset % 4)
         place = (PointerOffset){pointer, 0, true};
     Operand base;
     if (intrinsic_of(selector->function, place.base) == INTRINSIC_AMDGCN_IMPLICITARG_PTR &&
         is_gpu_kernel(selector->function->global)) {
-        state_of(selector)->program.needs.reads_hidden_arguments = true;
+        state_of(selector)->program.needs.hidden_words |=
+            hidden_words_at(place.offset, store_size(selector->module, load->type));
         base = input_value(selector, INPUT_ARGUMENT_POINTER);
         place.offset += state_of(selector)->arguments.hidden_offset;
     } else {
         base = source(selector, place.base);
     }
-    int64_t far = place.offset < -REACH || place.offset > REACH ? place.offset & -4 : 0;
+    int64_t far = place.offset & -REACH;
     load_scalar_value(selector, selector->current, add_offset(selector, base, far), place.offset - far);
 }
 

@@ -98,6 +98,7 @@ typedef enum {
 
 Operand alu(Selector *selector, AluOperation operation, Operand left, Operand right);
 Operand extract_bits(Selector *selector, Operand word, uint32_t first, uint32_t count, bool is_signed);
+Operand pack_halves(Selector *selector, Operand low, Operand high); /* Of 16 bits each. */
 Operand add_offset(Selector *selector, Operand pointer, int64_t offset);
 
 /* An integer of any held width but 1, as 32 bits. */
@@ -168,10 +169,7 @@ void gcn_select_atomic(Selector *selector), gcn_select_fence(Selector *selector)
 uint32_t callee_frame(Selector *selector);
 void gcn_select_dynamic_alloca(Selector *selector), gcn_select_stack_save(Selector *selector);
 void store_stack_extent(Selector *selector, Operand extent);
-
-/* No less than the bytes that any lane's dynamic allocas take; ABSENT if the function has none. */
-Operand stack_extent_of_wave(Selector *selector);
-Address place_in_callee_frame(Selector *selector, Operand extent, int32_t offset);
+Address place_in_callee_frame(Selector *selector, int32_t offset);
 
 /* ---- intrinsics.c and calls.c ---- */
 

@@ -1,5 +1,6 @@
 /* Dynamic allocas. They lie above the frame, and each lane keeps the extent of its own in a word of the frame, so
- * lanes may ask for different sizes and part ways. Only a call needs one extent for the whole wave. */
+ * lanes may ask for different sizes and part ways. A callee's frame must clear them all, even those of lanes that sit
+ * the call out, since it saves some registers for every lane. So STACK_EXTENT keeps a bound for the whole wave. */
 #include "analysis/pointers.h"
 #include "target/gcn/select/select.h"
 
@@ -66,6 +67,18 @@ static Operand rounded_up(Selector *selector, Operand bytes, int64_t alignment)
     return alu(selector, ALU_AND, alu(selector, ALU_ADD, bytes, number(alignment - 1)), number(-alignment));
 }
 
+/* The bound has every bit that any lane's extent has, which is at most twice the largest. */
+static void raise_extent_of_wave(Selector *selector, Operand extent)
+{
+    Operand bound = number(0), old = physical_operand(STACK_EXTENT);
+    for (int64_t bit = STACK_ALIGNMENT; bit < LARGEST_EXTENT; bit *= 2) {
+        Operand lanes = compare_words(selector, ICMP_NE, alu(selector, ALU_AND, extent, number(bit)), number(0));
+        Operand distance = number(bit << stack_scale(gcn_processor(selector->compilation)));
+        bound = alu(selector, ALU_OR, bound, choose_by_mask(selector, lanes, true, distance, number(0)));
+    }
+    emit(selector, OP(S_MAX_U32), OPERANDS(old, old, bound))->condition = ACCESS_IS_ORDERED;
+}
+
 void gcn_select_dynamic_alloca(Selector *selector)
 {
     const Inst *alloca = inst_at(selector->function, selector->current);
@@ -75,28 +88,19 @@ void gcn_select_dynamic_alloca(Selector *selector)
     Operand size = alu(selector, ALU_MUL, word_of(selector, argument(selector, 0), false),
                        number((int64_t)allocation_size(selector->module, alloca->element_type)));
     size = alu(selector, ALU_ADD, rounded_up(selector, size, STACK_ALIGNMENT), number(alignment - STACK_ALIGNMENT));
-    Operand extent = load_extent(selector);
-    store_stack_extent(selector, alu(selector, ALU_ADD, extent, size));
+    Operand extent = load_extent(selector), raised = alu(selector, ALU_ADD, extent, size);
+    store_stack_extent(selector, raised);
+    raise_extent_of_wave(selector, raised);
     define(selector, rounded_up(selector, above_frame(selector, extent), alignment));
 }
 
-/* It has every bit that any lane's extent has, which is at most twice the largest. */
-Operand stack_extent_of_wave(Selector *selector)
+Address place_in_callee_frame(Selector *selector, int32_t offset)
 {
     if (!extent_slot(selector))
-        return ABSENT;
-    Operand own = load_extent(selector), bound = number(0);
-    for (int64_t bit = STACK_ALIGNMENT; bit < LARGEST_EXTENT; bit *= 2) {
-        Operand lanes = compare_words(selector, ICMP_NE, alu(selector, ALU_AND, own, number(bit)), number(0));
-        bound = alu(selector, ALU_OR, bound, choose_by_mask(selector, lanes, true, number(bit), number(0)));
-    }
-    return bound;
-}
-
-Address place_in_callee_frame(Selector *selector, Operand extent, int32_t offset)
-{
-    if (!is_use(extent))
         return place_in_frame(selector, callee_frame(selector), offset);
+    Operand scaled = compute(selector, GCN_S_MOV_B32, physical_operand(STACK_EXTENT));
+    last_emitted(selector)->condition = ACCESS_IS_ORDERED;
+    Operand extent = alu(selector, ALU_LSHR, scaled, number(stack_scale(gcn_processor(selector->compilation))));
     Address address = place_in_frame(selector, 0, 0);
     address.vector = above_frame(selector, alu(selector, ALU_ADD, extent, number(offset)));
     return address;
