@@ -37,6 +37,24 @@ static IdSpan carried_operands(const Function *function, Value inst)
     }
 }
 
+/* Clang passes a HIP kernel's pointers through memory, which leaves them cast by way of an integer. */
+static bool recover_cast(Function *function, Value inst)
+{
+    if (opcode_of(function, inst) != OP_INTTOPTR || type_of(function, inst) != PTR_TYPE)
+        return false;
+    Value number = operand(function, inst, 0);
+    if (opcode_of(function, number) != OP_PTRTOINT)
+        return false;
+    Value pointer = operand(function, number, 0);
+    uint64_t bits = type_bits(function->module, PTR_TYPE);
+    if (type_of(function, pointer) == PTR_TYPE || type_bits(function->module, type_of(function, number)) != bits ||
+        type_bits(function->module, type_of(function, pointer)) != bits)
+        return false;
+    inst_at(function, inst)->opcode = OP_ADDRSPACECAST;
+    set_operand(function, inst, 0, pointer);
+    return true;
+}
+
 /* The pointer that a flat constant is a cast of, and how far from it. */
 static PointerOffset constant_source(const Inference *inference, Value constant)
 {
@@ -202,9 +220,11 @@ bool run_infer_address_spaces(Pass *pass)
     Inference inference = {function, pass->module, pass->scratch,
                            .spaces = arena_zeroed(pass->scratch, old_count, sizeof(uint32_t))};
     IdVec users = {0};
+    bool changed = false;
     IdSpan order = get_dominators(pass->analyses)->order;
     for_each (block, &order)
         for_each_inst (inst, function, *block) {
+            changed |= recover_cast(function, inst);
             Value pointer = accessed_pointer(function, inst);
             if (carried_operands(function, inst).count)
                 vec_push(pass->scratch, &inference.carriers, inst);
@@ -220,7 +240,7 @@ bool run_infer_address_spaces(Pass *pass)
     for_each (carrier, &inference.carriers)
         if (is_specific(inference.spaces[*carrier]) && opcode_of(function, *carrier) == OP_PHI)
             fill_twin_phi(&inference, *carrier);
-    bool changed = function->value_count != old_count;
+    changed |= function->value_count != old_count;
     for_each (user, &users)
         changed |= narrow_user(&inference, *user);
     if (changed)
