@@ -135,8 +135,8 @@ def cases(given: Input, scratch: Path) -> Iterator[Case]:
         interpreter: Command = [LLVM / "lli", "-force-interpreter", module]
         yield Case("`run -interpret`", "lli -force-interpreter", [HONE, "run", "-interpret", module], interpreter)
     yield Case("`xref`", "rg -nw", [HONE, "xref", f"refs:{given.function}", text], ["rg", "-nw", given.function, text])
-    dumps: Command = [LLVM / "opt", "-O2", "-print-changed", f"-filter-print-funcs={given.function}", module, *OUTPUT]
-    yield Case("`view`", "opt -print-changed", [HONE, "view", "-function", given.function, module, *OUTPUT], dumps)
+    dumps: Command = [LLVM / "opt", "-O2", "-print-after-all", f"-filter-print-funcs={given.function}", module, *OUTPUT]
+    yield Case("`view`", "opt -print-after-all", [HONE, "view", "-function", given.function, module, *OUTPUT], dumps)
 
 
 def speedup(case: Case) -> float:

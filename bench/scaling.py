@@ -9,7 +9,19 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from common import STAGES, Command, Failed, execute, execute_output, finish, must, require_hone, stage_command, weighed
+from common import (
+    STAGES,
+    Command,
+    Failed,
+    Result,
+    execute,
+    execute_output,
+    finish,
+    must,
+    require_hone,
+    stage_command,
+    weighed,
+)
 from shapes import SHAPES, generate
 
 SHORTEST = 0.02  # seconds; a shorter run is mostly noise
@@ -29,11 +41,17 @@ def check_result(name: str, factor: int, scratch: Path, stage: str = "opt") -> N
         raise Failed(f"wrong result at {factor} N")
 
 
+def cost(command: Command) -> Result:
+    """A virtual machine may have given idle memory back to its host, and then only a large first run pays to get it."""
+    must(command, timeout=60)
+    return weighed(command, timeout=60)
+
+
 def growth(name: str, scratch: Path, stage: str) -> tuple[float, float, float]:
     """Returns the growth of time and of memory, and the seconds at the largest size."""
     for factor in (1, 10):
         check_result(name, factor, scratch, stage)
-    small, large = (weighed(prepare(name, factor, scratch, stage), timeout=60) for factor in (10, 100))
+    small, large = (cost(prepare(name, factor, scratch, stage)) for factor in (10, 100))
     return large.cpu / max(small.cpu, SHORTEST), large.peak_mb / small.peak_mb, large.cpu
 
 

@@ -1,5 +1,6 @@
 #include "support/buffer.h"
 #include "support/failure.h"
+#include "support/growth.h"
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,7 +8,8 @@ enum { FIRST_CAPACITY = 64 };
 
 void buffer_grow(Buffer *buffer, size_t extra)
 {
-    size_t capacity = max_unsigned(max_unsigned(2 * buffer->capacity, FIRST_CAPACITY), buffer->length + extra + 1);
+    size_t capacity =
+        max_unsigned(max_unsigned(grown_size(buffer->capacity, 1), FIRST_CAPACITY), buffer->length + extra + 1);
     char *bytes = arena_alloc(buffer->arena, capacity);
     copy_bytes(bytes, buffer->bytes, buffer->length);
     buffer->bytes = bytes;

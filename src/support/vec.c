@@ -1,13 +1,11 @@
 #include "support/vec.h"
 #include "support/failure.h"
+#include "support/growth.h"
 #include <wchar.h>
 
 void *vec_grown(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, uint64_t needed, size_t item_size)
 {
-    /* Every outgrown copy stays in the arena, while pages that are never touched cost nothing. */
-    enum { SMALLEST_TO_QUADRUPLE = 256 << 10 };
-    uint64_t factor = *capacity * item_size >= SMALLEST_TO_QUADRUPLE && *capacity < UINT32_MAX / 4 ? 4 : 2;
-    uint64_t grown = max_unsigned(max_unsigned(needed, 16), factor * *capacity);
+    uint64_t grown = max_unsigned(max_unsigned(needed, 16), min_unsigned(grown_size(*capacity, item_size), UINT32_MAX));
     if (grown > UINT32_MAX)
         fail_out_of_memory();
     void *moved = arena_array(arena, grown, item_size);
