@@ -57,12 +57,25 @@ static int compare_symbol(const void *name, const void *entry)
     return text_compare(*(const Text *)name, text_from(((const LibraryEntry *)entry)->symbol));
 }
 
+static bool is_forbidden_by(const Module *module, const Global *marked, LibraryFunction function)
+{
+    const AttributeSet *set = attribute_set_at(module, attributes_at(module, marked->attributes, FUNCTION_PLACE));
+    for_each (attribute, set) {
+        Text key = string_text(module, attribute->key), prefix = TEXT("no-builtin-");
+        if (text_equal(key, TEXT("no-builtins")) ||
+            (text_starts_with(key, prefix) && text_is(text_after(key, prefix.length), entries[function].symbol)))
+            return true;
+    }
+    return false;
+}
+
 static LibraryFunction look_up(const Module *module, const Global *function)
 {
     Text name = global_name(module, function);
     const LibraryEntry *entry = bsearch(&name, entries, LIBRARY_COUNT, sizeof *entry, compare_symbol);
     bool matches = entry && entry != entries && function->value_type == library_type((Module *)module, entry);
-    return matches ? (LibraryFunction)(entry - entries) : NOT_LIBRARY;
+    LibraryFunction found = matches ? (LibraryFunction)(entry - entries) : NOT_LIBRARY;
+    return found && !is_forbidden_by(module, function, found) ? found : NOT_LIBRARY;
 }
 
 LibraryFunction library_function_of(const Module *module, const Global *function)
@@ -77,20 +90,6 @@ LibraryFunction library_function_of(const Module *module, const Global *function
     return (LibraryFunction)(cached - 1);
 }
 
-static bool is_forbidden_in(const Function *caller, LibraryFunction function)
-{
-    const Module *module = caller->module;
-    const AttributeSet *set =
-        attribute_set_at(module, attributes_at(module, caller->global->attributes, FUNCTION_PLACE));
-    for_each (attribute, set) {
-        Text key = string_text(module, attribute->key), prefix = TEXT("no-builtin-");
-        if (text_equal(key, TEXT("no-builtins")) ||
-            (text_starts_with(key, prefix) && text_is(text_after(key, prefix.length), entries[function].symbol)))
-            return true;
-    }
-    return false;
-}
-
 static bool is_marked_nobuiltin(const Function *function, Value call)
 {
     return call_has(function, call, FUNCTION_PLACE, ATTR_NOBUILTIN) &&
@@ -103,12 +102,14 @@ LibraryFunction library_call(const Function *function, Value value)
     LibraryFunction found = callee ? library_function_of(function->module, callee) : NOT_LIBRARY;
     if (!found || signature_of(function, value)->calling_convention != CONVENTION_C)
         return NOT_LIBRARY;
-    return is_marked_nobuiltin(function, value) || is_forbidden_in(function, found) ? NOT_LIBRARY : found;
+    return is_marked_nobuiltin(function, value) || is_forbidden_by(function->module, function->global, found)
+               ? NOT_LIBRARY
+               : found;
 }
 
 bool may_call_library(const Function *caller, LibraryFunction wanted)
 {
-    return caller->module->target->has_c_library && !is_forbidden_in(caller, wanted) &&
+    return caller->module->target->has_c_library && !is_forbidden_by(caller->module, caller->global, wanted) &&
            !text_is(global_name(caller->module, caller->global), entries[wanted].symbol);
 }
 

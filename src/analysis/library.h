@@ -9,7 +9,7 @@ typedef enum {
     LIBRARY_COUNT
 } LibraryFunction;
 
-/* By name and prototype, if the target has a C library and the function is not local. */
+/* By name and prototype, if the target has a C library and the function is neither local nor from freestanding code. */
 LibraryFunction library_function_of(const Module *module, const Global *function);
 
 /* Takes any Value. Honours `nobuiltin` on the call and "no-builtins" and "no-builtin-NAME" on the caller. */
