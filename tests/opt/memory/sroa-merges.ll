@@ -129,3 +129,33 @@ exit:
   %v = load i32, ptr %x
   ret i32 %v
 }
+
+; The branch splits the entry block, and the later alloca must stay in it.
+; CHECK-LABEL: @alloca_after_split(
+; SPLIT:         %late{{.*}} = alloca i32
+; SPLIT:         br i1
+define i32 @alloca_after_split(i1 %c, ptr %p) {
+  %early = alloca i32
+  store i32 0, ptr %early
+  %either = select i1 %c, ptr %early, ptr %p
+  store i32 1, ptr %either
+  %late = alloca { i32, i32 }
+  %second = getelementptr i8, ptr %late, i64 4
+  store volatile i32 2, ptr %second
+  %result = load i32, ptr %early
+  ret i32 %result
+}
+
+; A scalable stride makes no constant offset of a constant index.
+; CHECK-LABEL: @chosen_scalable_index(
+; CHECK:         getelementptr <vscale x 1 x i32>
+define i32 @chosen_scalable_index(i1 %c) {
+  %slots = alloca [32 x i32]
+  store i32 1, ptr %slots
+  %second = getelementptr i8, ptr %slots, i64 4
+  store i32 2, ptr %second
+  %index = zext i1 %c to i64
+  %chosen = getelementptr <vscale x 1 x i32>, ptr %slots, i64 %index
+  %result = load i32, ptr %chosen
+  ret i32 %result
+}

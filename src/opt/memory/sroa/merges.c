@@ -72,12 +72,8 @@ static void drop_unused_entries(Splitter *splitter)
 
 static Value address_with_index(Splitter *splitter, Address gep, uint32_t index, Value constant)
 {
-    GepView view;
-    match_gep(splitter->function, gep.pointer, &view);
-    view.operands = span_copy(splitter->pass->scratch, view.operands);
-    ((Value *)view.operands.items)[index] = constant;
     int64_t step = 0;
-    gep_constant_offset(splitter->module, &view, &step);
+    find_chosen_step(splitter, gep.pointer, index, constant, &step);
     position_after_alloca(splitter, splitter->alloca);
     return build_address(splitter, splitter->alloca, (int64_t)((uint64_t)gep.offset + (uint64_t)step),
                          type_of(splitter->function, gep.pointer));
@@ -201,6 +197,17 @@ static void speculate_select(Splitter *splitter, Value select, Address load)
     replace_and_erase(splitter->function, load.pointer, speculate_load(splitter, load, select, MAX_SELECT_DEPTH + 1));
 }
 
+/* Pays for moving what follows the access to a new block. What only the entry block can hold goes above it instead. */
+static void prepare_to_split(Splitter *splitter, Value access)
+{
+    Function *function = splitter->function;
+    for (Value inst = next_inst(function, access), next; inst; inst = next, splitter->moves_left--) {
+        next = next_inst(function, inst);
+        if (is_static_alloca(function, inst) || intrinsic_of(function, inst) == INTRINSIC_LOCALESCAPE)
+            move_before(function, inst, access);
+    }
+}
+
 /* The access is undefined if the condition is poison, so a branch on it is no worse. Undef needs a freeze. */
 static void branch_on_select(Splitter *splitter, Value select, Address access)
 {
@@ -209,6 +216,7 @@ static void branch_on_select(Splitter *splitter, Value select, Address access)
     Builder *builder = &splitter->builder;
     BlockId head = block_of(function, access.pointer), arms[2];
     StringId name = block_at(function, head)->name;
+    prepare_to_split(splitter, access.pointer);
     position_before(builder, access.pointer);
     Value condition = operand(function, select, 0), results[2];
     if (!is_never_undef(anywhere_in(function), condition))
@@ -277,21 +285,21 @@ static void speculate_phi(Splitter *splitter, Value phi, Address load)
 static bool access_each_choice(Splitter *splitter, Value merge)
 {
     Function *function = splitter->function;
-    bool is_phi = opcode_of(function, merge) == OP_PHI;
+    bool is_phi = opcode_of(function, merge) == OP_PHI, may_branch = splitter->moves_left > 0;
     uint32_t first = list_accesses(splitter, merge);
     if (!first)
         return false;
     for (uint32_t i = first; i < splitter->web.count; i++) {
         Address access = splitter->web.items[i];
         if (is_phi ? !can_speculate_phi(splitter, merge, access)
-                   : !splitter->may_change_cfg && !can_speculate_select(splitter, merge, access, access.pointer))
+                   : !may_branch && !can_speculate_select(splitter, merge, access, access.pointer))
             return false;
     }
     for (uint32_t i = first; i < splitter->web.count; i++) {
         Address access = splitter->web.items[i];
         if (is_phi)
             speculate_phi(splitter, merge, access);
-        else if (!splitter->may_change_cfg || can_speculate_select(splitter, merge, access, access.pointer))
+        else if (!may_branch || can_speculate_select(splitter, merge, access, access.pointer))
             speculate_select(splitter, merge, access);
         else
             branch_on_select(splitter, merge, access);

@@ -40,6 +40,15 @@ uint32_t find_chosen_index(const Function *function, Value gep)
     return chosen;
 }
 
+bool find_chosen_step(const Splitter *splitter, Value gep, uint32_t index, Value choice, int64_t *step)
+{
+    GepView view;
+    match_gep(splitter->function, gep, &view);
+    view.operands = span_copy(splitter->pass->scratch, view.operands);
+    ((Value *)view.operands.items)[index] = choice;
+    return gep_constant_offset(splitter->module, &view, step);
+}
+
 static int64_t wrapping_sum(const Splitter *splitter, Value pointer, int64_t offset, int64_t step)
 {
     uint32_t bits = layout_of_pointer(splitter->module, type_of(splitter->function, pointer))->index_bits;
@@ -209,8 +218,10 @@ static bool visit_use(Splitter *splitter, Use use, int64_t offset)
                  (Address){user, wrapping_sum(splitter, user, offset, step)});
         return true;
     }
-    if (opcode != OP_GEP || type_of(function, user) != type_of(function, splitter->alloca) ||
-        !find_chosen_index(function, user))
+    bool is_plain_gep = opcode == OP_GEP && type_of(function, user) == type_of(function, splitter->alloca);
+    uint32_t chosen = is_plain_gep ? find_chosen_index(function, user) : 0;
+    /* If 1 gives a constant step, so does any choice. */
+    if (!chosen || !find_chosen_step(splitter, user, chosen, int_constant(splitter->module, I64_TYPE, 1), &step))
         return false;
     vec_push(splitter->pass->scratch, &splitter->chosen_addresses, (Address){user, offset});
     return true;

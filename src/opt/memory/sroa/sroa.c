@@ -5,7 +5,7 @@
 #include "opt/memory/promote.h"
 #include "opt/rewrite.h"
 
-enum { MAX_ROUNDS = 8, MAX_SLICINGS = 12, MAX_VISITS_PER_INST = 4 };
+enum { MAX_ROUNDS = 8, MAX_SLICINGS = 12, MAX_VISITS_PER_INST = 4, MAX_MOVES_PER_INST = 32 };
 
 static void enqueue(Splitter *splitter, IdVec *queue, Value alloca)
 {
@@ -114,7 +114,8 @@ bool run_sroa(Pass *pass)
         .function = pass->function,
         .module = pass->module,
         .builder = pass_builder(pass, NO_VALUE),
-        .may_change_cfg = !pass_setting(pass, "preserve-cfg", 0),
+        .moves_left =
+            pass_setting(pass, "preserve-cfg", 0) ? 0 : (int64_t)pass->function->inst_count * MAX_MOVES_PER_INST,
     };
     bool changed = promote_allocas(pass, true);
     for (uint32_t round = 0; round < MAX_ROUNDS; round++) {

@@ -75,7 +75,7 @@ typedef struct {
     Module *module;
     Builder builder;
     Declares declares;
-    bool may_change_cfg;
+    int64_t moves_left; /* Of instructions, in splitting blocks. With none, the CFG is kept. */
     bool changed, has_promotable;
 
     IdVec pending, postponed;
@@ -120,6 +120,9 @@ static inline bool is_merge(const Function *function, Value value)
 /* The operand of a getelementptr that is a phi or select of constants, or an extended i1, if all the others are
  * constant. Otherwise 0. */
 uint32_t find_chosen_index(const Function *function, Value gep);
+
+/* The bytes that it adds when that operand is `choice`. False if they are not constant. */
+bool find_chosen_step(const Splitter *splitter, Value gep, uint32_t index, Value choice, int64_t *step);
 
 /* Each returns whether it changed anything. */
 bool fold_trivial_merges(Splitter *splitter);
