@@ -157,6 +157,9 @@ bool is_identified_object(const Function *function, Value object);
 bool is_captured(AliasAnalysis *analysis, Value object);
 bool is_captured_before(AliasAnalysis *analysis, Value object, Value inst);
 
+/* If so, any call may longjmp back to earlier code, with no edge to show it. */
+bool calls_setjmp(AliasAnalysis *analysis);
+
 /* Whether nobody can read the object once the function has unwound. */
 bool is_invisible_on_unwind(AliasAnalysis *analysis, Value object);
 

@@ -153,20 +153,22 @@ uint32_t pointer_captures(Function *function, Value pointer)
     return tracker.captures | tracker.captures >> CAPTURES_OTHER_SHIFT;
 }
 
-/* Any call may longjmp back to code that reads the object, with no edge to show it. Only a stack variable is allowed to
- * lose its value then. */
-static bool is_seen_after_longjmp(AliasAnalysis *analysis, Value object)
+bool calls_setjmp(AliasAnalysis *analysis)
 {
     const Function *function = analysis->function;
     AliasTables *tables = alias_tables(analysis);
-    if (!is_call(function, object))
-        return false;
     if (!tables->has_looked_for_setjmp)
         for_each_block (block, function)
             for_each_inst (inst, function, block)
                 tables->calls_setjmp |= is_call(function, inst) && may_return_twice(function, inst);
     tables->has_looked_for_setjmp = true;
     return tables->calls_setjmp;
+}
+
+/* Only a stack variable is allowed to lose what was written to it before a longjmp. */
+static bool is_seen_after_longjmp(AliasAnalysis *analysis, Value object)
+{
+    return is_call(analysis->function, object) && calls_setjmp(analysis);
 }
 
 static const Capture *capture_of(AliasAnalysis *analysis, Value object)

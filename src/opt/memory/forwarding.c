@@ -399,7 +399,7 @@ static Forwarding forward_through_call(Forwarder *forwarder, Value call, Access 
         access == ACCESS_READ && opcode_of(function, call) == OP_CALL ? find_same_reading(forwarder, call) : NO_VALUE;
     if (same)
         return (Forwarding){type_of(function, call) == VOID_TYPE ? NO_VALUE : same, call};
-    if (access != ACCESS_WRITE || may_unwind(function, call))
+    if (access != ACCESS_WRITE || may_leave_function(function, call))
         forwarder->unread_store = NO_VALUE;
     if (access & ACCESS_WRITE)
         note_writing_call(forwarder, call, intrinsic);

@@ -136,3 +136,14 @@ define void @undefined_bytes_then_a_variable(ptr %p, ptr %q, i32 %x) {
   store i8 %byte, ptr %q
   ret void
 }
+
+; Poison may become undef, but not the other way round.
+; CHECK-LABEL: @fill_of_undef_and_poison(
+; CHECK-NOT:     i8 poison, i64 9
+; CHECK:         ret void
+define void @fill_of_undef_and_poison(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 undef, i64 8, i1 false)
+  %last = getelementptr i8, ptr %p, i64 8
+  store i8 poison, ptr %last
+  ret void
+}

@@ -102,9 +102,10 @@ bool redirect_call_to_target(CopyOptimizer *optimizer, const Copy *copy, Value c
         block_of(function, call) != block_of(function, copy->write) || !alloca_size(function, copy->source, &size) ||
         copy->size < size || type_of(function, copy->source) != type_of(function, copy->target) ||
         !is_temporary_of(function, copy, call, &is_kept) ||
-        (is_kept && !is_kept_address_harmless(optimizer, copy, call)) || may_return_twice(function, call) ||
+        (is_kept && !is_kept_address_harmless(optimizer, copy, call)) ||
         !is_target_untouched(optimizer, copy, call, &between) || !may_write_early(optimizer, copy, between) ||
-        access_to_location(&optimizer->aliases, call, (MemoryLocation){.pointer = copy->target, .size = size}))
+        access_to_location(&optimizer->aliases, call, (MemoryLocation){.pointer = copy->target, .size = size}) ||
+        calls_setjmp(&optimizer->aliases))
         return false;
     Alignment needed = inst_at(function, copy->source)->alignment;
     bool is_aligned = max_unsigned(copy->target_alignment, known_alignment(function, copy->target)) >= needed;

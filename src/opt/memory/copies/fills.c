@@ -46,7 +46,8 @@ static bool add_piece(CopyOptimizer *optimizer, Run *run, Value inst)
         return false;
     if (!run->count)
         run->base = piece.pointer;
-    if (!run->count || (is_undef_or_poison(optimizer->module, run->byte) && is_constant(byte)))
+    if (!run->count ||
+        (is_undef_or_poison(optimizer->module, run->byte) && is_constant(byte) && !is_poison(optimizer->module, byte)))
         run->byte = byte;
     if ((byte != run->byte && !(is_undef_or_poison(optimizer->module, byte) && is_constant(run->byte))) ||
         !find_distance(&optimizer->aliases, piece.pointer, run->base, &piece.begin) ||

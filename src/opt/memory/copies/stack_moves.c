@@ -108,7 +108,7 @@ static bool can_share_slot(CopyOptimizer *optimizer, const Copy *copy)
     for (Value inst = copy->read; inst != copy->write; inst = next_inst(optimizer->function, inst))
         if (inst != copy->read && roles[inst] & ~(POINTS | POINTS << TARGET_SHIFT))
             return false;
-    return is_live_alone(optimizer, 0) && is_live_alone(optimizer, TARGET_SHIFT);
+    return is_live_alone(optimizer, 0) && is_live_alone(optimizer, TARGET_SHIFT) && !calls_setjmp(&optimizer->aliases);
 }
 
 static void share_slot(CopyOptimizer *optimizer, const Copy *copy)
