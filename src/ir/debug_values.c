@@ -1,5 +1,6 @@
 #include "ir/debug_values.h"
 #include "ir/dwarf.h"
+#include "ir/storage.h"
 
 enum { MOST_SALVAGE_STEPS = 8, LONGEST_EXPRESSION = 64, LONGEST_STEP = 6 };
 
@@ -126,4 +127,11 @@ void refresh_record(Function *function, RecordId id)
         values[i] = salvage(function, values[i], record->is_argument_list ? NULL : &record->expression,
                             record->kind != RECORD_DECLARE);
     record->address = salvage(function, record->address, &record->address_expression, false);
+}
+
+void hide_from_records(Function *function, Value local)
+{
+    function->is_edited = true; /* Compaction refreshes the records. */
+    if (function->records)
+        note_replacement(function, local, poison_constant(function->module, type_of(function, local)));
 }

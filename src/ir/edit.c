@@ -121,17 +121,22 @@ void set_use(Function *function, Use use, Value value)
         function->insts[user_of(function, use)].is_settled = false;
 }
 
+void note_replacement(Function *function, Value local, Value replacement)
+{
+    if (!function->replacements)
+        function->replacements = new_side_table(function);
+    replacement = current_value(function, replacement);
+    if (!is_poison(function->module, function->replacements[local])) /* What is hidden stays so. */
+        function->replacements[local] = replacement == local ? NO_VALUE : replacement;
+}
+
 void replace_all_uses(Function *function, Value local, Value replacement)
 {
     assert(local != replacement && type_of(function, local) == type_of(function, replacement));
     for (Use use; (use = first_use(function, local));)
         set_use(function, use, replacement);
-    if (function->records) {
-        if (!function->replacements)
-            function->replacements = new_side_table(function);
-        replacement = current_value(function, replacement);
-        function->replacements[local] = replacement == local ? NO_VALUE : replacement;
-    }
+    if (function->records)
+        note_replacement(function, local, replacement);
 }
 
 /* ---- Operand storage ---- */

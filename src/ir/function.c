@@ -59,9 +59,11 @@ void build_use_index(Function *function)
 
 Value current_value(const Function *function, Value recorded)
 {
-    /* A value that was replaced but lives on is still right, and stopping there rules out cycles. */
-    while (is_local(recorded) && function->replacements && function->insts[recorded].opcode == OP_ERASED &&
-           function->replacements[recorded])
+    /* A value that was replaced but lives on is still right, and stopping there rules out cycles. Poison hides even
+     * that. */
+    while (is_local(recorded) && function->replacements && function->replacements[recorded] &&
+           (function->insts[recorded].opcode == OP_ERASED ||
+            is_poison(function->module, function->replacements[recorded])))
         recorded = function->replacements[recorded];
     return recorded;
 }

@@ -57,6 +57,9 @@ static inline void unlink_use(Function *function, Use use)
         function->first_uses[function->operands[use]] = link.next;
 }
 
+/* Tells the records that name `local`. The function must have some. */
+void note_replacement(Function *function, Value local, Value replacement);
+
 /* Appends the list of records at `*from` to the one at `*to`, and empties the first. */
 void append_records(Function *function, RecordId *to, RecordId *from);
 

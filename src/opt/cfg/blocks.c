@@ -38,7 +38,7 @@ static bool are_equal_phis(CfgSimplifier *cfg, Value a, Value b)
     Map index = {0};
     for (uint32_t i = 0; i < inst_at(cfg->function, a)->operand_count; i++) {
         Value from_a = operand(cfg->function, a, i),
-              from_b = look_up_phi(cfg, &index, b, phi_blocks(cfg->function, a).items[i]);
+              from_b = look_up_phi(cfg->pass, &index, b, phi_blocks(cfg->function, a).items[i]);
         if (from_a != from_b && (from_a != a || from_b != b))
             return false;
     }
@@ -86,7 +86,8 @@ typedef struct {
 static Value value_through(CfgSimplifier *cfg, Bypass *bypass, uint32_t phi_number, BlockId from)
 {
     Value value = bypass->values.items[phi_number];
-    return block_of(cfg->function, value) == bypass->block ? look_up_phi(cfg, &bypass->index, value, from) : value;
+    return block_of(cfg->function, value) == bypass->block ? look_up_phi(cfg->pass, &bypass->index, value, from)
+                                                           : value;
 }
 
 /* Fails if a phi of the block has a use other than these. */
@@ -119,6 +120,13 @@ Value common_refinement(const Function *function, Value a, Value b)
     return is_constant_kind(module, b, CONSTANT_UNDEF) && is_never_poison(anywhere_in(function), a) ? a : NO_VALUE;
 }
 
+/* The latch of an inner loop would become the target's too, and lend it `mustprogress`. */
+static bool would_lend_progress(CfgSimplifier *cfg, const Bypass *bypass, BlockId from)
+{
+    return cfg->options.keeps_loops && block_state(cfg, bypass->target)->is_loop_header &&
+           loop_must_progress(cfg->function, from) && !loop_must_progress(cfg->function, bypass->block);
+}
+
 /* A block with edges to both must bring each phi one value. */
 static bool can_bypass_from(CfgSimplifier *cfg, Bypass *bypass, BlockId from)
 {
@@ -128,7 +136,7 @@ static bool can_bypass_from(CfgSimplifier *cfg, Bypass *bypass, BlockId from)
     if (opcode == OP_INDIRECTBR || !can_spend(cfg, successors.count))
         return false;
     if (!span_contains(successors, bypass->target))
-        return true;
+        return !would_lend_progress(cfg, bypass, from);
     for (uint32_t i = 0; i < bypass->phis.count; i++)
         if (!common_refinement(function, phi_value_from(function, bypass->phis.items[i], from),
                                value_through(cfg, bypass, i, from)))

@@ -4,6 +4,7 @@
 #include "analysis/loop_hints.h"
 #include "analysis/range_rules.h"
 #include "ir/branch_weights.h"
+#include "ir/debug_values.h"
 #include "opt/cfg/simplifier.h"
 #include "opt/rewrite.h"
 
@@ -319,6 +320,7 @@ static Value join_conditions(Function *function, const BranchPair *pair, Value s
     if (side != pair->second_side && first != second && is_compare_opcode(opcode_of(function, first)) &&
         has_one_use(function, first)) {
         inst_at(function, first)->predicate = inverse_predicate(inst_at(function, first)->predicate);
+        hide_from_records(function, first);
         side = !side;
     }
     if (side == pair->second_side && implies_poison(anywhere_in(function), second, first))

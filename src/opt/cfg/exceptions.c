@@ -172,14 +172,17 @@ static Value lone_landing_pad(const Function *function, BlockId block)
                : NO_VALUE;
 }
 
+/* Where one pad dominates the other, any use but these could tell the first exception from the second. */
 static bool bring_same_values(const Function *function, BlockId target, Value pad, Value other_pad)
 {
+    uint32_t shared_uses = 0;
     for_each_phi (phi, function, target) {
         Value value = phi_value_from(function, phi, block_of(function, pad));
         if (phi_value_from(function, phi, block_of(function, other_pad)) != (value == pad ? other_pad : value))
             return false;
+        shared_uses += value == pad;
     }
-    return true;
+    return use_count(function, pad) == shared_uses && use_count(function, other_pad) == shared_uses;
 }
 
 bool merge_landing_pads(CfgSimplifier *cfg, BlockId block)

@@ -13,7 +13,7 @@ typedef struct {
     Vec(bool) is_stale; /* ...and the same by block. */
 } Rerouting;
 
-/* Announces that the edges out of `block` will change. They may only come to lead to its present successors. */
+/* Announces that the edges out of `block` will change. Only the phis of its present successors are put right. */
 void reroute_from(Rerouting *rerouting, BlockId block);
 
 /* An empty block after `like`. Phis will take the same values from both. */

@@ -69,9 +69,6 @@ Value with_name(CfgSimplifier *cfg, Value value, const char *name);
 /* A select before `branch`, on its condition and with its weights. */
 Value select_by_branch(CfgSimplifier *cfg, Value branch, Value if_true, Value if_false, const char *name);
 
-/* Constant-time lookup in wide phis, valid while they do not change. Starts zeroed. */
-Value look_up_phi(CfgSimplifier *cfg, Map *index, Value phi, BlockId from);
-
 /* blocks.c */
 Value common_refinement(const Function *function, Value a, Value b); /* One value that can stand for both, if any. */
 bool simplify_phis(CfgSimplifier *cfg, BlockId block);

@@ -111,17 +111,6 @@ Value select_by_branch(CfgSimplifier *cfg, Value branch, Value if_true, Value if
     return name ? with_name(cfg, select, name) : select;
 }
 
-Value look_up_phi(CfgSimplifier *cfg, Map *index, Value phi, BlockId from)
-{
-    IdSpan blocks = phi_blocks(cfg->function, phi);
-    if (blocks.count <= 4 * NARROW)
-        return phi_value_from(cfg->function, phi, from);
-    if (!map_get(index, key_pair(phi, from)))
-        for (uint32_t i = 0; i < blocks.count; i++)
-            map_put(cfg->scratch, index, key_pair(phi, blocks.items[i]), operand(cfg->function, phi, i));
-    return map_get(index, key_pair(phi, from));
-}
-
 static bool merge_successor(CfgSimplifier *cfg, BlockId block)
 {
     BlockId successor = jump_target(cfg->function, block);

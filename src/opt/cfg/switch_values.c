@@ -117,7 +117,7 @@ static bool find_results(CfgSimplifier *cfg, Choice *choice, const Case *item, u
     if (choice->join ? join != choice->join : !start_choice(cfg, choice, join))
         return false;
     for (uint32_t i = 0; i < choice->phis.count; i++) {
-        Value result = folded_value(&folded, look_up_phi(cfg, &choice->index, choice->phis.items[i], from));
+        Value result = folded_value(&folded, look_up_phi(cfg->pass, &choice->index, choice->phis.items[i], from));
         row_of(choice, number)[i] = result;
         /* A value that is not constant will do if it is the same in every case. */
         if (!is_table_constant(cfg->module, result) &&

@@ -164,7 +164,7 @@ static bool are_equal_arms(CfgSimplifier *cfg, Map *index, BlockId a, BlockId b)
     if (jump_target(cfg->function, a) != jump_target(cfg->function, b))
         return false;
     for_each_phi (phi, cfg->function, jump_target(cfg->function, a))
-        if (look_up_phi(cfg, index, phi, a) != look_up_phi(cfg, index, phi, b))
+        if (look_up_phi(cfg->pass, index, phi, a) != look_up_phi(cfg->pass, index, phi, b))
             return false;
     return true;
 }
@@ -178,7 +178,7 @@ static BlockId representative_arm(CfgSimplifier *cfg, Map *index, Map *by_hash, 
     map_put(cfg->scratch, by_hash, (uint64_t)end << 1, 1);
     uint64_t hash = end;
     for_each_phi (phi, cfg->function, end)
-        hash = hash_mix(hash << 1, look_up_phi(cfg, index, phi, arm));
+        hash = hash_mix(hash << 1, look_up_phi(cfg->pass, index, phi, arm));
     BlockId *first = map_slot(cfg->scratch, by_hash, hash << 1 | 1);
     if (!*first)
         *first = arm;

@@ -74,6 +74,18 @@ uint32_t retarget_edges(Function *function, BlockId from, BlockId old_target, Bl
     return count;
 }
 
+Value look_up_phi(const Pass *pass, Map *index, Value phi, BlockId from)
+{
+    enum { MOST_SEARCHED = 32 };
+    IdSpan blocks = phi_blocks(pass->function, phi);
+    if (blocks.count <= MOST_SEARCHED)
+        return phi_value_from(pass->function, phi, from);
+    if (!map_get(index, key_pair(phi, from)))
+        for (uint32_t i = 0; i < blocks.count; i++)
+            map_put(pass->scratch, index, key_pair(phi, blocks.items[i]), operand(pass->function, phi, i));
+    return map_get(index, key_pair(phi, from));
+}
+
 void remove_lone_phis(Function *function)
 {
     for_each_block (block, function) {

@@ -3,6 +3,7 @@
 #pragma once
 #include "analysis/range.h"
 #include "ir/cfg.h"
+#include "opt/pass.h"
 
 /* Makes it a br, switch, indirectbr or unreachable, without weights. Phis lose or repeat entries as the count of edges
  * changes, but a new successor's need a first entry from the caller. A condition that is left dead is erased. */
@@ -63,6 +64,9 @@ static inline Value value_on_edge(const Function *function, Value value, BlockId
                ? phi_value_from(function, value, from)
                : value;
 }
+
+/* phi_value_from in constant time. `index` starts zeroed, and is valid while the phis do not change. */
+Value look_up_phi(const Pass *pass, Map *index, Value phi, BlockId from);
 
 /* ---- A switch, or a branch on equality with a constant, as a list that can be edited. ---- */
 

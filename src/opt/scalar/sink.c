@@ -11,6 +11,7 @@ typedef struct {
     const DominatorTree *dominators;
     const LoopForest *loops;
     AliasAnalysis aliases;
+    Value *tops;        /* By block: its first insertion point, once asked for. */
     IdVec later_writes; /* In the block that is being walked. */
 } Sinker;
 
@@ -33,11 +34,18 @@ static bool is_overwritten(Sinker *sinker, Value reader)
     return false;
 }
 
+/* Blocks are walked before those that dominate them, so nothing leaves a block once it is a target. */
+static Value top_of(const Sinker *sinker, BlockId block)
+{
+    if (!sinker->tops[block])
+        sinker->tops[block] = first_insertion_point(sinker->function, block);
+    return sinker->tops[block];
+}
+
 static bool is_good_target(const Sinker *sinker, BlockId home, BlockId target, bool reads)
 {
     return loop_contains_loop(sinker->loops, loop_of(sinker->loops, target), loop_of(sinker->loops, home)) &&
-           first_insertion_point(sinker->function, target) &&
-           (!reads || single_predecessor(sinker->function, target) == home);
+           top_of(sinker, target) && (!reads || single_predecessor(sinker->function, target) == home);
 }
 
 /* The lowest good block that dominates all the uses, or the instruction's own. */
@@ -76,7 +84,8 @@ static bool sink_from(Sinker *sinker, BlockId block)
         bool reads = may_read_memory(function, inst);
         BlockId target = find_target(sinker, inst, reads);
         if (target != block && !(reads && is_overwritten(sinker, inst))) {
-            move_before(function, inst, first_insertion_point(function, target));
+            move_before(function, inst, top_of(sinker, target));
+            sinker->tops[target] = inst;
             changed = true;
         }
     }
@@ -87,7 +96,8 @@ bool run_sink(Pass *pass)
 {
     Function *function = pass->function;
     Sinker sinker = {function, get_dominators(pass->analyses), get_loops(pass->analyses),
-                     .aliases = start_alias_analysis(function, pass->scratch, NULL)};
+                     .aliases = start_alias_analysis(function, pass->scratch, NULL),
+                     .tops = arena_zeroed(pass->scratch, function->block_count, sizeof(Value))};
     IdSpan order = sinker.dominators->order;
     bool changed = false;
     for (uint32_t i = order.count; i-- > 0;)

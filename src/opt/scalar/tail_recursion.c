@@ -4,6 +4,7 @@
 #include "analysis/effects.h"
 #include "analysis/float_class.h"
 #include "analysis/pointers.h"
+#include "opt/cfg/reroute.h"
 #include "opt/cfg/terminators.h"
 #include "opt/rewrite.h"
 #include "opt/scalar/tail_marks.h"
@@ -20,7 +21,8 @@ typedef struct {
     Pass *pass;
     Function *function;
     Vec(Recursion) sites;
-    Opcode opcode; /* Of all the sites that have one. */
+    Map returned_values; /* For look_up_phi. */
+    Opcode opcode;       /* Of all the sites that have one. */
     Flags flags;
     BlockId header;
     Value accumulator, is_decided; /* Phis. The second, for OP_SELECT, says that the first holds the result. */
@@ -52,15 +54,16 @@ static bool can_run_before(const Function *function, Value inst, Value call)
            (is_speculatable(function, inst) && !(may_read_memory(function, inst) && may_write_memory(function, call)));
 }
 
-static bool match_recursion(const Function *function, BlockId block, Recursion *site)
+static bool match_recursion(Eliminator *eliminator, BlockId block, Recursion *site)
 {
+    const Function *function = eliminator->function;
     Value exit = find_return(function, block), call = exit ? find_last_recursion(function, block) : NO_VALUE;
     if (!call || inst_at(function, call)->tail_kind != TAIL_MAY || signature_of(function, call)->bundle_count ||
         signature_of(function, call)->calling_convention != function->global->calling_convention)
         return false;
     Value result = inst_at(function, exit)->operand_count ? operand(function, exit, 0) : NO_VALUE;
-    if (result && block_of(function, exit) != block)
-        result = value_on_edge(function, result, block_of(function, exit), block);
+    if (opcode_of(function, result) == OP_PHI && block_of(function, result) == jump_target(function, block))
+        result = look_up_phi(eliminator->pass, &eliminator->returned_values, result, block);
     *site = (Recursion){call, OP_ERASED, NO_VALUE, NO_VALUE};
     if (result && use_count(function, call) == 0) {
         *site = (Recursion){call, OP_SELECT, NO_VALUE, result};
@@ -186,7 +189,7 @@ static void carry_result(Eliminator *eliminator)
     }
 }
 
-static void close_site(const Eliminator *eliminator, const Recursion *site)
+static void close_site(const Eliminator *eliminator, const Recursion *site, Rerouting *rerouting)
 {
     Function *function = eliminator->function;
     BlockId block = block_of(function, site->call);
@@ -196,13 +199,12 @@ static void close_site(const Eliminator *eliminator, const Recursion *site)
     for (Value inst = next_inst(function, site->call); inst != last; inst = next_inst(function, inst))
         if (!is_lifetime_marker(function, inst))
             prepare_to_speculate(function, inst);
-    if (jump_target(function, block))
-        remove_phi_edge(function, block, jump_target(function, block));
+    reroute_from(rerouting, block);
     Builder builder = plain_builder(function, site->call);
     erase_inst(function, last);
     position_at_end(&builder, block);
     build_jump(&builder, eliminator->header);
-    /* Any use that is left is in a returning block that nothing reaches now. */
+    /* Any use that is left is on the old edge, or in a returning block that nothing reaches now. */
     IdSpan replaced = IDS(site->joiner, site->call);
     for_each (inst, &replaced) {
         if (*inst && use_count(function, *inst))
@@ -217,7 +219,7 @@ static void find_sites(Eliminator *eliminator)
     const Function *function = eliminator->function;
     Recursion site;
     for_each_block (block, function) {
-        if (!match_recursion(function, block, &site) ||
+        if (!match_recursion(eliminator, block, &site) ||
             (site.other && eliminator->opcode != OP_ERASED && eliminator->opcode != site.opcode))
             continue;
         vec_push(eliminator->pass->scratch, &eliminator->sites, site);
@@ -240,8 +242,10 @@ static bool eliminate_recursion(Pass *pass)
         carry_argument(&eliminator, argument_at(i));
     if (eliminator.opcode != OP_ERASED)
         carry_result(&eliminator);
+    Rerouting rerouting = {.function = function, .arena = pass->scratch};
     for_each (site, &eliminator.sites)
-        close_site(&eliminator, site);
+        close_site(&eliminator, site, &rerouting);
+    repair_phis(&rerouting);
     remove_unreachable_blocks(function, pass->scratch);
     for_each_block (block, function) {
         Value last = terminator_of(function, block);

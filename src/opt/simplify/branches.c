@@ -1,4 +1,5 @@
 /* The conditions of branches and switches. Nothing here adds or removes an edge. */
+#include "ir/debug_values.h"
 #include "opt/simplify/simplifier.h"
 
 static Value swap_targets(Simplifier *simplifier, Value branch, Value condition)
@@ -37,6 +38,7 @@ Value combine_branch(Simplifier *simplifier, const Operation *operation)
         return NO_VALUE;
     /* Nothing but this branch has seen the comparison, so here its meaning may change in place. */
     inst_at(function, condition)->predicate = inverse_predicate(inst_at(function, condition)->predicate);
+    hide_from_records(function, condition);
     if (simplifier->query.cache)
         simplifier->query.cache->with_bits[condition % CACHED_ANSWERS] =
             simplifier->query.cache->with_bounds[condition % CACHED_ANSWERS] = NO_VALUE;

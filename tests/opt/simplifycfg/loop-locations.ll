@@ -33,8 +33,8 @@ again:
   br label %outer, !llvm.loop !9
 }
 
-; CHECK: ![[HINTS]] = distinct !{![[HINTS]], ![[PROGRESS:[0-9]+]]}
-; CHECK: ![[PROGRESS]] = !{!"llvm.loop.mustprogress"}
+; CHECK: ![[HINTS]] = distinct !{![[HINTS]], ![[HINT:[0-9]+]]}
+; CHECK: ![[HINT]] = !{!"llvm.loop.unroll.disable"}
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!2}
 !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
@@ -43,7 +43,7 @@ again:
 !3 = distinct !DISubprogram(name: "only_locations", file: !1, spFlags: DISPFlagDefinition, unit: !0)
 !4 = !DILocation(line: 2, scope: !3)
 !5 = distinct !{!5, !6}
-!6 = !{!"llvm.loop.mustprogress"}
+!6 = !{!"llvm.loop.unroll.disable"}
 !7 = distinct !{!7, !4}
 !8 = distinct !{!8, !6}
 !9 = distinct !{!9, !6}

@@ -158,3 +158,24 @@ other:
 out:
   ret void
 }
+
+; The pads look alike, but it is the first exception that is resumed.
+; CHECK-LABEL: @retry_keeps_first_exception(
+; CHECK:         %first = landingpad
+; CHECK:         %later = landingpad
+; CHECK:         resume { ptr, i32 } %first
+define void @retry_keeps_first_exception() personality ptr @personality {
+  invoke void @effect(i32 0) to label %done unwind label %failed
+failed:
+  %first = landingpad { ptr, i32 } cleanup
+  br label %retry
+retry:
+  invoke void @effect(i32 1) to label %recovered unwind label %failed_again
+failed_again:
+  %later = landingpad { ptr, i32 } cleanup
+  br label %retry
+recovered:
+  resume { ptr, i32 } %first
+done:
+  ret void
+}
