@@ -20,6 +20,65 @@ static bool is_preferred_predicate(Predicate predicate)
     return predicate != FCMP_ONE && predicate != FCMP_OLE && predicate != FCMP_OGE;
 }
 
+/* ---- Values that the branch decides ---- */
+
+enum { MAX_DECIDED_USES = 8 };
+
+static bool is_used_past_edge(const Simplifier *simplifier, Use use, BlockId from, BlockId to)
+{
+    const Function *function = simplifier->function;
+    Value user = user_of(function, use);
+    if (opcode_of(function, user) == OP_PHI && block_of_use(function, use) == from)
+        return block_of(function, user) == to;
+    return predecessors_of(function, to).count == 1 &&
+           dominates(simplifier->dominators, to, block_of_use(function, use));
+}
+
+/* What a select or an extension of a condition gives when that holds, or when it does not. */
+static Value outcome_of(const Function *function, Value choice, bool holds)
+{
+    if (opcode_of(function, choice) == OP_SELECT)
+        return operand(function, choice, holds ? 1 : 2);
+    return int_constant(function->module, type_of(function, choice), holds);
+}
+
+static void decide_uses(Simplifier *simplifier, Value choice, Value branch)
+{
+    Function *function = simplifier->function;
+    IdSpan targets = targets_of(function, branch);
+    for_each_use (use, function, choice) {
+        for (uint32_t side = 0; side < 2; side++) {
+            if (!is_used_past_edge(simplifier, use, block_of(function, branch), targets.items[side]))
+                continue;
+            Value user = user_of(function, use);
+            change_operand(simplifier, user, operand_index(function, use), outcome_of(function, choice, side == 0));
+            revisit(simplifier, user);
+            break;
+        }
+    }
+}
+
+/* An iterator's `next` becomes selects before it is inlined, and then its caller branches on the same condition. The
+ * selects' users past the branch, phis above all, can have the right arm. */
+static void decide_choices(Simplifier *simplifier, Value condition, Value branch)
+{
+    Function *function = simplifier->function;
+    uint32_t limit = work_limit(function->module, MAX_DECIDED_USES), count = 0;
+    if (has_one_use(function, condition) || use_count(function, condition) > limit)
+        return;
+    Value choices[MAX_DECIDED_USES];
+    for_each_use (use, function, condition) {
+        Value user = user_of(function, use);
+        if ((opcode_of(function, user) == OP_SELECT || opcode_of(function, user) == OP_ZEXT) &&
+            operand_index(function, use) == 0 && use_count(function, user) <= limit)
+            choices[count++] = user;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        decide_uses(simplifier, choices[i], branch);
+}
+
+/* ---- Branches and switches ---- */
+
 Value combine_branch(Simplifier *simplifier, const Operation *operation)
 {
     Function *function = simplifier->function;
@@ -32,6 +91,7 @@ Value combine_branch(Simplifier *simplifier, const Operation *operation)
     Value inverse = not_operand(function, condition);
     if (inverse)
         return swap_targets(simplifier, branch, inverse);
+    decide_choices(simplifier, condition, branch);
     if (!is_compare_opcode(opcode_of(function, condition)) || !has_one_use(function, condition) ||
         is_preferred_predicate(inst_at(function, condition)->predicate) ||
         facts_about(&simplifier->facts, condition).next)

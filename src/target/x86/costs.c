@@ -312,6 +312,8 @@ static uint32_t interleave_cost(FeatureLevel level, const Move *move, uint32_t r
     uint32_t crossing = move->lanes * move->bits > 128 && level >= AVX;
     if (move->bits >= 32)
         return registers * ((uint32_t)min_unsigned(move->stride, move->lanes) - 1 + crossing);
+    if (level < SSSE3 && move->bits == 8 && move->stride > 4)
+        return 3 * move->lanes;
     if (level < SSSE3 && !is_power_of_two(move->stride))
         return 2 * move->lanes;
     uint32_t sources = (move->lanes * move->bits * move->stride + 127) / 128;

@@ -46,6 +46,19 @@ define i32 @adds_the_carry(i32 %a, i32 %b, i32 %count) {
   ret i32 %sum
 }
 
+; CHECK-LABEL: carry_of_a_sum:
+; CHECK:       add{{l?}}
+; CHECK-NOT:   cmp
+; CHECK:       adcl $0,
+define i32 @carry_of_a_sum(i32 %a, i32 %b, i32 %high, ptr %low) {
+  %sum = add i32 %a, %b
+  store i32 %sum, ptr %low
+  %carried = icmp ult i32 %sum, %b
+  %one = zext i1 %carried to i32
+  %next = add i32 %high, %one
+  ret i32 %next
+}
+
 ; CHECK-LABEL: masked_count:
 ; CHECK-NOT:   and
 ; BASE:        shlq %cl,

@@ -12,14 +12,22 @@ enum {
     CARRY_CONDITIONS = CONDITION(CC_B) | CONDITION(CC_AE),
     ORDER_CONDITIONS = CONDITION(CC_S) - CONDITION(CC_B) + CONDITION(CC_G + 1) - CONDITION(CC_L),
     EVERY_CONDITION = CONDITION(CC_ALWAYS) - 1,
+    CARRY_ITSELF = CONDITION(CC_ALWAYS), /* Read with no condition that could be translated. */
 };
+
+static uint32_t conditions_read_by(const MInst *reader)
+{
+    if (reader->opcode == X86_ADC || reader->opcode == X86_SBB)
+        return CARRY_ITSELF;
+    return has_trait(reader->opcode, HAS_CONDITION) ? CONDITION(reader->condition) : EVERY_CONDITION;
+}
 
 /* Of the flags as `writer` leaves them. */
 static bool is_read_only_for(const MInst *writer, const MInst *end, uint32_t conditions)
 {
     for (const MInst *inst = writer + 1; inst < end; inst++) {
-        uint32_t read = has_trait(inst->opcode, HAS_CONDITION) ? CONDITION(inst->condition) : EVERY_CONDITION;
-        if (inst == writer + READER_LIMIT || (has_trait(inst->opcode, READS_FLAGS) && read & ~conditions))
+        if (inst == writer + READER_LIMIT ||
+            (has_trait(inst->opcode, READS_FLAGS) && conditions_read_by(inst) & ~conditions))
             return false;
         if (has_trait(inst->opcode, WRITES_FLAGS))
             break;
@@ -70,7 +78,7 @@ static bool is_answered_by(const MInst *writer, MInst *test, MInst *end)
         return test->form == FORM_IMMEDIATE && test->immediate == 0 && is_zero_at_size(writer, test->size) &&
                is_read_only_for(test, end, ZERO_CONDITIONS);
     if (test->form == FORM_REGISTERS) /* A sum is below a term just if it carried. */
-        return writer->opcode == X86_ADD && is_read_only_for(test, end, CARRY_CONDITIONS) &&
+        return writer->opcode == X86_ADD && is_read_only_for(test, end, CARRY_CONDITIONS | CARRY_ITSELF) &&
                (writer->operands[1].value == test->operands[1].value ||
                 (writer->form == FORM_REGISTERS && writer->operands[2].value == test->operands[1].value));
     bool is_logic = writer->opcode == X86_AND || writer->opcode == X86_OR || writer->opcode == X86_XOR;
