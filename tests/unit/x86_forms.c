@@ -174,8 +174,8 @@ static uint32_t sizes_of(uint16_t opcode, bool has_avx)
     if (info->code & W1 || opcode == X86_CRC32Q || opcode == X86_MOVSX32 ||
         (info->shape >= SHAPE_PUSH && info->shape <= SHAPE_BRANCH))
         return 8;
-    if (shape->is_vector || info->traits & ONLY_VEX || info->shape == SHAPE_G_W || info->feature == FEATURE_ADX ||
-        opcode == X86_BSWAP || opcode == X86_MOVNTI)
+    if (shape->is_vector || info->traits & ONLY_VEX || info->shape == SHAPE_G_W || opcode == X86_BSWAP ||
+        opcode == X86_MOVNTI)
         return 4 + 8;
     bool has_rep = strchr(info->mnemonic, ' '); /* Assemblers put that before the prefix for 16 bits. */
     return (info->traits & HAS_BYTE_FORM ? 1 : 0) + (has_rep ? 0 : 2) + 4 + 8;

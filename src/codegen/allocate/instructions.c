@@ -267,9 +267,12 @@ static bool read_from_memory(Site *site, Operand *operand)
     const Variable *variable = &allocator->variables[operand->value];
     if (!operand->may_be_memory || operand->part || variable->is_displaced || site->inst->reference.kind)
         return false;
-    Reference place = variable->is_recipe ? machine->recipes.items[vreg_info(machine, operand->value)->recipe].reference
-                                          : make_reference(REFERS_TO_FRAME, slot_of(allocator, operand->value));
-    if (variable->is_recipe && place.kind != REFERS_TO_CONSTANT)
+    const VRegInfo *info = vreg_info(machine, operand->value);
+    const MInst *recipe = variable->is_recipe ? &machine->recipes.items[info->recipe] : NULL;
+    Reference place = recipe ? recipe->reference : make_reference(REFERS_TO_FRAME, slot_of(allocator, operand->value));
+
+    /* An alias may have made the value wider than the constant that is pooled for it. */
+    if (recipe && (place.kind != REFERS_TO_CONSTANT || recipe->size < info->bytes))
         return false;
     if (!operand->is_last_use && count_registers(allocator, variable->class, &allocator->free) > 1 &&
         next_use_in_block(allocator, operand->value) != NOT_FOUND)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -149,7 +150,11 @@ static Text name_of_entry(const Import *import, uint32_t symbol)
 {
     if (ELF64_ST_TYPE(import->table[symbol].st_info) == STT_SECTION)
         return text_from(import->section_names + import->headers[section_index_of(import, symbol)].sh_name);
-    return text_from(import->symbol_names + import->table[symbol].st_name);
+    Text name = text_from(import->symbol_names + import->table[symbol].st_name);
+    if (!text_starts_with(name, TEXT(STAND_IN_PREFIX)))
+        return name;
+    unsigned long id = strtoul(name.bytes + strlen(STAND_IN_PREFIX), NULL, 10);
+    return id && id < import->object->symbols.count ? symbol_name(import->object, (SymbolId)id) : name;
 }
 
 static SymbolId start_of_section(Import *import, uint32_t index)

@@ -41,7 +41,12 @@ static void put_name(Buffer *out, Text name)
 static void put_symbol(Printer *printer, const char *before, SymbolId symbol, const char *after)
 {
     put_string(&printer->out, before);
-    put_name(&printer->out, symbol_name(printer->object, symbol));
+    Text name = symbol_name(printer->object, symbol);
+    if (!printer->object->options->writes_assembly &&
+        (memchr(name.bytes, '"', name.length) || memchr(name.bytes, '\n', name.length)))
+        put_format(&printer->out, STAND_IN_PREFIX "%u", symbol);
+    else
+        put_name(&printer->out, name);
     put_string(&printer->out, after);
 }
 

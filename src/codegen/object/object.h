@@ -187,3 +187,6 @@ void write_elf(Object *object, Sink sink);
 
 /* The fragments that are marked for the assembler. */
 void write_assembly(Object *object, Sink sink);
+
+/* GNU's assembler cannot read a name with a quote or a newline. It is given this and the SymbolId instead. */
+#define STAND_IN_PREFIX "hone.stand_in."

@@ -3,7 +3,6 @@
 #include "codegen/legalize/legalize.h"
 #include "target/x86/select.h"
 
-/* A call or invoke of anything but an intrinsic or inline assembly. */
 /* Whether it calls a function, as opposed to an intrinsic or assembly. */
 bool is_plain_call(const Function *function, Value call);
 

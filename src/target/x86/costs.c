@@ -9,12 +9,6 @@ enum { LIBRARY_CALL_COST = 10 };
 
 /* ---- Features ---- */
 
-static Text function_string(const Function *function, Text key)
-{
-    return string_attribute(function->module,
-                            attributes_at(function->module, function->global->attributes, FUNCTION_PLACE), key);
-}
-
 static FeatureLevel level_of_function(const Function *function)
 {
     static const Feature DEFINING[] = {[SSE2] = FEATURE_BASE,   [SSSE3] = FEATURE_SSSE3, [SSE41] = FEATURE_SSE41,

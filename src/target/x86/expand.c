@@ -35,11 +35,7 @@ static void expand_move(MInst *inst)
 {
     bool is_vector = is_vector_register(inst->operands[0].reg);
     inst->form = inst->opcode == M_COPY ? FORM_REGISTERS : inst->opcode == M_SPILL ? FORM_STORE : FORM_LOAD;
-    inst->opcode = !is_vector                     ? X86_MOV
-                   : inst->form == FORM_REGISTERS ? X86_MOVAPS
-                   : inst->size <= 4              ? X86_MOVSS
-                   : inst->size == 8              ? X86_MOVSD
-                                                  : X86_MOVUPS;
+    inst->opcode = !is_vector ? X86_MOV : inst->form == FORM_REGISTERS ? X86_MOVAPS : vector_move(inst->size);
 }
 
 static void expand_swap(Expander *expander, MInst swap)
@@ -239,7 +235,8 @@ static MInst sum_as_lea(Expander *expander, const MInst *inst, Operand result, O
 static bool merge_with_copy(Expander *expander, const MInst *inst)
 {
     MInst *copy = last_kept(expander, X86_MOV);
-    if (!copy || copy->operands[0].reg != inst->operands[0].reg || copy->size < inst->size || inst->size < 4)
+    if (!copy || copy->operands[0].reg != inst->operands[0].reg || copy->size < inst->size || inst->size < 4 ||
+        mentions(copy, RSP) || mentions(inst, RSP)) /* It cannot be an index. */
         return false;
     *copy = sum_as_lea(expander, inst, inst->operands[0], copy->operands[1]);
     return true;
@@ -280,8 +277,7 @@ static bool merge_with_addition(Expander *expander, const MInst *copy)
 static bool improve_addition(Expander *expander, MInst *add)
 {
     FlagLiveness liveness = flag_liveness(expander);
-    if (liveness == FLAGS_DEAD && !(add->form & FORM_MEMORY) && add->operands[add->operand_count - 1].reg != RSP &&
-        merge_with_copy(expander, add))
+    if (liveness == FLAGS_DEAD && !(add->form & FORM_MEMORY) && merge_with_copy(expander, add))
         return false;
     if (liveness == FLAGS_LIVE || !(add->form & FORM_IMMEDIATE))
         return true;

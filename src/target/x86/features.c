@@ -13,10 +13,10 @@
 #define WITH_AVX512 (WITH_AVX2 | F(FMA) | F(F16C) | F(AVX512))
 
 #define LEVEL_2 (WITH_SSE42 | F(POPCNT) | F(CX16) | F(CRC32))
-#define LEVEL_3 (LEVEL_2 | F(AVX) | F(AVX2) | F(FMA) | F(F16C) | F(BMI) | F(BMI2) | F(LZCNT) | F(MOVBE) | F(XSAVE))
-#define SANDY_BRIDGE (LEVEL_2 | F(AVX) | F(PCLMUL) | F(XSAVE))
+#define LEVEL_3 (LEVEL_2 | F(AVX) | F(AVX2) | F(FMA) | F(F16C) | F(BMI) | F(BMI2) | F(LZCNT) | F(MOVBE))
+#define SANDY_BRIDGE (LEVEL_2 | F(AVX) | F(PCLMUL))
 #define HASWELL (LEVEL_3 | F(PCLMUL) | F(RDRAND))
-#define BROADWELL (HASWELL | F(ADX) | F(RDSEED) | F(PRFCHW))
+#define BROADWELL (HASWELL | F(RDSEED) | F(PRFCHW))
 #define SKYLAKE (BROADWELL | F(AES))
 #define ALDER_LAKE (SKYLAKE | F(SHA) | F(GFNI) | F(VAES) | F(VPCLMUL))
 
@@ -40,8 +40,11 @@ static const struct {
     {"broadwell", BROADWELL},
     {"skylake", SKYLAKE},
     {"skylake-avx512 skx cascadelake cooperlake cannonlake knl knm", SKYLAKE | F(AVX512)},
-    {"alderlake raptorlake meteorlake arrowlake lunarlake pantherlake gracemont sierraforest", ALDER_LAKE},
-    {"icelake-client icelake-server tigerlake rocketlake sapphirerapids emeraldrapids graniterapids znver4 znver5",
+    {"alderlake raptorlake meteorlake arrowlake arrowlake-s lunarlake pantherlake wildcatlake gracemont sierraforest "
+     "grandridge clearwaterforest",
+     ALDER_LAKE},
+    {"icelake-client icelake-server tigerlake rocketlake sapphirerapids emeraldrapids graniterapids "
+     "graniterapids-d diamondrapids novalake znver4 znver5",
      ALDER_LAKE | F(AVX512)},
     {"znver1 znver2", SKYLAKE | F(SHA)},
     {"znver3", SKYLAKE | F(SHA) | F(VAES) | F(VPCLMUL)},
@@ -70,7 +73,6 @@ static const struct {
     [FEATURE_MOVBE] = {NAME("movbe"), 0},
     [FEATURE_CX16] = {NAME("cx16"), 0},
     [FEATURE_CRC32] = {NAME("crc32"), 0},
-    [FEATURE_ADX] = {NAME("adx"), 0},
     [FEATURE_AES] = {NAME("aes"), F(BASE)},
     [FEATURE_VAES] = {NAME("vaes"), WITH_AVX2 | F(AES)},
     [FEATURE_PCLMUL] = {NAME("pclmul"), F(BASE)},
@@ -80,7 +82,6 @@ static const struct {
     [FEATURE_PRFCHW] = {NAME("prfchw"), 0},
     [FEATURE_RDRAND] = {NAME("rdrnd"), 0},
     [FEATURE_RDSEED] = {NAME("rdseed"), 0},
-    [FEATURE_XSAVE] = {NAME("xsave"), 0},
 };
 
 static uint64_t features_of_processor(Text name)

@@ -20,7 +20,6 @@ typedef enum __attribute__((packed)) {
     FEATURE_MOVBE,
     FEATURE_CX16,
     FEATURE_CRC32,
-    FEATURE_ADX,
     FEATURE_AES,
     FEATURE_VAES,
     FEATURE_PCLMUL,
@@ -30,13 +29,19 @@ typedef enum __attribute__((packed)) {
     FEATURE_PRFCHW,
     FEATURE_RDRAND,
     FEATURE_RDSEED,
-    FEATURE_XSAVE,
     FEATURE_COUNT,
 } Feature;
 
 static inline bool has_feature(const Compilation *compilation, Feature feature)
 {
     return compilation->features >> feature & 1;
+}
+
+/* Empty if the function has no such attribute. */
+static inline Text function_string(const Function *function, Text key)
+{
+    return string_attribute(function->module,
+                            attributes_at(function->module, function->global->attributes, FUNCTION_PLACE), key);
 }
 
 /* A bit for each feature, from a "target-cpu" and its "target-features". Names that hone does not know are passed over.

@@ -107,15 +107,20 @@ enum {
 
 enum { SCALE_MASK = 3, SEGMENT_FS = 4, SEGMENT_GS = 8, ACCESS_MASK = 0xf0 };
 
+enum { GS_ADDRESS_SPACE = 256, FS_ADDRESS_SPACE = 257 };
+
+static inline uint8_t segment_of_space(uint32_t space)
+{
+    return space == GS_ADDRESS_SPACE ? SEGMENT_GS : space == FS_ADDRESS_SPACE ? SEGMENT_FS : 0;
+}
+
 /* What the reference stands for. */
 typedef enum {
     ACCESS_DIRECT = 0x00,            /* The symbol's address. A call goes through the PLT if the linker sees fit. */
     ACCESS_GOT = 0x10,               /* @GOTPCREL */
     ACCESS_THREAD_OFFSET = 0x20,     /* @TPOFF */
     ACCESS_GOT_THREAD_OFFSET = 0x30, /* @GOTTPOFF */
-    ACCESS_MODULE_OFFSET = 0x40,     /* @DTPOFF */
-    ACCESS_GENERAL_DYNAMIC = 0x50,   /* @TLSGD, for X86_TLS_CALL. */
-    ACCESS_LOCAL_DYNAMIC = 0x60,     /* @TLSLD, likewise. */
+    ACCESS_GENERAL_DYNAMIC = 0x40,   /* @TLSGD, for X86_TLS_CALL. */
 } SymbolAccess;
 
 /* ---- MInst.condition ---- */
@@ -139,7 +144,7 @@ typedef enum __attribute__((packed)) {
     CC_G,
     CC_NE_OR_P, /* This and the next take two jumps, and are for X86_JCC alone. */
     CC_E_AND_NP,
-    CC_ALWAYS, /* For X86_SKIP and X86_REPEAT. */
+    CC_ALWAYS, /* Of a jump that has no condition; or "none", where one is looked for. */
 } ConditionCode;
 
 static inline ConditionCode opposite_condition(ConditionCode condition)
@@ -187,6 +192,17 @@ extern const X86Opcode x86_opcodes[X86_OPCODE_END];
 static inline bool has_trait(uint16_t opcode, uint16_t traits)
 {
     return x86_opcodes[opcode].traits & traits;
+}
+
+/* What loads or stores so many bytes of a vector register, but at least 4. */
+static inline uint16_t vector_move(uint64_t size)
+{
+    return size <= 4 ? X86_MOVSS : size == 8 ? X86_MOVSD : X86_MOVUPS;
+}
+
+static inline bool fits_in_byte(int64_t number)
+{
+    return number == (int8_t)number;
 }
 
 /* ---- Compilation.target_state ---- */

@@ -140,6 +140,22 @@ static Value lower_type_test(Legalizer *legalizer, Value call)
     return TRUE_VALUE;
 }
 
+/* A call of the function that "trap-func-name" names; NO_VALUE if there is none. */
+static Value lower_trap(Legalizer *legalizer, Value call, Intrinsic intrinsic)
+{
+    AttributeListId list = signature_of(legalizer->function, call)->attributes;
+    Text name = string_attribute(legalizer->module, attributes_at(legalizer->module, list, FUNCTION_PLACE),
+                                 TEXT("trap-func-name"));
+    if (name.length == 0)
+        return NO_VALUE;
+    if (intrinsic == INTRINSIC_UBSANTRAP)
+        call_runtime(legalizer, name.bytes, VOID_TYPE,
+                     IDS(resize(legalizer, input(legalizer, call, 0), I32_TYPE, false)));
+    else
+        call_runtime(legalizer, name.bytes, VOID_TYPE, NO_IDS);
+    return LOWERED;
+}
+
 static Value lower_call(Legalizer *legalizer, Value call)
 {
     Intrinsic intrinsic = intrinsic_of(legalizer->function, call);
@@ -149,6 +165,9 @@ static Value lower_call(Legalizer *legalizer, Value call)
     switch (intrinsic) {
     case INTRINSIC_PUBLIC_TYPE_TEST:
     case INTRINSIC_TYPE_TEST: return lower_type_test(legalizer, call);
+    case INTRINSIC_TRAP:
+    case INTRINSIC_DEBUGTRAP:
+    case INTRINSIC_UBSANTRAP: return lower_trap(legalizer, call, intrinsic);
     case INTRINSIC_CLEAR_CACHE: return LOWERED;
     case INTRINSIC_INIT_TRAMPOLINE: return write_trampoline(legalizer, call);
     case INTRINSIC_ADJUST_TRAMPOLINE: return first;

@@ -91,6 +91,12 @@ static inline Address address_in_pool(Value constant)
     return (Address){.reference = make_reference(REFERS_TO_CONSTANT, constant)};
 }
 
+static inline Address offset_by(Address address, int64_t offset)
+{
+    address.displacement += (int32_t)offset;
+    return address;
+}
+
 void make_address_recipe(Selector *selector, VReg result, Address address);
 
 /* Whether the value is a symbol that an instruction can name in 32 bits. */
@@ -128,8 +134,10 @@ MInst *emit_with_source(Selector *selector, uint16_t opcode, uint8_t size, Value
  * else first, and emit the reader right after. */
 ConditionCode emit_condition(Selector *selector, Value condition);
 
-/* These take the double conditions too. The first defines the low byte as 0 or 1. The second changes no flags. */
+/* These take the double conditions too. The first defines the low byte as 0 or 1, and the second the whole register.
+ * The third changes no flags. */
 void emit_set(Selector *selector, VReg result, ConditionCode condition);
+void emit_extended_set(Selector *selector, VReg result, ConditionCode condition);
 void emit_conditional_move(Selector *selector, VReg result, uint8_t size, ConditionCode condition, VReg if_true,
                            VReg if_false);
 

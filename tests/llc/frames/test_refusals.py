@@ -31,6 +31,8 @@ REFUSED = {
     "kcfi-arity": with_flag("kcfi-arity", "i32 1"),
     "stack-protector-guard-symbol": with_flag("stack-protector-guard-symbol", '!"canary"', "sspreq"),
     "x86_regcallcc": with_body("call x86_regcallcc void %p()"),
+    "no_callee_saved_registers": with_body("call void @g()", 'declare void @g() "no_callee_saved_registers"'),
+    "marked .no_callee_saved_registers": with_body('call void %p() "no_callee_saved_registers"'),
     "unheard-of": with_body('call void @g() [ "unheard-of"() ]'),
     "too big": with_body("call void @g()", 'declare void @g() "dontcall-error"="too big"'),
     "zmm": 'define <16 x float> @f(<16 x float> %v) "target-features"="+avx512f" { ret <16 x float> %v }',

@@ -142,3 +142,42 @@ define i64 @copied_argument(ptr byval([4 x i64]) %p) {
   %value = load i64, ptr %third
   ret i64 %value
 }
+
+; The encoding that would make rsp an index means that there is none.
+; CHECK-LABEL: scaled_stack_pointer:
+; CHECK:       movq %rsp, %rax
+; CHECK-NEXT:  shlq $2, %rax
+define i64 @scaled_stack_pointer() {
+  %top = call ptr @llvm.stacksave()
+  %number = ptrtoint ptr %top to i64
+  %scaled = shl i64 %number, 2
+  ret i64 %scaled
+}
+
+; Its value may be any number, so it cannot be reached from rip.
+; CHECK-LABEL: absolute_symbol:
+; CHECK:       movq .L{{.*}}(%rip), %rax
+@number = external hidden global i8, !absolute_symbol !{i64 -1, i64 -1}
+define ptr @absolute_symbol() {
+  ret ptr @number
+}
+
+; Its definition may turn out to be in a library.
+; STATIC-LABEL: borrowed_thread_local:
+; STATIC:       borrowed@GOTTPOFF
+@borrowed = available_externally thread_local global i32 1
+define ptr @borrowed_thread_local() {
+  ret ptr @borrowed
+}
+
+; The x87's stack must be empty at a call.
+; CHECK-LABEL: thread_local_term:
+; CHECK-NOT:   fld
+; CHECK:       call __tls_get_addr
+; CHECK:       faddp
+@term = thread_local global x86_fp80 0xK00000000000000000000
+define x86_fp80 @thread_local_term(x86_fp80 %x) {
+  %loaded = load x86_fp80, ptr @term
+  %sum = fadd x86_fp80 %x, %loaded
+  ret x86_fp80 %sum
+}

@@ -128,3 +128,29 @@ define void @stores_a_comparison(ptr %p, i32 %a, i32 %b) {
   store i8 %byte, ptr %p
   ret void
 }
+
+; The tail call's first argument on the stack goes where the byte is.
+; CHECK-LABEL: overwritten_by_tail_call:
+; CHECK:       movsbl 8(%rsp), %e
+; CHECK:       movq %r{{..}}, 8(%rsp)
+; CHECK:       jmp takes_eight
+declare void @takes_eight([6 x i64], i64, i8 signext)
+define void @overwritten_by_tail_call(ptr byval([2 x i64]) %copy, i64 %x) {
+  %byte = load i8, ptr %copy
+  tail call void @takes_eight([6 x i64] poison, i64 %x, i8 signext %byte)
+  ret void
+}
+
+; CHECK-LABEL: after_empty_copy:
+; CHECK:       movq 16(%rsp), %rax
+define i64 @after_empty_copy(ptr byval({}) %empty, ptr byval(i64) %copy) {
+  %word = load i64, ptr %copy
+  ret i64 %word
+}
+
+; CHECK-LABEL: bypasses_cache:
+; CHECK:       movntil %esi, (%rdi)
+define void @bypasses_cache(ptr %p, i32 %x) {
+  store i32 %x, ptr %p, !nontemporal !{i32 1}
+  ret void
+}

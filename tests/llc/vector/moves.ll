@@ -70,3 +70,37 @@ define void @clears_upper_halves(ptr %p) {
   call void @plain()
   ret void
 }
+
+; The pool holds only the one float, which is neither large enough nor aligned for a whole register.
+; CHECK-LABEL: pooled_scalar:
+; CHECK:         movss .L{{.*}}(%rip), %xmm1
+; CHECK-NEXT:    subps %xmm1, %xmm0
+define <4 x float> @pooled_scalar(<4 x float> %x) {
+  %scalar = freeze float 1.5
+  %vector = insertelement <4 x float> poison, float %scalar, i32 0
+  %difference = fsub <4 x float> %x, %vector
+  ret <4 x float> %difference
+}
+
+; The caller counts on the upper halves of the registers that are not saved, too.
+; CHECK-LABEL: preserves_all:
+; CHECK-NOT:     vzeroupper
+; CHECK:         ret
+define preserve_allcc void @preserves_all(ptr %from, ptr %to) {
+  %lanes = load <8 x float>, ptr %from
+  store <8 x float> %lanes, ptr %to
+  ret void
+}
+
+; Rounded upward, -(a * b) is not (-a) * b.
+; CHECK-LABEL: strict_negated_product:
+; SSE2:          xorps
+; SSE2:          mulss
+; SSE2:          addss
+; AVX2:          vfnmadd
+define float @strict_negated_product(float %a, float %b, float %c) strictfp {
+  %negated = fneg float %a
+  %sum = call float @llvm.experimental.constrained.fmuladd(float %negated, float %b, float %c,
+      metadata !"round.upward", metadata !"fpexcept.strict") strictfp
+  ret float %sum
+}

@@ -55,10 +55,7 @@ static void emit_copy(const Statement *statement, VReg to, VReg from)
 
 static void emit_memory_move(const Statement *statement, uint8_t form, Address address, VReg value, uint64_t size)
 {
-    uint16_t opcode = class_of(statement, value) == CLASS_GENERAL ? X86_MOV
-                      : size <= 4                                 ? X86_MOVSS
-                      : size == 8                                 ? X86_MOVSD
-                                                                  : X86_MOVUPS;
+    uint16_t opcode = class_of(statement, value) == CLASS_GENERAL ? X86_MOV : vector_move(size);
     emit_with_address(statement->selector, opcode, (uint8_t)size, form, address,
                       OPERANDS(form == FORM_LOAD ? def_operand(value) : use_operand(value)));
 }
@@ -153,11 +150,10 @@ static VReg address_of_copy(const Statement *statement, const AsmOperand *input)
 
 static void add_memory_operand(Statement *statement, AsmOperand *operand)
 {
-    enum { SPACE_GS = 256, SPACE_FS };
     Selector *selector = statement->selector;
     if (operand->constraint.is_indirect) {
         uint32_t space = type_at(selector->module, type_of(selector->function, operand->argument))->address_space;
-        operand->segment = space == SPACE_GS ? SEGMENT_GS : space == SPACE_FS ? SEGMENT_FS : 0;
+        operand->segment = segment_of_space(space);
     }
     if (operand->constraint.is_indirect && is_constant(operand->argument) &&
         is_pointer_type(selector->module, type_of(selector->function, operand->argument))) {
@@ -267,9 +263,8 @@ static void take_flag(const Statement *statement, const AsmOperand *output)
     Selector *selector = statement->selector;
     if (integer_width(selector->module, output->type) - 1 >= 64 || is_vector_type(selector->module, output->type))
         refuse_operand(statement, output, "for a value that is no integer");
-    VReg byte = new_general(selector, 1), value = output->result ? output->result : new_general(selector, 8);
-    emit_set(selector, byte, output->condition);
-    emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(value), use_operand(byte)));
+    VReg value = output->result ? output->result : new_general(selector, 8);
+    emit_extended_set(selector, value, output->condition);
     if (!output->result)
         move_indirectly(statement, output, FORM_STORE, value);
 }

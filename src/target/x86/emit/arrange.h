@@ -48,10 +48,5 @@ static inline SymbolAccess access_of(const MInst *inst)
 static inline bool is_relative_to_rip(const MInst *inst, const Arrangement *arranged)
 {
     return inst->reference.kind && arranged->base == NO_REGISTER && arranged->index == NO_REGISTER &&
-           access_of(inst) != ACCESS_THREAD_OFFSET && access_of(inst) != ACCESS_MODULE_OFFSET;
-}
-
-static inline bool fits_in_byte(int64_t number)
-{
-    return number == (int8_t)number;
+           access_of(inst) != ACCESS_THREAD_OFFSET;
 }

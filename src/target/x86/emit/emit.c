@@ -1,6 +1,7 @@
 /* One walk over the blocks serves both bytes and text. It adds the jumps that their order calls for, and notes what
  * unwinders and debuggers need to know about places in the code. */
 #include "target/x86/emit/emit.h"
+#include "analysis/effects.h"
 #include "codegen/object/frame_rules.h"
 #include "ir/call.h"
 #include "target/x86/assembly/assembly.h"
@@ -9,7 +10,7 @@
 #include "target/x86/frame/frame.h"
 #include "target/x86/frame/stack_maps.h"
 
-enum { MARK_COUNT = 4, FUNCTION_ALIGNMENT = 16, SLOT_SIZE = 8 };
+enum { FUNCTION_ALIGNMENT = 16, SLOT_SIZE = 8 };
 
 typedef struct {
     CodePoint point;
@@ -25,7 +26,7 @@ typedef struct {
     Vec(FrameStep) frame_steps;
     Vec(CodePoint) inst_points;
     uint32_t assembly_count;
-    Label next_marks[MARK_COUNT], last_marks[MARK_COUNT];
+    Label last_mark;
 } Emitter;
 
 /* ---- Labels and jumps ---- */
@@ -85,13 +86,6 @@ static void emit_branch(Emitter *emitter, const MBlock *block, ConditionCode con
     emit_jump_unless_next(emitter, other.target, next);
 }
 
-static Label next_mark(Emitter *emitter, int32_t mark)
-{
-    if (!emitter->next_marks[mark])
-        emitter->next_marks[mark] = new_label(emitter);
-    return emitter->next_marks[mark];
-}
-
 /* ---- Instructions ---- */
 
 static void emit_real(Emitter *emitter, const MInst *inst)
@@ -127,22 +121,19 @@ static void emit_nops(Emitter *emitter, uint32_t size)
 /* The prefixes do nothing but leave the linker room for a faster sequence. */
 static void emit_tls_call(Emitter *emitter, const MInst *inst)
 {
-    bool is_general = (inst->mode & ACCESS_MASK) == ACCESS_GENERAL_DYNAMIC;
     Operand argument = physical_operand(RDI);
     StringId callee = intern_string(emitter->compilation->module, TEXT("__tls_get_addr"));
-    emit_bytes(emitter, is_general ? TEXT("\x66") : TEXT(""));
-    emit_real(emitter, &(MInst){X86_LEA, 1, .size = 8, .form = FORM_LOAD, .mode = inst->mode, .operands = &argument,
-                                .reference = inst->reference});
-    emit_bytes(emitter, is_general ? TEXT("\x66\x66\x48") : TEXT(""));
+    emit_bytes(emitter, TEXT("\x66"));
+    emit_real(emitter, &(MInst){X86_LEA, 1, .size = 8, .form = FORM_LOAD, .mode = ACCESS_GENERAL_DYNAMIC,
+                                .operands = &argument, .reference = inst->reference});
+    emit_bytes(emitter, TEXT("\x66\x66\x48"));
     emit_real(emitter, &(MInst){X86_CALL, .reference = make_reference(REFERS_TO_NAME, callee)});
 }
 
 static uint32_t attribute_number(const Compilation *compilation, Text key)
 {
     enum { MOST_NOPS = 1 << 16 };
-    const Module *module = compilation->module;
-    Text digits =
-        string_attribute(module, attributes_at(module, compilation->function->global->attributes, FUNCTION_PLACE), key);
+    Text digits = function_string(compilation->function, key);
     uint32_t number = 0;
     for (size_t i = 0; i < digits.length; i++)
         if ((number = 10 * number + (uint8_t)(digits.bytes[i] - '0')) > MOST_NOPS)
@@ -173,6 +164,23 @@ static bool goes_through_r11(const MInst *inst)
     return false;
 }
 
+static void emit_transfer_to_thunk(Emitter *emitter, uint16_t opcode, Text name)
+{
+    if (frame_of(emitter->compilation)->policy.prefixes_thunks)
+        emit_bytes(emitter, TEXT("\x2e"));
+    StringId thunk = intern_string(emitter->compilation->module, name);
+    emit_real(emitter, &(MInst){opcode, .reference = make_reference(REFERS_TO_NAME, thunk)});
+}
+
+static void emit_return(Emitter *emitter, const MInst *inst)
+{
+    if (LIKELY(!frame_of(emitter->compilation)->policy.returns_through_thunk))
+        return emit_real(emitter, inst);
+    if (inst->form & FORM_IMMEDIATE)
+        refuse(emitter->compilation, inst->origin, "fn_ret_thunk_extern where the callee pops its arguments");
+    emit_transfer_to_thunk(emitter, X86_JMP, TEXT("__x86_return_thunk"));
+}
+
 /* A call or a jump that is not to a block. */
 static void emit_transfer(Emitter *emitter, const MInst *inst)
 {
@@ -184,9 +192,7 @@ static void emit_transfer(Emitter *emitter, const MInst *inst)
     if (!emitter->has_retpolines)
         return emit_real(emitter, inst);
     bool is_external = frame_of(emitter->compilation)->policy.has_external_thunk;
-    StringId thunk =
-        intern_string(emitter->compilation->module, is_external ? TEXT("__x86_indirect_thunk_r11") : RETPOLINE_THUNK);
-    emit_real(emitter, &(MInst){inst->opcode, .reference = make_reference(REFERS_TO_NAME, thunk)});
+    emit_transfer_to_thunk(emitter, inst->opcode, is_external ? TEXT("__x86_indirect_thunk_r11") : RETPOLINE_THUNK);
 }
 
 /* ---- __builtin_setjmp and __builtin_longjmp ---- */
@@ -310,11 +316,6 @@ static void emit_call(Emitter *emitter, const MBlock *block, const MInst *inst)
     vec_last(&compiled->call_sites).end = define_label(emitter, new_label(emitter));
 }
 
-static bool may_return_twice(const Function *function, Value origin)
-{
-    return is_call(function, origin) && call_has(function, origin, FUNCTION_PLACE, ATTR_RETURNS_TWICE);
-}
-
 static void note_inst_start(Emitter *emitter)
 {
     if (emitter->is_text) {
@@ -333,23 +334,20 @@ static void emit_inst(Emitter *emitter, const MBlock *block, const MInst *inst, 
     case M_UNREACHABLE: return;
     case M_JUMP: return emit_jump_unless_next(emitter, block->successors.items[0].target, next);
     case X86_JCC: return emit_branch(emitter, block, inst->condition, next);
-    case X86_SKIP: return emit_jump(emitter, inst->condition, next_mark(emitter, inst->immediate));
-    case X86_REPEAT: return emit_jump(emitter, inst->condition, emitter->last_marks[inst->immediate]);
-    case X86_MARK:
-        emitter->last_marks[inst->immediate] = define_label(emitter, next_mark(emitter, inst->immediate));
-        emitter->next_marks[inst->immediate] = 0;
-        return;
+    case X86_MARK: emitter->last_mark = define_label(emitter, new_label(emitter)); return;
+    case X86_REPEAT: return emit_jump(emitter, inst->condition, emitter->last_mark);
     case X86_CFI: return emit_frame_step(emitter, inst);
     case X86_TLS_CALL: return emit_tls_call(emitter, inst);
     case X86_SET_JUMP: return emit_set_jump(emitter);
     case X86_LONG_JUMP: return emit_long_jump(emitter);
     case X86_MENTION: return emit_mention(emitter, inst->reference);
     case X86_JMP: return emit_transfer(emitter, inst);
-    case X86_NOPS: return emit_nops(emitter, (uint32_t)inst->immediate);
+    case X86_RET: return emit_return(emitter, inst);
     case X86_CALL:
     case X86_ASSEMBLY:
         emit_call(emitter, block, inst);
-        if (emitter->marks_targets && may_return_twice(emitter->compilation->function, inst->origin))
+        if (emitter->marks_targets && is_call(emitter->compilation->function, inst->origin) &&
+            may_return_twice(emitter->compilation->function, inst->origin))
             emit_branch_target(emitter);
         if (inst == &vec_last(&block->insts) && block->successors.count)
             emit_jump_unless_next(emitter, block->successors.items[0].target, next);

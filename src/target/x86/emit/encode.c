@@ -63,10 +63,7 @@ static uint8_t *put_legacy_prefixes(uint8_t *out, const MInst *inst, const Arran
 
 static uint16_t absolute_relocation(const MInst *inst, bool is_sign_extended)
 {
-    return access_of(inst) == ACCESS_THREAD_OFFSET   ? R_X86_64_TPOFF32
-           : access_of(inst) == ACCESS_MODULE_OFFSET ? R_X86_64_DTPOFF32
-           : is_sign_extended                        ? R_X86_64_32S
-                                                     : R_X86_64_32;
+    return access_of(inst) == ACCESS_THREAD_OFFSET ? R_X86_64_TPOFF32 : is_sign_extended ? R_X86_64_32S : R_X86_64_32;
 }
 
 /* The X forms tell the linker that it may rewrite the instruction to do without the table. */
@@ -79,7 +76,6 @@ static uint16_t relative_relocation(const MInst *inst)
                                                                    : R_X86_64_GOTPCREL;
     case ACCESS_GOT_THREAD_OFFSET: return R_X86_64_GOTTPOFF;
     case ACCESS_GENERAL_DYNAMIC: return R_X86_64_TLSGD;
-    case ACCESS_LOCAL_DYNAMIC: return R_X86_64_TLSLD;
     default: return R_X86_64_PC32;
     }
 }

@@ -1,6 +1,5 @@
 /* Every jump starts short, and grows if it cannot reach. That may push others out of reach, so it takes rounds. */
 #include "target/x86/emit/jumps.h"
-#include "target/x86/emit/arrange.h"
 #include "target/x86/emit/emit.h"
 
 enum { SHORT_JUMP = 2, MOST_ROUNDS = 16 };

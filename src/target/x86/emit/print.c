@@ -31,7 +31,7 @@ void put_register_name(Register reg, uint32_t size, Buffer *out)
 
 static const char *access_suffix(SymbolAccess access)
 {
-    static const char *const suffixes[] = {"", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@DTPOFF", "@TLSGD", "@TLSLD"};
+    static const char *const suffixes[] = {"", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD"};
     return suffixes[access >> 4];
 }
 

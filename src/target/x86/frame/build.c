@@ -218,11 +218,6 @@ static void lay_out_frame(FrameBuilder *builder)
     frame->has_prologue = !frame->policy.is_naked && (frame->saved || frame->lowered_size || frame->has_frame_pointer);
 }
 
-static bool fits_in_byte(int64_t number)
-{
-    return number == (int8_t)number;
-}
-
 static FrameAddress address_at(const X86Frame *frame, int64_t offset)
 {
     int64_t from_frame_pointer = offset - frame->lowered_size - frame->pushed_size + 16;
@@ -289,9 +284,8 @@ static bool may_outlive_frame(void *state, const MBlock *block)
 {
     if (((const FrameBuilder *)state)->has_escaped)
         for_each (inst, &block->insts)
-            if (inst->opcode >= M_FIRST_OF_TARGET &&
-                ((inst->form & FORM_MEMORY && inst->opcode != X86_LEA) || inst->opcode == X86_REP_MOVS ||
-                 inst->opcode == X86_REP_STOS || inst->opcode == X86_MASKMOVDQU))
+            if (inst->opcode >= M_FIRST_OF_TARGET && ((inst->form & FORM_MEMORY && inst->opcode != X86_LEA) ||
+                                                      inst->opcode == X86_REP_MOVS || inst->opcode == X86_MASKMOVDQU))
                 return true;
     return false;
 }

@@ -2,6 +2,7 @@
  * the copies; arguments on the stack are stored into an area that the frame keeps for all calls. */
 #include "target/x86/calls.h"
 #include "analysis/effects.h"
+#include "codegen/object/object.h"
 #include "codegen/prepare/prepare.h"
 #include "ir/target_intrinsics.h"
 #include "target/x86/emit/call_types.h"
@@ -28,6 +29,24 @@ const Passing *own_passing(Compilation *compilation)
     if (!frame->passing.convention)
         frame->passing = passing_of_function(compilation);
     return &frame->passing;
+}
+
+/* NULL if the argument has no such part. Places are in the order of arguments, and then of parts. */
+static const Place *place_of_argument(const Passing *passing, uint32_t argument, uint32_t part)
+{
+    uint64_t wanted = (uint64_t)argument << 32 | part;
+    for (uint32_t low = 0, high = passing->arguments.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const Place *place = &passing->arguments.items[middle];
+        uint64_t found = (uint64_t)place->argument << 32 | place->part;
+        if (found == wanted)
+            return place;
+        if (found < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
 static uint32_t object_on_demand(MFunction *machine, uint32_t *object, FrameObjectKind kind, uint64_t size)
@@ -101,22 +120,19 @@ bool is_plain_call(const Function *function, Value call)
            (callee->intrinsic == INTRINSIC_UNKNOWN && !is_of_a_target(global_name(module, callee)));
 }
 
-static void check_callee(Selector *selector, Value call)
+static void check_call_attributes(Selector *selector, Value call, AttributeListId list)
 {
     const Module *module = selector->module;
-    const Signature *signature = signature_of(selector->function, call);
-    for (uint32_t i = 0; i < signature->bundle_count; i++)
-        if (signature->bundles[i].tag != BUNDLE_CONVERGENCECTRL && signature->bundles[i].tag != BUNDLE_KCFI)
-            refuse(selector->compilation, call, "the operand bundle \"" TEXT_FORMAT "\"",
-                   TEXT_ARGUMENT(string_text(module, signature->bundles[i].tag)));
-    const Global *callee = as_global(module, callee_of(selector->function, call));
-    AttributeSetId id = callee ? attributes_at(module, callee->attributes, FUNCTION_PLACE) : 0;
+    AttributeSetId id = attributes_at(module, list, FUNCTION_PLACE);
     if (!set_has(module, id, ATTR_STRING))
         return;
     const AttributeSet *set = attribute_set_at(module, id);
+    const Global *callee = as_global(module, callee_of(selector->function, call));
     for (const Attribute *each = set->items + set->count; each-- > set->items && each->kind == ATTR_STRING;) {
         Text key = string_text(module, each->key);
-        if (key.bytes[0] != 'd')
+        if (text_is(key, "no_callee_saved_registers"))
+            refuse(selector->compilation, call, "a call that is marked \"no_callee_saved_registers\"");
+        if (key.bytes[0] != 'd' || !callee || list != callee->attributes)
             continue;
         Text name = global_name(module, callee), reason = string_text(module, (StringId)each->value);
         if (text_is(key, "dontcall-error"))
@@ -128,6 +144,20 @@ static void check_callee(Selector *selector, Value call)
                              "call to " TEXT_FORMAT ", which is marked \"dontcall-warn\": " TEXT_FORMAT,
                              TEXT_ARGUMENT(name), TEXT_ARGUMENT(reason));
     }
+}
+
+static void check_callee(Selector *selector, Value call)
+{
+    const Module *module = selector->module;
+    const Signature *signature = signature_of(selector->function, call);
+    for (uint32_t i = 0; i < signature->bundle_count; i++)
+        if (signature->bundles[i].tag != BUNDLE_CONVERGENCECTRL && signature->bundles[i].tag != BUNDLE_KCFI)
+            refuse(selector->compilation, call, "the operand bundle \"" TEXT_FORMAT "\"",
+                   TEXT_ARGUMENT(string_text(module, signature->bundles[i].tag)));
+    const Global *callee = as_global(module, callee_of(selector->function, call));
+    check_call_attributes(selector, call, signature->attributes);
+    if (callee && callee->attributes != signature->attributes)
+        check_call_attributes(selector, call, callee->attributes);
 }
 
 static void store_argument(Selector *selector, Value call, const Place *place, Address area)
@@ -186,7 +216,7 @@ static void pass_in_registers(Selector *selector, Value call, const Passing *pas
 static bool is_called_through_got(const Selector *selector, const Global *callee)
 {
     return !callee->is_dso_local && (has_function_attribute(selector->module, callee, ATTR_NONLAZYBIND) ||
-                                     (frame_of(selector->compilation)->policy.avoids_plt && is_declaration(callee)));
+                                     (frame_of(selector->compilation)->policy.avoids_plt && !is_defined_here(callee)));
 }
 
 static bool has_retpoline_calls(const Selector *selector)
@@ -425,29 +455,37 @@ static bool is_in_place_already(const Selector *selector, Value call, const Pass
     Value value = operand(selector->function, call, place->argument);
     if (!is_argument(selector->function, value) || odd_width(selector, value, place->part))
         return false;
-    for_each (received, &own->arguments)
-        if (received->argument == argument_index(value) && received->part == place->part)
-            return received->reg == ON_STACK && received->offset == place->offset &&
-                   received->is_by_value == place->is_by_value;
-    return false;
+    const Place *received = place_of_argument(own, argument_index(value), place->part);
+    return received && received->reg == ON_STACK && received->offset == place->offset &&
+           received->is_by_value == place->is_by_value;
 }
 
-/* A copied argument may come from where another is to go, so all of them take a detour. */
+/* An argument may come from where another is to go, so all that may read memory happens first: copied arguments take
+ * a detour, and narrow integers are extended, which may take in their loads. */
 static void overwrite_arguments(Selector *selector, Value call, const Passing *own, const Passing *passing)
 {
     Address area = address_in_frame(incoming_object(selector->compilation), 0);
     uint32_t detour = 0;
-    for_each (place, &passing->arguments)
+    VReg *extended = arena_zeroed(selector->compilation->scratch, passing->arguments.count, sizeof *extended);
+    for (uint32_t i = 0; i < passing->arguments.count; i++) {
+        const Place *place = &passing->arguments.items[i];
         if (place->is_by_value)
             store_argument(selector, call, place,
                            address_in_frame(
                                object_on_demand(selector->machine, &detour, FRAME_TEMPORARY, passing->stack_size), 0));
-    for_each (place, &passing->arguments) {
+        else if (place->reg == ON_STACK &&
+                 odd_width(selector, operand(selector->function, call, place->argument), place->part))
+            extended[i] = use_argument(selector, call, place);
+    }
+    for (uint32_t i = 0; i < passing->arguments.count; i++) {
+        const Place *place = &passing->arguments.items[i];
         if (place->reg != ON_STACK || is_undefined_argument(selector, call, place))
             continue;
+        Address slot = offset_by(area, place->offset);
         if (place->is_by_value)
-            copy_argument(selector, offset_by(area, place->offset), address_in_frame(detour, place->offset),
-                          place->size);
+            copy_argument(selector, slot, address_in_frame(detour, place->offset), place->size);
+        else if (extended[i])
+            store_part(selector, slot, CLASS_GENERAL, full_size((uint8_t)place->size), extended[i]);
         else if (!is_in_place_already(selector, call, own, place))
             store_argument(selector, call, place, area);
         else
@@ -558,12 +596,9 @@ bool match_copied_argument(Selector *selector, Value value, Address *address)
     if (!is_argument(selector->function, value) || !list_has(selector->module, selector->function->global->attributes,
                                                              (AttributePlace)argument_index(value), ATTR_BYVAL))
         return false;
-    for_each (place, &own_passing(selector->compilation)->arguments)
-        if (place->argument == argument_index(value) && place->is_by_value) {
-            *address = address_in_frame(incoming_object(selector->compilation), place->offset);
-            return true;
-        }
-    return false;
+    const Place *place = place_of_argument(own_passing(selector->compilation), argument_index(value), 0);
+    *address = address_in_frame(incoming_object(selector->compilation), place->offset);
+    return true;
 }
 
 static void save_argument_registers(Selector *selector, const Passing *own)

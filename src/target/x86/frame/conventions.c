@@ -198,7 +198,7 @@ static void add_place(Classifier *classifier, Place place, uint64_t alignment)
     Passing *passing = &classifier->passing;
     if (place.reg == ON_STACK) {
         uint64_t start = align_up(passing->stack_size, max_unsigned(alignment, 8)),
-                 end = start + align_up(place.size, 8);
+                 end = start + align_up(max_unsigned(place.size, 1), 8); /* Even an empty `byval` has a slot. */
         if (end > LARGEST_ARGUMENT_AREA)
             refuse(classifier->compilation, classifier->call, "more than 1 GiB of arguments");
         place.offset = (int32_t)start;

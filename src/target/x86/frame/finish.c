@@ -244,21 +244,10 @@ static void zero_registers(Writer *writer, const MInst *return_inst)
         add(writer, i < free ? X86_FLDZ : X86_FPOP, 0, NULL, 0);
 }
 
-static Reference runtime_symbol(const Writer *writer, Text name)
-{
-    return make_reference(REFERS_TO_NAME, intern_string(writer->compilation->module, name));
-}
-
 static void write_return(Writer *writer, const MInst *inst)
 {
     zero_registers(writer, inst);
     vec_push(writer->compilation->scratch, &writer->code, *inst);
-    if (!writer->frame->policy.returns_through_thunk)
-        return;
-    if (inst->form & FORM_IMMEDIATE)
-        refuse(writer->compilation, inst->origin, "fn_ret_thunk_extern where the callee pops its arguments");
-    vec_last(&writer->code).opcode = X86_JMP;
-    vec_last(&writer->code).reference = runtime_symbol(writer, TEXT("__x86_return_thunk"));
 }
 
 /* To the rest of the function, which it never reaches, the frame is still there. */
@@ -287,10 +276,9 @@ static void splice(Writer *writer, MBlock *block, uint32_t position, uint32_t re
 
 static bool is_expanded(const Writer *writer, uint16_t opcode)
 {
-    const FramePolicy *policy = &writer->frame->policy;
     return opcode == X86_PROLOGUE || opcode == X86_EPILOGUE || opcode == X86_ALLOCATE ||
            opcode == X86_RETURN_TO_HANDLER || (opcode == X86_CALL && writer->frame->has_popping_calls) ||
-           (opcode == X86_RET && (policy->zeroed_on_return || policy->returns_through_thunk));
+           (opcode == X86_RET && writer->frame->policy.zeroed_on_return);
 }
 
 /* Returns the state that the block leaves, if it changes that. */
@@ -386,7 +374,7 @@ void x86_finish_frame(Compilation *compilation)
                      .is_described = frame->has_prologue && needs_frame_description(compilation)};
     if (frame->policy.marks_branch_targets)
         untrack_table_jumps(machine);
-    if (frame->has_prologue || frame->policy.zeroed_on_return || frame->policy.returns_through_thunk) {
+    if (frame->has_prologue || frame->policy.zeroed_on_return) {
         FrameState *changes = arena_zeroed(compilation->scratch, machine->blocks.count, sizeof *changes);
         for_each (id, &machine->order)
             changes[*id] = expand_block(&writer, machine_block(machine, *id));
@@ -394,7 +382,8 @@ void x86_finish_frame(Compilation *compilation)
             describe_block_entries(&writer, changes);
     }
     if (frame->policy.calls_fentry) {
-        add(&writer, X86_CALL, 8, NULL, 0)->reference = runtime_symbol(&writer, TEXT("__fentry__"));
+        add(&writer, X86_CALL, 8, NULL, 0)->reference =
+            make_reference(REFERS_TO_NAME, intern_string(compilation->module, TEXT("__fentry__")));
         splice(&writer, machine_block(machine, machine->order.items[0]), 0, 0);
     }
 }

@@ -30,6 +30,7 @@ typedef struct {
     bool is_instrumented;
     bool has_shadow_stack;
     bool has_retpoline_calls, has_retpoline_jumps, has_external_thunk; /* Such a call or jump goes through r11. */
+    bool prefixes_thunks; /* With a byte that leaves Linux room to patch the call or jump. */
     CodeModel code_model;
     uint64_t large_data_threshold;
 } FramePolicy;

@@ -5,14 +5,7 @@
 #include "target/x86/frame/frame.h"
 #include <stdlib.h>
 
-enum { DEFAULT_BUFFER_SIZE = 8, GUARD_OFFSET = 0x28, GS_ADDRESS_SPACE = 256, FS_ADDRESS_SPACE = 257 };
-
-static Text own_attribute(const Function *function, const char *key)
-{
-    return string_attribute(function->module,
-                            attributes_at(function->module, function->global->attributes, FUNCTION_PLACE),
-                            text_from(key));
-}
+enum { DEFAULT_BUFFER_SIZE = 8, GUARD_OFFSET = 0x28 };
 
 static const Global *runtime_function(const Compilation *compilation, Text name, IdSpan parameters)
 {
@@ -81,7 +74,7 @@ static bool needs_protector(Function *function)
     bool is_strong = has_function_attribute(module, function->global, ATTR_SSPSTRONG);
     if (!is_strong && !has_function_attribute(module, function->global, ATTR_SSP))
         return false;
-    Text size = own_attribute(function, "stack-protector-buffer-size");
+    Text size = function_string(function, TEXT("stack-protector-buffer-size"));
     uint64_t least_size = size.length ? strtoull(size.bytes, NULL, 10) : DEFAULT_BUFFER_SIZE;
     for_each_block (block, function)
         for_each_inst (inst, function, block)
@@ -192,13 +185,14 @@ static void call_profiler(Compilation *compilation, Text name, Value before)
 static void add_profiling(Compilation *compilation, const char *entry_key, const char *exit_key)
 {
     Function *function = compilation->function;
-    call_profiler(compilation, own_attribute(function, entry_key), block_at(function, function->entry)->first);
+    call_profiler(compilation, function_string(function, text_from(entry_key)),
+                  block_at(function, function->entry)->first);
     for_each_block (block, function) {
         Value terminator = terminator_of(function, block);
         if (opcode_of(function, terminator) != OP_RET)
             continue;
         Value last = exit_point(function, terminator);
-        call_profiler(compilation, own_attribute(function, exit_key),
+        call_profiler(compilation, function_string(function, text_from(exit_key)),
                       inst_at(function, last)->tail_kind == TAIL_MUST ? last : terminator);
     }
 }

@@ -2,6 +2,7 @@
  * out of frames, and thread-local storage. */
 #include "codegen/legalize/legalizer.h"
 #include "codegen/object/compiled.h"
+#include "codegen/object/object.h"
 #include "target/x86/calls.h"
 #include "target/x86/frame/frame.h"
 #include "target/x86/frame/parts.h"
@@ -138,7 +139,7 @@ static VReg read_thread_pointer(Selector *selector)
 VReg select_thread_local_address(Selector *selector, const Global *global)
 {
     ThreadLocalMode implied = !frame_of(selector->compilation)->policy.is_executable ? TLS_GENERAL_DYNAMIC
-                              : is_declaration(global) && !global->is_dso_local      ? TLS_INITIAL_EXEC
+                              : !is_defined_here(global) && !global->is_dso_local    ? TLS_INITIAL_EXEC
                                                                                      : TLS_LOCAL_EXEC;
     ThreadLocalMode mode = (ThreadLocalMode)max_unsigned(implied, global->thread_local_mode);
     Reference reference = make_reference(REFERS_TO_GLOBAL, global->value);
@@ -155,8 +156,12 @@ VReg select_thread_local_address(Selector *selector, const Global *global)
     }
     MInst *call = emit_sized(selector, X86_TLS_CALL, 8, OPERANDS(implicit(RAX, def_operand(result))));
     call->reference = reference;
-    call->mode = ACCESS_GENERAL_DYNAMIC;
     call->clobbers = clobbers_of_call(selector, USUALLY_PRESERVED);
+
+    /* It reads nothing, so it can come first, where the x87's stack is still empty. */
+    MInst moved = *call, *first = selector->emitted.items;
+    memmove(first + 1, first, (size_t)(call - first) * sizeof *call);
+    *first = moved;
     return result;
 }
 

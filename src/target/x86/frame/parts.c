@@ -6,11 +6,6 @@ enum { LONGEST_INLINE_COPY = 256 };
 
 /* ---- Moving parts to and from memory ---- */
 
-static uint16_t vector_move(uint32_t size)
-{
-    return size <= 4 ? X86_MOVSS : size == 8 ? X86_MOVSD : X86_MOVUPS;
-}
-
 void store_part(Selector *selector, Address address, uint8_t class, uint32_t size, VReg value)
 {
     emit_with_address(selector, class == CLASS_VECTOR ? vector_move(size) : X86_MOV, (uint8_t)size, FORM_STORE, address,

@@ -3,12 +3,6 @@
 #include "target/x86/frame/conventions.h"
 #include "target/x86/select.h"
 
-static inline Address offset_by(Address address, int64_t offset)
-{
-    address.displacement += (int32_t)offset;
-    return address;
-}
-
 void store_part(Selector *selector, Address address, uint8_t class, uint32_t size, VReg value);
 void load_part(Selector *selector, Address address, uint8_t class, uint32_t size, VReg result);
 void copy_argument(Selector *selector, Address to, Address from, uint32_t size);

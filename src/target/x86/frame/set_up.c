@@ -46,6 +46,8 @@ static void read_module_flag(const Compilation *compilation, FramePolicy *policy
         policy->marks_branch_targets = true;
     else if (text_is(name, "cf-protection-return"))
         policy->has_shadow_stack = true;
+    else if (text_is(name, "indirect_branch_cs_prefix"))
+        policy->prefixes_thunks = true;
     else if (text_is(name, "RtLibUseGOT"))
         policy->avoids_plt = true;
     else if (text_is(name, "override-stack-alignment") && value < STACK_ALIGNMENT)

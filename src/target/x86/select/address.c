@@ -324,10 +324,8 @@ Address match_address(Selector *selector, Value pointer)
     add_term(selector, &sum, pointer, 1, 0);
     Address address = address_of_sum(selector, sum);
     TypeId type = type_of(selector->function, pointer);
-    if (UNLIKELY(type != PTR_TYPE)) {
-        uint32_t space = type_at(selector->module, type)->address_space;
-        address.mode |= space == 256 ? SEGMENT_GS : space == 257 ? SEGMENT_FS : 0;
-    }
+    if (UNLIKELY(type != PTR_TYPE))
+        address.mode |= segment_of_space(type_at(selector->module, type)->address_space);
     return address;
 }
 
@@ -376,7 +374,6 @@ static void select_long_gep(Selector *selector, Value gep)
     TypeId type = inst->element_type;
     GepSteps steps = {0};
     for (uint32_t i = 1; i <= inst->operand_count; i++) {
-
         steps.index = NO_VALUE;
         steps.stride = 1;
         if (i < inst->operand_count)

@@ -160,22 +160,10 @@ void emit_wide_multiply(Selector *selector, Value inst, VReg low, VReg high, boo
                               implicit(RAX, use_of(selector, left))));
 }
 
-void select_multiply_high(Selector *selector, Value inst, VReg result, uint32_t further_shift)
+void select_multiply_high(Selector *selector, Value inst)
 {
-    bool is_signed = opcode_of(selector->function, inst) == OP_SMUL_HIGH;
-    uint32_t width = width_of(selector, inst);
-    if (width == 64) {
-        emit_wide_multiply(selector, inst, new_general(selector, 8), result, is_signed);
-        return;
-    }
-    VReg product = new_general(selector, 8), left = use_extended(selector, operand_of(selector, inst, 0), 8, is_signed);
-    Value right = operand_of(selector, inst, 1);
-    uint64_t bits;
-    if (match_int(selector->module, right, &bits))
-        emit_multiply(selector, 8, product, left, is_signed ? sign_extend(bits, width) : (int64_t)bits);
-    else
-        emit_binary(selector, X86_IMUL, 8, product, left, use_extended(selector, right, 8, is_signed));
-    emit_update(selector, X86_SHR, 8, result, product, (int32_t)(width + further_shift));
+    emit_wide_multiply(selector, inst, new_general(selector, 8), result_of(selector, inst),
+                       opcode_of(selector->function, inst) == OP_SMUL_HIGH);
 }
 
 void select_with_overflow(Selector *selector, Value call, Opcode opcode, bool is_signed)

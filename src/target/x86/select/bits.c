@@ -233,12 +233,10 @@ bool select_shifted_field(Selector *selector, VReg result, Value field, uint32_t
 
 static Source upper_bytes(Source memory, uint32_t first_bit)
 {
-    memory.address.displacement += (int32_t)first_bit / 8;
-    return memory;
+    return (Source){.address = offset_by(memory.address, first_bit / 8)};
 }
 
-/* A shift that undoes another, skips bytes of a load, drops an extension, or goes on with the upper half of a product.
- */
+/* A shift that undoes another, skips bytes of a load, or drops an extension. */
 static bool select_special_shift(Selector *selector, Value inst, Value source, uint32_t count)
 {
     Opcode opcode = opcode_of(selector->function, inst);
@@ -256,8 +254,6 @@ static bool select_special_shift(Selector *selector, Value inst, Value source, u
              kept <= width_of(selector, operand_of(selector, source, 0)))
         emit_update(selector, X86_SHL, full_size(size_of(selector, inst)), result_of(selector, inst),
                     use_value(selector, operand_of(selector, source, 0)), (int32_t)count);
-    else if (opcode == OP_LSHR && size_of(selector, inst) < 8 && is_foldable_as(selector, source, OP_UMUL_HIGH))
-        select_multiply_high(selector, source, result_of(selector, inst), count);
     else
         return opcode == OP_SHL && select_shifted_field(selector, result_of(selector, inst), source, count);
     return true;
@@ -309,21 +305,6 @@ static void select_rotation(Selector *selector, Value call, bool is_left)
     }
 }
 
-/* Both halves fit one register. */
-static void select_narrow_funnel(Selector *selector, Value call, bool is_left)
-{
-    int32_t width = (int32_t)width_of(selector, call);
-    VReg high = new_general(selector, 4), both = new_general(selector, 4), count = new_general(selector, 4);
-    VReg result = result_of(selector, call), shifted = is_left ? new_general(selector, 4) : result;
-    emit_update(selector, X86_SHL, 4, high, use_value(selector, operand_of(selector, call, 0)), width);
-    emit_binary(selector, X86_OR, 4, both, high, use_zero_extended(selector, operand_of(selector, call, 1), 4));
-    emit_update(selector, X86_AND, 4, count, use_value(selector, operand_of(selector, call, 2)), width - 1);
-    emit_sized(selector, is_left ? X86_SHL : X86_SHR, 4,
-               OPERANDS(def_operand(shifted), tied_operand(both), implicit(RCX, use_operand(count))));
-    if (is_left)
-        emit_update(selector, X86_SHR, 4, result, shifted, width);
-}
-
 void select_funnel_shift(Selector *selector, Value call, bool is_left)
 {
     Value kept = operand_of(selector, call, !is_left), entering = operand_of(selector, call, is_left);
@@ -333,8 +314,6 @@ void select_funnel_shift(Selector *selector, Value call, bool is_left)
     uint64_t bits;
     if (kept == entering) {
         select_rotation(selector, call, is_left);
-    } else if (size < 4) {
-        select_narrow_funnel(selector, call, is_left);
     } else if (match_int(selector->module, count, &bits)) {
         with_immediate(
             (int32_t)(bits % width_of(selector, call)),

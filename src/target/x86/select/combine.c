@@ -180,12 +180,10 @@ bool select_combined_store(Selector *selector, Value store)
     const Piece *own = pieces.items, *end = own + pieces.count;
     while (own->access != store)
         own++;
-    bool may_use_vectors = !has_function_attribute(selector->module, selector->function->global, ATTR_NOIMPLICITFLOAT);
     for (const Piece *first = pieces.items; first <= own; first++)
         for (const Piece *last = end - 1; last >= own && last > first; last--) {
             uint8_t size = size_of_run(first, last);
-            if (!size || (size == 16 && !may_use_vectors) ||
-                !(emit_numbers(selector, first, last, size) || emit_whole(selector, first, last, size)))
+            if (!size || !(emit_numbers(selector, first, last, size) || emit_whole(selector, first, last, size)))
                 continue;
             for (; first <= last; first++)
                 mark_selected(selector, first->access);

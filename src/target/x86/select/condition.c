@@ -242,8 +242,7 @@ ConditionCode emit_carry_comparison(Selector *selector, Value compare)
  * exception again. */
 static bool is_worth_repeating(const Selector *selector, Value compare)
 {
-    if (opcode_of(selector->function, compare) == OP_FCMP &&
-        has_function_attribute(selector->module, selector->function->global, ATTR_STRICTFP))
+    if (opcode_of(selector->function, compare) == OP_FCMP && is_strict(selector))
         return false;
     return block_of(selector->function, compare) == selector->block || is_constant(operand_of(selector, compare, 1)) ||
            (is_in_current_loop(selector, compare) && !is_requested(selector, compare));
@@ -288,6 +287,13 @@ void emit_set(Selector *selector, VReg result, ConditionCode condition)
     emit_binary(selector, is_either ? X86_OR : X86_AND, 1, result, first, second);
 }
 
+void emit_extended_set(Selector *selector, VReg result, ConditionCode condition)
+{
+    VReg byte = new_general(selector, 1);
+    emit_set(selector, byte, condition);
+    emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(result), use_operand(byte)));
+}
+
 static void emit_cmov(Selector *selector, VReg result, uint8_t size, ConditionCode condition, Source if_true,
                       VReg if_false)
 {
@@ -328,11 +334,10 @@ static bool select_between_numbers(Selector *selector, Value select, int32_t if_
     if (distance > 9 || !(0x33e >> distance & 1))
         return false;
     uint8_t size = full_size(size_of(selector, select));
-    VReg byte = new_general(selector, 1), result = result_of(selector, select);
+    VReg result = result_of(selector, select);
     VReg bit = distance == 1 && low == 0 ? result : new_general(selector, size);
     ConditionCode condition = emit_condition(selector, operand_of(selector, select, 0));
-    emit_set(selector, byte, if_true > if_false ? condition : opposite_condition(condition));
-    emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(bit), use_operand(byte)));
+    emit_extended_set(selector, bit, if_true > if_false ? condition : opposite_condition(condition));
     if (distance == 1 && low != 0)
         emit_update(selector, X86_ADD, size, result, bit, (int32_t)low);
     else if (distance > 1 && low == 0)

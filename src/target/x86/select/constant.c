@@ -31,8 +31,11 @@ static bool is_reached_through_got(const Compilation *compilation, const Global 
            (global->linkage == LINKAGE_EXTERN_WEAK && compilation->options->is_position_independent);
 }
 
+/* An absolute symbol is any number, and does not move with the code. */
 static bool is_far(const Selector *selector, const Global *global)
 {
+    if (global->attachments && find_attachment(selector->module, global->attachments, ATTACH_ABSOLUTE_SYMBOL))
+        return true;
     uint64_t threshold = frame_of(selector->compilation)->policy.large_data_threshold;
     return (threshold != UINT64_MAX || global->code_model) && may_be_far(selector->module, global, threshold);
 }

@@ -188,7 +188,7 @@ static void select_integer_inst(Selector *selector, Value inst, Opcode opcode)
     case OP_SUB: select_sub(selector, inst); break;
     case OP_MUL: select_mul(selector, inst); break;
     case OP_UMUL_HIGH:
-    case OP_SMUL_HIGH: select_multiply_high(selector, inst, result_of(selector, inst), 0); break;
+    case OP_SMUL_HIGH: select_multiply_high(selector, inst); break;
     case OP_UDIV:
     case OP_SDIV:
     case OP_UREM:

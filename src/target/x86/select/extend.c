@@ -206,9 +206,7 @@ static void emit_zero_extension(Selector *selector, VReg result, Value value)
     } else if (is_compare_opcode(opcode_of(selector->function, value)) && is_foldable(selector, value)) {
         if (select_tested_bit(selector, result, value))
             return;
-        VReg byte = new_general(selector, 1);
-        emit_set(selector, byte, emit_condition(selector, value));
-        emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(result), use_operand(byte)));
+        emit_extended_set(selector, result, emit_condition(selector, value));
     } else if (is_boolean_byte(selector, value)) {
         emit_extension(selector, result, match_source(selector, value), 1, 4, false);
     } else {

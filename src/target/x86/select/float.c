@@ -20,11 +20,6 @@ static Simd scalar_simd(Selector *selector, TypeId type)
     return (Simd){selector, type <= FLOAT_TYPE ? 4 : type == DOUBLE_TYPE ? 8 : XMM_BYTES};
 }
 
-static uint16_t move_opcode(Simd simd)
-{
-    return simd.size == 4 ? X86_MOVSS : simd.size == 8 ? X86_MOVSD : X86_MOVUPS;
-}
-
 VReg select_float_constant(Selector *selector, Value value)
 {
     Module *module = selector->module;
@@ -33,7 +28,7 @@ VReg select_float_constant(Selector *selector, Value value)
     if (simd.size == XMM_BYTES)
         return register_of(simd, from_bytes(simd, (const uint8_t *)constant_words(constant), XMM_BYTES));
     VReg result = new_vector(selector, simd.size);
-    MInst recipe = make_inst(selector->machine, constant->bits ? move_opcode(simd) : X86_ZERO_VECTOR,
+    MInst recipe = make_inst(selector->machine, constant->bits ? vector_move(simd.size) : X86_ZERO_VECTOR,
                              OPERANDS(def_operand(result)));
     recipe.size = simd.size;
     if (constant->bits) {
@@ -71,7 +66,7 @@ static Vector load_float(Simd simd, Value load)
         return from_general(simd, bits);
     }
     VReg result = new_vector(selector, simd.size);
-    emit_with_address(selector, move_opcode(simd), simd.size, FORM_LOAD, address, OPERANDS(def_operand(result)));
+    emit_with_address(selector, vector_move(simd.size), simd.size, FORM_LOAD, address, OPERANDS(def_operand(result)));
     return vector_in(result);
 }
 
@@ -91,7 +86,8 @@ static void store_float(Simd simd, Value store)
     } else if (size == 2) {
         emit_with_address(selector, X86_MOV, size, FORM_STORE, address, OPERANDS(use_operand(to_general(simd, value))));
     } else {
-        emit_with_address(selector, move_opcode(simd), size, FORM_STORE, address, OPERANDS(use_of(selector, value)));
+        emit_with_address(selector, vector_move(simd.size), size, FORM_STORE, address,
+                          OPERANDS(use_of(selector, value)));
     }
 }
 
@@ -184,8 +180,7 @@ static Vector choose_float(Simd simd, Value inst)
           if_false = operand_of(simd.selector, inst, 2);
     TypeId type = type_of(selector->function, inst);
     if (opcode_at(simd, condition) == OP_FCMP && is_sse_float(type) &&
-        type_at_operand(selector, condition, 0) == type &&
-        !has_function_attribute(selector->module, selector->function->global, ATTR_STRICTFP)) {
+        type_at_operand(selector, condition, 0) == type && !is_strict(selector)) {
         uint16_t extreme;
         Value left, right;
         if (match_float_extreme(simd, inst, &extreme, &left, &right))
@@ -254,7 +249,6 @@ static VReg convert_to_integer(Selector *selector, Value inst, uint16_t for_floa
 /* The instructions for half convert four lanes, and garbage in the others could raise exceptions. */
 static Vector convert_half(Simd whole, Value source, bool extends)
 {
-    enum { CURRENT_ROUNDING = 4 };
     Vector mask =
         from_bytes(whole, (const uint8_t[XMM_BYTES]){0xff, 0xff, extends ? 0 : 0xff, extends ? 0 : 0xff}, XMM_BYTES);
     Vector alone = combine(whole, X86_ANDPS, in_register(whole, vector_of(source)), mask);

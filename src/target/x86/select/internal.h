@@ -8,6 +8,11 @@ static inline bool can_use(const Selector *selector, Feature feature)
     return has_feature(selector->compilation, feature);
 }
 
+static inline bool is_strict(const Selector *selector)
+{
+    return has_function_attribute(selector->module, selector->function->global, ATTR_STRICTFP);
+}
+
 static inline Value operand_of(const Selector *selector, Value inst, uint32_t index)
 {
     return operand(selector->function, inst, index);
@@ -97,7 +102,7 @@ void emit_wide_multiply(Selector *selector, Value inst, VReg low, VReg high, boo
 void select_add(Selector *selector, Value inst);
 void select_sub(Selector *selector, Value inst);
 void select_mul(Selector *selector, Value inst);
-void select_multiply_high(Selector *selector, Value inst, VReg result, uint32_t further_shift);
+void select_multiply_high(Selector *selector, Value inst);
 void select_division(Selector *selector, Value inst);
 void select_with_overflow(Selector *selector, Value call, Opcode opcode, bool is_signed);
 

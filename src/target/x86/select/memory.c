@@ -190,6 +190,9 @@ void select_store(Selector *selector, Value store)
     uint8_t size = size_of(selector, value);
     if (inst->ordering == ORDERING_SEQ_CST)
         emit_exchange(selector, X86_XCHG, size, new_general(selector, size), pointer, use_value(selector, value));
+    else if (size >= 4 && is_simple_access(inst) && attachment_of(selector->function, store, ATTACH_NONTEMPORAL))
+        emit_with_address(selector, X86_MOVNTI, size, FORM_STORE, match_address(selector, pointer),
+                          OPERANDS(use_of(selector, value)));
     else if (!is_simple_access(inst) || !select_special_store(selector, store, value, pointer))
         emit_to_memory(selector, X86_MOV, match_address(selector, pointer), value);
 }

@@ -10,12 +10,6 @@ enum { TREE_DEPTH = 5 };
 
 enum { SIGNIFICAND_BYTES = 8, EXPONENT_WORD = 4, CONTROL_ROUNDING_SHIFT = 10, MXCSR_ROUNDING_SHIFT = 13 };
 
-static Address moved(Address address, int32_t bytes)
-{
-    address.displacement += bytes;
-    return address;
-}
-
 static void emit_on_memory(Selector *selector, uint16_t opcode, Address address)
 {
     emit_with_address(selector, opcode, 0, FORM_STORE, address, NULL, 0);
@@ -28,7 +22,7 @@ static void load_extended(Selector *selector, VReg result, Address address)
     VReg significand = new_vector(selector, 16);
     emit_with_address(selector, X86_MOVQ, 16, FORM_LOAD, address, OPERANDS(def_operand(significand)));
     with_immediate(EXPONENT_WORD,
-                   emit_with_address(selector, X86_PINSRW, 4, FORM_LOAD, moved(address, SIGNIFICAND_BYTES),
+                   emit_with_address(selector, X86_PINSRW, 4, FORM_LOAD, offset_by(address, SIGNIFICAND_BYTES),
                                      OPERANDS(def_operand(result), tied_operand(significand))));
 }
 
@@ -38,7 +32,7 @@ static void store_extended(Selector *selector, Address address, VReg value)
     emit_with_address(selector, X86_MOVQ, 16, FORM_STORE, address, OPERANDS(use_operand(value)));
     with_immediate(EXPONENT_WORD,
                    emit_sized(selector, X86_PEXTRW, 4, OPERANDS(def_operand(exponent), use_operand(value))));
-    emit_with_address(selector, X86_MOV, 2, FORM_STORE, moved(address, SIGNIFICAND_BYTES),
+    emit_with_address(selector, X86_MOV, 2, FORM_STORE, offset_by(address, SIGNIFICAND_BYTES),
                       OPERANDS(use_operand(exponent)));
 }
 
@@ -186,7 +180,7 @@ void select_set_rounding(Selector *selector, Value call)
 /* The store rounds by the current mode, so that is changed around it. */
 static void pop_truncated(Selector *selector, Value inst)
 {
-    Address saved = moved(x87_slot(selector), 8), changed = moved(x87_slot(selector), 12);
+    Address saved = offset_by(x87_slot(selector), 8), changed = offset_by(x87_slot(selector), 12);
     VReg control = read_control(selector, X86_FNSTCW, saved);
     write_control(selector, X86_FLDCW, changed, updated(selector, X86_OR, control, 3 << CONTROL_ROUNDING_SHIFT));
     pop_result(selector, inst, transfer_for(type_of(selector->function, inst)).pop);

@@ -159,7 +159,6 @@ Vector select_lane_truncation(Simd simd, Value inst)
 
 static Vector convert_to_halves(Simd simd, Value source)
 {
-    enum { CURRENT_ROUNDING = 4 };
     VReg result = new_vector(simd.selector, XMM_BYTES);
     with_immediate(CURRENT_ROUNDING, emit_sized(simd.selector, X86_VCVTPS2PH, simd.size,
                                                 OPERANDS(def_operand(result), use_of(simd.selector, source))));

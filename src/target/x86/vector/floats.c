@@ -2,7 +2,7 @@
 #include "analysis/float_class.h"
 #include "target/x86/vector/simd.h"
 
-enum { UNORDERED = 3, NO_INEXACT = 8, CURRENT_ROUNDING = 4 };
+enum { UNORDERED = 3, NO_INEXACT = 8 };
 
 /* A scalar instruction keeps the upper lanes of its first source. Naming the operand twice waits for nothing else. */
 Vector float_unary(Simd simd, uint16_t opcode, Vector source)
@@ -114,9 +114,12 @@ static Vector multiply_add(Simd simd, Value inst, uint32_t width)
                    .addend = operand_of(simd.selector, inst, 2)};
     if (has(simd, FEATURE_FMA))
         return emit_fused(simd, width, fused);
-    Vector left = vector_of(without_negation(simd, fused.left, &fused.negates_product));
-    Vector right = vector_of(without_negation(simd, fused.right, &fused.negates_product));
-    Vector product = combine(simd, float_opcode(simd, X86_MULPS, width), left, right);
+    /* If the mode rounds up or down, the sign of a product decides which way it goes. */
+    if (!is_strict(simd.selector)) {
+        fused.left = without_negation(simd, fused.left, &fused.negates_product);
+        fused.right = without_negation(simd, fused.right, &fused.negates_product);
+    }
+    Vector product = combine(simd, float_opcode(simd, X86_MULPS, width), vector_of(fused.left), vector_of(fused.right));
     if (fused.negates_product)
         return combine(simd, float_opcode(simd, X86_SUBPS, width), vector_of(fused.addend), product);
     Vector addend = vector_of(without_negation(simd, fused.addend, &fused.negates_addend));

@@ -119,17 +119,10 @@ static void select_to_integer(Simd simd, Value call, const Row *row)
     emit_sized(simd.selector, row->opcode, size, OPERANDS(def_of(simd.selector, call), use_argument(simd, call, 0)));
 }
 
-static void set_from_flags(Selector *selector, VReg result, ConditionCode condition)
-{
-    VReg byte = new_general(selector, 1);
-    emit_set(selector, byte, condition);
-    emit_sized(selector, X86_MOVZX8, 4, OPERANDS(def_operand(result), use_operand(byte)));
-}
-
 static void select_test(Simd simd, Value call, const Row *row)
 {
     emit_reading(simd, row->opcode, argument(simd, call, 1), simd.size, OPERANDS(use_argument(simd, call, 0)));
-    set_from_flags(simd.selector, result_of(simd.selector, call), row->condition);
+    emit_extended_set(simd.selector, result_of(simd.selector, call), row->condition);
 }
 
 /* A NaN reads as less, so those tests are turned round. */
@@ -138,10 +131,10 @@ static void select_comparison(Simd simd, Value call, const Row *row)
     bool swaps = row->condition == CC_B || row->condition == CC_BE;
     emit_sized(simd.selector, row->opcode, simd.size,
                OPERANDS(use_argument(simd, call, swaps), use_argument(simd, call, !swaps)));
-    set_from_flags(simd.selector, result_of(simd.selector, call),
-                   !swaps                   ? row->condition
-                   : row->condition == CC_B ? CC_A
-                                            : CC_AE);
+    emit_extended_set(simd.selector, result_of(simd.selector, call),
+                      !swaps                   ? row->condition
+                      : row->condition == CC_B ? CC_A
+                                               : CC_AE);
 }
 
 static void select_strings(Simd simd, Value call, const Row *row)
@@ -158,7 +151,7 @@ static void select_strings(Simd simd, Value call, const Row *row)
     emit_sized(selector, row->opcode, XMM_BYTES, operands, has_lengths ? 5 : 3);
     add_immediate(simd, call, row);
     if (row->returns_condition)
-        set_from_flags(selector, result_of(selector, call), row->condition);
+        emit_extended_set(selector, result_of(selector, call), row->condition);
 }
 
 /* ---- Memory ---- */
@@ -244,7 +237,7 @@ static void select_random(Simd simd, Value call, const Row *row)
     VReg results = result_of(selector, call);
     uint8_t size = size_of_type(element_type(selector->module, type_of(selector->function, call), 0));
     emit_sized(selector, row->opcode, size, OPERANDS(def_operand(results)));
-    set_from_flags(selector, results + 1, CC_B);
+    emit_extended_set(selector, results + 1, CC_B);
 }
 
 /* The result comes in EDX:EAX. ECX takes an argument, or gives a second result. */

@@ -6,7 +6,10 @@
 #include "target/x86/select/internal.h"
 #include "target/x86/vector/support.h"
 
-/* Where to emit, and at which of those two sizes; or at the size of a float or double, for the scalar instructions. */
+/* The immediate that leaves rounding to MXCSR. */
+enum { CURRENT_ROUNDING = 4 };
+
+/* Where to emit, and at the size of xmm or of ymm; or at the size of a float or double, for the scalar instructions. */
 typedef struct {
     Selector *selector;
     uint8_t size;
@@ -69,7 +72,7 @@ static inline Simd simd_for(Selector *selector, Value value)
     return (Simd){selector, lanes_of(selector, value).bytes > XMM_BYTES ? YMM_BYTES : XMM_BYTES};
 }
 
-/* Likewise for those listed as PS, PD. */
+/* The opcode for lanes of `width` bytes, in a family that the table lists as PS, PD. */
 static inline uint16_t for_precision(uint16_t single_opcode, uint32_t width)
 {
     return single_opcode + (width == 8);
@@ -91,7 +94,7 @@ static inline VReg combined(Selector *selector, uint16_t opcode, VReg left, VReg
     return result;
 }
 
-/* And for those listed as PS, PD, SS, SD. */
+/* As for_precision, in a family that is listed as PS, PD, SS, SD. */
 static inline uint16_t float_opcode(Simd simd, uint16_t single_opcode, uint32_t width)
 {
     return for_precision(single_opcode, width) + 2 * (simd.size < XMM_BYTES);

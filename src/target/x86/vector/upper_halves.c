@@ -35,7 +35,8 @@ static bool may_clear_before(Compilation *compilation, const MBlock *block, cons
     bool loses_vectors =
         inst->opcode == X86_CALL && has_register(&compilation->machine->clobber_sets.items[inst->clobbers], XMM15);
     bool leaves = inst->opcode == X86_RET || (inst->opcode == X86_JMP && block->successors.count == 0);
-    return (loses_vectors || leaves) && !passes_ymm(compilation, inst);
+    bool must_keep_vectors = frame_of(compilation)->preserved & VECTOR_REGISTERS;
+    return (loses_vectors || (leaves && !must_keep_vectors)) && !passes_ymm(compilation, inst);
 }
 
 /* Whether upper halves are in use after the block. With `edits`, it also adds what clears them. */
