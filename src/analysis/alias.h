@@ -69,8 +69,10 @@ typedef struct {
     Function *function;
     Arena *arena;       /* Holds what it remembers, so do not release it to a mark taken since the start. */
     Analyses *analyses; /* Optional. With it, an object counts as private until its first capture, by dominators. */
-    bool crosses_iterations; /* The caller may set this: the two accesses may be in different turns of a loop. */
-    bool crosses_scopes;     /* Or this: they may be, but the values in their addresses are those of one turn. */
+    bool crosses_iterations;  /* The caller may set this: the two accesses may be in different turns of a loop. */
+    bool crosses_scopes;      /* Or this: they may be, but the values in their addresses are those of one turn. */
+    const LoopForest *forest; /* With `loop`, if set: they are in one run of that loop, so no loop around it turns. */
+    LoopId loop;
     uint32_t cfg_version;
     Vec(PointerOrigin) origins;
     IdVec origin_indices; /* By Value. */

@@ -62,7 +62,7 @@ static const Entry entries[] = {
     {"loop-unroll-full", 2, IF_LOOPS},
     {"sroa", 2, IF_LAST_CHANGED},
     {SIMPLIFY, 2, IF_LAST_CHANGED},
-    {"licm", 3, IF_LAST_CHANGED},
+    {"licm", 2, IF_LAST_CHANGED},
     {"dse", 3, ALWAYS},
     {"adce", 3, IF_LOOPS},
     {"loop-vectorize", 2, IF_LOOPS},

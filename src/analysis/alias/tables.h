@@ -15,7 +15,7 @@ typedef struct AliasTables {
     Map constant_indices; /* Into AliasAnalysis.origins. */
     Map capture_indices;
     Vec(Capture) captures;
-    Map loop_domains; /* Those of the scopes that are declared anew in each turn of a loop. */
+    Map loop_domains; /* For scopes that are declared anew in each turn of a loop: a declaration, by domain. */
     bool has_loop_domains;
     bool has_looked_for_setjmp, calls_setjmp;
 } AliasTables;

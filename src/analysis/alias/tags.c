@@ -106,27 +106,42 @@ static bool may_renew_scopes(const AliasAnalysis *analysis)
     return analysis->crosses_iterations || analysis->crosses_scopes;
 }
 
+enum { IN_SEVERAL_BLOCKS = UINT32_MAX };
+
 /* It goes by domain, because a scope may outlive its own declaration: copies of a block declare new scopes of the same
  * domain, while the code after them keeps the old one. */
-static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId domain)
+static void list_loop_domains(AliasAnalysis *analysis, Map *declarations)
 {
     const Function *function = analysis->function;
     const Module *module = function->module;
-    AliasTables *tables = alias_tables(analysis);
-    if (tables->has_loop_domains)
-        return map_get(&tables->loop_domains, domain);
-    tables->has_loop_domains = true;
     for_each_block (block, function)
         for_each_inst (inst, function, block) {
             if (intrinsic_of(function, inst) != INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL ||
                 !may_be_in_cycle(analysis, inst))
                 continue;
             IdSpan declared = operands_or_none(module, constant_at(module, operand(function, inst, 0))->detail);
-            for_each (each, &declared)
-                if (metadata_operand(module, *each, 1))
-                    map_put(analysis->arena, &tables->loop_domains, metadata_operand(module, *each, 1), true);
+            for_each (each, &declared) {
+                if (!metadata_operand(module, *each, 1))
+                    continue;
+                Value *known = map_slot(analysis->arena, declarations, metadata_operand(module, *each, 1));
+                bool is_alone = !*known || (*known != IN_SEVERAL_BLOCKS && block_of(function, *known) == block);
+                *known = is_alone ? inst : IN_SEVERAL_BLOCKS;
+            }
         }
-    return map_get(&tables->loop_domains, domain);
+}
+
+static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId domain)
+{
+    AliasTables *tables = alias_tables(analysis);
+    if (!tables->has_loop_domains)
+        list_loop_domains(analysis, &tables->loop_domains);
+    tables->has_loop_domains = true;
+    Value declaration = map_get(&tables->loop_domains, domain);
+    if (!declaration || declaration == IN_SEVERAL_BLOCKS || !analysis->forest)
+        return declaration;
+    /* A block that is newer than the forest seems to be in no loop. */
+    LoopId owner = loop_of(analysis->forest, block_of(analysis->function, declaration));
+    return owner == NO_LOOP || loop_contains_loop(analysis->forest, analysis->loop, owner);
 }
 
 /* Whether, in some domain, each scope of one access is among those that the other excludes. */

@@ -192,7 +192,7 @@ static bool is_beyond_range(LoopVisit *loop, const Run *run, Value inst)
 static bool is_disturbed(LoopVisit *loop, const Run *run)
 {
     Function *function = loop->function;
-    AliasAnalysis *aliases = loop->state;
+    AliasAnalysis *aliases = aliases_within(loop, loop->state);
     uint32_t accesses_left = work_limit(loop->module, MAX_ACCESSES);
     for_each (block, &loop->blocks) {
         for_each_inst (inst, function, *block) {

@@ -274,13 +274,13 @@ static bool sink_all(Motion *motion)
 
 static LoopChange move_invariants(LoopVisit *loop)
 {
-    Motion motion = {.loop = loop, .aliases = loop->state};
+    Motion motion = {.loop = loop, .aliases = aliases_within(loop, loop->state)};
     list_accesses(&motion);
     bool changed = sink_all(&motion);
     changed |= hoist_all(&motion);
     if (promote_memory(&motion)) {
         changed = true;
-        motion = (Motion){.loop = loop, .aliases = loop->state};
+        motion = (Motion){.loop = loop, .aliases = motion.aliases};
         list_accesses(&motion);
         hoist_all(&motion);
     }

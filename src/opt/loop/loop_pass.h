@@ -61,6 +61,14 @@ bool visit_loops_inward(Pass *pass, LoopChange (*visitor)(LoopVisit *loop));
 /* For accesses that may be in different iterations. Its tables cover the function, so all visits must share it. */
 AliasAnalysis start_loop_alias_analysis(Pass *pass);
 
+/* Gives it back, for questions about the visited loop. */
+static inline AliasAnalysis *aliases_within(const LoopVisit *loop, AliasAnalysis *shared)
+{
+    shared->forest = loop->forest;
+    shared->loop = loop->id;
+    return shared;
+}
+
 /* ---- The visited loop. Blocks made since the round began count as outside it. ---- */
 
 static inline bool is_in_loop(const LoopVisit *loop, BlockId block)

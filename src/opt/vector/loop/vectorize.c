@@ -67,7 +67,8 @@ static bool make_plan(Plan *plan)
 static LoopChange vectorize_loop(LoopVisit *loop)
 {
     Vectorizer *vectorizer = loop->state;
-    Plan plan = {loop, loop->function, loop->module, loop->arena, .aliases = &vectorizer->aliases};
+    Plan plan = {loop, loop->function, loop->module, loop->arena,
+                 .aliases = aliases_within(loop, &vectorizer->aliases)};
     Value place = terminator_of(loop->function, loop->latch);
     if (!make_plan(&plan)) {
         if (wants_remarks(loop->pass, REMARK_MISSED))
