@@ -119,10 +119,7 @@ static void decode_names(Decoder *decoder, BitCursor cursor)
     Record *record = &decoder->bits.record;
     while (next_record(&decoder->bits, &cursor)) {
         uint64_t number = take_field(record);
-        Text text = take_rest_as_text(record);
-        if (memchr(text.bytes, 0, text.length))
-            damaged("a name holds a NUL");
-        StringId name = intern_string(decoder->module, text);
+        StringId name = intern_string(decoder->module, checked_name(take_rest_as_text(record)));
         if (record->code == CODE_BLOCK_NAME) {
             function->blocks[checked_below(number, function->block_count - 1, "a block") + 1].name = name;
         } else if (record->code == CODE_VALUE_NAME) {

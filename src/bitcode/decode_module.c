@@ -38,7 +38,10 @@ static StringId take_table_string(Decoder *decoder, Record *record)
 
 static void decode_comdat(Decoder *decoder, Record *record)
 {
-    Comdat *comdat = get_comdat(decoder->module, take_table_string(decoder, record));
+    StringId name = take_table_string(decoder, record);
+    if (checked_name(string_text(decoder->module, name)).length == 0)
+        damaged("a comdat has no name");
+    Comdat *comdat = get_comdat(decoder->module, name);
     comdat->selection = (ComdatSelection)checked_below(take_field(record) - 1, COMDAT_SAME_SIZE + 1, "a comdat's kind");
     vec_push(decoder->arena, &decoder->comdats, comdat);
 }
@@ -73,9 +76,8 @@ static void refer_later(ModuleDecoder *state, Value *place, uint64_t reference)
 static Global *add_global(Decoder *decoder, GlobalKind kind, StringId name, TypeId type, uint64_t address_space)
 {
     Module *module = decoder->module;
-    Text text = string_text(module, name);
-    if (name && (find_global(module, text) || memchr(text.bytes, 0, text.length)))
-        damaged("a global's name is taken or malformed");
+    if (name && find_global(module, checked_name(string_text(module, name))))
+        damaged("two globals have the same name");
     Global *global = new_global(module, kind, name, type, checked_address_space(address_space));
     append_global(module, global);
     define_value(decoder, global->value, constant_at(module, global->value)->type);

@@ -63,6 +63,7 @@ static IdSpan take_members(TypeTable *table, Record *record)
 static TypeId decode_identified_struct(TypeTable *table, Record *record)
 {
     Decoder *decoder = table->decoder;
+    checked_name(string_text(decoder->module, table->name));
     if (table->name && (*map_slot(decoder->scratch, &table->used_names, table->name))++)
         damaged("two struct types have the same name");
     if (record->code == TY_OPAQUE)

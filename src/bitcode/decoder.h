@@ -108,6 +108,13 @@ static inline uint32_t checked_address_space(uint64_t number)
     return (uint32_t)checked_below(number, MAX_ADDRESS_SPACE + 1, "an address space");
 }
 
+static inline Text checked_name(Text name)
+{
+    if (memchr(name.bytes, '\0', name.length))
+        damaged("a name holds a NUL");
+    return name;
+}
+
 static inline Predicate checked_predicate(uint64_t number)
 {
     return (Predicate)checked_below(number, number >= ICMP_EQ ? PREDICATE_END : FCMP_TRUE + 1, "a predicate");
