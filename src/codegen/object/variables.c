@@ -1,6 +1,7 @@
 /* Which section each variable and pooled constant goes to; and aliases, ifuncs and constructors. */
 #include "codegen/object/object.h"
 #include "ir/fold.h"
+#include "support/words.h"
 
 enum { WRITABLE = SHF_ALLOC | SHF_WRITE };
 
@@ -22,6 +23,7 @@ static bool is_in_family(Text name, const char *family)
 /* Linkers and assemblers know some names, and expect such a section to be of a certain kind. */
 static Section named_section(Text name, Section usual)
 {
+    enum { SHT_LLVM_OFFLOADING = 0x6fff4c0b, SHT_LLVM_LTO = 0x6fff4c0c };
     static const struct {
         const char *family;
         uint32_t type, flags;
@@ -33,7 +35,8 @@ static Section named_section(Text name, Section usual)
         {".init_array", SHT_INIT_ARRAY, WRITABLE},
         {".fini_array", SHT_FINI_ARRAY, WRITABLE},
         {".preinit_array", SHT_PREINIT_ARRAY, WRITABLE},
-        {".note", SHT_NOTE, 0},
+        {".llvm.offloading", SHT_LLVM_OFFLOADING, 0},
+        {".llvm.lto", SHT_LLVM_LTO, 0},
     };
     Section section = {name, SHT_PROGBITS, .flags = usual.flags & ~(uint32_t)(SHF_MERGE | SHF_STRINGS)};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
@@ -42,6 +45,10 @@ static Section named_section(Text name, Section usual)
             section.flags |= known[i].flags;
         }
     }
+    if (text_starts_with(name, TEXT(".note")))
+        section.type = SHT_NOTE;
+    if (is_one_of(name, ".llvmbc .llvmcmd __llvm_covmap __llvm_covfun __llvm_covdata __llvm_covnames"))
+        section.flags = 0; /* Tools read these from the file, so they are not loaded. */
     return section;
 }
 
