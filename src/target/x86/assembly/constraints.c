@@ -102,21 +102,39 @@ static bool fits_letter(char letter, int64_t number, uint64_t bits)
     }
 }
 
+/* Legalization makes instructions of a constant such as `(long)&symbol + 8`. This finds the pointer and the offset. */
+static Value without_arithmetic(const Function *function, Value value, int64_t *offset)
+{
+    enum { MOST_TERMS = 8 };
+    Value inner = value;
+    int64_t sum = 0, term;
+    for (uint32_t i = 0; i < MOST_TERMS; i++) {
+        Opcode opcode = opcode_of(function, inner);
+        if ((opcode != OP_ADD && opcode != OP_SUB) ||
+            !match_signed_int(function->module, operand(function, inner, 1), &term) || term != (int32_t)term)
+            break;
+        sum += opcode == OP_ADD ? term : -term;
+        inner = operand(function, inner, 0);
+    }
+    if (opcode_of(function, inner) != OP_PTRTOINT)
+        return value;
+    *offset = sum;
+    return operand(function, inner, 0);
+}
+
 static bool try_constant(const Reader *reader, AsmOperand *operand, Text code)
 {
     Module *module = reader->selector->module;
     char letter = text_is(code, "^Ws") ? 's' : code.bytes[0];
     const Function *function = reader->selector->function;
-    Value value = operand->argument;
-    if (opcode_of(function, value) == OP_PTRTOINT) /* Legalization has made an instruction of the constant. */
-        value = operands_of(function, value).items[0];
+    int64_t offset = 0;
+    Value value = without_arithmetic(function, operand->argument, &offset);
     if (operand->constraint.is_indirect || !is_constant(value))
         return false;
-    int64_t offset = 0;
     if (is_pointer_type(module, type_of(function, value))) {
         ConstantAddress address = split_constant_address(module, value);
         value = address.base;
-        offset = address.offset;
+        offset = (int64_t)((uint64_t)offset + (uint64_t)address.offset);
         if (is_constant_kind(module, value, CONSTANT_EXPRESSION))
             value = constant_at(module, value)->operands[0];
     }
