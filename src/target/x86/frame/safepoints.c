@@ -115,6 +115,8 @@ static Value build_plain_call(Expansion *expansion, Signature head, Value callee
         vec_push(compilation->scratch, &operands, *argument);
     vec_push(compilation->scratch, &operands, callee);
     head.calling_convention = signature_of(function, expansion->call)->calling_convention;
+    /* The map needs this very call, even if it is one that legalization could do in line. */
+    head.attributes = list_with(expansion->module, head.attributes, FUNCTION_PLACE, ATTR_NOBUILTIN, 0);
     Inst shape = {.opcode = opcode_of(function, expansion->call),
                   .type = type_at(expansion->module, head.type)->result,
                   .signature = intern_signature(expansion->module, head, NULL)};
