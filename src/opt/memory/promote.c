@@ -45,16 +45,18 @@ typedef struct {
 typedef struct {
     uint32_t variable;
     BlockId block;
-    uint32_t next_in_block;
-    Value *entries;
     Value replacement; /* Another value, once it proves trivial; or the real phi. */
+    Value *entries;
 } PlannedPhi;
 
 typedef struct {
-    uint32_t first_phi;
+    uint32_t first_phi, phi_count;
     uint32_t edge_count;
     BlockId *edges; /* Where its phis' entries come from, in the order of arrival. */
 } Join;
+
+#define for_each_planned_phi(index, join) \
+    for (uint32_t index = (join)->first_phi; index < (join)->first_phi + (join)->phi_count; index++)
 
 typedef struct {
     Function *function;
@@ -68,7 +70,8 @@ typedef struct {
     Vec(WriteSite) write_sites;
     IdVec assumes;
     Vec(Definition) definitions;
-    Vec(PlannedPhi) phis;
+    PlannedPhi *phis;
+    uint32_t phi_count;
     Join *joins; /* By block, if any phi is planned. */
     IdVec unfilled;
     Declares declares;
@@ -229,26 +232,39 @@ static bool choose_variables(Promoter *promoter, bool leaves_aggregates)
 
 /* ---- Planning phis ---- */
 
-static void plan_phi(Promoter *promoter, uint32_t variable, BlockId block)
+typedef struct {
+    uint32_t variable;
+    BlockId block;
+} PhiSite;
+
+/* The sites come by variable. All that follows goes by block, so the phis of a block are laid out together. */
+static void lay_out_phis(Promoter *promoter, const PhiSite *sites, uint32_t count)
 {
     const Function *function = promoter->function;
-    if (!promoter->joins) {
-        promoter->joins = arena_zeroed(promoter->scratch, function->block_count, sizeof(Join));
-        vec_cover(promoter->scratch, &promoter->phis, 1);
+    Join *joins = promoter->joins = arena_zeroed(promoter->scratch, function->block_count, sizeof(Join));
+    promoter->phis = arena_array(promoter->scratch, count, sizeof(PlannedPhi));
+    for (uint32_t i = 0; i < count; i++)
+        joins[sites[i].block].phi_count++;
+    for_each_block (block, function) {
+        Join *join = &joins[block];
+        if (!join->phi_count)
+            continue;
+        uint32_t edge_count = predecessors_of(function, block).count;
+        join->first_phi = promoter->phi_count += join->phi_count;
+        join->edges = arena_array(promoter->scratch, (size_t)edge_count * (join->phi_count + 1), sizeof(Value));
+        for (uint32_t i = 1; i <= join->phi_count; i++)
+            promoter->phis[join->first_phi - i] =
+                (PlannedPhi){.block = block, .entries = join->edges + (size_t)edge_count * i};
     }
-    Join *join = &promoter->joins[block];
-    uint32_t count = predecessors_of(function, block).count;
-    if (!join->edges)
-        join->edges = arena_array(promoter->scratch, count, sizeof(BlockId));
-    Value *entries = arena_array(promoter->scratch, count, sizeof(Value));
-    vec_push(promoter->scratch, &promoter->phis, (PlannedPhi){variable, block, join->first_phi, entries, NO_VALUE});
-    join->first_phi = promoter->phis.count - 1;
+    for (uint32_t i = 0; i < count; i++)
+        promoter->phis[--joins[sites[i].block].first_phi].variable = sites[i].variable;
 }
 
 static void plan_phis(Promoter *promoter)
 {
     Frontiers frontiers = {0};
     IdVec blocks = {0};
+    Vec(PhiSite) sites = {0};
     for (uint32_t i = 1; i < promoter->variables.count; i++) {
         const Variable *variable = &promoter->variables.items[i];
         if (variable->is_rejected || !variable->is_read_across_blocks || !variable->last_write_site)
@@ -266,8 +282,10 @@ static void plan_phis(Promoter *promoter)
         uint32_t least_depth = is_scoped ? promoter->tree->nodes[variable->first_block].depth + 1 : 0;
         IdSpan joins = iterated_frontier(&frontiers, SPAN_OF(&blocks), least_depth);
         for_each (join, &joins)
-            plan_phi(promoter, i, *join);
+            vec_push(promoter->scratch, &sites, ((PhiSite){i, *join}));
     }
+    if (sites.count)
+        lay_out_phis(promoter, sites.items, sites.count);
 }
 
 /* ---- Renaming ---- */
@@ -296,10 +314,10 @@ static void fill_successors(Promoter *promoter, BlockId block, uint32_t place)
     IdSpan successors = successors_of(promoter->function, block);
     for_each (successor, &successors) {
         Join *join = &promoter->joins[*successor];
-        if (!join->first_phi)
+        if (!join->phi_count)
             continue;
-        for (uint32_t index = join->first_phi; index; index = promoter->phis.items[index].next_in_block) {
-            PlannedPhi *phi = &promoter->phis.items[index];
+        for_each_planned_phi (index, join) {
+            PlannedPhi *phi = &promoter->phis[index];
             Variable *variable = &promoter->variables.items[phi->variable];
             phi->entries[join->edge_count] = place ? value_now(promoter, variable, place)
                                                    : poison_constant(promoter->function->module, variable->type);
@@ -314,8 +332,8 @@ static void rename_in_block(Promoter *promoter, BlockId block, uint32_t first_st
     const DominatorNode *node = &promoter->tree->nodes[block];
     Variable *variables = promoter->variables.items;
     if (promoter->joins)
-        for (uint32_t phi = promoter->joins[block].first_phi; phi; phi = promoter->phis.items[phi].next_in_block)
-            define(promoter, &variables[promoter->phis.items[phi].variable], PLANNED_TAG | phi, node->leave);
+        for_each_planned_phi (phi, &promoter->joins[block])
+            define(promoter, &variables[promoter->phis[phi].variable], PLANNED_TAG | phi, node->leave);
     for (uint32_t i = first_step; i < step_end; i++) {
         Step step = promoter->steps.items[i];
         Variable *variable = &variables[step.variable];
@@ -340,8 +358,7 @@ static void rename_variables(Promoter *promoter)
     const Function *function = promoter->function;
     IdSpan preorder = promoter->tree->preorder;
     promoter->loaded = arena_zeroed(promoter->scratch, function->value_count, sizeof(Value));
-    vec_reserve(promoter->scratch, &promoter->definitions,
-                (uint64_t)promoter->write_sites.count + promoter->phis.count);
+    vec_reserve(promoter->scratch, &promoter->definitions, (uint64_t)promoter->write_sites.count + promoter->phi_count);
     promoter->definitions.items[promoter->definitions.count++] = (Definition){.scope_end = UINT32_MAX};
     for (uint32_t i = 0; i < preorder.count; i++)
         rename_in_block(promoter, preorder.items[i], i ? promoter->step_ends[i - 1] : 0, promoter->step_ends[i]);
@@ -366,7 +383,7 @@ static inline bool is_planned(Value value)
 
 static inline PlannedPhi *planned_phi(const Promoter *promoter, Value value)
 {
-    return &promoter->phis.items[value & ~PLANNED_TAG];
+    return &promoter->phis[value & ~PLANNED_TAG];
 }
 
 static inline Value resolved(const Promoter *promoter, Value value)
@@ -410,9 +427,8 @@ static bool drop_trivial_phis(Promoter *promoter)
 {
     bool changed = false;
     for_each (block, &promoter->tree->order)
-        for (uint32_t index = promoter->joins[*block].first_phi; index;
-             index = promoter->phis.items[index].next_in_block) {
-            PlannedPhi *phi = &promoter->phis.items[index];
+        for_each_planned_phi (index, &promoter->joins[*block]) {
+            PlannedPhi *phi = &promoter->phis[index];
             if (!phi->replacement && (phi->replacement = only_entry(promoter, PLANNED_TAG | index)))
                 changed = true;
         }
