@@ -229,6 +229,7 @@ void remove_phi_entry(Function *function, Value phi, uint32_t index)
     Inst *inst = inst_at(function, phi);
     assert(index < inst->operand_count);
     Use use = inst->first_operand + index, last = inst->first_operand + --inst->operand_count;
+    inst->is_settled = false;
     uncount_use(function, last);
     if (use != last) {
         set_use(function, use, function->operands[last]);

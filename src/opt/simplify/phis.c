@@ -237,7 +237,9 @@ Value simplify_phi(Simplifier *simplifier, Value phi)
         return found;
     if (!(simplifier->features & (SWEEP_COMBINE | SWEEP_NUMBER)))
         return NO_VALUE;
-    if ((found = find_value_of_web(simplifier, phi)) || !(simplifier->features & SWEEP_COMBINE))
+    /* A web that has come to hold one value has a phi that changed, and that one will find it. */
+    bool was_searched = simplifier->features & SWEEP_ONLY_NEW && inst_at(function, phi)->is_settled;
+    if ((!was_searched && (found = find_value_of_web(simplifier, phi))) || !(simplifier->features & SWEEP_COMBINE))
         return found;
     if (is_dead_cycle(function, phi))
         return poison_constant(function->module, type_of(function, phi));
