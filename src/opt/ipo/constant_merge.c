@@ -26,7 +26,7 @@ static bool merge_once(Pass *pass, const BitSet *pinned)
         if (global->is_erased || !is_mergeable(module, global, pinned))
             continue;
         uint32_t *first = map_slot(pass->scratch, &first_with,
-                                   key_pair(global->initializer, constant_at(module, global->value)->type));
+                                   key_pair(constant_at(module, global->value)->type, global->initializer));
         Global *kept = *first ? as_global(module, *first) : NULL;
         if (!kept) {
             *first = global->value;

@@ -119,15 +119,35 @@ static bool computes_the_same(const Function *function, Value a, Value b)
     return is_same_instruction(function, a, b) || is_commuted_copy(function, a, b);
 }
 
+/* A search starts at the instruction's newest operand, so that a walk through a function that is larger than the caches
+ * also walks through the table. Slots do not remember that place, so after growing, searches start at the hash. */
+static uint32_t first_place(const ValueTable *table, const Function *function, Value inst, uint32_t hash)
+{
+    if (table->has_grown || opcode_of(function, inst) == OP_SELECT)
+        return hash;
+    int32_t newest = 0; /* Constants are negative. */
+    IdSpan operands = operands_of(function, inst);
+    for_each (used, &operands)
+        newest = (int32_t)max_signed(newest, (int32_t)*used);
+    return newest ? (uint32_t)newest : hash;
+}
+
+/* Neighbouring slots fill up together, so a search leaps away from them. */
+static uint32_t probe_step(uint32_t hash)
+{
+    return __builtin_bswap32(hash) | 1;
+}
+
 static void grow_table(Simplifier *simplifier)
 {
     ValueTable old = simplifier->numbers, *table = &simplifier->numbers;
     table->capacity = old.capacity ? 2 * old.capacity : 1u << ceil_log2(simplifier->function->inst_count + 8);
+    table->has_grown = old.capacity;
     table->slots = arena_zeroed(simplifier->arena, table->capacity, sizeof *table->slots);
     for (uint32_t i = 0; i < old.capacity; i++) {
         uint32_t index = old.slots[i].hash;
         while (old.slots[i].value && table->slots[index & (table->capacity - 1)].value)
-            index++;
+            index += probe_step(old.slots[i].hash);
         if (old.slots[i].value)
             table->slots[index & (table->capacity - 1)] = old.slots[i];
     }
@@ -151,7 +171,7 @@ Value number_instruction(Simplifier *simplifier, Value inst)
     if (UNLIKELY(table->count >= table->capacity / 4 * 3))
         grow_table(simplifier);
     uint32_t hash = hash_of(function, inst);
-    for (uint32_t index = hash;; index++) {
+    for (uint32_t index = first_place(table, function, inst, hash);; index += probe_step(hash)) {
         NumberedValue *slot = &table->slots[index & (table->capacity - 1)];
         Value other = slot->value;
         if (!other) {

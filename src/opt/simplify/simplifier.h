@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     NumberedValue *slots;
     uint32_t count, capacity;
+    bool has_grown;
 } ValueTable;
 
 typedef struct {

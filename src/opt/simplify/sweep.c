@@ -382,6 +382,20 @@ static void walk_block(Simplifier *simplifier, BlockId block)
     }
 }
 
+/* The walk can leap about a function that is larger than the caches, so it asks for blocks before it comes to them. */
+static inline void prefetch_blocks_after(const Function *function, IdSpan order, uint32_t place)
+{
+    if (place + 3 >= order.count)
+        return;
+    __builtin_prefetch(block_at(function, order.items[place + 3]));
+    const Block *after_next = block_at(function, order.items[place + 2]);
+    __builtin_prefetch(inst_at(function, after_next->first));
+    __builtin_prefetch(inst_at(function, after_next->last));
+    const Block *next = block_at(function, order.items[place + 1]);
+    __builtin_prefetch(function->operands + inst_at(function, next->first)->first_operand);
+    __builtin_prefetch(function->operands + inst_at(function, next->last)->first_operand);
+}
+
 static void walk_function(Simplifier *simplifier)
 {
     Function *function = simplifier->function;
@@ -391,7 +405,9 @@ static void walk_function(Simplifier *simplifier)
             if (!is_reachable(simplifier->dominators, block))
                 empty_block(simplifier, block);
     }
-    for_each (block, &simplifier->dominators->preorder) {
+    IdSpan order = simplifier->dominators->preorder;
+    for_each (block, &order) {
+        prefetch_blocks_after(function, order, (uint32_t)(block - order.items));
         if (is_dead_block(simplifier, *block))
             empty_block(simplifier, *block);
         else

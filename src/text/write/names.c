@@ -144,22 +144,28 @@ typedef struct {
     const Function *function;
     Buffer text; /* Spellings point into it. What it outgrows stays in the arena. */
     uint32_t next_number, last_suffix;
-    Map taken; /* NAME_HELD or NAME_GIVEN, by name. */
+    Map marks; /* NAME_HELD and NAME_GIVEN, for each run of names. */
 } Namer;
 
-enum { NAME_HELD = 1, NAME_GIVEN, LONGEST_NUMBER = 12 };
+enum { NAME_HELD = 1, NAME_GIVEN = 2, MARK_BITS = 2, NAMES_PER_ENTRY = 32 / MARK_BITS, LONGEST_NUMBER = 12 };
+
+/* Returns the marks that it had. */
+static unsigned mark_name(Namer *namer, StringId name, unsigned mark)
+{
+    uint32_t *entry = map_slot(namer->text.arena, &namer->marks, name / NAMES_PER_ENTRY + 1);
+    uint32_t shift = name % NAMES_PER_ENTRY * MARK_BITS, old = *entry >> shift & (NAME_HELD | NAME_GIVEN);
+    *entry |= mark << shift;
+    return old;
+}
 
 /* A suffix must not make a name that something later in the function holds. */
 static void hold_all_names(Namer *namer)
 {
     const Function *function = namer->function;
-    Arena *arena = namer->text.arena;
     for (Value value = 1; function->names && value < function->value_count; value++)
-        if (function->names[value] && !map_get(&namer->taken, function->names[value]))
-            map_put(arena, &namer->taken, function->names[value], NAME_HELD);
+        mark_name(namer, function->names[value], NAME_HELD);
     for_each_block (block, function)
-        if (block_at(function, block)->name && !map_get(&namer->taken, block_at(function, block)->name))
-            map_put(arena, &namer->taken, block_at(function, block)->name, NAME_HELD);
+        mark_name(namer, block_at(function, block)->name, NAME_HELD);
 }
 
 static StringId unique_name(Namer *namer, StringId wanted)
@@ -167,7 +173,7 @@ static StringId unique_name(Namer *namer, StringId wanted)
     Module *module = namer->function->module;
     Buffer *text = &namer->text;
     StringId name = wanted;
-    if (map_get(&namer->taken, wanted) == NAME_GIVEN) {
+    if (mark_name(namer, wanted, NAME_GIVEN) & NAME_GIVEN) {
         if (namer->last_suffix == 0)
             hold_all_names(namer);
         do {
@@ -176,9 +182,9 @@ static StringId unique_name(Namer *namer, StringId wanted)
             put_unsigned(text, ++namer->last_suffix);
             name = intern_string(module, text_after(buffer_text(text), start));
             text->length = start;
-        } while (map_get(&namer->taken, name));
+        } while (mark_name(namer, name, 0));
+        mark_name(namer, name, NAME_GIVEN);
     }
-    map_put(text->arena, &namer->taken, name, NAME_GIVEN);
     return name;
 }
 
