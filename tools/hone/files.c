@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -43,21 +42,6 @@ Input read_stream(int file, const char *name)
     return input;
 }
 
-/* A module that is far larger than the caches misses the TLB at every turn, and huge pages spare it that. For a smaller
- * one, clearing them costs more than they save. */
-static void expect_input(size_t size)
-{
-    enum { SMALLEST_FOR_HUGE_PAGES = 16 << 20, HEAP_PER_BYTE = 64, LARGEST_HEAP = 1920 << 20, PAGE = 4096 };
-    if (size < SMALLEST_FOR_HUGE_PAGES)
-        return;
-    size_t wanted = size < LARGEST_HEAP / HEAP_PER_BYTE ? size * HEAP_PER_BYTE : LARGEST_HEAP;
-    mallopt(M_MMAP_MAX, 0);
-    char *volatile block = malloc(wanted); /* Grows the heap, which keeps its advice when the block is freed. */
-    if (block)
-        madvise(block + -(uintptr_t)block % PAGE, wanted - PAGE, MADV_HUGEPAGE);
-    free(block);
-}
-
 Input read_input(const char *path)
 {
     const char *name = is_standard_stream(path) ? "<stdin>" : path;
@@ -84,7 +68,6 @@ Input read_input(const char *path)
 hone_module *read_module(hone_context *context, const char *path, unsigned flags)
 {
     Input input = read_input(path);
-    expect_input(input.size);
     hone_module *module;
     require_success(context, hone_read(context, input.name, input.bytes, input.size, flags, &module));
     munmap(input.bytes, input.mapped_size);

@@ -117,7 +117,7 @@ int main(int count, char **arguments)
     /* The process is short-lived: memory that goes back to the system would only have to be faulted in again. Threads
      * allocate seldom and in bulk, so they can share one heap. */
     mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     mallopt(M_TOP_PAD, 4 << 20);
 
