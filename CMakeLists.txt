@@ -9,11 +9,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror)
+add_compile_options(-std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-psabi -Werror)
 add_link_options(LINKER:--as-needed -Wno-psabi)
 
 # Whatever only an assertion reads is unused without them; the other variants report the real cases.
-set(without_assertions -O2 -DNDEBUG -Wno-psabi -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
+set(without_assertions -O2 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
 
 if(HONE_VARIANT STREQUAL "release")
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
