@@ -79,6 +79,7 @@ bench: all
 	bench/programs.py build/corpus --stage llc
 	bench/programs.py build/corpus --stage all
 	bench/projects.py build/projects
+	bench/interfaces.py build/corpus
 	bench/loops.py
 	bench/read_write.py build/corpus
 	bench/scaling.py
