@@ -160,8 +160,10 @@ static Value lower_vector_intrinsic(Legalizer *legalizer, Value inst)
     if (intrinsic == INTRINSIC_LRINT)
         return width_of(legalizer, inst) <= 32 ? lower_lanewise(legalizer, inst, NULL)
                                                : split_lanewise(legalizer, inst, 1);
-    if (!is_lanewise_intrinsic(intrinsic))
-        return lower_rearrangement(legalizer, inst);
+    if (!is_lanewise_intrinsic(intrinsic)) {
+        Value moved = lower_rearrangement(legalizer, inst);
+        return moved ? moved : lower_search(legalizer, inst);
+    }
     bool is_float = is_float_type(element_of(legalizer, input(legalizer, inst, 0)));
     return lower_lanewise(legalizer, inst, is_float ? expand_float_intrinsic : expand_integer_intrinsic);
 }
