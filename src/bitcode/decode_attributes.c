@@ -10,7 +10,7 @@ static StringId take_c_string(Decoder *decoder, Record *record)
     uint32_t length = 0;
     while (length < fields_left(record) && record->fields[record->taken + length])
         length++;
-    StringId string = intern_string(decoder->module, take_text(record, length));
+    StringId string = intern_string(decoder->module, checked_name(take_text(record, length)));
     take_field(record);
     return string;
 }

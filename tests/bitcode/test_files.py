@@ -141,6 +141,7 @@ class DamagedBitcode(unittest.TestCase):
     def test_names_that_text_could_not_spell(self):
         self.assert_refused(bitcode(types(record(19, *b"a\0b"), record(6, 0))), "a name holds a NUL")
         self.assert_refused(bitcode(record(12, 0, 0, 1)), "a comdat has no name")
+        self.assert_refused(bitcode((GROUPS, record(3, 1, 0xFFFFFFFF, 3, 256, 0))), "a name holds a NUL")
 
     def test_node_ahead_in_place_of_a_string(self):
         distinct_file = record(16, 1, 2, 0, 0, 0)
