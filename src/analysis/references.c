@@ -24,8 +24,10 @@ static void collect_constant(Collector *collector, Value value)
     bool is_address =
         constant->kind == CONSTANT_EXPRESSION && (constant->opcode == OP_GEP || constant->opcode == OP_ADDRSPACECAST);
     if (is_address || !(*map_slot(collector->arena, &collector->seen, value))++)
-        for (uint32_t i = 0; i < constant->operand_count; i++)
+        for (uint32_t i = 0; i < constant->operand_count; i++) {
+            prefetch_table(collector->module, constant_operands(constant), i);
             collect_constant(collector, constant->operands[i]);
+        }
 }
 
 static void collect_body(Collector *collector, const Function *function)

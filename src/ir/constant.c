@@ -192,3 +192,25 @@ Value constant_element(Module *module, Value value, uint64_t index)
     default: return NO_VALUE;
     }
 }
+
+/* Each step reads what the step before it fetched for the same row. */
+void prefetch_rows(const Module *module, const Value *rows)
+{
+    enum { MOST_FIELDS = 16 };
+    const Constant *far = constant_at(module, rows[ROWS_FETCHED_AHEAD]);
+    for (uint32_t i = 0; i < far->operand_count && i < MOST_FIELDS; i++)
+        prefetch_interned(&module->constants, far->operands[i] & ~CONSTANT_TAG);
+    const Constant *near = constant_at(module, rows[ROWS_FETCHED_AHEAD / 2]);
+    for (uint32_t i = 0; i < near->operand_count && i < MOST_FIELDS; i++)
+        if (is_constant(near->operands[i]))
+            __builtin_prefetch(constant_at(module, near->operands[i]));
+    const Constant *next = constant_at(module, rows[1]);
+    for (uint32_t i = 0; i < next->operand_count && i < MOST_FIELDS; i++) {
+        if (!is_constant(next->operands[i]))
+            continue;
+        const Constant *field = constant_at(module, next->operands[i]);
+        Value index = field->operand_count ? field->operands[field->operand_count - 1] : 0;
+        if (is_constant(index))
+            __builtin_prefetch(constant_at(module, index));
+    }
+}

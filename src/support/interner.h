@@ -59,6 +59,12 @@ static inline void *interned(const Interner *interner, uint32_t id)
 #endif
 }
 
+/* Readies what `interned` will read. */
+static inline void prefetch_interned(const Interner *interner, uint32_t id)
+{
+    __builtin_prefetch(__atomic_load_n(&interner->items, __ATOMIC_RELAXED) + id);
+}
+
 /* The size of an item's key. A NUL follows it. */
 static inline size_t interned_size(const void *item)
 {

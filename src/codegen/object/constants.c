@@ -145,6 +145,7 @@ static bool put_elements(Fragment *fragment, Module *module, Value value)
         return put_packed_lanes(fragment, module, value, type);
     uint64_t start = fragment_size(fragment), count = element_count(module, constant->type);
     for (uint64_t i = 0; i < count; i++) {
+        prefetch_table(module, constant_operands(constant), i);
         TypeId element = element_type(module, constant->type, i);
         if (type->kind == TYPE_STRUCT)
             fragment->zeros += start + element_offset(module, constant->type, i) - fragment_size(fragment);

@@ -92,8 +92,10 @@ static Value replaced(Module *module, Arena *scratch, Map *known, Value value)
     if (map_get(known, value) || constant->kind == CONSTANT_GLOBAL)
         return map_get(known, value) ? map_get(known, value) : value;
     IdSpan operands = span_copy(scratch, constant_operands(constant));
-    for_each (part, &operands)
+    for_each (part, &operands) {
+        prefetch_table(module, operands, (uint64_t)(part - operands.items));
         *(Value *)part = replaced(module, scratch, known, *part);
+    }
     map_put(scratch, known, value, constant_with_operands(module, value, operands));
     return map_get(known, value);
 }

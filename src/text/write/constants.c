@@ -211,6 +211,7 @@ static void put_float(Printer *printer, TypeId type, const uint64_t *words)
 static void put_typed_constants(Printer *printer, IdSpan constants)
 {
     for (uint32_t i = 0; i < constants.count; i++) {
+        prefetch_table(printer->module, constants, i);
         put_separator(printer, i);
         put_typed_constant(printer, constants.items[i]);
     }
