@@ -1,4 +1,5 @@
 #include "ir/cfg.h"
+#include "ir/call.h"
 #include "support/bitset.h"
 
 void remove_phi_edge(Function *function, BlockId from, BlockId to)
@@ -225,13 +226,24 @@ BlockId split_predecessors(Function *function, Arena *scratch, BlockId block, Id
     return middle;
 }
 
+/* No convergent call may come before it in its block, even once the loop is gone. */
+static bool has_loop_heart(const Function *function, BlockId block)
+{
+    for_each_inst (inst, function, block)
+        if (inst_at(function, inst)->type == TOKEN_TYPE &&
+            intrinsic_of(function, inst) == INTRINSIC_EXPERIMENTAL_CONVERGENCE_LOOP)
+            return true;
+    return false;
+}
+
 bool can_merge_into_predecessor(const Function *function, BlockId block)
 {
     BlockId predecessor = single_predecessor(function, block);
     if (!predecessor || predecessor == block || block_at(function, block)->address_label)
         return false;
     Value terminator = terminator_of(function, predecessor);
-    return opcode_of(function, terminator) == OP_BR && !branch_condition(function, terminator);
+    return opcode_of(function, terminator) == OP_BR && !branch_condition(function, terminator) &&
+           !has_loop_heart(function, block);
 }
 
 void merge_into_predecessor(Function *function, BlockId block)
@@ -263,7 +275,8 @@ IdSpan reverse_post_order(const Function *function, Arena *arena)
     } *stack = arena_array(arena, count, sizeof *stack), *top = stack;
 
     /* Successors are taken last first, so that the order follows the source: a branch's true side comes first. */
-    IdSpan successors = successors_of(function, function->entry);
+    SuccessorTable table = tabulate_successors(function, arena);
+    IdSpan successors = tabulated_successors(table, function->entry);
     *top = (struct Visit){function->entry, successors.count, successors.items};
     is_seen[function->entry] = true;
     for (;;) {
@@ -277,7 +290,7 @@ IdSpan reverse_post_order(const Function *function, Arena *arena)
         BlockId next = top->successors[--top->remaining];
         if (!is_seen[next]) {
             is_seen[next] = true;
-            successors = successors_of(function, next);
+            successors = tabulated_successors(table, next);
             *++top = (struct Visit){next, successors.count, successors.items};
         }
     }

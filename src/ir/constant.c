@@ -8,7 +8,12 @@ static Value intern_with_tail(Module *module, Constant head, const void *tail, s
 Value intern_constant(Module *module, Constant head, IdSpan operands)
 {
     head.operand_count = operands.count;
-    return intern_with_tail(module, head, operands.items, operands.count * sizeof(Value));
+    Value newest = NO_VALUE;
+    for_each (part, &operands)
+        newest = (Value)max_unsigned(newest, *part);
+    InternKey key = {&head, sizeof head, operands.items, operands.count * sizeof(Value)};
+    return CONSTANT_TAG | (is_constant(newest) ? intern_composite(&module->constants, key, newest & ~CONSTANT_TAG)
+                                               : intern(&module->constants, key));
 }
 
 static Value plain_constant(Module *module, ConstantKind kind, TypeId type)
@@ -197,6 +202,9 @@ Value constant_element(Module *module, Value value, uint64_t index)
 void prefetch_rows(const Module *module, const Value *rows)
 {
     enum { MOST_FIELDS = 16 };
+    for (uint32_t i = 0; i <= ROWS_FETCHED_AHEAD; i++)
+        if (!is_constant(rows[i])) /* The verifier is about to say so. */
+            return;
     const Constant *far = constant_at(module, rows[ROWS_FETCHED_AHEAD]);
     for (uint32_t i = 0; i < far->operand_count && i < MOST_FIELDS; i++)
         prefetch_interned(&module->constants, far->operands[i] & ~CONSTANT_TAG);
@@ -209,6 +217,8 @@ void prefetch_rows(const Module *module, const Value *rows)
         if (!is_constant(next->operands[i]))
             continue;
         const Constant *field = constant_at(module, next->operands[i]);
+        if (field->kind == CONSTANT_GLOBAL)
+            __builtin_prefetch(field->global);
         Value index = field->operand_count ? field->operands[field->operand_count - 1] : 0;
         if (is_constant(index))
             __builtin_prefetch(constant_at(module, index));

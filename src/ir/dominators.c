@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     const Function *function;
+    SuccessorTable successors;
     bool is_reversed;
     Vertex *vertices;
     uint32_t *numbers; /* By block; 0 if not yet reached. */
@@ -28,12 +29,14 @@ typedef struct {
 
 static inline IdSpan edges_out(const Search *search, BlockId block)
 {
-    return search->is_reversed ? predecessors_of(search->function, block) : successors_of(search->function, block);
+    return search->is_reversed ? predecessors_of(search->function, block)
+                               : tabulated_successors(search->successors, block);
 }
 
 static inline IdSpan edges_in(const Search *search, BlockId block)
 {
-    return search->is_reversed ? successors_of(search->function, block) : predecessors_of(search->function, block);
+    return search->is_reversed ? tabulated_successors(search->successors, block)
+                               : predecessors_of(search->function, block);
 }
 
 static inline Visit reach(Search *search, BlockId block, uint32_t parent)
@@ -157,6 +160,7 @@ static DominatorTree compute_tree(const Function *function, Arena *arena, bool i
     ArenaMark start = arena_mark(arena);
     Search search = {
         .function = function,
+        .successors = tabulate_successors(function, arena),
         .is_reversed = is_reversed,
         .vertices = arena_array(arena, count, sizeof(Vertex)),
         .numbers = arena_zeroed(arena, count, sizeof(uint32_t)),

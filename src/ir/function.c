@@ -39,6 +39,23 @@ bool is_pad_block(const Function *function, BlockId block)
     return opcode_has(function->insts[first_non_phi(function, block)].opcode, TRAIT_PAD);
 }
 
+SuccessorTable tabulate_successors(const Function *function, Arena *arena)
+{
+    uint32_t *starts = arena_array(arena, function->block_count + 1, sizeof *starts);
+    IdVec targets = {0};
+    vec_reserve(arena, &targets, 2 * (uint64_t)function->block_count);
+    starts[NO_BLOCK] = 0;
+    for (BlockId block = 1; block < function->block_count; block++) {
+        IdSpan successors = successors_of(function, block);
+        starts[block] = targets.count;
+        vec_reserve(arena, &targets, (uint64_t)targets.count + successors.count);
+        for (uint32_t i = 0; i < successors.count; i++)
+            targets.items[targets.count++] = successors.items[i];
+    }
+    starts[function->block_count] = targets.count;
+    return (SuccessorTable){starts, targets.items};
+}
+
 void build_use_index(Function *function)
 {
     if (!function->first_uses)

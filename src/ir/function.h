@@ -219,6 +219,20 @@ static inline IdSpan successors_of(const Function *function, BlockId block)
     return terminator ? targets_of(function, terminator) : NO_IDS;
 }
 
+/* Every block's successors, copied together. A search that leaps about the function would wait on three cache misses
+ * in a row for each block; the copying reads them all in order. */
+typedef struct {
+    const uint32_t *starts; /* By block, and one more. */
+    const BlockId *targets;
+} SuccessorTable;
+
+SuccessorTable tabulate_successors(const Function *function, Arena *arena);
+
+static inline IdSpan tabulated_successors(SuccessorTable table, BlockId block)
+{
+    return (IdSpan){table.targets + table.starts[block], table.starts[block + 1] - table.starts[block]};
+}
+
 static inline IdSpan predecessors_of(const Function *function, BlockId block)
 {
     const Block *described = block_at(function, block);

@@ -51,20 +51,22 @@ MetadataId module_flag(const Module *module, Text name)
 
 static Global *global_named(const Module *module, StringId name)
 {
-    uint32_t position = name ? map_get(&module->symbols, name) : 0;
+    uint32_t position = name < module->symbols.count ? module->symbols.items[name] : 0;
     return position ? module->all_globals.items[position - 1] : NULL;
 }
 
 static void take_name(Module *module, Global *global, StringId name)
 {
     if (global_named(module, global->name) == global)
-        map_put(&module->arena, &module->symbols, global->name, 0);
+        module->symbols.items[global->name] = 0;
     global->name = name;
     global->library_function = 0;
     global->intrinsic =
         global->kind == GLOBAL_FUNCTION ? intrinsic_from_name(global_name(module, global)) : NOT_INTRINSIC;
-    if (name)
-        map_put(&module->arena, &module->symbols, name, global->serial + 1);
+    if (name) {
+        vec_cover(&module->arena, &module->symbols, name + 1);
+        module->symbols.items[name] = global->serial + 1;
+    }
 }
 
 Global *new_global(Module *module, GlobalKind kind, StringId name, TypeId value_type, uint32_t address_space)
@@ -117,11 +119,14 @@ void erase_global(Module *module, Global *global)
 {
     take_name(module, global, NO_STRING);
     delete_body(global);
-    global->is_erased = true;
+    global->is_erased = module->has_unswept_globals = true;
 }
 
 void sweep_erased_globals(Module *module)
 {
+    if (!module->has_unswept_globals)
+        return;
+    module->has_unswept_globals = false;
     uint32_t kept = 0;
     for_each (global, &module->globals)
         if (!(*global)->is_erased)

@@ -51,9 +51,10 @@ struct Module {
     Arena arena;
     GlobalVec all_globals;   /* Every one ever made, erased or not, by Global.serial. */
     GlobalVec added_globals; /* Made by passes, and waiting for commit_added_globals. */
-    Map symbols;             /* From name to serial + 1. */
+    IdVec symbols;           /* By name: serial + 1. */
     Map comdat_names;        /* From name to index + 1. */
     uint32_t rename_count;
+    bool has_unswept_globals;
 };
 
 /* Strings that every module holds under fixed ids: the kinds of metadata attachment, and operand bundle tags. */

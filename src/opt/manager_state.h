@@ -1,5 +1,6 @@
 /* What the pass manager's files share. Passes see none of it. */
 #pragma once
+#include "opt/ipo/module_references.h"
 #include "opt/pass_manager.h"
 
 /* Each thread's own, on its own cache lines. */
@@ -16,6 +17,7 @@ typedef struct PassManager {
     Arena arena;            /* For the whole run. */
     Arena scratch, lasting; /* For one group or module pass. */
     WorkerState *workers;
+    TableReferences tables;
     uint8_t *remark_kinds; /* By pass: a bit for each RemarkKind that is wanted. */
     uint64_t bisect_count;
     struct CallOrder *call_order; /* While a group runs callees first. */

@@ -33,7 +33,8 @@ typedef struct Pass {
     uint8_t wanted_remarks;
     const char *name;
     const Settings *settings;
-    Buffer *report; /* For printers and remarks. It reaches the user in the module's order. */
+    Buffer *report;                 /* For printers and remarks. It reaches the user in the module's order. */
+    struct TableReferences *tables; /* For module passes. */
     struct PassManager *manager;
 } Pass;
 

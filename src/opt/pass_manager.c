@@ -166,6 +166,7 @@ static Pass module_pass(PassManager *manager, Buffer *report)
                   .scratch = &manager->scratch,
                   .results = &manager->lasting,
                   .report = report,
+                  .tables = &manager->tables,
                   .manager = manager};
 }
 
@@ -212,6 +213,7 @@ void run_pipeline(Module *module, const Pipeline *pipeline, const RunOptions *op
     arena_free(&manager.arena);
     arena_free(&manager.scratch);
     arena_free(&manager.lasting);
+    arena_free(&manager.tables.arena);
     if (!succeeded)
         fail_with(&failure);
 }

@@ -87,6 +87,11 @@ typedef struct {
 #define TEXT_FORMAT "%.*s"
 #define TEXT_ARGUMENT(text) (int)(text).length, (text).bytes
 
+static inline bool is_digit(char character)
+{
+    return (unsigned char)(character - '0') < 10;
+}
+
 static inline Text text_from(const char *string)
 {
     return (Text){string, strlen(string)};

@@ -19,16 +19,26 @@ void interner_free(Interner *interner)
     arena_free(&interner->arena);
 }
 
-/* Names that differ only in their last digit get neighbouring slots, and probes step over all ten. */
-static inline uint64_t probe_step(const Interner *interner)
+/* Runs of names fill neighbouring slots, so a search for a name leaps away, by the golden section of the table. */
+static inline uint64_t probe_step(const Interner *interner, const InternSlots *slots)
 {
-    return interner->holds_names ? 11 : 1;
+    return interner->holds_names ? slots->mask * 0x9e3779b9 >> 32 | 1 : 1;
+}
+
+/* Front ends number their names in order. Those go to slots in order, and a walk of the text is a walk of the table. */
+static uint32_t hash_name(const char *name, size_t length)
+{
+    enum { LONGEST_RUN = 1000 };
+    uint32_t number = 0;
+    for (uint32_t unit = 1; unit < LONGEST_RUN && length > 1 && is_digit(name[length - 1]); unit *= 10)
+        number += unit * (uint32_t)(name[--length] - '0');
+    return (uint32_t)hash_bytes(name, length, 0) + number;
 }
 
 static uint32_t hash_key(const Interner *interner, InternKey key)
 {
-    if (interner->holds_names && key.head_size)
-        return (uint32_t)hash_bytes(key.head, key.head_size - 1, 0) + ((const uint8_t *)key.head)[key.head_size - 1];
+    if (interner->holds_names)
+        return hash_name(key.head, key.head_size);
     uint64_t hash = key.head_size ? hash_bytes(key.head, key.head_size, 0) : 0;
     return (uint32_t)(key.tail_size ? hash_mix(hash, hash_bytes(key.tail, key.tail_size, 0)) : hash);
 }
@@ -46,7 +56,7 @@ static uint32_t find_hashed(const Interner *interner, InternKey key, uint32_t ha
     const InternSlots *slots = __atomic_load_n(&interner->slots, __ATOMIC_ACQUIRE);
     if (!slots)
         return 0;
-    for (uint64_t index = hash;; index += probe_step(interner)) {
+    for (uint64_t index = hash;; index += probe_step(interner, slots)) {
         uint64_t entry = __atomic_load_n(&slots->entries[index & slots->mask], __ATOMIC_ACQUIRE);
         if (entry == 0 || (entry >> 32 == hash && item_matches(interner, (uint32_t)entry, key)))
             return (uint32_t)entry;
@@ -57,7 +67,7 @@ static void place(const Interner *interner, InternSlots *slots, uint64_t entry)
 {
     uint64_t index = entry >> 32;
     while (slots->entries[index & slots->mask])
-        index += probe_step(interner);
+        index += probe_step(interner, slots);
     __atomic_store_n(&slots->entries[index & slots->mask], entry, __ATOMIC_RELEASE);
 }
 
@@ -88,12 +98,16 @@ static void grow_items(Interner *interner)
 static void *store_item(Interner *interner, InternKey key)
 {
     size_t size = key.head_size + key.tail_size;
-    uint64_t *header = arena_alloc(&interner->arena, sizeof(uint64_t) + interner->cache_size + size + 1);
-    *header = size;
+    if (size > UINT32_MAX)
+        fail(FAILURE_INPUT, "a constant or a string must be smaller than 4 GiB");
+    InternHeader *header =
+        arena_alloc(&interner->arena, sizeof *header + interner->cache_size + size + interner->holds_names);
+    *header = (InternHeader){.size = (uint32_t)size};
     char *item = memset(header + 1, 0, interner->cache_size), *stored = item + interner->cache_size;
     copy_bytes(stored, key.head, key.head_size);
     copy_bytes(stored + key.head_size, key.tail, key.tail_size);
-    stored[size] = '\0';
+    if (interner->holds_names)
+        stored[size] = '\0';
     return item;
 }
 
@@ -134,6 +148,20 @@ uint32_t intern(Interner *interner, InternKey key)
     id = intern_locked(interner, key, hash);
     lock_release(&interner->lock);
     return id;
+}
+
+uint32_t intern_composite(Interner *interner, InternKey key, uint32_t newest)
+{
+    uint32_t *first = &((InternHeader *)interned(interner, newest))[-1].first_composite;
+    uint32_t id = __atomic_load_n(first, __ATOMIC_ACQUIRE);
+    if (!id) {
+        lock_acquire(&interner->lock);
+        if (!*first)
+            __atomic_store_n(first, append_locked(interner, key), __ATOMIC_RELEASE);
+        id = *first;
+        lock_release(&interner->lock);
+    }
+    return item_matches(interner, id, key) ? id : intern(interner, key);
 }
 
 void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uint32_t *ids)

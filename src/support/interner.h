@@ -35,6 +35,10 @@ void interner_free(Interner *interner);
 uint32_t intern(Interner *interner, InternKey key);
 uint32_t interner_find(const Interner *interner, InternKey key); /* 0 if absent. */
 
+/* For a key that is made of other items, where `newest` is always the highest of their ids. An item remembers the first
+ * key that has it as its newest part. That part is mostly fresh, so the search costs no hash and no cache miss. */
+uint32_t intern_composite(Interner *interner, InternKey key, uint32_t newest);
+
 /* Many at once. In a large table each search misses the cache, and here those misses overlap. */
 enum { INTERN_BATCH = 32 };
 void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uint32_t *ids);
@@ -65,10 +69,16 @@ static inline void prefetch_interned(const Interner *interner, uint32_t id)
     __builtin_prefetch(__atomic_load_n(&interner->items, __ATOMIC_RELAXED) + id);
 }
 
-/* The size of an item's key. A NUL follows it. */
+/* Stands before each item. */
+typedef struct {
+    uint32_t size;
+    uint32_t first_composite; /* Not in the hash table; see intern_composite. */
+} InternHeader;
+
+/* The size of an item's key. A NUL follows it if the interner holds names. */
 static inline size_t interned_size(const void *item)
 {
-    return ((const uint64_t *)item)[-1];
+    return ((const InternHeader *)item)[-1].size;
 }
 
 /* One more than the highest id. */

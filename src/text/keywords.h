@@ -24,11 +24,6 @@ enum { UNWIND_TABLE_SYNC = 1, UNWIND_TABLE_ASYNC = 2 };
 const Keyword *find_keyword(const Keyword *table, Text text);  /* NULL if there is none. */
 const char *keyword_for(const Keyword *table, uint32_t value); /* The same. */
 
-static inline bool is_digit(char character)
-{
-    return (unsigned char)(character - '0') < 10;
-}
-
 static inline bool is_letter(char character)
 {
     return (unsigned char)((character | ('a' ^ 'A')) - 'a') < 26;

@@ -4,7 +4,7 @@
 #include "text/write/printer.h"
 
 /* A piece is about this many lines, and a batch has this many pieces for each thread. */
-enum { PIECE_WEIGHT = 2048, PIECES_PER_THREAD = 4, DECLARATION_WEIGHT = 4 };
+enum { PIECE_WEIGHT = 2048, PIECES_PER_THREAD = 4, DECLARATION_WEIGHT = 4, LEAST_WEIGHT_ALONE = 1 << 15 };
 
 static Printer make_printer(Names *names, const Function *function, Buffer *out, Arena *arena)
 {
@@ -116,7 +116,21 @@ static void put_globals(Printer *printer, const GlobalVec *globals, void (*put_g
     for_each (global, globals) {
         start_item(printer, &is_started);
         put_global(printer, *global);
+        drain_if_long(printer);
     }
+}
+
+/* Long text that must wait for what comes before it. In parts, it is never copied to grow. */
+typedef struct {
+    Arena *arena;
+    Vec(Text) parts;
+} HeldText;
+
+static bool hold_text(void *state, const char *bytes, size_t size)
+{
+    HeldText *held = state;
+    vec_push(held->arena, &held->parts, (Text){arena_copy(held->arena, bytes, size), size});
+    return true;
 }
 
 static void put_attribute_groups(Printer *printer)
@@ -159,6 +173,7 @@ typedef struct {
     Piece *pieces;
     ThreadPool *pool;
     Sink sink;
+    bool is_streaming; /* The batch has one piece, so it need not wait for its turn. */
 } Batches;
 
 static void write_piece(void *state, uint32_t index, Worker *worker)
@@ -170,6 +185,7 @@ static void write_piece(void *state, uint32_t index, Worker *worker)
         ArenaMark start = arena_mark(&worker->scratch);
         const Global *function = batches->functions ? batches->functions->items[i] : NULL;
         Printer printer = make_printer(batches->names, function ? function->body : NULL, &out, &worker->scratch);
+        printer.overflow = batches->is_streaming ? batches->sink : (Sink){0};
         if (function || i == 0)
             put(&printer, "\n");
         if (function) {
@@ -193,18 +209,28 @@ static uint64_t item_weight(const Batches *batches, uint32_t index)
     return DECLARATION_WEIGHT + (body ? body->inst_count : 0);
 }
 
+/* The text of a huge function goes out as it is made, so the function gets a batch of its own. */
+static bool joins_batch(const Batches *batches, uint32_t index, uint32_t first)
+{
+    return index == first ||
+           max_unsigned(item_weight(batches, index), item_weight(batches, first)) < LEAST_WEIGHT_ALONE;
+}
+
 static void write_in_batches(Batches *batches, uint32_t item_count)
 {
     for (uint32_t next = 0; next < item_count;) {
-        uint32_t piece_count = 0;
+        uint32_t piece_count = 0, first = next;
         uint64_t weight = 0;
-        while (next < item_count && piece_count < PIECES_PER_THREAD * pool_size(batches->pool)) {
+        while (next < item_count && joins_batch(batches, next, first) &&
+               piece_count < PIECES_PER_THREAD * pool_size(batches->pool)) {
             Piece *piece = &batches->pieces[piece_count++];
             piece->first = next;
-            for (uint64_t limit = weight + PIECE_WEIGHT; next < item_count && weight < limit;)
+            for (uint64_t limit = weight + PIECE_WEIGHT;
+                 next < item_count && joins_batch(batches, next, first) && weight < limit;)
                 weight += item_weight(batches, next++);
             piece->end = next;
         }
+        batches->is_streaming = piece_count == 1;
         parallel_for(batches->pool, piece_count, weight, write_piece, batches);
         for (uint32_t i = 0; i < piece_count; i++)
             sink_write(batches->sink, buffer_text(&batches->pieces[i].text));
@@ -225,12 +251,15 @@ void write_text(Module *module, Sink sink, ThreadPool *pool, Arena *scratch)
     Buffer header = {.arena = scratch}, globals = {.arena = scratch}, groups = {.arena = scratch},
            named = {.arena = scratch};
     Printer printer = make_printer(names, NULL, &globals, scratch);
+    HeldText first_globals = {.arena = scratch};
+    printer.overflow = (Sink){hold_text, &first_globals};
     BitSet comdats = bitset_new(scratch, module->comdats.count);
     put_comdats(&printer, functions, &comdats);
     put_comdats(&printer, &by_kind[GLOBAL_VARIABLE], &comdats);
     put_globals(&printer, &by_kind[GLOBAL_VARIABLE], put_variable);
     put_globals(&printer, &by_kind[GLOBAL_ALIAS], put_alias);
     put_globals(&printer, &by_kind[GLOBAL_IFUNC], put_alias);
+    printer.overflow = (Sink){0};
     printer.out = &named;
     put_named_metadata(&printer);
     for_each (function, functions)
@@ -245,8 +274,10 @@ void write_text(Module *module, Sink sink, ThreadPool *pool, Arena *scratch)
     put_struct_definitions(&printer);
 
     Batches batches = {names, functions, arena_zeroed(scratch, PIECES_PER_THREAD * pool_size(pool), sizeof(Piece)),
-                       pool, sink};
+                       pool,  sink,      false};
     sink_write(sink, buffer_text(&header));
+    for_each (part, &first_globals.parts)
+        sink_write(sink, *part);
     sink_write(sink, buffer_text(&globals));
     write_in_batches(&batches, functions->count);
     sink_write(sink, buffer_text(&groups));

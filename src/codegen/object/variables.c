@@ -30,6 +30,7 @@ static Section named_section(Text name, Section usual)
     } known[] = {
         {".bss", SHT_NOBITS, WRITABLE},
         {".lbss", SHT_NOBITS, WRITABLE},
+        {".sbss", SHT_NOBITS, WRITABLE},
         {".tbss", SHT_NOBITS, WRITABLE | SHF_TLS},
         {".tdata", SHT_PROGBITS, WRITABLE | SHF_TLS},
         {".init_array", SHT_INIT_ARRAY, WRITABLE},

@@ -143,8 +143,10 @@ static unsigned verify_address(const Checker *checker, const Global *global)
 static unsigned verify_new_constant(Checker *checker, const Constant *constant)
 {
     const Module *module = checker->module;
-    for (uint32_t i = 0; i < constant->operand_count; i++)
+    for (uint32_t i = 0; i < constant->operand_count; i++) {
+        prefetch_table(module, constant_operands(constant), i);
         verify_plain_constant(checker, constant->operands[i]);
+    }
     require(constant->kind == CONSTANT_METADATA || is_value_type(module, constant->type),
             "a constant cannot have this type");
     switch (constant->kind) {

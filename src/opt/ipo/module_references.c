@@ -16,6 +16,26 @@ static bool store_own_references(Pass *pass, void *by_serial)
     return false;
 }
 
+static References list_data_references(Pass *pass, const Global *global)
+{
+    enum { FEWEST_ROWS_KEPT = 256 };
+    if (!global->initializer || global->attachments ||
+        constant_at(pass->module, global->initializer)->operand_count < FEWEST_ROWS_KEPT)
+        return list_references(pass->module, global, pass->scratch);
+    TableReferences *tables = pass->tables;
+    uint32_t *place = map_slot(&tables->arena, &tables->places, global->initializer);
+    if (!*place) {
+        ArenaMark start = arena_mark(pass->scratch);
+        References found = list_constant_references(pass->module, global->initializer, pass->scratch);
+        found.items = arena_copy(&tables->arena, found.items, found.count * sizeof *found.items);
+        found.capacity = found.count;
+        arena_release(pass->scratch, start);
+        vec_push(&tables->arena, &tables->lists, found);
+        *place = tables->lists.count;
+    }
+    return tables->lists.items[*place - 1];
+}
+
 References *list_all_references(Pass *pass)
 {
     References *by_serial = arena_zeroed(pass->scratch, pass->module->all_globals.count, sizeof *by_serial);
@@ -23,7 +43,7 @@ References *list_all_references(Pass *pass)
     run_on_functions(pass, functions.items, functions.count, store_own_references, by_serial);
     for_each (global, &pass->module->globals)
         if (!(*global)->body)
-            by_serial[(*global)->serial] = list_references(pass->module, *global, pass->scratch);
+            by_serial[(*global)->serial] = list_data_references(pass, *global);
     return by_serial;
 }
 
@@ -81,38 +101,53 @@ bool has_only_known_callers(const Global *function, Mentions mentions)
     return !has_musttail_call(function->body);
 }
 
-/* `known` holds the replacements, and every composite constant that has been looked at. */
-static Value replaced(Module *module, Arena *scratch, Map *known, Value value)
+typedef struct {
+    Module *module;
+    Arena *scratch;
+    Map *known; /* The replacements, and the composite constants that took long to look through. */
+    IdVec parts;
+    uint64_t visit_count;
+} Replacer;
+
+static Value replaced(Replacer *replacer, Value value)
 {
+    enum { MOST_VISITS_REPEATED = 32 };
+    uint64_t first_visit = replacer->visit_count++;
     if (!is_constant(value))
         return value;
-    const Constant *constant = constant_at(module, value);
+    const Constant *constant = constant_at(replacer->module, value);
     if (constant->kind != CONSTANT_GLOBAL && constant->operand_count == 0)
         return value;
-    if (map_get(known, value) || constant->kind == CONSTANT_GLOBAL)
-        return map_get(known, value) ? map_get(known, value) : value;
-    IdSpan operands = span_copy(scratch, constant_operands(constant));
-    for_each (part, &operands) {
-        prefetch_table(module, operands, (uint64_t)(part - operands.items));
-        *(Value *)part = replaced(module, scratch, known, *part);
+    Value result = map_get(replacer->known, value);
+    if (result || constant->kind == CONSTANT_GLOBAL)
+        return result ? result : value;
+    uint32_t base = replacer->parts.count;
+    for (uint32_t i = 0; i < constant->operand_count; i++) {
+        prefetch_table(replacer->module, constant_operands(constant), i);
+        vec_push(replacer->scratch, &replacer->parts, replaced(replacer, constant->operands[i]));
     }
-    map_put(scratch, known, value, constant_with_operands(module, value, operands));
-    return map_get(known, value);
+    replacer->parts.count = base;
+    result = constant_with_operands(replacer->module, value,
+                                    (IdSpan){replacer->parts.items + base, constant->operand_count});
+    if (replacer->visit_count - first_visit > MOST_VISITS_REPEATED)
+        map_put(replacer->scratch, replacer->known, value, result);
+    return result;
 }
 
 void replace_globals(Pass *pass, Map *replacements)
 {
     Module *module = pass->module;
+    Replacer replacer = {.module = module, .scratch = pass->scratch, .known = replacements};
     for_each (entry, &module->globals) {
         Global *global = *entry;
         Value *fields[] = {&global->initializer, &global->personality, &global->prefix, &global->prologue};
         for (size_t i = 0; i < COUNT_OF(fields); i++)
-            *fields[i] = replaced(module, pass->scratch, replacements, *fields[i]);
+            *fields[i] = replaced(&replacer, *fields[i]);
         Function *function = global->body;
         for (Value inst = 1; function && inst < function->value_count; inst++) {
             IdSpan operands = block_of(function, inst) ? operands_of(function, inst) : NO_IDS;
             for_each (used, &operands) /* Constants have no use counts to keep. */
-                *(Value *)used = replaced(module, pass->scratch, replacements, *used);
+                *(Value *)used = replaced(&replacer, *used);
         }
     }
 }

@@ -7,6 +7,13 @@
 /* Of `pass->function`, kept in `pass->results`. */
 References list_own_references(Pass *pass);
 
+/* What large initializers refer to. A constant never changes, so one walk of it serves a whole pipeline. */
+typedef struct TableReferences {
+    Arena arena;
+    Map places; /* From an initializer to its index + 1. */
+    Vec(References) lists;
+} TableReferences;
+
 /* By Global.serial. For a module pass. */
 References *list_all_references(Pass *pass);
 

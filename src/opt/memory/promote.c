@@ -43,7 +43,8 @@ typedef struct {
 } Definition;
 
 typedef struct {
-    uint32_t variable;
+    uint32_t variable : 31;
+    bool is_needed : 1;
     BlockId block;
     Value replacement; /* Another value, once it proves trivial; or the real phi. */
     Value *entries;
@@ -72,8 +73,8 @@ typedef struct {
     Vec(Definition) definitions;
     PlannedPhi *phis;
     uint32_t phi_count;
-    Join *joins; /* By block, if any phi is planned. */
-    IdVec unfilled;
+    Join *joins;  /* By block, if any phi is planned. */
+    IdVec needed; /* The planned phis that something uses. */
     Declares declares;
 } Promoter;
 
@@ -435,30 +436,47 @@ static bool drop_trivial_phis(Promoter *promoter)
     return changed;
 }
 
-/* Makes the phi, if the value is a planned one. fill_phis gives it its entries. */
-static Value real_value(Promoter *promoter, Value value)
+/* Gives what the value stands for. */
+static Value need(Promoter *promoter, Value value)
 {
     value = resolved(promoter, value);
-    if (!is_planned(value))
-        return value;
-    Function *function = promoter->function;
-    PlannedPhi *phi = planned_phi(promoter, value);
-    Variable *variable = &promoter->variables.items[phi->variable];
-    if (!variable->phi_name)
-        variable->phi_name = derived_name(function->module, name_of(function, variable->alloca), ".0");
-    phi->replacement = add_phi(function, phi->block, variable->type, variable->phi_name);
-    vec_push(promoter->scratch, &promoter->unfilled, value);
-    return phi->replacement;
+    if (is_planned(value) && !planned_phi(promoter, value)->is_needed) {
+        planned_phi(promoter, value)->is_needed = true;
+        __builtin_prefetch(planned_phi(promoter, value)->entries);
+        vec_push(promoter->scratch, &promoter->needed, value);
+    }
+    return value;
 }
 
-static void fill_phis(Promoter *promoter)
+static void find_needed_phis(Promoter *promoter)
 {
-    for (uint32_t i = 0; i < promoter->unfilled.count; i++) {
-        const PlannedPhi *phi = planned_phi(promoter, promoter->unfilled.items[i]);
+    for_each (step, &promoter->steps)
+        if (is_planned(promoter->loaded[step->inst]) && use_count(promoter->function, step->inst))
+            need(promoter, promoter->loaded[step->inst]);
+    for (uint32_t i = 0; i < promoter->needed.count; i++) {
+        const PlannedPhi *phi = planned_phi(promoter, promoter->needed.items[i]);
+        for (uint32_t edge = 0; edge < promoter->joins[phi->block].edge_count; edge++)
+            phi->entries[edge] = need(promoter, phi->entries[edge]);
+    }
+}
+
+/* In the order of their blocks, so that later walks of the function meet them in the order of memory. */
+static void make_phis(Promoter *promoter)
+{
+    Function *function = promoter->function;
+    PlannedPhi *end = promoter->phis + promoter->phi_count;
+    for (PlannedPhi *phi = promoter->phis; phi < end; phi++) {
+        if (!phi->is_needed)
+            continue;
+        Variable *variable = &promoter->variables.items[phi->variable];
+        if (!variable->phi_name)
+            variable->phi_name = derived_name(function->module, name_of(function, variable->alloca), ".0");
+        phi->replacement = add_phi(function, phi->block, variable->type, variable->phi_name);
+    }
+    for (const PlannedPhi *phi = promoter->phis; phi < end; phi++) {
         const Join *join = &promoter->joins[phi->block];
-        for (uint32_t edge = 0; edge < join->edge_count; edge++)
-            add_phi_entry(promoter->function, phi->replacement, real_value(promoter, phi->entries[edge]),
-                          join->edges[edge]);
+        for (uint32_t edge = 0; phi->is_needed && edge < join->edge_count; edge++)
+            add_phi_entry(function, phi->replacement, resolved(promoter, phi->entries[edge]), join->edges[edge]);
     }
 }
 
@@ -487,10 +505,9 @@ static void erase_writes(Promoter *promoter)
 }
 
 /* Cheaper than building the use index. */
-static void substitute_by_scanning(Promoter *promoter)
+static void substitute_by_scanning(Promoter *promoter, uint32_t value_count)
 {
     Function *function = promoter->function;
-    uint32_t value_count = function->value_count;
     for (Value user = function->argument_count + 1; user < value_count; user++) {
         const Inst *inst = &function->insts[user];
         if (inst->opcode == OP_ERASED || promoter->loaded[user])
@@ -498,7 +515,7 @@ static void substitute_by_scanning(Promoter *promoter)
         for (Use use = inst->first_operand, end = use + inst->operand_count; use < end; use++) {
             Value used = function->operands[use];
             if (!is_constant(used) && promoter->loaded[used])
-                set_use(function, use, real_value(promoter, promoter->loaded[used]));
+                set_use(function, use, resolved(promoter, promoter->loaded[used]));
         }
     }
 }
@@ -506,13 +523,17 @@ static void substitute_by_scanning(Promoter *promoter)
 static void replace_reads(Promoter *promoter)
 {
     Function *function = promoter->function;
+    uint32_t old_value_count = function->value_count;
+    if (promoter->joins) {
+        find_needed_phis(promoter);
+        make_phis(promoter);
+    }
     if (!function->use_links)
-        substitute_by_scanning(promoter);
+        substitute_by_scanning(promoter, old_value_count);
     else
         for_each (step, &promoter->steps)
             if (promoter->loaded[step->inst] && use_count(function, step->inst))
-                replace_all_uses(function, step->inst, real_value(promoter, promoter->loaded[step->inst]));
-    fill_phis(promoter);
+                replace_all_uses(function, step->inst, resolved(promoter, promoter->loaded[step->inst]));
     for_each (step, &promoter->steps) {
         if (!promoter->loaded[step->inst])
             continue;
@@ -527,7 +548,7 @@ static void describe_phis(Promoter *promoter)
 {
     const Function *function = promoter->function;
     Value *starts = arena_zeroed(promoter->scratch, function->block_count, sizeof(Value));
-    for_each (planned, &promoter->unfilled) {
+    for_each (planned, &promoter->needed) {
         const PlannedPhi *phi = planned_phi(promoter, *planned);
         Value *start = &starts[phi->block];
         if (*start || (*start = first_insertion_point(function, phi->block)))

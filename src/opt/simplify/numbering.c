@@ -120,36 +120,57 @@ static bool computes_the_same(const Function *function, Value a, Value b)
 }
 
 /* A search starts at the instruction's newest operand, so that a walk through a function that is larger than the caches
- * also walks through the table. Slots do not remember that place, so after growing, searches start at the hash. */
-static uint32_t first_place(const ValueTable *table, const Function *function, Value inst, uint32_t hash)
+ * also walks through the table. The spellings of one select differ in their operands. */
+static Value home_of(const Function *function, Value inst)
 {
-    if (table->has_grown || opcode_of(function, inst) == OP_SELECT)
-        return hash;
-    int32_t newest = 0; /* Constants are negative. */
-    IdSpan operands = operands_of(function, inst);
+    int32_t newest = NO_VALUE; /* Constants are negative. */
+    IdSpan operands = opcode_of(function, inst) == OP_SELECT ? NO_IDS : operands_of(function, inst);
     for_each (used, &operands)
         newest = (int32_t)max_signed(newest, (int32_t)*used);
-    return newest ? (uint32_t)newest : hash;
-}
-
-/* Neighbouring slots fill up together, so a search leaps away from them. */
-static uint32_t probe_step(uint32_t hash)
-{
-    return __builtin_bswap32(hash) | 1;
+    return (Value)newest;
 }
 
 static void grow_table(Simplifier *simplifier)
 {
+    enum { INSTS_PER_SLOT = 4 };
     ValueTable old = simplifier->numbers, *table = &simplifier->numbers;
-    table->capacity = old.capacity ? 2 * old.capacity : 1u << ceil_log2(simplifier->function->inst_count + 8);
-    table->has_grown = old.capacity;
+    table->capacity =
+        old.capacity ? 2 * old.capacity : 1u << ceil_log2(simplifier->function->inst_count / INSTS_PER_SLOT + 8);
     table->slots = arena_zeroed(simplifier->arena, table->capacity, sizeof *table->slots);
     for (uint32_t i = 0; i < old.capacity; i++) {
         uint32_t index = old.slots[i].hash;
         while (old.slots[i].value && table->slots[index & (table->capacity - 1)].value)
-            index += probe_step(old.slots[i].hash);
+            index++;
         if (old.slots[i].value)
             table->slots[index & (table->capacity - 1)] = old.slots[i];
+    }
+}
+
+static inline bool suits(const Function *function, const NumberedValue *slot, NumberedValue wanted)
+{
+    return !slot->value || (slot->hash == wanted.hash &&
+                            (slot->value == wanted.value || opcode_of(function, slot->value) == OP_ERASED ||
+                             computes_the_same(function, slot->value, wanted.value)));
+}
+
+/* The slot of the computation, or a free one. */
+static NumberedValue *find_slot(Simplifier *simplifier, NumberedValue wanted)
+{
+    const Function *function = simplifier->function;
+    ValueTable *table = &simplifier->numbers;
+    Value home = home_of(function, wanted.value);
+    if (UNLIKELY(home >= table->homes.count))
+        vec_cover(simplifier->arena, &table->homes, function->value_count);
+    if (suits(function, &table->homes.items[home], wanted))
+        return &table->homes.items[home];
+    if (UNLIKELY(table->count >= table->capacity / 8 * 5))
+        grow_table(simplifier);
+    for (uint32_t index = wanted.hash;; index++) {
+        NumberedValue *slot = &table->slots[index & (table->capacity - 1)];
+        if (suits(function, slot, wanted)) {
+            table->count += !slot->value;
+            return slot;
+        }
     }
 }
 
@@ -165,32 +186,16 @@ static bool comes_first(Simplifier *simplifier, Value a, Value b)
 Value number_instruction(Simplifier *simplifier, Value inst)
 {
     const Function *function = simplifier->function;
-    ValueTable *table = &simplifier->numbers;
     if (opcode_of(function, inst) == OP_PHI && inst_at(function, inst)->operand_count > MAX_NUMBERED_PHI_ENTRIES)
         return NO_VALUE;
-    if (UNLIKELY(table->count >= table->capacity / 4 * 3))
-        grow_table(simplifier);
-    uint32_t hash = hash_of(function, inst);
-    for (uint32_t index = first_place(table, function, inst, hash);; index += probe_step(hash)) {
-        NumberedValue *slot = &table->slots[index & (table->capacity - 1)];
-        Value other = slot->value;
-        if (!other) {
-            *slot = (NumberedValue){hash, inst};
-            table->count++;
-            return NO_VALUE;
-        }
-        if (slot->hash != hash)
-            continue;
-        if (other == inst)
-            return NO_VALUE;
-        bool is_gone = opcode_of(function, other) == OP_ERASED;
-        if (!is_gone && !computes_the_same(function, other, inst))
-            continue;
-        if (!is_gone && comes_first(simplifier, other, inst))
+    NumberedValue numbered = {hash_of(function, inst), inst}, *slot = find_slot(simplifier, numbered);
+    Value other = slot->value;
+    if (other && other != inst && opcode_of(function, other) != OP_ERASED) {
+        if (comes_first(simplifier, other, inst))
             return other;
-        if (!is_gone && comes_first(simplifier, inst, other))
+        if (comes_first(simplifier, inst, other))
             revisit(simplifier, other);
-        slot->value = inst;
-        return NO_VALUE;
     }
+    *slot = numbered;
+    return NO_VALUE;
 }

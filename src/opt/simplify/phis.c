@@ -72,12 +72,14 @@ static Value find_value_of_web(const Simplifier *simplifier, Value phi)
                 continue;
             bool is_inside = opcode_of(function, *value) == OP_PHI &&
                              (only || !is_available_before_block(simplifier, *value, block_of(function, phi)));
-            if (is_inside && count < work_limit(function->module, MAX_WEB_PHIS))
+            if (is_inside && count < work_limit(function->module, MAX_WEB_PHIS)) {
+                __builtin_prefetch(operands_of(function, *value).items);
                 web[count++] = *value;
-            else if (only)
+            } else if (only) {
                 return NO_VALUE;
-            else
+            } else {
                 only = *value;
+            }
         }
     }
     return only && is_available_before_block(simplifier, only, block_of(function, phi)) ? only : NO_VALUE;

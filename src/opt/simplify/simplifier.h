@@ -25,9 +25,9 @@ typedef struct {
 } NumberedValue;
 
 typedef struct {
-    NumberedValue *slots;
+    Vec(NumberedValue) homes; /* By Value: the first computation that has it as its newest operand. */
+    NumberedValue *slots;     /* All others, by hash. */
     uint32_t count, capacity;
-    bool has_grown;
 } ValueTable;
 
 typedef struct {

@@ -66,7 +66,8 @@ typedef struct {
     Arena *arena;
     bool is_in_bodies;
 
-    Map global_values, groups, blocks;
+    IdVec named_globals; /* Values, by StringId. */
+    Map numbered_globals, groups, blocks;
     Map type_indices, body_indices; /* Plus one. */
     Vec(NamedType) named_types;
     Vec(BodyText) bodies;

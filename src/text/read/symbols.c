@@ -2,9 +2,16 @@
 #include "text/read/parser.h"
 #include <stdlib.h>
 
+static Value symbol_value(const Reader *reader, Symbol symbol)
+{
+    if (!symbol.name)
+        return map_get(&reader->numbered_globals, symbol_key(symbol));
+    return symbol.name < reader->named_globals.count ? reader->named_globals.items[symbol.name] : NO_VALUE;
+}
+
 static Global *find_symbol(const Parser *parser, Symbol symbol)
 {
-    return as_global(parser->module, map_get(&parser->reader->global_values, symbol_key(symbol)));
+    return as_global(parser->module, symbol_value(parser->reader, symbol));
 }
 
 static _Noreturn void fail_undefined(Parser *parser, Symbol symbol)
@@ -13,11 +20,23 @@ static _Noreturn void fail_undefined(Parser *parser, Symbol symbol)
 }
 
 /* Until it is defined it looks like an intrinsic that was never declared, and has no place in the module. */
-static Global *add_undefined(Reader *reader, Map *values, Symbol symbol, uint32_t address_space)
+static Global *new_undefined(Reader *reader, Symbol symbol, uint32_t address_space)
 {
     Global *global = new_global(reader->module, GLOBAL_FUNCTION, symbol.name, VOID_TYPE, address_space);
     global->source_offset = symbol.offset;
-    map_put(reader->arena, values, symbol_key(symbol), global->value);
+    return global;
+}
+
+/* Only at the top level: the threads that read bodies take no lock to look a symbol up. */
+static Global *add_undefined(Reader *reader, Symbol symbol, uint32_t address_space)
+{
+    Global *global = new_undefined(reader, symbol, address_space);
+    if (symbol.name) {
+        vec_cover(reader->arena, &reader->named_globals, symbol.name + 1);
+        reader->named_globals.items[symbol.name] = global->value;
+    } else {
+        map_put(reader->arena, &reader->numbered_globals, symbol_key(symbol), global->value);
+    }
     return global;
 }
 
@@ -29,7 +48,8 @@ static Value use_undeclared_intrinsic(Parser *parser, Symbol symbol)
     lock_acquire(&reader->lock);
     Global *global = as_global(parser->module, map_get(&reader->undeclared_values, symbol_key(symbol)));
     if (!global) {
-        global = add_undefined(reader, &reader->undeclared_values, symbol, 0);
+        global = new_undefined(reader, symbol, 0);
+        map_put(reader->arena, &reader->undeclared_values, symbol_key(symbol), global->value);
         vec_push(reader->arena, &reader->undeclared_intrinsics, global);
     }
     global->source_offset = min_unsigned(global->source_offset, symbol.offset);
@@ -43,11 +63,11 @@ static Value use_global(Parser *parser, Symbol symbol, TypeId type)
     Module *module = parser->module;
     if (!is_pointer_type(module, type))
         fail_at(symbol.offset, "a global is a pointer, but '%s' is expected", type_spelling(parser, type));
-    Value value = map_get(&reader->global_values, symbol_key(symbol));
+    Value value = symbol_value(reader, symbol);
     if (!value && reader->is_in_bodies) {
         value = use_undeclared_intrinsic(parser, symbol);
     } else if (!value) {
-        value = add_undefined(reader, &reader->global_values, symbol, type_at(module, type)->address_space)->value;
+        value = add_undefined(reader, symbol, type_at(module, type)->address_space)->value;
         vec_push(reader->arena, &reader->forward_globals, symbol);
     }
     if (constant_at(module, value)->type != type)
@@ -67,7 +87,7 @@ Global *define_global(Parser *parser, Symbol symbol, GlobalKind kind, TypeId val
     take_number(&symbol, &reader->next_global_number);
     Global *global = find_symbol(parser, symbol);
     if (!global)
-        global = add_undefined(reader, &reader->global_values, symbol, address_space);
+        global = add_undefined(reader, symbol, address_space);
     else if (global->value_type != VOID_TYPE)
         fail_at(symbol.offset, "redefinition of '@%s'", symbol_spelling(parser, symbol));
     TypeId used_as = constant_at(module, global->value)->type;

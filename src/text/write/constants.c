@@ -214,6 +214,7 @@ static void put_typed_constants(Printer *printer, IdSpan constants)
         prefetch_table(printer->module, constants, i);
         put_separator(printer, i);
         put_typed_constant(printer, constants.items[i]);
+        drain_if_long(printer);
     }
 }
 

@@ -485,6 +485,7 @@ void put_blocks(Printer *printer)
             put(printer, "  ");
             print_instruction(printer, inst);
             put(printer, "\n");
+            drain_if_long(printer);
         }
     }
 }

@@ -43,7 +43,17 @@ struct Printer {
     Arena *arena; /* For working. */
     const Function *function;
     LocalNames locals;
+    Sink overflow; /* If it is set, `out` is emptied into it now and then. */
 };
+
+static inline void drain_if_long(Printer *printer)
+{
+    enum { LONGEST_KEPT = 256 << 10 };
+    if (UNLIKELY(printer->out->length > LONGEST_KEPT) && printer->overflow.write) {
+        sink_write(printer->overflow, buffer_text(printer->out));
+        printer->out->length = 0;
+    }
+}
 
 static inline void put_spelling(Buffer *out, Spelling spelling)
 {

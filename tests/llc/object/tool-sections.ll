@@ -15,6 +15,8 @@
 ; The program itself writes these names to its profile.
 ; CHECK: __llvm_prf_names PROGBITS {{.*}} 00 A 0
 @names = private constant i8 1, section "__llvm_prf_names"
+; CHECK: .sbss NOBITS
+@small = global i32 0, section ".sbss"
 ; CHECK: .notes NOTE
 @note = constant i32 1, section ".notes"
 
