@@ -41,11 +41,17 @@ bool is_pad_block(const Function *function, BlockId block)
 
 SuccessorTable tabulate_successors(const Function *function, Arena *arena)
 {
+    enum { AHEAD = 16 };
     uint32_t *starts = arena_array(arena, function->block_count + 1, sizeof *starts);
     IdVec targets = {0};
     vec_reserve(arena, &targets, 2 * (uint64_t)function->block_count);
     starts[NO_BLOCK] = 0;
     for (BlockId block = 1; block < function->block_count; block++) {
+        if (block + 2 * AHEAD < function->block_count) {
+            __builtin_prefetch(function->insts + function->blocks[block + 2 * AHEAD].last);
+            __builtin_prefetch(function->operands +
+                               function->insts[function->blocks[block + AHEAD].last].first_operand);
+        }
         IdSpan successors = successors_of(function, block);
         starts[block] = targets.count;
         vec_reserve(arena, &targets, (uint64_t)targets.count + successors.count);

@@ -396,5 +396,26 @@ static inline IdSpan record_values(const Function *function, RecordId record)
     return (IdSpan){function->record_values + described->first_value, described->value_count};
 }
 
+/* For a walk that is at `place` in `order`. It can leap about a function that is larger than the caches, so it asks
+ * for blocks before it comes to them. Returns whether it did. */
+static inline bool prefetch_blocks_after(const Function *function, IdSpan order, uint32_t place)
+{
+    enum { FEWEST_BLOCKS = 1024, STRIDE = 2 };
+    if (order.count < FEWEST_BLOCKS || place + 3 * STRIDE >= order.count)
+        return false;
+    __builtin_prefetch(block_at(function, order.items[place + 3 * STRIDE]));
+    const Block *far = block_at(function, order.items[place + 2 * STRIDE]);
+    const Block *near = block_at(function, order.items[place + STRIDE]);
+    const Inst *insts = function->insts;
+    for (uint32_t i = 0; i < 8; i += 2) { /* Neighbours in a block are mostly neighbours in memory. */
+        __builtin_prefetch(insts + far->first - i);
+        __builtin_prefetch(insts + far->first + i);
+        __builtin_prefetch(insts + far->last - i);
+    }
+    __builtin_prefetch(function->operands + insts[near->first].first_operand);
+    __builtin_prefetch(function->operands + insts[near->last].first_operand);
+    return true;
+}
+
 /* Follows replacements. The result may be an erased instruction. */
 Value current_value(const Function *function, Value recorded);

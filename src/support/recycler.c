@@ -1,16 +1,21 @@
 #include "support/recycler.h"
+#include "support/failure.h"
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__ /* The sanitizer must see every block. */
-enum { LARGEST_LISTED = 0 };
+enum { LARGEST_LISTED = 0, MAPS_BLOCKS = false };
 #else
-enum { LARGEST_LISTED = 16 << 10 };
+enum { LARGEST_LISTED = 16 << 10, MAPS_BLOCKS = true };
 #endif
-enum { SMALLEST_LOG2 = 6, STEPS_LOG2 = 2, CLASS_COUNT = 40 };
+enum { SMALLEST_LOG2 = 6, STEPS_LOG2 = 2, CLASS_COUNT = 40, SMALLEST_MAPPED = 1 << 20 };
 
 typedef struct Header {
-    size_t size; /* With the header. Above LARGEST_LISTED, the block is malloc's. */
-    struct Header *next_free;
+    size_t size; /* With the header. Above LARGEST_LISTED, the block is malloc's or a mapping. */
+    union {
+        struct Header *next_free;
+        bool is_mapped; /* While it is in use. */
+    };
 } Header;
 
 typedef struct RecyclerStripe {
@@ -51,7 +56,18 @@ static Header *take_block(Recycler *recycler, size_t size)
         block = *list ? *list : arena_alloc(&stripe->arena, size);
         *list = *list ? block->next_free : NULL;
     }
-    block->size = size;
+    *block = (Header){size, .is_mapped = false};
+    return block;
+}
+
+/* An array that keeps growing would leave a copy of each of its sizes in the heap. A mapping grows with no copy. */
+static Header *mapped_block(Header *old, size_t size)
+{
+    Header *block = old ? mremap(old, old->size, size, MREMAP_MAYMOVE)
+                        : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED)
+        fail_out_of_memory();
+    *block = (Header){size, .is_mapped = true};
     return block;
 }
 
@@ -63,12 +79,15 @@ void *recycled_resize(Recycler *recycler, void *memory, size_t count, size_t ite
     Header *old = memory ? (Header *)memory - 1 : NULL, *block;
     if (old && old->size == size)
         return memory;
-    if (old && old->size > LARGEST_LISTED && size > LARGEST_LISTED) {
+    if (old && old->is_mapped)
+        return mapped_block(old, size) + 1;
+    bool is_mapped = MAPS_BLOCKS && old && size > old->size && size >= SMALLEST_MAPPED;
+    if (old && old->size > LARGEST_LISTED && size > LARGEST_LISTED && !is_mapped) {
         block = heap_resize(old, size, 1);
         block->size = size;
         return block + 1;
     }
-    block = take_block(recycler, size);
+    block = is_mapped ? mapped_block(NULL, size) : take_block(recycler, size);
     if (old)
         memcpy(block + 1, memory, min_unsigned(old->size, size) - sizeof(Header));
     recycle(recycler, memory);
@@ -81,7 +100,9 @@ void recycle(Recycler *recycler, void *memory)
         return;
     Header *block = (Header *)memory - 1;
     RecyclerStripe *stripe = recycler->stripes[current_worker_index()];
-    if (block->size > LARGEST_LISTED) {
+    if (block->is_mapped) {
+        munmap(block, block->size);
+    } else if (block->size > LARGEST_LISTED) {
         free(block);
     } else if (stripe) { /* Otherwise its arena frees it in the end. */
         block->next_free = stripe->free_blocks[class_of(block->size)];

@@ -187,10 +187,12 @@ static Section large_section(Section usual)
 /* NULL if it cannot be written. */
 static Fragment *fragment_of_constant(Object *object, Value value, Alignment alignment)
 {
-    enum { MOST_RESERVED = 1 << 16, SLACK = 9 };
+    enum { MOST_RESERVED = 1 << 16, MOST_RESERVED_PER_ROW = 256, SLACK = 9 }; /* Much of it may be zeros. */
     Module *module = object->module;
     Fragment *data = new_fragment(object, alignment);
-    size_t room = min_unsigned(allocation_size(module, constant_at(module, value)->type), MOST_RESERVED) + SLACK;
+    const Constant *constant = constant_at(module, value);
+    uint64_t most = MOST_RESERVED + (uint64_t)constant->operand_count * MOST_RESERVED_PER_ROW;
+    size_t room = min_unsigned(allocation_size(module, constant->type), most) + SLACK;
     if (!is_zero(module, value))
         data->contents = (Buffer){object->arena, arena_alloc(object->arena, room), 0, room};
     return put_constant_bytes(data, module, value) ? data : NULL;

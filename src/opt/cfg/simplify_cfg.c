@@ -229,6 +229,7 @@ static bool drain_queue(CfgSimplifier *cfg)
     uint64_t changes = 0, most_changes = (uint64_t)function->inst_count * CHANGES_PER_INSTRUCTION;
     for (uint32_t next = 0; next < cfg->queue.count; next++) {
         BlockId block = cfg->queue.items[next];
+        prefetch_blocks_after(function, SPAN_OF(&cfg->queue), next);
         uint64_t changes_before = changes;
         while (!block_at(function, block)->is_erased && changes < most_changes && simplify_entry(cfg, block))
             changes++;

@@ -209,6 +209,7 @@ static void scan_function(Promoter *promoter)
     promoter->write_sites.count = 1;
     promoter->step_ends = arena_array(promoter->scratch, preorder.count, sizeof(uint32_t));
     for (uint32_t i = 0; i < preorder.count; i++) {
+        prefetch_blocks_after(function, preorder, i);
         scan_block(promoter, preorder.items[i], true);
         promoter->step_ends[i] = promoter->steps.count;
     }
@@ -361,8 +362,10 @@ static void rename_variables(Promoter *promoter)
     promoter->loaded = arena_zeroed(promoter->scratch, function->value_count, sizeof(Value));
     vec_reserve(promoter->scratch, &promoter->definitions, (uint64_t)promoter->write_sites.count + promoter->phi_count);
     promoter->definitions.items[promoter->definitions.count++] = (Definition){.scope_end = UINT32_MAX};
-    for (uint32_t i = 0; i < preorder.count; i++)
+    for (uint32_t i = 0; i < preorder.count; i++) {
+        prefetch_blocks_after(function, preorder, i);
         rename_in_block(promoter, preorder.items[i], i ? promoter->step_ends[i - 1] : 0, promoter->step_ends[i]);
+    }
 
     for (uint32_t i = promoter->step_ends[preorder.count - 1]; i < promoter->steps.count; i++) {
         Step step = promoter->steps.items[i];
@@ -473,10 +476,14 @@ static void make_phis(Promoter *promoter)
             variable->phi_name = derived_name(function->module, name_of(function, variable->alloca), ".0");
         phi->replacement = add_phi(function, phi->block, variable->type, variable->phi_name);
     }
+    /* Entries lead anywhere. In a loop of their own, their cache misses overlap. */
+    for (const PlannedPhi *phi = promoter->phis; phi < end; phi++)
+        for (uint32_t edge = 0; phi->is_needed && edge < promoter->joins[phi->block].edge_count; edge++)
+            phi->entries[edge] = resolved(promoter, phi->entries[edge]);
     for (const PlannedPhi *phi = promoter->phis; phi < end; phi++) {
         const Join *join = &promoter->joins[phi->block];
         for (uint32_t edge = 0; phi->is_needed && edge < join->edge_count; edge++)
-            add_phi_entry(function, phi->replacement, resolved(promoter, phi->entries[edge]), join->edges[edge]);
+            add_phi_entry(function, phi->replacement, phi->entries[edge], join->edges[edge]);
     }
 }
 

@@ -67,6 +67,8 @@ static Value find_value_of_web(const Simplifier *simplifier, Value phi)
         IdSpan values = operands_of(function, web[i]);
         if (values.count > MAX_FOLDED_ENTRIES)
             return NO_VALUE;
+        for_each (value, &values)
+            __builtin_prefetch(function->insts + (is_local(*value) ? *value : NO_VALUE));
         for_each (value, &values) {
             if (*value == only || span_contains((IdSpan){web, count}, *value))
                 continue;

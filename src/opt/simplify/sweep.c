@@ -382,18 +382,23 @@ static void walk_block(Simplifier *simplifier, BlockId block)
     }
 }
 
-/* The walk can leap about a function that is larger than the caches, so it asks for blocks before it comes to them. */
-static inline void prefetch_blocks_after(const Function *function, IdSpan order, uint32_t place)
+/* Phis lead to values anywhere in the function. */
+static void prefetch_phi_values(const Simplifier *simplifier, BlockId block)
 {
-    if (place + 3 >= order.count)
-        return;
-    __builtin_prefetch(block_at(function, order.items[place + 3]));
-    const Block *after_next = block_at(function, order.items[place + 2]);
-    __builtin_prefetch(inst_at(function, after_next->first));
-    __builtin_prefetch(inst_at(function, after_next->last));
-    const Block *next = block_at(function, order.items[place + 1]);
-    __builtin_prefetch(function->operands + inst_at(function, next->first)->first_operand);
-    __builtin_prefetch(function->operands + inst_at(function, next->last)->first_operand);
+    enum { MOST_VALUES = 32 };
+    const Function *function = simplifier->function;
+    uint32_t count = 0;
+    for_each_phi (phi, function, block) {
+        IdSpan values = operands_of(function, phi);
+        for_each (value, &values) {
+            if (++count > MOST_VALUES)
+                return;
+            if (is_local(*value))
+                __builtin_prefetch(inst_at(function, *value));
+            if (*value < simplifier->numbers.homes.count)
+                __builtin_prefetch(&simplifier->numbers.homes.items[*value]);
+        }
+    }
 }
 
 static void walk_function(Simplifier *simplifier)
@@ -407,7 +412,9 @@ static void walk_function(Simplifier *simplifier)
     }
     IdSpan order = simplifier->dominators->preorder;
     for_each (block, &order) {
-        prefetch_blocks_after(function, order, (uint32_t)(block - order.items));
+        uint32_t place = (uint32_t)(block - order.items);
+        if (prefetch_blocks_after(function, order, place))
+            prefetch_phi_values(simplifier, order.items[place + 1]);
         if (is_dead_block(simplifier, *block))
             empty_block(simplifier, *block);
         else
