@@ -1,5 +1,6 @@
 /* A phi in the hub numbers the target, so the size is linear in the edges however many targets they have. */
 #include "opt/gpu/hub.h"
+#include "opt/gpu/carriers.h"
 
 /* A block with edges into the hub. */
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
     IdVec targets;
     Map source_numbers, target_numbers; /* From a block to its index + 1. */
     BlockId hub;
-    Value *incoming; /* By source, for the phi that is being moved. */
+    Value *incoming; /* By source, for the hub's phi that is being made. */
 } Router;
 
 bool can_route_edges(const Function *function, const CfgEdges *edges)
@@ -83,25 +84,35 @@ static Value redirect_source(const Router *router, const Source *source)
     return build_select(&builder, condition, if_true, if_false);
 }
 
-static void move_phi(const Router *router, Value phi, BlockId guard)
+static void take_routed_entries(const Router *router, Value phi)
 {
     Function *function = router->function;
-    BlockId target = block_of(function, phi);
-    Value poison = poison_constant(function->module, type_of(function, phi));
-    for (uint32_t i = 0; i < router->sources.count; i++)
-        router->incoming[i] = poison;
     for (uint32_t i = operands_of(function, phi).count; i-- > 0;) {
         uint32_t number = map_get(&router->source_numbers, phi_blocks(function, phi).items[i]);
-        if (!number || !span_contains((IdSpan){router->sources.items[number - 1].targets, 2}, target))
+        if (!number || !span_contains((IdSpan){router->sources.items[number - 1].targets, 2}, block_of(function, phi)))
             continue;
         router->incoming[number - 1] = operand(function, phi, i);
         remove_phi_entry(function, phi, i);
     }
-    StringId name = derived_name(function->module, name_of(function, phi), ".moved");
-    Value moved = add_phi(function, router->hub, type_of(function, phi), name);
+}
+
+/* `exits` has the edge into each target, in their order. */
+static void move_carrier(const Router *router, const IdVec *phis, const CfgEdges *exits)
+{
+    Function *function = router->function;
+    TypeId type = type_of(function, phis->items[0]);
+    Value poison = poison_constant(function->module, type);
+    for (uint32_t i = 0; i < router->sources.count; i++)
+        router->incoming[i] = poison;
+    for_each (phi, phis)
+        take_routed_entries(router, *phi);
+    StringId name = derived_name(function->module, name_of(function, phis->items[0]), ".moved");
+    Value moved = add_phi(function, router->hub, type, name);
     for (uint32_t i = 0; i < router->sources.count; i++)
         add_phi_entry(function, moved, router->incoming[i], router->sources.items[i].block);
-    add_phi_entry(function, phi, moved, guard);
+    for_each (phi, phis)
+        add_phi_entry(function, *phi, moved,
+                      exits->items[map_get(&router->target_numbers, block_of(function, *phi)) - 1].from);
 }
 
 static CfgEdges add_guards(const Router *router, Value selector)
@@ -152,8 +163,12 @@ CfgEdges route_through_hub(Function *function, Arena *arena, const CfgEdges *edg
             add_phi_entry(function, selector, router.incoming[i], router.sources.items[i].block);
     }
     CfgEdges exits = add_guards(&router, selector);
-    for_each (exit, &exits)
-        for_each_phi (phi, function, edge_target(function, *exit))
-            move_phi(&router, phi, exit->from);
+    IdVec phis = {0};
+    for_each (target, &router.targets)
+        for_each_phi (phi, function, *target)
+            vec_push(arena, &phis, phi);
+    Carriers carriers = assign_carriers(function, arena, SPAN_OF(&phis));
+    for_each (carrier, &carriers)
+        move_carrier(&router, carrier, &exits);
     return exits;
 }

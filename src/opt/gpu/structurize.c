@@ -6,6 +6,7 @@
  * post-dominates the branch. Every definition still dominates its uses, so only phis need mending. */
 #include "analysis/uniformity.h"
 #include "opt/cfg/terminators.h"
+#include "opt/gpu/carriers.h"
 #include "opt/gpu/hub.h"
 #include "opt/gpu/structure.h"
 #include "opt/loop/forms.h"
@@ -269,21 +270,39 @@ static void build_guards(Structurizer *structurizer, SsaUpdater *updater)
     }
 }
 
-static void mend_phi(const Structurizer *structurizer, SsaUpdater *updater, Value phi)
+static void mend_carrier(SsaUpdater *updater, const DominatorTree *dominators, const IdVec *phis)
 {
-    Function *function = structurizer->function;
-    BlockId block = block_of(function, phi);
-    ssa_start(updater, type_of(function, phi), name_of(function, phi));
-    ssa_define(updater, immediate_dominator(structurizer->dominators, block),
-               poison_constant(function->module, type_of(function, phi)));
-    for (uint32_t i = operands_of(function, phi).count; i-- > 0;) {
-        ssa_define(updater, phi_blocks(function, phi).items[i], operand(function, phi, i));
-        remove_phi_entry(function, phi, i);
+    Function *function = updater->function;
+    TypeId type = type_of(function, phis->items[0]);
+    ssa_start(updater, type, name_of(function, phis->items[0]));
+    for_each (phi, phis)
+        ssa_define(updater, immediate_dominator(dominators, block_of(function, *phi)),
+                   poison_constant(function->module, type));
+    for_each (phi, phis) {
+        for (uint32_t i = operands_of(function, *phi).count; i-- > 0;) {
+            ssa_define(updater, phi_blocks(function, *phi).items[i], operand(function, *phi, i));
+            remove_phi_entry(function, *phi, i);
+        }
     }
-    for (uint32_t i = 0; i < predecessors_of(function, block).count; i++) {
-        BlockId from = predecessors_of(function, block).items[i];
-        add_phi_entry(function, phi, ssa_value_at_end(updater, from), from);
+    for_each (phi, phis) {
+        BlockId block = block_of(function, *phi);
+        for (uint32_t i = 0; i < predecessors_of(function, block).count; i++) {
+            BlockId from = predecessors_of(function, block).items[i];
+            add_phi_entry(function, *phi, ssa_value_at_end(updater, from), from);
+        }
     }
+}
+
+static void mend_phis(const Structurizer *structurizer, SsaUpdater *updater)
+{
+    IdVec phis = {0};
+    for_each (block, &structurizer->dominators->order)
+        if (bitset_contains(&structurizer->rerouted, *block))
+            for_each_phi (phi, structurizer->function, *block)
+                vec_push(structurizer->arena, &phis, phi);
+    Carriers carriers = assign_carriers(structurizer->function, structurizer->arena, SPAN_OF(&phis));
+    for_each (carrier, &carriers)
+        mend_carrier(updater, structurizer->dominators, carrier);
 }
 
 /* Most Flow blocks turn out to be the end of the block before them, or the start of the block after. */
@@ -328,10 +347,7 @@ static void nest_branches(Pass *pass, const Uniformity *uniformity)
 
     SsaUpdater updater = {.function = function, .scratch = pass->scratch};
     build_guards(&structurizer, &updater);
-    for_each (block, &tree->order)
-        if (bitset_contains(&structurizer.rerouted, *block))
-            for_each_phi (phi, function, *block)
-                mend_phi(&structurizer, &updater, phi);
+    mend_phis(&structurizer, &updater);
     merge_flows(&structurizer);
 }
 
