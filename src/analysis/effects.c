@@ -165,7 +165,8 @@ bool is_speculatable(const Function *function, Value value)
 bool is_duplicable(const Function *function, Value inst)
 {
     Opcode opcode = opcode_of(function, inst);
-    if (opcode == OP_INDIRECTBR || opcode == OP_CALLBR || opcode == OP_AS_METADATA ||
+    /* Copies of an alloca would meet in phis, and a lifetime marker cannot take one. */
+    if (opcode == OP_INDIRECTBR || opcode == OP_CALLBR || opcode == OP_AS_METADATA || opcode == OP_ALLOCA ||
         type_of(function, inst) == TOKEN_TYPE)
         return false;
     return !is_call_opcode(opcode) || !(call_has(function, inst, FUNCTION_PLACE, ATTR_NODUPLICATE) ||

@@ -81,8 +81,8 @@ uint32_t cost_of_copy(const Function *function, BlockId block, uint32_t limit)
             continue;
         }
         cost += cost_of_instruction(function, inst);
-        if (cost > limit || ++count > limit + MOST_FREE_INSTRUCTIONS || opcode == OP_ALLOCA ||
-            opcode_has(opcode, TRAIT_PAD) || type_of(function, inst) == TOKEN_TYPE || !is_duplicable(function, inst))
+        if (cost > limit || ++count > limit + MOST_FREE_INSTRUCTIONS || opcode_has(opcode, TRAIT_PAD) ||
+            type_of(function, inst) == TOKEN_TYPE || !is_duplicable(function, inst))
             break;
     }
     return CANNOT_COPY;
