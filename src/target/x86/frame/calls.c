@@ -402,13 +402,25 @@ static RegisterMask unnamed_argument_registers(const Passing *passing)
     return all & ~passing->argument_registers;
 }
 
-static VReg received_value(Selector *selector, Register reg)
+static VReg received_value(Selector *selector, Register reg, uint32_t vector_bytes)
 {
     X86Frame *frame = frame_of(selector->compilation);
     frame->received = frame->received ?: arena_zeroed(selector->compilation->scratch, X86_REGISTER_COUNT, sizeof(VReg));
     if (!frame->received[reg])
-        frame->received[reg] = is_vector_register(reg) ? new_vector(selector, 16) : new_general(selector, 8);
+        frame->received[reg] = is_vector_register(reg) ? new_vector(selector, vector_bytes) : new_general(selector, 8);
     return frame->received[reg];
+}
+
+/* A thunk does not know its callee's type, so any vector register may hold a whole vector. */
+static uint32_t forwarded_vector_bytes(const Selector *selector, Value call)
+{
+    const Function *function = selector->function;
+    if (has_feature(selector->compilation, FEATURE_AVX512) &&
+        find_string_attribute(function->module,
+                              attributes_at(function->module, function->global->attributes, FUNCTION_PLACE),
+                              TEXT("thunk")))
+        refuse(selector->compilation, call, "a thunk that may have to pass on zmm registers");
+    return has_feature(selector->compilation, FEATURE_AVX) ? 32 : 16;
 }
 
 /* One that the epilogue leaves alone and no argument takes. */
@@ -525,7 +537,7 @@ static bool select_tail_call(Selector *selector, Value call)
     pass_in_registers(selector, call, &passing, &list);
     if (is_must && is_vararg)
         for_each_register(reg, unnamed_argument_registers(&passing) | BIT(RAX))
-            add_fixed(&list, reg, use_operand(received_value(selector, reg)));
+            add_fixed(&list, reg, use_operand(received_value(selector, reg, forwarded_vector_bytes(selector, call))));
     if (passing.stack_size)
         overwrite_arguments(selector, call, own, &passing);
     emit_transfer(selector, X86_JMP, call, &list, target);
@@ -607,10 +619,10 @@ static void save_argument_registers(Selector *selector, const Passing *own)
     const Convention *convention = own->convention;
     for (uint32_t i = own->general_count; i < convention->general_count; i++)
         store_part(selector, offset_by(area, 8 * i), CLASS_GENERAL, 8,
-                   received_value(selector, convention->generals[i]));
+                   received_value(selector, convention->generals[i], 16));
     for (uint32_t i = own->vector_count; i < convention->vector_count; i++)
         store_part(selector, offset_by(area, 8 * convention->general_count + 16 * i), CLASS_VECTOR, 16,
-                   received_value(selector, (Register)(XMM0 + i)));
+                   received_value(selector, (Register)(XMM0 + i), 16));
 }
 
 void select_arguments(Selector *selector)
@@ -627,7 +639,7 @@ void select_arguments(Selector *selector)
             add_fixed(&list, place->reg, def_operand(result_of(selector, argument_at(place->argument)) + place->part));
     if (frame->register_save_area || frame->received)
         for_each_register(reg, unnamed_argument_registers(own) | (frame->received ? BIT(RAX) : 0))
-            add_fixed(&list, reg, def_operand(received_value(selector, reg)));
+            add_fixed(&list, reg, def_operand(received_value(selector, reg, 16)));
     VReg error = take_error(selector, own, &list);
     for (uint32_t i = 0; i < list.count; i++)
         frame->argument_registers |= BIT(list.items[i].reg);

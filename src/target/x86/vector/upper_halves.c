@@ -23,6 +23,9 @@ static bool passes_ymm(Compilation *compilation, const MInst *inst)
     Value call = inst->origin;
     while (call && !is_call(function, call)) /* A tail call is made by its return. */
         call = previous_inst(function, call);
+    if (call && inst_at(function, call)->tail_kind == TAIL_MUST &&
+        type_at(compilation->module, signature_of(function, call)->type)->is_vararg)
+        return true;
     IdSpan arguments = call ? call_arguments(function, call) : NO_IDS;
     for_each (argument, &arguments)
         if (is_in_ymm(compilation, type_of(function, *argument)))
