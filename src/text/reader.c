@@ -157,9 +157,7 @@ static void read_module(void *state)
     lock_init(&reader.lock);
     Parser parser;
     start_parser(&parser, &reader, arena, request->scratch);
-    Text byte_order_mark = TEXT("\xEF\xBB\xBF");
-    start_lexer(&parser.lexer, reader.source,
-                text_starts_with(request->source, byte_order_mark) ? byte_order_mark.length : 0);
+    start_lexer(&parser.lexer, reader.source, 0);
     read_top_level(&parser);
     read_bodies(&reader, request->pool);
     check_use_orders(&parser);

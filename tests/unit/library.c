@@ -315,6 +315,20 @@ static int close_context(void **state)
     return 0;
 }
 
+static void add_offset(void *sum, const hone_place *place)
+{
+    *(size_t *)sum += place->offset;
+}
+
+static void a_search_sees_the_line_after_a_byte_order_mark(void **context)
+{
+    static const char text[] = "\xEF\xBB\xBF@first = global i8 0\n";
+    size_t offsets = 0;
+    hone_query query = {.kind = HONE_FIND_DEFINITIONS};
+    assert_int_equal(hone_search(*context, "marked", text, strlen(text), &query, add_offset, &offsets), HONE_OK);
+    assert_int_equal(offsets, strstr(text, "first") - text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +336,7 @@ int main(void)
         cmocka_unit_test(mistakes_are_reported_when_the_module_is_next_used),
         cmocka_unit_test(modules_link_to_each_other_and_to_the_host),
         cmocka_unit_test(contexts_are_independent),
+        cmocka_unit_test(a_search_sees_the_line_after_a_byte_order_mark),
         cmocka_unit_test(each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);

@@ -136,7 +136,10 @@ static const char *move_to(Lexer *lexer, size_t offset)
 
 void start_lexer(Lexer *lexer, const Source *source, size_t offset)
 {
+    Text byte_order_mark = TEXT("\xEF\xBB\xBF");
     lexer->source = source;
+    if (offset == 0 && text_starts_with(source->text, byte_order_mark))
+        offset = byte_order_mark.length;
     lexer->cursor = move_to(lexer, offset);
     next_token(lexer);
 }
