@@ -132,6 +132,8 @@ static void check_fields(const MetadataBlock *block, const NodeSchema *schema, u
         if (field->flavour == FIELD_STRING) {
             MetadataId operand = block->operands.items[field->index];
             fits = !operand || metadata_kind(block->decoder->module, operand) == MD_STRING;
+            if (fits && !(field->traits & FIELD_KEEPS_EMPTY) && !metadata_text(block->decoder->module, operand).length)
+                block->operands.items[field->index] = NO_METADATA;
         } else if (field->flavour == FIELD_SIGNED) {
             numbers[field->index] = (uint64_t)(int32_t)numbers[field->index];
         } else if (!is_operand_field(field) && !(field->traits & FIELD_PACKED)) {

@@ -147,6 +147,14 @@ class DamagedBitcode(unittest.TestCase):
         distinct_file = record(16, 1, 2, 0, 0, 0)
         self.assert_refused(bitcode((METADATA, distinct_file, record(3))), "`filename` of a !DIFile is malformed")
 
+    def test_empty_string_is_none(self):
+        two_numbers_and_blob = "1" + variable(35, 8) + 2 * ("0" + fixed(2, 3) + variable(6, 5)) + "0" + fixed(5, 3)
+        form = fixed(2, ID_WIDTH) + variable(4, 5) + two_numbers_and_blob
+        empty = aligned(form + fixed(4, ID_WIDTH) + variable(1, 6) + 2 * variable(4, 6)) + fixed(0, 32)
+        module = record(32, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+        data = bitcode((METADATA, empty, module, record(4, *b"a"), record(10, 1)))
+        self.assert_refused(data, "the name of this DIModule is missing")
+
     def test_version_of_an_unnamed_language(self):
         file, unit = record(16, 0, 0, 0), record(20, 1, 12, 1, *[0] * 19, 2017)
         self.assert_refused(bitcode((METADATA, file, unit, record(4, *b"a"), record(10, 1))), "has a version")
