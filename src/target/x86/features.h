@@ -1,4 +1,4 @@
-/* The extensions of x86-64 that code generation asks about. SSE2 and x87 are always there. */
+/* The extensions of x86-64 that code generation asks about. SSE2 is always there, and x87 is in FramePolicy. */
 #pragma once
 #include "codegen/backend.h"
 

@@ -25,6 +25,7 @@ REFUSED = {
     **{name: with_attribute(f'"{name}"') for name in STRINGS.split()},
     **{name: with_attribute(f'"target-features"="+cmov,+{name}"') for name in FEATURES.split()},
     "sse2": with_attribute('"target-features"="-sse"'),
+    "feature x87": 'define x86_fp80 @f(x86_fp80 %x) "target-features"="+sse2,-x87" { ret x86_fp80 %x }',
     "use-soft-float": with_attribute('"use-soft-float"="true"'),
     "Code Model": with_flag("Code Model", "i32 4"),
     "pcsections": with_attribute('!pcsections !{!"sanitizer"}'),

@@ -237,7 +237,8 @@ static void zero_registers(Writer *writer, const MInst *return_inst)
         else
             add_between(writer, X86_XOR, 4, reg, reg);
     }
-    if (frame->policy.zeroes_only_used || frame->policy.zeroed_on_return != (GENERAL_REGISTERS | VECTOR_REGISTERS))
+    if (frame->policy.zeroes_only_used || frame->policy.lacks_x87 ||
+        frame->policy.zeroed_on_return != (GENERAL_REGISTERS | VECTOR_REGISTERS))
         return;
     uint32_t free = X87_REGISTER_COUNT - frame->passing.x87_result_count;
     for (uint32_t i = 0; i < 2 * free; i++)
@@ -366,12 +367,22 @@ static void untrack_table_jumps(const MFunction *machine)
     }
 }
 
+static void refuse_any_x87(Compilation *compilation)
+{
+    for_each (id, &compilation->machine->order)
+        for_each (inst, &machine_block(compilation->machine, *id)->insts)
+            if (inst->opcode >= X86_FLD32 && inst->opcode <= X86_FRNDINT)
+                refuse(compilation, inst->origin, "x86_fp80 or the rounding mode without the feature x87");
+}
+
 void x86_finish_frame(Compilation *compilation)
 {
     const X86Frame *frame = frame_of(compilation);
     MFunction *machine = compilation->machine;
     Writer writer = {compilation, machine, frame,
                      .is_described = frame->has_prologue && needs_frame_description(compilation)};
+    if (frame->policy.lacks_x87)
+        refuse_any_x87(compilation);
     if (frame->policy.marks_branch_targets)
         untrack_table_jumps(machine);
     if (frame->has_prologue || frame->policy.zeroed_on_return) {

@@ -29,6 +29,7 @@ typedef struct {
     bool avoids_plt;    /* For the runtime's functions. */
     bool is_instrumented;
     bool has_shadow_stack;
+    bool lacks_x87;
     bool has_retpoline_calls, has_retpoline_jumps, has_external_thunk; /* Such a call or jump goes through r11. */
     bool prefixes_thunks; /* With a byte that leaves Linux room to patch the call or jump. */
     CodeModel code_model;

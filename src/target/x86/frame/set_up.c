@@ -202,6 +202,8 @@ static void read_features(Compilation *compilation, FramePolicy *policy, Attribu
         Text item = take_until(&list, ',');
         if (item.length > 1 && item.bytes[1] == 'r' && text_starts_with(text_after(item, 1), TEXT("retpoline")))
             read_retpoline(policy, item);
+        if (item.length > 1 && text_is(text_after(item, 1), "x87"))
+            policy->lacks_x87 = item.bytes[0] == '-';
         for (uint32_t i = 0; i < COUNT_OF(REFUSED); i++)
             if (item.length > 1 && item.bytes[1] == REFUSED[i][1] && text_starts_with(item, text_from(REFUSED[i])))
                 refuse(compilation, NO_VALUE, "the feature " TEXT_FORMAT, TEXT_ARGUMENT(text_after(item, 1)));
