@@ -135,9 +135,24 @@ static const Function *decide(const Inliner *inliner, Site site)
     return obstacle ? NULL : body;
 }
 
+/* Inlining splits blocks, and an alloca that left the entry would become dynamic. */
+static void gather_frame(Function *function)
+{
+    Value first_other = NO_VALUE;
+    for (Value inst = block_at(function, function->entry)->first, next; inst; inst = next) {
+        next = next_inst(function, inst);
+        if (!is_static_alloca(function, inst))
+            first_other = first_other ?: inst;
+        else if (first_other)
+            move_before(function, inst, first_other);
+    }
+}
+
 static void inline_site(Inliner *inliner, Site site, const Function *callee)
 {
     Pass *pass = inliner->pass;
+    if (!inliner->changed)
+        gather_frame(pass->function);
     uint32_t size_before = pass->function->value_count;
     inline_call(&inliner->inlining, site.call, callee);
     erase_when_unused(pass, callee->global);
