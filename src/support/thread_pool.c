@@ -97,9 +97,17 @@ static void take_jobs(void *state)
 {
     Member *member = state;
     ThreadPool *pool = member->pool;
-    while ((member->job_index = __atomic_fetch_add(&pool->next_job, 1, __ATOMIC_RELAXED)) < pool->job_count) {
-        arena_reset(&member->worker.scratch);
-        pool->job(pool->state, member->job_index, &member->worker);
+    /* The further into a batch, the more jobs are taken at once: that costs little balance, and threads share fewer
+     * cache lines. */
+    enum { JOBS_BEFORE_EACH_MORE = 128, LONGEST_RUN = 64 };
+    for (uint32_t run = 1;; run = (uint32_t)min_unsigned(1 + member->job_index / JOBS_BEFORE_EACH_MORE, LONGEST_RUN)) {
+        uint32_t first = __atomic_fetch_add(&pool->next_job, run, __ATOMIC_RELAXED);
+        for (member->job_index = first; member->job_index < first + run; member->job_index++) {
+            if (member->job_index >= pool->job_count)
+                return;
+            arena_reset(&member->worker.scratch);
+            pool->job(pool->state, member->job_index, &member->worker);
+        }
     }
 }
 

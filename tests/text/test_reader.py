@@ -142,6 +142,11 @@ class Refusals(unittest.TestCase):
         for threads in ("1", "4"):
             self.assert_refused("\n".join(bodies), f":{150 * 204 + 202}:1: error", "-j", threads)
 
+    def test_first_fault_among_many_small_functions(self):
+        filler = "store i32 %x, ptr %p\n" * 6
+        bodies = [body(filler + ("oops" if i >= 20001 else "")).replace("@f", f"@f{i}") for i in range(50000)]
+        self.assert_refused("\n".join(bodies), f":{20001 * 10 + 8}:1: error", "-j", "4")
+
 
 class Forms(unittest.TestCase):
     def written(self, source, *flags):
