@@ -1,33 +1,48 @@
 #include "analysis/references.h"
 #include "ir/call.h"
+#include "ir/prefetch.h"
 
 typedef struct {
     const Module *module;
     Arena *arena;
     References found;
-    Map seen;
+    Map seen; /* The constants that took long to look through. */
+    uint64_t visit_count;
     Value inst;
     uint32_t operand_index;
 } Collector;
 
+/* The rows of a table tend to point into the same few globals. */
+static bool was_just_found(const Collector *collector, const Global *global)
+{
+    enum { LOOK_BACK = 4 };
+    for (uint32_t i = collector->found.count; i > 0 && i + LOOK_BACK > collector->found.count; i--)
+        if (collector->found.items[i - 1].target == global && !collector->found.items[i - 1].inst)
+            return true;
+    return false;
+}
+
 static void collect_constant(Collector *collector, Value value)
 {
+    enum { MOST_VISITS_REPEATED = 32 };
+    uint64_t first_visit = collector->visit_count++;
     if (!is_constant(value))
         return;
     const Constant *constant = constant_at(collector->module, value);
-    if (constant->kind == CONSTANT_GLOBAL)
+    if (constant->kind == CONSTANT_GLOBAL && (collector->inst || !was_just_found(collector, constant->global)))
         vec_push(collector->arena, &collector->found,
                  (Reference){constant->global, collector->inst, collector->operand_index, false});
-    if (constant->operand_count == 0)
+    if (constant->operand_count == 0 || map_get(&collector->seen, value))
         return;
+    for (uint32_t i = 0; i < constant->operand_count; i++) {
+        prefetch_table(collector->module, constant_operands(constant), i);
+        collect_constant(collector, constant->operands[i]);
+    }
     /* An address counts each time. Only its first operand can be another, so that cannot multiply the work. */
     bool is_address =
         constant->kind == CONSTANT_EXPRESSION && (constant->opcode == OP_GEP || constant->opcode == OP_ADDRSPACECAST);
-    if (is_address || !(*map_slot(collector->arena, &collector->seen, value))++)
-        for (uint32_t i = 0; i < constant->operand_count; i++) {
-            prefetch_table(collector->module, constant_operands(constant), i);
-            collect_constant(collector, constant->operands[i]);
-        }
+    if (!is_address && collector->visit_count - first_visit > MOST_VISITS_REPEATED)
+        map_put(collector->arena, &collector->seen, value, true);
 }
 
 static void collect_body(Collector *collector, const Function *function)

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef Vec(Reference) References;
 
-/* One entry for each mention, in order; but a constant is looked into only once, unless it is an address with an
- * offset or a cast. */
+/* In order. There is an entry for each operand of an instruction that is a global, or its address with an offset or a
+ * cast. Other mentions of one global may share an entry. */
 References list_references(const Module *module, const Global *global, Arena *arena);
 References list_constant_references(const Module *module, Value constant, Arena *arena);

@@ -2,18 +2,28 @@
 
 static Value intern_with_tail(Module *module, Constant head, const void *tail, size_t tail_size)
 {
-    return CONSTANT_TAG | intern(&module->constants, (InternKey){&head, sizeof head, tail, tail_size});
+    InternKey key = {&head, sizeof head, tail, tail_size};
+    uint32_t word;
+    if (head.kind == CONSTANT_INT && word_of_integer(head.type, head.bits, &word))
+        return CONSTANT_TAG | intern_by_word(&module->constants, key, word);
+    return CONSTANT_TAG | intern(&module->constants, key);
+}
+
+static Value newest_of(IdSpan parts)
+{
+    Value newest = NO_VALUE;
+    for_each (part, &parts)
+        newest = (Value)max_unsigned(newest, *part);
+    return newest;
 }
 
 Value intern_constant(Module *module, Constant head, IdSpan operands)
 {
     head.operand_count = operands.count;
-    Value newest = NO_VALUE;
-    for_each (part, &operands)
-        newest = (Value)max_unsigned(newest, *part);
+    Value newest = newest_of(operands);
     InternKey key = {&head, sizeof head, operands.items, operands.count * sizeof(Value)};
-    return CONSTANT_TAG | (is_constant(newest) ? intern_composite(&module->constants, key, newest & ~CONSTANT_TAG)
-                                               : intern(&module->constants, key));
+    return is_constant(newest) ? CONSTANT_TAG | intern_composite(&module->constants, key, newest & ~CONSTANT_TAG)
+                               : intern_with_tail(module, head, key.tail, key.tail_size);
 }
 
 static Value plain_constant(Module *module, ConstantKind kind, TypeId type)
@@ -143,23 +153,28 @@ static Value pack_numbers(Module *module, TypeId array, IdSpan numbers)
 
 Value aggregate_constant(Module *module, TypeId type, IdSpan elements)
 {
-    bool all_zero = true, all_same = true, all_numbers = true, all_undef = true, all_poison = true;
-    for_each (element, &elements) {
-        ConstantKind kind = constant_at(module, *element)->kind;
-        all_zero = all_zero && is_zero(module, *element);
-        all_same &= *element == elements.items[0];
+    const Type *described = type_at(module, type);
+    bool all_zero = true, all_undef = true, all_poison = true, all_same = described->kind == TYPE_VECTOR;
+    bool all_numbers = described->kind == TYPE_ARRAY && is_data_element_type(described->element);
+    /* The newest goes first: it is likely in the cache, and often settles it. */
+    for (uint64_t i = 0; elements.count > 0 && i <= elements.count; i++) {
+        Value element = i == 0 ? newest_of(elements) : elements.items[i - 1];
+        ConstantKind kind = constant_at(module, element)->kind;
+        all_zero = all_zero && is_zero(module, element);
+        all_same &= element == elements.items[0];
         all_numbers &= kind == CONSTANT_INT || kind == CONSTANT_FLOAT;
         all_undef &= kind == CONSTANT_UNDEF;
         all_poison &= kind == CONSTANT_POISON;
+        if (!(all_zero || all_same || all_numbers || all_undef || all_poison))
+            break;
     }
-    const Type *described = type_at(module, type);
     if (all_zero)
         return zero_constant(module, type);
     if (all_undef || all_poison)
         return plain_constant(module, all_undef ? CONSTANT_UNDEF : CONSTANT_POISON, type);
-    if (described->kind == TYPE_VECTOR && all_same)
+    if (all_same)
         return splat_constant(module, type, elements.items[0]);
-    if (described->kind == TYPE_ARRAY && all_numbers && is_data_element_type(described->element))
+    if (all_numbers)
         return pack_numbers(module, type, elements);
     return intern_constant(module, (Constant){.kind = CONSTANT_AGGREGATE, .type = type}, elements);
 }
@@ -195,32 +210,5 @@ Value constant_element(Module *module, Value value, uint64_t index)
         return int_constant(module, type, bits);
     }
     default: return NO_VALUE;
-    }
-}
-
-/* Each step reads what the step before it fetched for the same row. */
-void prefetch_rows(const Module *module, const Value *rows)
-{
-    enum { MOST_FIELDS = 16 };
-    for (uint32_t i = 0; i <= ROWS_FETCHED_AHEAD; i++)
-        if (!is_constant(rows[i])) /* The verifier is about to say so. */
-            return;
-    const Constant *far = constant_at(module, rows[ROWS_FETCHED_AHEAD]);
-    for (uint32_t i = 0; i < far->operand_count && i < MOST_FIELDS; i++)
-        prefetch_interned(&module->constants, far->operands[i] & ~CONSTANT_TAG);
-    const Constant *near = constant_at(module, rows[ROWS_FETCHED_AHEAD / 2]);
-    for (uint32_t i = 0; i < near->operand_count && i < MOST_FIELDS; i++)
-        if (is_constant(near->operands[i]))
-            __builtin_prefetch(constant_at(module, near->operands[i]));
-    const Constant *next = constant_at(module, rows[1]);
-    for (uint32_t i = 0; i < next->operand_count && i < MOST_FIELDS; i++) {
-        if (!is_constant(next->operands[i]))
-            continue;
-        const Constant *field = constant_at(module, next->operands[i]);
-        if (field->kind == CONSTANT_GLOBAL)
-            __builtin_prefetch(field->global);
-        Value index = field->operand_count ? field->operands[field->operand_count - 1] : 0;
-        if (is_constant(index))
-            __builtin_prefetch(constant_at(module, index));
     }
 }

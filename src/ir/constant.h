@@ -118,19 +118,16 @@ static inline IdSpan constant_operands(const Constant *constant)
     return (IdSpan){constant->operands, constant->operand_count};
 }
 
-void prefetch_rows(const Module *module, const Value *rows);
-
-/* For a walk that is at `place` in a table. Its fields are shared constants, which lie anywhere in memory. */
-enum { ROWS_FETCHED_AHEAD = 4 };
-static inline void prefetch_table(const Module *module, IdSpan rows, uint64_t place)
-{
-    enum { FEWEST_ROWS = 1024 };
-    if (rows.count >= FEWEST_ROWS && place + ROWS_FETCHED_AHEAD < rows.count)
-        prefetch_rows(module, rows.items + place);
-}
-
 /* An element of a struct, array or vector in any form. NO_VALUE for an expression, or past the end. */
 Value constant_element(Module *module, Value value, uint64_t index);
+
+/* The word that an integer is interned by, if it has one: the common types, and values that are not too large. */
+static inline bool word_of_integer(TypeId type, uint64_t bits, uint32_t *word)
+{
+    enum { VALUE_BITS = 29 };
+    *word = (type - I1_TYPE) << VALUE_BITS | (uint32_t)bits;
+    return type - I1_TYPE < SMALL_INT_TYPES && bits >> VALUE_BITS == 0;
+}
 
 /* ---- Making constants. The makers of numbers give a splat for a vector type. ---- */
 

@@ -2,11 +2,11 @@
 #include "support/hash.h"
 
 struct InternSlots {
-    uint64_t mask;
+    uint64_t mask, step;
     uint64_t entries[]; /* 32 bits of hash above the id; 0 when free. */
 };
 
-enum { FIRST_CAPACITY = 64, MOST_ITEMS = 1 << 30 };
+enum { FIRST_CAPACITY = 64, LARGEST_TO_QUADRUPLE = 64 << 10, MOST_ITEMS = 1 << 30 };
 
 void interner_init(Interner *interner, uint32_t cache_size)
 {
@@ -19,12 +19,6 @@ void interner_free(Interner *interner)
     arena_free(&interner->arena);
 }
 
-/* Runs of names fill neighbouring slots, so a search for a name leaps away, by the golden section of the table. */
-static inline uint64_t probe_step(const Interner *interner, const InternSlots *slots)
-{
-    return interner->holds_names ? slots->mask * 0x9e3779b9 >> 32 | 1 : 1;
-}
-
 /* Front ends number their names in order. Those go to slots in order, and a walk of the text is a walk of the table. */
 static uint32_t hash_name(const char *name, size_t length)
 {
@@ -33,6 +27,15 @@ static uint32_t hash_name(const char *name, size_t length)
     for (uint32_t unit = 1; unit < LONGEST_RUN && length > 1 && is_digit(name[length - 1]); unit *= 10)
         number += unit * (uint32_t)(name[--length] - '0');
     return (uint32_t)hash_bytes(name, length, 0) + number;
+}
+
+/* One to one, and runs of words stay runs. */
+static uint32_t hash_word(uint32_t word)
+{
+    enum { RUN_BITS = 10, HIGH_BITS = 32 - RUN_BITS };
+    uint32_t high = (word >> RUN_BITS) * 0x9e3779b9 & low_bits(HIGH_BITS);
+    high ^= high >> HIGH_BITS / 2;
+    return high << RUN_BITS | ((word + high) & low_bits(RUN_BITS));
 }
 
 static uint32_t hash_key(const Interner *interner, InternKey key)
@@ -51,36 +54,38 @@ static bool item_matches(const Interner *interner, uint32_t id, InternKey key)
            (key.tail_size == 0 || memcmp(stored + key.head_size, key.tail, key.tail_size) == 0);
 }
 
-static uint32_t find_hashed(const Interner *interner, InternKey key, uint32_t hash)
+static inline uint32_t find_hashed(const Interner *interner, InternTable table, InternKey key, uint32_t hash)
 {
-    const InternSlots *slots = __atomic_load_n(&interner->slots, __ATOMIC_ACQUIRE);
+    const InternSlots *slots = __atomic_load_n(&interner->slots[table], __ATOMIC_ACQUIRE);
     if (!slots)
         return 0;
-    for (uint64_t index = hash;; index += probe_step(interner, slots)) {
+    for (uint64_t index = hash;; index += slots->step) {
         uint64_t entry = __atomic_load_n(&slots->entries[index & slots->mask], __ATOMIC_ACQUIRE);
-        if (entry == 0 || (entry >> 32 == hash && item_matches(interner, (uint32_t)entry, key)))
+        if (entry == 0 || (entry >> 32 == hash && (table == BY_WORD || item_matches(interner, (uint32_t)entry, key))))
             return (uint32_t)entry;
     }
 }
 
-static void place(const Interner *interner, InternSlots *slots, uint64_t entry)
+static void place(InternSlots *slots, uint64_t entry)
 {
     uint64_t index = entry >> 32;
     while (slots->entries[index & slots->mask])
-        index += probe_step(interner, slots);
+        index += slots->step;
     __atomic_store_n(&slots->entries[index & slots->mask], entry, __ATOMIC_RELEASE);
 }
 
-static void grow_slots(Interner *interner)
+static void grow_slots(Interner *interner, InternTable table)
 {
-    const InternSlots *old = interner->slots;
-    uint64_t capacity = old ? 4 * (old->mask + 1) : FIRST_CAPACITY;
-    InternSlots *grown = arena_zeroed(&interner->arena, capacity + 1, sizeof(uint64_t));
+    const InternSlots *old = interner->slots[table];
+    uint64_t capacity = old ? (old->mask < LARGEST_TO_QUADRUPLE ? 4 : 2) * (old->mask + 1) : FIRST_CAPACITY;
+    InternSlots *grown = arena_zeroed(&interner->arena, sizeof *grown + capacity * sizeof(uint64_t), 1);
     grown->mask = capacity - 1;
+    /* Where runs fill neighbouring slots, a search leaps away, by the golden section of the table. */
+    grown->step = interner->holds_names || table == BY_WORD ? grown->mask * 0x9e3779b9 >> 32 | 1 : 1;
     for (uint64_t i = 0; old && i <= old->mask; i++)
         if (old->entries[i])
-            place(interner, grown, old->entries[i]);
-    __atomic_store_n(&interner->slots, grown, __ATOMIC_RELEASE);
+            place(grown, old->entries[i]);
+    __atomic_store_n(&interner->slots[table], grown, __ATOMIC_RELEASE);
 }
 
 static void grow_items(Interner *interner)
@@ -123,31 +128,52 @@ static uint32_t append_locked(Interner *interner, InternKey key)
 
 uint32_t interner_find(const Interner *interner, InternKey key)
 {
-    return find_hashed(interner, key, hash_key(interner, key));
+    return find_hashed(interner, BY_HASH, key, hash_key(interner, key));
 }
 
-static uint32_t intern_locked(Interner *interner, InternKey key, uint32_t hash)
+static uint32_t intern_locked(Interner *interner, InternTable table, InternKey key, uint32_t hash)
 {
-    uint32_t id = find_hashed(interner, key, hash);
+    uint32_t id = find_hashed(interner, table, key, hash);
     if (id)
         return id;
-    if (!interner->slots || 3 * (uint64_t)interner->hashed_count > 2 * interner->slots->mask)
-        grow_slots(interner);
+    if (!interner->slots[table] || 3 * (uint64_t)interner->used_slots[table] > 2 * interner->slots[table]->mask)
+        grow_slots(interner, table);
     id = append_locked(interner, key);
-    place(interner, interner->slots, (uint64_t)hash << 32 | id);
-    interner->hashed_count++;
+    place(interner->slots[table], (uint64_t)hash << 32 | id);
+    interner->used_slots[table]++;
+    return id;
+}
+
+static inline uint32_t intern_hashed(Interner *interner, InternTable table, InternKey key, uint32_t hash)
+{
+    uint32_t id = find_hashed(interner, table, key, hash);
+    if (id)
+        return id;
+    lock_acquire(&interner->lock);
+    id = intern_locked(interner, table, key, hash);
+    lock_release(&interner->lock);
     return id;
 }
 
 uint32_t intern(Interner *interner, InternKey key)
 {
-    uint32_t hash = hash_key(interner, key), id = find_hashed(interner, key, hash);
-    if (id)
-        return id;
-    lock_acquire(&interner->lock);
-    id = intern_locked(interner, key, hash);
-    lock_release(&interner->lock);
-    return id;
+    return intern_hashed(interner, BY_HASH, key, hash_key(interner, key));
+}
+
+uint32_t intern_by_word(Interner *interner, InternKey key, uint32_t word)
+{
+    return intern_hashed(interner, BY_WORD, key, hash_word(word));
+}
+
+void interner_find_words(const Interner *interner, uint32_t *words, uint32_t count)
+{
+    const InternSlots *slots = __atomic_load_n(&interner->slots[BY_WORD], __ATOMIC_ACQUIRE);
+    for (uint32_t i = 0; slots && i < count; i++) {
+        __builtin_prefetch(&slots->entries[hash_word(words[i]) & slots->mask]);
+        __builtin_prefetch(&slots->entries[(hash_word(words[i]) + slots->step) & slots->mask]);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = find_hashed(interner, BY_WORD, (InternKey){0}, hash_word(words[i]));
 }
 
 uint32_t intern_composite(Interner *interner, InternKey key, uint32_t newest)
@@ -168,7 +194,7 @@ void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uin
 {
     assert(count <= INTERN_BATCH);
     uint32_t hashes[INTERN_BATCH];
-    const InternSlots *slots = __atomic_load_n(&interner->slots, __ATOMIC_ACQUIRE);
+    const InternSlots *slots = __atomic_load_n(&interner->slots[BY_HASH], __ATOMIC_ACQUIRE);
     for (uint32_t i = 0; i < count; i++) {
         hashes[i] = hash_key(interner, keys[i]);
         if (slots)
@@ -176,7 +202,7 @@ void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uin
     }
     lock_acquire(&interner->lock);
     for (uint32_t i = 0; i < count; i++)
-        ids[i] = intern_locked(interner, keys[i], hashes[i]);
+        ids[i] = intern_locked(interner, BY_HASH, keys[i], hashes[i]);
     lock_release(&interner->lock);
 }
 

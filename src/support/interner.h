@@ -7,16 +7,17 @@
 #include "support/failure.h"
 
 typedef struct InternSlots InternSlots;
+typedef enum { BY_HASH, BY_WORD, INTERN_TABLES } InternTable;
 
 typedef struct {
     void **items; /* By id, from 1. */
-    InternSlots *slots;
+    InternSlots *slots[INTERN_TABLES];
     uint32_t cache_size; /* Each item starts with this many zeroed bytes that are not part of its key. */
     bool holds_names;    /* Keys are text, in one piece. */
 
     /* Writers' fields get a cache line of their own, so that adding does not stall readers. */
     _Alignas(64) uint32_t count;
-    uint32_t capacity, hashed_count;
+    uint32_t capacity, used_slots[INTERN_TABLES];
     Lock lock;
     Arena arena;
 } Interner;
@@ -38,6 +39,13 @@ uint32_t interner_find(const Interner *interner, InternKey key); /* 0 if absent.
 /* For a key that is made of other items, where `newest` is always the highest of their ids. An item remembers the first
  * key that has it as its newest part. That part is mostly fresh, so the search costs no hash and no cache miss. */
 uint32_t intern_composite(Interner *interner, InternKey key, uint32_t newest);
+
+/* For a key that always comes with this `word`, which no other key has. No item is read, and close words share a cache
+ * line. */
+uint32_t intern_by_word(Interner *interner, InternKey key, uint32_t word);
+
+/* Replaces each word by its item's id, or by 0. The cache misses of the searches overlap. */
+void interner_find_words(const Interner *interner, uint32_t *words, uint32_t count);
 
 /* Many at once. In a large table each search misses the cache, and here those misses overlap. */
 enum { INTERN_BATCH = 32 };
@@ -61,12 +69,6 @@ static inline void *interned(const Interner *interner, uint32_t id)
 #else
     return __atomic_load_n(&interner->items, __ATOMIC_ACQUIRE)[id];
 #endif
-}
-
-/* Readies what `interned` will read. */
-static inline void prefetch_interned(const Interner *interner, uint32_t id)
-{
-    __builtin_prefetch(__atomic_load_n(&interner->items, __ATOMIC_RELAXED) + id);
 }
 
 /* Stands before each item. */

@@ -1,4 +1,5 @@
 /* Writes a module section by section. Functions and metadata go out in batches, each written in parallel. */
+#include "ir/prefetch.h"
 #include "support/bitset.h"
 #include "support/words.h"
 #include "text/write/printer.h"
@@ -114,6 +115,7 @@ static void put_globals(Printer *printer, const GlobalVec *globals, void (*put_g
 {
     bool is_started = false;
     for_each (global, globals) {
+        prefetch_globals(printer->module, globals, global);
         start_item(printer, &is_started);
         put_global(printer, *global);
         drain_if_long(printer);

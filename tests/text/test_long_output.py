@@ -18,6 +18,13 @@ def table(length):
 
 
 class LongOutput(unittest.TestCase):
+    def test_numbers_of_a_long_table_stay_apart(self):
+        numbers = [(1 << shift) + step for shift in range(10, 62) for step in range(-200, 200)]
+        rows = ", ".join(f"%row {{ i16 {n % 30000}, i32 {n % (1 << 31)}, i64 {n} }}" for n in numbers * 2)
+        source = f"%row = type {{ i16, i32, i64 }}\n\n@table = constant [{2 * len(numbers)} x %row] [{rows}]\n"
+        written = subprocess.run([HONE, "opt", "-S"], input=source, capture_output=True, text=True, check=True).stdout
+        self.assertTrue(written[written.index("%row = type") :] == source)
+
     def test_is_written_as_it_was_read(self):
         lengths = [3, 40000, 5, 3000, 40000, 40000, 2]
         source = "\n".join([table(30000), *(chain(f"f{i}", length) for i, length in enumerate(lengths))])

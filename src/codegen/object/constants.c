@@ -1,6 +1,7 @@
 /* Constants as the bytes that memory holds, with fixups for the addresses in them. */
 #include "codegen/object/fragment.h"
 #include "ir/fold.h"
+#include "ir/prefetch.h"
 
 /* ---- Expressions ---- */
 

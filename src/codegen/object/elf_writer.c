@@ -136,8 +136,15 @@ static void settle_fixups(Writer *writer, SectionId id)
         count += fragment->fixups.count;
     vec_reserve(writer->arena, &writer->sections[id].relocations, count);
     for (Fragment *fragment = section->first; fragment; fragment = fragment->next)
-        for_each (fixup, &fragment->fixups)
+        for (uint32_t i = 0; i < fragment->fixups.count; i++) {
+            enum { AHEAD = 16 };
+            const Fixup *fixup = &fragment->fixups.items[i];
+            if (i + 2 * AHEAD < fragment->fixups.count) {
+                __builtin_prefetch(symbol_at(writer->object, fixup[2 * AHEAD].target.index));
+                __builtin_prefetch(symbol_at(writer->object, fixup[AHEAD].target.index)->fragment);
+            }
             settle_fixup(writer, fragment, *fixup);
+        }
 }
 
 /* ---- Section headers ---- */

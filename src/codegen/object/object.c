@@ -1,5 +1,6 @@
 /* The tables of an object: its sections, its symbols, and the fragments that define them. */
 #include "codegen/object/object.h"
+#include "ir/prefetch.h"
 #include <ctype.h>
 
 /* ---- Sections ---- */
@@ -239,9 +240,19 @@ Fragment *new_fragment(Object *object, Alignment alignment)
     return arena_copy(object->arena, &fragment, sizeof fragment);
 }
 
+static void prefetch_targets(const Module *module, const Fixup *fixups)
+{
+    Value targets[PREFETCH_BATCH];
+    for (uint32_t i = 0; i < PREFETCH_BATCH; i++)
+        targets[i] = fixups[i].target.kind == REFERS_TO_GLOBAL ? referred_value(fixups[i].target) : NO_VALUE;
+    prefetch_constants(module, (IdSpan){targets, PREFETCH_BATCH});
+}
+
 static void resolve_references(Object *object, Fragment *fragment)
 {
     for_each (fixup, &fragment->fixups) {
+        if (starts_prefetch_batch((uint64_t)(fixup - fragment->fixups.items), fragment->fixups.count))
+            prefetch_targets(object->module, fixup);
         SymbolId target = referred_symbol(object, fixup->target);
         fixup->target = symbol_reference(fixup->is_indirect ? address_holder(object, target) : target);
         fixup->is_indirect = false;

@@ -1,6 +1,7 @@
 /* Which section each variable and pooled constant goes to; and aliases, ifuncs and constructors. */
 #include "codegen/object/object.h"
 #include "ir/fold.h"
+#include "ir/prefetch.h"
 #include "support/words.h"
 
 enum { WRITABLE = SHF_ALLOC | SHF_WRITE };
@@ -302,6 +303,7 @@ void add_variables(Object *object)
 {
     Module *module = object->module;
     for_each (entry, &module->globals) {
+        prefetch_globals(module, &module->globals, entry);
         const Global *global = *entry;
         if (global->kind == GLOBAL_FUNCTION || !is_defined_here(global))
             continue;

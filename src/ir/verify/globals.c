@@ -1,4 +1,5 @@
 /* Variables, function headers, aliases and ifuncs. */
+#include "ir/prefetch.h"
 #include "ir/verify/checker.h"
 
 static TypeId constant_type(const Module *module, Value constant)
@@ -274,6 +275,8 @@ void verify_globals(Checker *checker)
     const Global *deoptimize = NULL;
     for (int round = EACH_BY_ITSELF; round <= IFUNCS; round++)
         for_each (entry, &checker->module->globals) {
+            if (round == EACH_BY_ITSELF)
+                prefetch_globals(checker->module, &checker->module->globals, entry);
             const Global *global = checker->global = *entry;
             if (global->is_erased)
                 continue;

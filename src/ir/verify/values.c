@@ -1,4 +1,5 @@
 /* Constants, and what may be done with values of each type. */
+#include "ir/prefetch.h"
 #include "ir/verify/checker.h"
 
 bool is_value_type(const Module *module, TypeId type)

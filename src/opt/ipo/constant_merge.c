@@ -1,4 +1,5 @@
 /* Merges constant globals that have equal contents, where no one can tell them apart by address. */
+#include "ir/prefetch.h"
 #include "opt/ipo/module_references.h"
 
 enum { MOST_ROUNDS = 4 };
@@ -22,6 +23,7 @@ static bool merge_once(Pass *pass, const BitSet *pinned)
     Map first_with = {0}, replacements = {0};
     GlobalVec merged = {0};
     for_each (entry, &module->globals) {
+        prefetch_globals(module, &module->globals, entry);
         Global *global = *entry;
         if (global->is_erased || !is_mergeable(module, global, pinned))
             continue;

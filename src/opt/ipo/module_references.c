@@ -1,5 +1,6 @@
 #include "opt/ipo/module_references.h"
 #include "ir/internalize.h"
+#include "ir/prefetch.h"
 
 References list_own_references(Pass *pass)
 {
@@ -41,9 +42,11 @@ References *list_all_references(Pass *pass)
     References *by_serial = arena_zeroed(pass->scratch, pass->module->all_globals.count, sizeof *by_serial);
     GlobalVec functions = defined_functions(pass->module, pass->scratch);
     run_on_functions(pass, functions.items, functions.count, store_own_references, by_serial);
-    for_each (global, &pass->module->globals)
+    for_each (global, &pass->module->globals) {
+        prefetch_globals(pass->module, &pass->module->globals, global);
         if (!(*global)->body)
             by_serial[(*global)->serial] = list_data_references(pass, *global);
+    }
     return by_serial;
 }
 
@@ -139,6 +142,7 @@ void replace_globals(Pass *pass, Map *replacements)
     Module *module = pass->module;
     Replacer replacer = {.module = module, .scratch = pass->scratch, .known = replacements};
     for_each (entry, &module->globals) {
+        prefetch_globals(module, &module->globals, entry);
         Global *global = *entry;
         Value *fields[] = {&global->initializer, &global->personality, &global->prefix, &global->prologue};
         for (size_t i = 0; i < COUNT_OF(fields); i++)

@@ -1,6 +1,7 @@
 /* Reads constants. Expressions are kept as they are written, but for the most trivial. */
 #include "ir/fold.h"
 #include "ir/number.h"
+#include "ir/prefetch.h"
 #include "text/read/parser.h"
 
 void fail_wrong_type(Parser *parser, size_t offset, TypeId found, TypeId wanted)
@@ -107,13 +108,41 @@ static Value read_element(Parser *parser, TypeId wanted)
     return read_constant(parser, type);
 }
 
+/* Readies the cache for the next integers in a long table. It only guesses at the text. Returns how far it has looked.
+ */
+static size_t prefetch_integers(const Parser *parser)
+{
+    enum { MOST_BYTES = 4096, LONGEST_INTEGER = sizeof "i64 123456789" };
+    Text text = parser->lexer.source->text;
+    const char *next = text.bytes + parser->token.offset;
+    const char *end = next + min_unsigned(MOST_BYTES, text.length - parser->token.offset);
+    uint32_t found[2 * PREFETCH_BATCH], count = 0;
+    for (; count < COUNT_OF(found) && end - next > LONGEST_INTEGER; next++) {
+        if (next[0] != 'i' || next[3] != ' ')
+            continue;
+        TypeId type = next[1] == '6' ? I64_TYPE : next[1] == '3' ? I32_TYPE : I16_TYPE;
+        uint64_t number = 0;
+        for (uint32_t i = strlen("i64 "); i < LONGEST_INTEGER && is_digit(next[i]); i++)
+            number = 10 * number + (uint64_t)(next[i] - '0');
+        count += word_of_integer(type, number, &found[count]);
+    }
+    interner_find_words(&parser->module->constants, found, count);
+    for (uint32_t i = 0; i < count; i++)
+        found[i] = found[i] ? CONSTANT_TAG | found[i] : NO_VALUE;
+    prefetch_constants(parser->module, (IdSpan){found, count});
+    return (size_t)(next - text.bytes);
+}
+
 /* From after the opening bracket. */
 static Value read_elements(Parser *parser, size_t offset, TypeId type, char closing)
 {
     Module *module = parser->module;
     uint64_t count = element_count(module, type);
     uint32_t base = parser->ids.count;
+    size_t prefetched = count < FEWEST_TO_PREFETCH ? SIZE_MAX : 0;
     for_each_listed (parser, closing) {
+        if (parser->token.offset >= prefetched)
+            prefetched = prefetch_integers(parser);
         if (parser->ids.count - base == count)
             fail_at(parser->token.offset, "too many elements for '%s'", type_spelling(parser, type));
         push_id(parser, read_element(parser, element_type(module, type, parser->ids.count - base)));
@@ -245,7 +274,7 @@ static Value simplify_expression(Parser *parser, const Constant *head, IdSpan op
     Module *module = parser->module;
     Value first = operands.items[0];
     TypeId from = constant_at(module, first)->type;
-    bool are_integers = is_constant_kind(module, first, CONSTANT_INT) && is_integer_type(module, head->type) &&
+    bool are_integers = is_integer_type(module, head->type) && is_constant_kind(module, first, CONSTANT_INT) &&
                         is_constant_kind(module, operands.items[operands.count - 1], CONSTANT_INT);
     switch (head->opcode) {
     case OP_BITCAST: return from == head->type ? first : NO_VALUE;

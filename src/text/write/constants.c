@@ -1,5 +1,6 @@
 /* Writes strings, names, types and constants. */
 #include "ir/number.h"
+#include "ir/prefetch.h"
 #include "text/write/printer.h"
 #include <stdio.h>
 

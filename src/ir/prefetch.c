@@ -1,0 +1,47 @@
+#include "ir/prefetch.h"
+
+/* The compiler would drop a call that only prefetches. */
+static void count_as_effect(void)
+{
+    __asm__ volatile("");
+}
+
+static void prefetch_global(const Global *global)
+{
+    __builtin_prefetch(global);
+    __builtin_prefetch(&global->body);
+}
+
+/* Breadth first, so that each loop's misses overlap. */
+void prefetch_constants(const Module *module, IdSpan values)
+{
+    enum { MOST_FETCHED = 16 * PREFETCH_BATCH, MOST_OPERANDS = 16 };
+    Value queue[MOST_FETCHED];
+    uint32_t count = 0;
+    for_each (value, &values)
+        if (is_constant(*value))
+            queue[count++] = *value;
+    for (uint32_t first = 0, end = count; first < end; first = end, end = count) {
+        for (uint32_t i = first; i < end; i++)
+            __builtin_prefetch(constant_at(module, queue[i]));
+        for (uint32_t i = first; i < end; i++) {
+            const Constant *constant = constant_at(module, queue[i]);
+            if (constant->kind == CONSTANT_GLOBAL)
+                prefetch_global(constant->global);
+            for (uint32_t k = 0; k < constant->operand_count && k < MOST_OPERANDS && count < MOST_FETCHED; k++)
+                if (is_constant(constant->operands[k]))
+                    queue[count++] = constant->operands[k];
+        }
+    }
+    count_as_effect();
+}
+
+void prefetch_global_batch(const Module *module, Global *const *globals)
+{
+    Value values[2 * PREFETCH_BATCH];
+    for (uint32_t i = 0; i < PREFETCH_BATCH; i++) {
+        values[i] = globals[i]->value;
+        values[PREFETCH_BATCH + i] = globals[i]->initializer;
+    }
+    prefetch_constants(module, (IdSpan){values, COUNT_OF(values)});
+}

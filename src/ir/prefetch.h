@@ -1,0 +1,30 @@
+/* Hints for walks of huge modules. Shared constants lie anywhere in memory, and misses that overlap cost a twentieth of
+ * those that wait for each other. */
+#pragma once
+#include "ir/global.h"
+
+enum { PREFETCH_BATCH = 32, FEWEST_TO_PREFETCH = 16 << 10 };
+
+/* At most two batches of values, with what they are made of. */
+void prefetch_constants(const Module *module, IdSpan values);
+
+/* A batch of globals, with their addresses and initializers. */
+void prefetch_global_batch(const Module *module, Global *const *globals);
+
+/* Whether a walk that is at `place` among `count` things should fetch the batch that starts there. */
+static inline bool starts_prefetch_batch(uint64_t place, uint64_t count)
+{
+    return count >= FEWEST_TO_PREFETCH && place % PREFETCH_BATCH == 0 && place + PREFETCH_BATCH <= count;
+}
+
+static inline void prefetch_table(const Module *module, IdSpan rows, uint64_t place)
+{
+    if (starts_prefetch_batch(place, rows.count))
+        prefetch_constants(module, (IdSpan){rows.items + place, PREFETCH_BATCH});
+}
+
+static inline void prefetch_globals(const Module *module, const GlobalVec *globals, Global *const *entry)
+{
+    if (starts_prefetch_batch((uint64_t)(entry - globals->items), globals->count))
+        prefetch_global_batch(module, entry);
+}
