@@ -99,6 +99,18 @@ static void upgrade_implicit_sections(Module *module)
     }
 }
 
+/* LLVM 14 marks a coroutine that is yet to be split with a string. */
+static void upgrade_coroutine_mark(Module *module, Global *function)
+{
+    Text key = TEXT("coroutine.presplit");
+    AttributeSetId set = attributes_at(module, function->attributes, FUNCTION_PLACE);
+    if (!find_string_attribute(module, set, key))
+        return;
+    AttributeListId unmarked =
+        list_with_set(module, function->attributes, FUNCTION_PLACE, set_without_string(module, set, key));
+    function->attributes = list_with(module, unmarked, FUNCTION_PLACE, ATTR_PRESPLITCOROUTINE, 0);
+}
+
 /* ---- The whole ---- */
 
 static bool has_current_debug_info(const Module *module)
@@ -124,10 +136,13 @@ bool upgrade_module(Module *module, Arena *scratch)
     upgrade_intrinsics(module, scratch, &edited);
     upgrade_expressions(module, scratch, &edited);
     bool has_old_tags = has_old_access_tags(module), may_have_old_gotos = has_block_addresses(module);
+    bool has_coroutines = find_global(module, TEXT("llvm.coro.begin"));
     for_each (global, &module->globals) {
         Function *function = (*global)->body;
         if (!function)
             continue;
+        if (has_coroutines)
+            upgrade_coroutine_mark(module, *global);
         if (has_old_tags)
             upgrade_access_tags(function);
         if ((may_have_old_gotos && upgrade_asm_goto(function, scratch)) || bitset_contains(&edited, (*global)->serial))

@@ -3,27 +3,12 @@
  * The body is copied, and the copy is entered by a switch that leads to each suspension. Whatever no longer dominates
  * its uses there is exactly what must survive a suspension, and gets a place in the frame. The copy keeps the ids of
  * the original until the end, so each store into the frame is added to both. */
+#include "opt/coroutine/split.h"
 #include "analysis/alias.h"
 #include "analysis/pointers.h"
 #include "ir/cfg.h"
-#include "opt/coroutine/coroutine.h"
 
 enum { SUSPENDED = -1, RESUMED = 0, DESTROYED = 1 }; /* The results of llvm.coro.suspend. */
-
-typedef struct {
-    Pass *pass;
-    Module *module;
-    Function *ramp, *copy;
-    Value begin, promise;
-    IdVec suspends, ends, transfers, ramp_tests, sizes;
-    uint32_t shared_value_count;
-
-    Value frame, action;      /* In the copy: its argument, and a stand-in for RESUMED or DESTROYED. */
-    DominatorTree dominators; /* Of the copy. */
-    uint64_t *offsets;        /* By value; 0 for what is not in the frame. */
-    uint64_t promise_offset, index_offset, size;
-    Alignment alignment;
-} Split;
 
 static _Noreturn void refuse(const Split *split, const char *reason)
 {
@@ -106,6 +91,18 @@ static void call_await_wrapper(Split *split, Value call)
     }
 }
 
+/* Older front ends transfer to another coroutine by resuming it just before they suspend. */
+static void mark_plain_transfer(Function *ramp, Value suspend)
+{
+    Value call = previous_inst(ramp, suspend);
+    while (call && is_lifetime_marker(ramp, call))
+        call = previous_inst(ramp, call);
+    if (call && opcode_of(ramp, call) == OP_CALL && !called_function(ramp, call) &&
+        signature_of(ramp, call)->type == continuation_type(ramp->module) &&
+        signature_of(ramp, call)->calling_convention == CONVENTION_FAST)
+        inst_at(ramp, call)->tail_kind = TAIL_MUST;
+}
+
 /* Lowers all that does not depend on the frame's layout, and gives each invoke's result a block to be stored in. */
 static void lower_simple_intrinsics(Split *split)
 {
@@ -113,6 +110,7 @@ static void lower_simple_intrinsics(Split *split)
     for_each_block (block, ramp) {
         for_each_inst (inst, ramp, block) {
             switch (called_intrinsic(ramp, inst)) {
+            case INTRINSIC_CORO_SUSPEND: mark_plain_transfer(ramp, inst); break;
             case INTRINSIC_CORO_ALLOC: replace_and_erase(ramp, inst, TRUE_VALUE); break;
             case INTRINSIC_CORO_FRAME: replace_and_erase(ramp, inst, split->begin); break;
             case INTRINSIC_CORO_FREE: replace_and_erase(ramp, inst, operand(ramp, inst, 1)); break;
@@ -149,11 +147,6 @@ static void list_intrinsics(Split *split)
             }
         }
     }
-}
-
-static bool is_unwinding_end(const Split *split, Value end)
-{
-    return operand(split->ramp, end, 1) == TRUE_VALUE;
 }
 
 /* A suspension is recorded at its llvm.coro.save, since from there on another thread may resume it. An exception that
@@ -246,49 +239,7 @@ static void enter_at_suspensions(Split *split)
     split->dominators = compute_dominators(copy, scratch);
 }
 
-/* Where in the copy the value is needed, or NO_VALUE if that cannot be reached. */
-static Value place_of_use(const Split *split, Use use)
-{
-    BlockId block = block_of_use(split->copy, use);
-    Value user = user_of(split->copy, use);
-    if (!is_reachable(&split->dominators, block))
-        return NO_VALUE;
-    return opcode_of(split->copy, user) == OP_PHI ? terminator_of(split->copy, block) : user;
-}
-
 /* ---- Allocas ---- */
-
-static bool has_derived_use_in_copy(const Split *split, Value alloca)
-{
-    IdVec derived = {0};
-    vec_push(split->pass->scratch, &derived, alloca);
-    for (uint32_t next = 0; next < derived.count; next++) {
-        for_each_use (use, split->copy, derived.items[next]) {
-            Value user = user_of(split->copy, use);
-            if (place_of_use(split, use) || opcode_of(split->copy, user) == OP_PHI)
-                return true;
-            if (opcode_has(opcode_of(split->copy, user), TRAIT_PURE) &&
-                is_pointer_type(split->module, type_of(split->copy, user)) && !span_contains(SPAN_OF(&derived), user))
-                vec_push(split->pass->scratch, &derived, user);
-        }
-    }
-    return false;
-}
-
-static bool belongs_in_frame(Split *split, Value alloca)
-{
-    if (attachment_of(split->ramp, alloca, ATTACH_CORO_OUTSIDE_FRAME))
-        return false;
-    bool has_bounded_life = false;
-    for_each_use (use, split->copy, alloca) {
-        if (place_of_use(split, use))
-            return true;
-        has_bounded_life |= intrinsic_of(split->copy, user_of(split->copy, use)) == INTRINSIC_LIFETIME_END;
-    }
-    /* Code after a suspension may still reach it through a pointer, unless its life is seen to end before any. */
-    return !has_bounded_life &&
-           (has_derived_use_in_copy(split, alloca) || pointer_captures(split->ramp, alloca) != CAPTURES_NONE);
-}
 
 static void erase_lifetime_markers(Function *function, Arena *scratch, Value alloca)
 {
@@ -328,7 +279,7 @@ static void place_allocas(Split *split, const DominatorTree *ramp_dominators)
                 refuse(split, "an alloca of variable size may live across a suspension");
             continue;
         }
-        if (value != split->promise && belongs_in_frame(split, value))
+        if (value != split->promise && belongs_in_frame(split, value, ramp_dominators))
             reserve_alloca(split, value);
         if (split->offsets[value])
             move_alloca_to_frame(split, value, ramp_dominators);
@@ -498,12 +449,24 @@ static void split_coroutine(Split *split)
     finish_ramp(split, resume, destroy);
 }
 
+/* Older front ends name the promise through one. */
+static void remove_idle_casts(Function *function)
+{
+    for_each_block (block, function)
+        for_each_inst (inst, function, block)
+            if (opcode_of(function, inst) == OP_BITCAST &&
+                type_of(function, inst) == type_of(function, operand(function, inst, 0)))
+                replace_and_erase(function, inst, operand(function, inst, 0));
+}
+
 /* At every level: the slots that carry an exception must not be in the frame, which is freed on the way out. */
 static bool promote_variables(Pass *pass, void *state)
 {
     (void)state;
-    bool changed = remove_unreachable_blocks(pass->function, pass->scratch);
-    return run_sroa(pass) || changed;
+    remove_unreachable_blocks(pass->function, pass->scratch);
+    remove_idle_casts(pass->function);
+    run_sroa(pass);
+    return true;
 }
 
 bool run_coro_split(Pass *pass)
