@@ -21,15 +21,16 @@ typedef struct CallOrder {
     Pass *pass;
     FunctionJob *job;
     void *state;
-    Node *nodes; /* By Global.serial. Globals that are made on the way have none. */
-    uint32_t node_count;
+    Node *nodes;            /* All that are not functions share the first, whose count means nothing. */
+    uint32_t *node_indexes; /* By Global.serial. Globals that are made on the way have none. */
+    uint32_t serial_count;
     uint32_t *comdat_sizes;
     GlobalVec unreferenced;
 } CallOrder;
 
 static Node *node_of(const CallOrder *order, const Global *global)
 {
-    return global->serial < order->node_count ? &order->nodes[global->serial] : NULL;
+    return global->serial < order->serial_count ? &order->nodes[order->node_indexes[global->serial]] : NULL;
 }
 
 /* ---- For passes ---- */
@@ -49,9 +50,9 @@ InlineSummary *inline_summary(const Pass *pass, const Global *function)
     return &node_of(pass->manager->call_order, function)->summary;
 }
 
-uint32_t reference_count(const Pass *pass, const Global *global)
+uint32_t reference_count(const Pass *pass, const Global *function)
 {
-    return node_of(pass->manager->call_order, global)->reference_count;
+    return node_of(pass->manager->call_order, function)->reference_count;
 }
 
 AttributeListId *pending_attributes(const Pass *pass)
@@ -248,10 +249,15 @@ void run_callees_first(Pass *pass, FunctionJob *job, void *state)
         .pass = pass,
         .job = job,
         .state = state,
-        .nodes = arena_zeroed(pass->scratch, module->all_globals.count, sizeof(Node)),
-        .node_count = module->all_globals.count,
+        .node_indexes = arena_zeroed(pass->scratch, module->all_globals.count, sizeof(uint32_t)),
+        .serial_count = module->all_globals.count,
         .comdat_sizes = arena_zeroed(pass->scratch, module->comdats.count, sizeof(uint32_t)),
     };
+    uint32_t node_count = 1;
+    for_each (global, &module->globals)
+        if ((*global)->kind == GLOBAL_FUNCTION)
+            order.node_indexes[(*global)->serial] = node_count++;
+    order.nodes = arena_zeroed(pass->scratch, node_count, sizeof(Node));
     pass->manager->call_order = &order;
     GlobalVec functions = defined_functions(module, pass->scratch), again = {0};
     count_references(&order);

@@ -27,7 +27,7 @@ const Function *finished_body(Pass *pass, const Global *callee);
 InlineSummary *inline_summary(const Pass *pass, const Global *function);
 
 /* Mentions in the whole module, as of the end of the last wave. */
-uint32_t reference_count(const Pass *pass, const Global *global);
+uint32_t reference_count(const Pass *pass, const Global *function);
 
 /* The function's attributes change at the end of the wave, since others may be reading them. */
 AttributeListId *pending_attributes(const Pass *pass);
