@@ -8,6 +8,20 @@ static void put_function_data(Compilation *compilation, Fragment *fragment, Valu
     store_zeros(fragment);
 }
 
+/* The signature, then the type, that -fsanitize=function looks for before it calls. */
+static Value sanitizer_mark(const Compilation *compilation, uint32_t index)
+{
+    const Module *module = compilation->module;
+    MetadataId marks = find_attachment(module, compilation->function->global->attachments, ATTACH_FUNC_SANITIZE);
+    return metadata_value(module, metadata_operand(module, marks, index));
+}
+
+/* Clang 15 and 16 give the type by address, not by hash, and look for the marks after the function's start. */
+static bool has_marks_in_prologue(const Compilation *compilation)
+{
+    return sanitizer_mark(compilation, 0) && as_global(compilation->module, sanitizer_mark(compilation, 1));
+}
+
 void start_compiled_function(Compilation *compilation)
 {
     CompiledFunction *compiled = compilation->compiled;
@@ -16,21 +30,24 @@ void start_compiled_function(Compilation *compilation)
     compiled->frame_description.arena = compilation->arena;
     if (compiled->global->prefix)
         put_function_data(compilation, &compiled->prefix, compiled->global->prefix);
-
-    /* The signature and type hash that -fsanitize=function looks for before it calls. */
-    MetadataId marks = find_attachment(compilation->module, compiled->global->attachments, ATTACH_FUNC_SANITIZE);
-    for (uint32_t i = 0; metadata_value(compilation->module, metadata_operand(compilation->module, marks, i)); i++)
-        put_function_data(compilation, &compiled->prefix,
-                          metadata_value(compilation->module, metadata_operand(compilation->module, marks, i)));
+    for (uint32_t i = 0; sanitizer_mark(compilation, i) && !has_marks_in_prologue(compilation); i++)
+        put_function_data(compilation, &compiled->prefix, sanitizer_mark(compilation, i));
 }
 
 void put_prologue_data(Compilation *compilation, Fragment *code)
 {
-    Value prologue = compilation->function->global->prologue;
-    if (!prologue)
+    const Global *function = compilation->function->global;
+    if (!function->prologue && !has_marks_in_prologue(compilation))
         return;
-    Fragment data = empty_fragment(compilation->arena, 0);
-    put_function_data(compilation, code->is_assembly ? &data : code, prologue);
+    Fragment data = empty_fragment(compilation->arena, 0), *out = code->is_assembly ? &data : code;
+    if (has_marks_in_prologue(compilation)) {
+        put_function_data(compilation, out, sanitizer_mark(compilation, 0));
+        put_fixup(out, (Fixup){.size = 4,
+                               .target = make_reference(REFERS_TO_GLOBAL, sanitizer_mark(compilation, 1)),
+                               .minus = make_reference(REFERS_TO_GLOBAL, function->value)});
+    }
+    if (function->prologue)
+        put_function_data(compilation, out, function->prologue);
     put_as_directives(code, &data);
 }
 
