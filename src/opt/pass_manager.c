@@ -1,6 +1,5 @@
 #include "opt/call_order.h"
 #include "opt/manager_state.h"
-#include <stdlib.h>
 
 /* ---- Jobs on functions ---- */
 
@@ -38,10 +37,20 @@ static void run_task(void *state, uint32_t index, Worker *worker)
     batch->reports[task->place] = buffer_text(&report);
 }
 
-static int larger_first(const void *left, const void *right)
+/* So that no thread is left alone with a large function at the end. Within a power of two, tasks keep their order,
+ * which is also that of their memory. */
+static Task *larger_first(const Task *tasks, uint32_t count, Arena *arena)
 {
-    const Task *a = left, *b = right;
-    return a->size != b->size ? (a->size > b->size ? -1 : 1) : (a->place < b->place ? -1 : 1);
+    enum { CLASS_COUNT = 32 };
+    uint32_t ends[CLASS_COUNT] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        ends[floor_log2(tasks[i].size | 1)]++;
+    for (uint32_t class = CLASS_COUNT - 1; class-- > 0;)
+        ends[class] += ends[class + 1];
+    Task *sorted = arena_array(arena, count, sizeof *sorted);
+    for (uint32_t i = count; i-- > 0;)
+        sorted[--ends[floor_log2(tasks[i].size | 1)]] = tasks[i];
+    return sorted;
 }
 
 bool run_on_functions(Pass *pass, Global *const *functions, uint32_t count, FunctionJob *job, void *state)
@@ -58,8 +67,8 @@ bool run_on_functions(Pass *pass, Global *const *functions, uint32_t count, Func
         batch.tasks[i] = (Task){functions[i], i, functions[i]->body->inst_count};
         weight += batch.tasks[i].size;
     }
-    if (pool_size(pass->manager->pool) > 1) /* So that no thread is left alone with a large function at the end. */
-        qsort(batch.tasks, count, sizeof(Task), larger_first);
+    if (pool_size(pass->manager->pool) > 1)
+        batch.tasks = larger_first(batch.tasks, count, &pass->manager->arena);
     parallel_for(pass->manager->pool, count, weight, run_task, &batch);
     for (uint32_t i = 0; i < count; i++)
         sink_write(pass->manager->options->report, batch.reports[i]);
