@@ -80,13 +80,13 @@ Value number_instruction(Simplifier *simplifier, Value inst);
 
 /* ---- simplify.c ---- */
 
-Operation describe_operation(const Function *function, const Inst *shape, IdSpan operands);
+/* These fill it in place: the copy of a result that was just written in parts stalls the processor. */
+void describe_operation(Operation *operation, const Function *function, const Inst *shape, IdSpan operands);
 
-static inline Operation describe_inst(const Function *function, Value inst)
+static inline void describe_inst(Operation *operation, const Function *function, Value inst)
 {
-    Operation operation = describe_operation(function, inst_at(function, inst), operands_of(function, inst));
-    operation.inst = inst;
-    return operation;
+    describe_operation(operation, function, inst_at(function, inst), operands_of(function, inst));
+    operation->inst = inst;
 }
 
 Value find_existing(Simplifier *simplifier, const Operation *operation);

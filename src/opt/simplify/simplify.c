@@ -47,30 +47,29 @@ static Fold *const combiners[OPCODE_COUNT] = {
     [OP_STORE] = combine_store,
 };
 
-Operation describe_operation(const Function *function, const Inst *shape, IdSpan operands)
+void describe_operation(Operation *operation, const Function *function, const Inst *shape, IdSpan operands)
 {
     const Module *module = function->module;
-    Operation operation = {.shape = *shape};
+    *operation = (Operation){.shape = *shape};
     if (is_call_opcode(shape->opcode)) {
         const Signature *signature = signature_at(module, shape->signature);
         const Global *callee = as_global(module, operands.items[operands.count - 1]);
         operands.count -= 1 + signature->bundle_operand_count;
         if (callee && callee->intrinsic && shape->opcode == OP_CALL && !signature->bundle_count &&
             !list_has(module, signature->attributes, FUNCTION_PLACE, ATTR_STRICTFP))
-            operation.intrinsic = callee->intrinsic;
+            operation->intrinsic = callee->intrinsic;
     }
-    operation.operands = operands;
-    operation.a = operands.count > 0 ? operands.items[0] : NO_VALUE;
-    operation.b = operands.count > 1 ? operands.items[1] : NO_VALUE;
-    operation.c = operands.count > 2 ? operands.items[2] : NO_VALUE;
-    if (is_constant(operation.a) && is_local(operation.b)) {
+    operation->operands = operands;
+    operation->a = operands.count > 0 ? operands.items[0] : NO_VALUE;
+    operation->b = operands.count > 1 ? operands.items[1] : NO_VALUE;
+    operation->c = operands.count > 2 ? operands.items[2] : NO_VALUE;
+    if (is_constant(operation->a) && is_local(operation->b)) {
         if (is_compare_opcode(shape->opcode))
-            operation.shape.predicate = swapped_predicate(shape->predicate);
+            operation->shape.predicate = swapped_predicate(shape->predicate);
         if (is_compare_opcode(shape->opcode) || opcode_has(shape->opcode, TRAIT_COMMUTATIVE) ||
-            is_commutative_intrinsic(operation.intrinsic))
-            SWAP(operation.a, operation.b);
+            is_commutative_intrinsic(operation->intrinsic))
+            SWAP(operation->a, operation->b);
     }
-    return operation;
 }
 
 static Value fold_constants(const Simplifier *simplifier, const Operation *operation)
@@ -125,7 +124,8 @@ Value find_like(Simplifier *simplifier, const Inst *shape, IdSpan operands)
 {
     if (simplifier->nesting >= work_limit(simplifier->module, MAX_NESTING_OF_FINDS))
         return NO_VALUE;
-    Operation operation = describe_operation(simplifier->function, shape, operands);
+    Operation operation;
+    describe_operation(&operation, simplifier->function, shape, operands);
     simplifier->nesting++;
     Value found = find_existing(simplifier, &operation);
     simplifier->nesting--;
@@ -252,7 +252,8 @@ Value simplify_inst(Simplifier *simplifier, Value inst)
         return inst;
     if (is_plainly_final(function, inst))
         return NO_VALUE;
-    Operation operation = describe_inst(function, inst);
+    Operation operation;
+    describe_inst(&operation, function, inst);
     bool is_used = use_count(function, inst) != 0;
     if (!(simplifier->features & SWEEP_COMBINE) && opcode == OP_CALL && !operation.intrinsic &&
         is_float_type(operation.shape.type) && library_call(function, inst))
@@ -295,13 +296,15 @@ static Simplifier simplifier_for(Pass *pass)
 Value simplify_to_existing(Pass *pass, Value inst)
 {
     Simplifier simplifier = simplifier_for(pass);
-    Operation operation = describe_inst(pass->function, inst);
+    Operation operation;
+    describe_inst(&operation, pass->function, inst);
     return find_existing(&simplifier, &operation);
 }
 
 Value simplify_operation(Pass *pass, Inst shape, IdSpan operands)
 {
     Simplifier simplifier = simplifier_for(pass);
-    Operation operation = describe_operation(pass->function, &shape, operands);
+    Operation operation;
+    describe_operation(&operation, pass->function, &shape, operands);
     return find_existing(&simplifier, &operation);
 }

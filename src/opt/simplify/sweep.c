@@ -106,7 +106,8 @@ Value add_flags(Simplifier *simplifier, Value inst, Flags flags)
 static Value note_birth(void *state, Value inst)
 {
     Simplifier *simplifier = state;
-    Operation operation = describe_inst(simplifier->function, inst);
+    Operation operation;
+    describe_inst(&operation, simplifier->function, inst);
     Value existing = find_existing(simplifier, &operation);
     if (!existing)
         vec_push(simplifier->arena, &simplifier->born, inst);
