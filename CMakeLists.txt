@@ -13,7 +13,7 @@ add_compile_options(-std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstri
 add_link_options(LINKER:--as-needed -Wno-psabi)
 
 # Whatever only an assertion reads is unused without them; the other variants report the real cases.
-set(without_assertions -O2 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
+set(without_assertions -O3 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
 
 if(HONE_VARIANT STREQUAL "release")
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
