@@ -261,3 +261,13 @@ Value freeze_if_needed(Builder *builder, Value value)
         set_name(function, frozen, derived_name(function->module, name_of(function, value), ".fr"));
     return frozen;
 }
+
+void erase_lifetime_markers(Function *function, Arena *scratch, Value alloca)
+{
+    IdVec markers = {0};
+    for_each_use (use, function, alloca)
+        if (is_lifetime_marker(function, user_of(function, use)))
+            vec_push(scratch, &markers, user_of(function, use));
+    for_each (marker, &markers)
+        erase_inst(function, *marker);
+}

@@ -25,5 +25,8 @@ bool erase_if_dead(Function *function, Arena *scratch, Value value);
 /* Erases an unused instruction whatever it does, and then the operands that this leaves dead. */
 void erase_with_dead_operands(Function *function, Arena *scratch, Value inst);
 
+/* The variable is then always alive. */
+void erase_lifetime_markers(Function *function, Arena *scratch, Value alloca);
+
 /* The value, frozen unless it is sure to be neither undef nor poison: fit for a new branch, or for a second use. */
 Value freeze_if_needed(Builder *builder, Value value);

@@ -82,7 +82,7 @@ uint32_t cost_of_copy(const Function *function, BlockId block, uint32_t limit)
         }
         cost += cost_of_instruction(function, inst);
         if (cost > limit || ++count > limit + MOST_FREE_INSTRUCTIONS || opcode_has(opcode, TRAIT_PAD) ||
-            type_of(function, inst) == TOKEN_TYPE || !is_duplicable(function, inst))
+            !is_duplicable(function, inst))
             break;
     }
     return CANNOT_COPY;

@@ -7,6 +7,7 @@
 #include "analysis/alias.h"
 #include "analysis/pointers.h"
 #include "ir/cfg.h"
+#include "opt/rewrite.h"
 
 enum { SUSPENDED = -1, RESUMED = 0, DESTROYED = 1 }; /* The results of llvm.coro.suspend. */
 
@@ -240,16 +241,6 @@ static void enter_at_suspensions(Split *split)
 }
 
 /* ---- Allocas ---- */
-
-static void erase_lifetime_markers(Function *function, Arena *scratch, Value alloca)
-{
-    IdVec markers = {0};
-    for_each_use (use, function, alloca)
-        if (is_lifetime_marker(function, user_of(function, use)))
-            vec_push(scratch, &markers, user_of(function, use));
-    for_each (marker, &markers)
-        erase_inst(function, *marker);
-}
 
 static void move_alloca_to_frame(Split *split, Value alloca, const DominatorTree *ramp_dominators)
 {

@@ -1,8 +1,8 @@
 /* lcssa: a value that is used after its loop goes there through phis in the loop's exit blocks. Whatever copies or
  * reshapes the loop then has only those phis to mend. */
-#include "ir/call.h"
 #include "opt/loop/forms.h"
 #include "opt/loop/loop_pass.h"
+#include "opt/rewrite.h"
 
 enum { MAX_EXITS_TRIED = 8, BASE_REWRITES = 1 << 20, REWRITES_PER_INST = 8 };
 
@@ -98,24 +98,13 @@ static Value value_after_loop(Closer *closer, BlockId block)
     return ssa_value_at_end(closer->updater, block);
 }
 
-/* A marker cannot take a phi. With none at all, the variable is simply always alive. */
-static void drop_lifetime_markers(Closer *closer, LoopId loop, Value alloca)
-{
-    Function *function = closer->function;
-    IdVec markers = {0};
-    for_each_use (use, function, alloca)
-        if (is_lifetime_marker(function, user_of(function, use)))
-            vec_push(closer->arena, &markers, user_of(function, use));
-    for_each (marker, &markers)
-        erase_inst(function, *marker);
-    list_escaping_uses(closer, loop, alloca);
-}
-
 static void close_value(Closer *closer, LoopId loop, IdSpan exits, Value value)
 {
     Function *function = closer->function;
-    if (opcode_of(function, value) == OP_ALLOCA)
-        drop_lifetime_markers(closer, loop, value);
+    if (opcode_of(function, value) == OP_ALLOCA) { /* A marker cannot take a phi. */
+        erase_lifetime_markers(function, closer->arena, value);
+        list_escaping_uses(closer, loop, value);
+    }
     add_exit_phis(closer, loop, exits_that_matter(closer, loop, exits), value);
     for_each (use, &closer->uses)
         set_use(function, *use, value_after_loop(closer, block_of_use(function, *use)));

@@ -108,8 +108,7 @@ static Value read_element(Parser *parser, TypeId wanted)
     return read_constant(parser, type);
 }
 
-/* Readies the cache for the next integers in a long table. It only guesses at the text. Returns how far it has looked.
- */
+/* Readies the cache for the next integers in a long table, by guessing at the text. Returns how far it looked. */
 static size_t prefetch_integers(const Parser *parser)
 {
     enum { MOST_BYTES = 4096, LONGEST_INTEGER = sizeof "i64 123456789" };
