@@ -45,21 +45,43 @@ static void collect_constant(Collector *collector, Value value)
         map_put(collector->arena, &collector->seen, value, true);
 }
 
+/* Narrows `uses` down to the slots from `first` to `end` that may name a global, with no branch on what they hold. */
+static uint32_t find_addresses(const Function *function, Use first, Use end, Use *uses)
+{
+    uint32_t constant_count = 0, count = 0;
+    for (Use use = first; use < end; use++) {
+        uses[constant_count] = use;
+        constant_count += is_constant(function->operands[use]);
+    }
+    for (uint32_t i = 0; i < constant_count; i++) {
+        const Constant *constant = constant_at(function->module, function->operands[uses[i]]);
+        uses[count] = uses[i];
+        count += (constant->kind == CONSTANT_GLOBAL) | (constant->operand_count != 0);
+    }
+    return count;
+}
+
 static void collect_body(Collector *collector, const Function *function)
 {
-    for (Value inst = function->argument_count + 1; inst < function->value_count; inst++) {
-        if (!block_of(function, inst))
-            continue;
-        IdSpan operands = operands_of(function, inst);
-        for (uint32_t i = 0; i < operands.count; i++) {
-            if (!is_constant(operands.items[i]))
-                continue;
+    enum { BATCH = 256 };
+    assert(!function->is_edited);
+    Value inst = function->argument_count + 1;
+    for (Use first = 1, uses[BATCH]; first < function->operand_count; first += BATCH) {
+        uint32_t count =
+            find_addresses(function, first, (Use)min_unsigned(first + BATCH, function->operand_count), uses);
+        for (const Use *use = uses; use < uses + count; use++) {
+            while (inst + 1 < function->value_count && inst_at(function, inst + 1)->first_operand <= *use)
+                inst++;
+            const Inst *user = inst_at(function, inst);
             collector->inst = inst;
-            collector->operand_index = i;
-            collect_constant(collector, operands.items[i]);
+            collector->operand_index = *use - user->first_operand;
+            if (!user->block || collector->operand_index >= user->operand_count)
+                continue;
+            collect_constant(collector, function->operands[*use]);
+            if (collector->operand_index + 1 == user->operand_count && is_call(function, inst) &&
+                called_function(function, inst))
+                vec_last(&collector->found).is_call = true;
         }
-        if (is_call(function, inst) && called_function(function, inst))
-            vec_last(&collector->found).is_call = true;
     }
 }
 

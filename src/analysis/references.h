@@ -12,6 +12,6 @@ typedef struct {
 typedef Vec(Reference) References;
 
 /* In order. There is an entry for each operand of an instruction that is a global, or its address with an offset or a
- * cast. Other mentions of one global may share an entry. */
+ * cast. Other mentions of one global may share an entry. A body must be compact. */
 References list_references(const Module *module, const Global *global, Arena *arena);
 References list_constant_references(const Module *module, Value constant, Arena *arena);

@@ -276,7 +276,7 @@ IdSpan reverse_post_order(const Function *function, Arena *arena)
 
     /* Successors are taken last first, so that the order follows the source: a branch's true side comes first. */
     SuccessorTable table = tabulate_successors(function, arena);
-    IdSpan successors = tabulated_successors(table, function->entry);
+    IdSpan successors = tabulated_successors(&table, function->entry);
     *top = (struct Visit){function->entry, successors.count, successors.items};
     is_seen[function->entry] = true;
     for (;;) {
@@ -290,12 +290,28 @@ IdSpan reverse_post_order(const Function *function, Arena *arena)
         BlockId next = top->successors[--top->remaining];
         if (!is_seen[next]) {
             is_seen[next] = true;
-            successors = tabulated_successors(table, next);
+            successors = tabulated_successors(&table, next);
             *++top = (struct Visit){next, successors.count, successors.items};
         }
     }
     arena_release(arena, start);
     return (IdSpan){order + unfilled, count - unfilled};
+}
+
+/* True if each block has a predecessor before it in the layout, as is usual. That takes no search. */
+static bool are_all_plainly_reached(const Function *function, Arena *scratch)
+{
+    bool *is_passed = arena_zeroed(scratch, function->block_count, sizeof *is_passed);
+    for_each_block (block, function) {
+        IdSpan predecessors = predecessors_of(function, block);
+        uint32_t i = 0;
+        while (i < predecessors.count && !is_passed[predecessors.items[i]])
+            i++;
+        if (i == predecessors.count && block != function->entry)
+            return false;
+        is_passed[block] = true;
+    }
+    return true;
 }
 
 /* One pass over a block's edges and phis, instead of a search for each edge that goes. */
@@ -319,6 +335,10 @@ static void drop_unreachable_edges(Function *function, BlockId id, const BitSet 
 bool remove_unreachable_blocks(Function *function, Arena *scratch)
 {
     ArenaMark start = arena_mark(scratch);
+    if (are_all_plainly_reached(function, scratch)) {
+        arena_release(scratch, start);
+        return false;
+    }
     IdSpan order = reverse_post_order(function, scratch);
     BitSet reachable = bitset_new(scratch, function->block_count);
     for_each (block, &order)

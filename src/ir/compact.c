@@ -11,6 +11,7 @@ typedef struct {
     Value *new_values;
     Value *old_values; /* By new id. */
     BlockId *new_blocks;
+    uint32_t *use_counts; /* By new id. */
     uint32_t value_count, block_count;
     uint64_t slot_count;
 } Compaction;
@@ -41,11 +42,6 @@ static void assign_ids(Compaction *compaction, IdSpan arguments)
     compaction->slot_count = slot_count;
 }
 
-static Value renumbered(const Compaction *compaction, Value value)
-{
-    return is_constant(value) ? value : compaction->new_values[value];
-}
-
 static void compact_insts(const Compaction *compaction)
 {
     Function *function = compaction->function;
@@ -63,8 +59,11 @@ static void compact_insts(const Compaction *compaction)
         moved->next = moved->next ? inst + 1 : NO_VALUE;
         IdSpan operands = operands_of(function, old), blocks = NO_IDS;
         for (uint32_t i = 0; i < operands.count; i++) {
-            assert(renumbered(compaction, operands.items[i]) != NO_VALUE);
-            slots[next_slot++] = renumbered(compaction, operands.items[i]);
+            Value constant = only_constant(operands.items[i]);
+            Value local = compaction->new_values[operands.items[i] ^ constant];
+            assert(constant || local);
+            compaction->use_counts[local]++;
+            slots[next_slot++] = constant | local;
         }
         if (moved->opcode == OP_PHI) {
             blocks = phi_blocks(function, old);
@@ -121,9 +120,10 @@ static void compact_side_table(const Compaction *compaction, uint32_t *table)
 
 static Value recorded_value(const Compaction *compaction, Value value)
 {
-    if (!is_local(value) || compaction->new_values[value])
-        return renumbered(compaction, value);
-    return poison_constant(compaction->function->module, type_of(compaction->function, value));
+    if (!is_local(value))
+        return value;
+    return compaction->new_values[value]
+               ?: poison_constant(compaction->function->module, type_of(compaction->function, value));
 }
 
 /* Runs first, while tombstones can still tell what a recorded value was. */
@@ -171,6 +171,7 @@ void compact_with_arguments(Function *function, IdSpan arguments, Arena *scratch
     drop_indexes(function);
     function->argument_count = arguments.count;
     assign_ids(&compaction, arguments);
+    compaction.use_counts = arena_zeroed(scratch, compaction.value_count, sizeof(uint32_t));
     if (function->first_records)
         compact_records(&compaction);
     compact_insts(&compaction);
@@ -186,7 +187,9 @@ void compact_with_arguments(Function *function, IdSpan arguments, Arena *scratch
         resize_operands(function, function->operand_count + function->operand_count / 2);
         resize_blocks(function, function->block_count + function->block_count / 2);
     }
-    finish_reading(function);
+    memcpy(function->use_counts, compaction.use_counts, function->value_count * sizeof(uint32_t));
+    list_predecessors(function);
+    function->is_edited = false;
     arena_release(scratch, start);
 }
 

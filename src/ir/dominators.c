@@ -30,12 +30,12 @@ typedef struct {
 static inline IdSpan edges_out(const Search *search, BlockId block)
 {
     return search->is_reversed ? predecessors_of(search->function, block)
-                               : tabulated_successors(search->successors, block);
+                               : tabulated_successors(&search->successors, block);
 }
 
 static inline IdSpan edges_in(const Search *search, BlockId block)
 {
-    return search->is_reversed ? tabulated_successors(search->successors, block)
+    return search->is_reversed ? tabulated_successors(&search->successors, block)
                                : predecessors_of(search->function, block);
 }
 

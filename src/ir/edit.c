@@ -201,6 +201,7 @@ Value new_inst(Function *function, Inst shape, IdSpan operands, IdSpan blocks)
 
 void set_operands(Function *function, Value inst, IdSpan operands, IdSpan blocks)
 {
+    function->is_edited = true;
     change_edges(function, inst, remove_edge);
     uncount_operands(function, inst);
     store_operands(function, inst_at(function, inst), operands, blocks);
@@ -435,7 +436,7 @@ Value append_unlinked(Function *function, BlockId block, Inst shape, IdSpan oper
     return inst;
 }
 
-static void list_predecessors(Function *function)
+void list_predecessors(Function *function)
 {
     for (BlockId block = 1; block < function->block_count; block++)
         function->blocks[block].predecessor_count = function->blocks[block].predecessor_capacity = 0;
@@ -467,7 +468,7 @@ void finish_reading(Function *function)
     for (Value inst = function->argument_count + 1; inst < function->value_count; inst++) {
         IdSpan operands = opcode_of(function, inst) == OP_ERASED ? NO_IDS : operands_of(function, inst);
         for (uint32_t i = 0; i < operands.count; i++)
-            counts[is_constant(operands.items[i]) ? NO_VALUE : operands.items[i]]++;
+            counts[operands.items[i] ^ only_constant(operands.items[i])]++;
     }
     list_predecessors(function);
     function->is_edited = false;

@@ -41,7 +41,9 @@ bool is_pad_block(const Function *function, BlockId block)
 
 SuccessorTable tabulate_successors(const Function *function, Arena *arena)
 {
-    enum { AHEAD = 16 };
+    enum { FEWEST_BLOCKS = 2048, AHEAD = 16 };
+    if (function->block_count < work_limit(function->module, FEWEST_BLOCKS))
+        return (SuccessorTable){.function = function};
     uint32_t *starts = arena_array(arena, function->block_count + 1, sizeof *starts);
     IdVec targets = {0};
     vec_reserve(arena, &targets, 2 * (uint64_t)function->block_count);
@@ -59,7 +61,7 @@ SuccessorTable tabulate_successors(const Function *function, Arena *arena)
             targets.items[targets.count++] = successors.items[i];
     }
     starts[function->block_count] = targets.count;
-    return (SuccessorTable){starts, targets.items};
+    return (SuccessorTable){function, starts, targets.items};
 }
 
 void build_use_index(Function *function)

@@ -88,7 +88,7 @@ struct Function {
     uint32_t argument_count;
     uint32_t inst_count; /* Those that are placed. */
     BlockId entry, last_block;
-    bool is_edited;       /* An instruction or block was placed, moved or erased since reading or compaction. */
+    bool is_edited;       /* Until it is set, ids and operand slots are dense and in layout order. */
     uint32_t cfg_version; /* Changes with any block or edge, which tells cached analyses that they are stale. */
 
     /* Side tables by Value, each NULL until something needs it. */
@@ -219,18 +219,21 @@ static inline IdSpan successors_of(const Function *function, BlockId block)
     return terminator ? targets_of(function, terminator) : NO_IDS;
 }
 
-/* Every block's successors, copied together. A search that leaps about the function would wait on three cache misses
- * in a row for each block; the copying reads them all in order. */
+/* Every block's successors, copied together if the function is large. A search that leaps about it would wait on three
+ * cache misses in a row for each block; the copying reads them all in order. */
 typedef struct {
-    const uint32_t *starts; /* By block, and one more. */
+    const Function *function;
+    const uint32_t *starts; /* By block, and one more; or NULL. */
     const BlockId *targets;
 } SuccessorTable;
 
 SuccessorTable tabulate_successors(const Function *function, Arena *arena);
 
-static inline IdSpan tabulated_successors(SuccessorTable table, BlockId block)
+static inline IdSpan tabulated_successors(const SuccessorTable *table, BlockId block)
 {
-    return (IdSpan){table.targets + table.starts[block], table.starts[block + 1] - table.starts[block]};
+    if (!table->starts)
+        return successors_of(table->function, block);
+    return (IdSpan){table->targets + table->starts[block], table->starts[block + 1] - table->starts[block]};
 }
 
 static inline IdSpan predecessors_of(const Function *function, BlockId block)

@@ -24,6 +24,12 @@ static inline bool is_constant(Value value)
     return (int32_t)value < 0;
 }
 
+/* The value if it is a constant, and otherwise NO_VALUE; for loops where a branch on that would often be missed. */
+static inline Value only_constant(Value value)
+{
+    return value & (Value)((int32_t)value >> 31);
+}
+
 /* An instruction or an argument. */
 static inline bool is_local(Value value)
 {

@@ -26,6 +26,9 @@ uint64_t grown_capacity(uint64_t needed);
 /* Zeroed, with an id for each value. It grows with them once it is stored in the Function. */
 uint32_t *new_side_table(const Function *function);
 
+/* Builds every block's list afresh, in layout order. */
+void list_predecessors(Function *function);
+
 /* Frees the tables that are rebuilt on request. */
 void drop_indexes(Function *function);
 
