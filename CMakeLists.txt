@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(hone VERSION ${version} DESCRIPTION "An optimizing compiler for LLVM IR" LANGUAGES C)
 
 set(HONE_VARIANT release CACHE STRING "release, training, dev, sanitize, sanitize-threads or fuzz")
+set(HONE_PROFILE "" CACHE FILEPATH "What tools/training/train wrote, for a release build with clang")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
@@ -13,19 +14,29 @@ add_compile_options(-std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstri
 add_link_options(LINKER:--as-needed -Wno-psabi)
 
 # Whatever only an assertion reads is unused without them; the other variants report the real cases.
-set(without_assertions -O3 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
+set(without_assertions -O2 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
 
 if(HONE_VARIANT STREQUAL "release")
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
-    # The profile, which tools/training/train leaves beside the objects, is optional. It misleads some warnings.
-    add_compile_options(${without_assertions} -g1 -fprofile-use -Wno-missing-profile
-                        -Wno-error=coverage-mismatch -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-array-bounds)
+    add_compile_options(${without_assertions} -g1)
+    if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+        add_link_options(-fuse-ld=lld)
+    else() # Inlining across files misleads gcc's flow-sensitive warnings.
+        add_compile_options(-Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-array-bounds)
+        add_link_options(-Wno-stringop-overflow)
+    endif()
+    if(HONE_PROFILE) # Objects of different profiles do not link, so a new one must change every command.
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${HONE_PROFILE})
+        file(MD5 ${HONE_PROFILE} profile_sum)
+        add_compile_options(-fprofile-use=${HONE_PROFILE} -DPROFILE_SUM=${profile_sum} -Wno-backend-plugin)
+    endif()
 elseif(HONE_VARIANT STREQUAL "training")
-    add_compile_options(${without_assertions} -w -fprofile-generate -fprofile-update=single)
+    add_compile_options(${without_assertions} -fprofile-generate=${PROJECT_BINARY_DIR}/profiles
+                        "SHELL:-mllvm -vp-static-alloc=false")
     add_link_options(-fprofile-generate)
 elseif(HONE_VARIANT STREQUAL "dev")
     add_compile_options(-O2 -g1)
-    add_link_options(-fuse-ld=gold)
+    add_link_options(-fuse-ld=lld)
 elseif(HONE_VARIANT STREQUAL "sanitize")
     set(sanitizers address,undefined)
 elseif(HONE_VARIANT STREQUAL "sanitize-threads")
@@ -101,7 +112,7 @@ if(command_sources)
         file(CREATE_LINK hone ${PROJECT_BINARY_DIR}/${alias} SYMBOLIC)
     endforeach()
     if(HONE_VARIANT STREQUAL "release") # Loading shared libraries takes a tenth of the time of a small module.
-        target_link_options(hone PRIVATE -static-pie -Wno-stringop-overflow)
+        target_link_options(hone PRIVATE -static-pie)
     endif()
 endif()
 

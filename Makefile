@@ -6,17 +6,18 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 60
 FUZZ_SEEDS ?= 1 1000
 PREFIX ?= /usr/local
-COMPILER := gcc
+COMPILER := clang-22
 
-BUILD_PACKAGES := gcc libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev libpcre2-dev libjansson-dev
-TEST_PACKAGES := python3 gdb pkgconf g++ llvm-22 llvm-22-tools lld-22 clang-14 clang-16 clang-22 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
+BUILD_PACKAGES := clang-22 lld-22 llvm-22 libc6-dev cmake ninja-build libtommath-dev libxxhash-dev libmsgpack-dev libpcre2-dev libjansson-dev
+TEST_PACKAGES := python3 gdb pkgconf g++ llvm-22-tools clang-14 clang-16 z3 libcmocka-dev libmpfr-dev csmith libcsmith-dev \
                  graphviz universal-ctags ripgrep git chromium ccache distcc
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 
-# $(call build,FOLDER,VARIANT,TARGETS)
+# $(call build,FOLDER,VARIANT,TARGETS,CMAKE_FLAGS)
 define build
 @tools/install-packages $(BUILD_PACKAGES)
-@test -e $1/build.ninja || cmake -S . -B $1 -G Ninja -DCMAKE_C_COMPILER=$(COMPILER) -DHONE_VARIANT=$2 --log-level=WARNING
+@test -e $1/build.ninja && grep -q '^CMAKE_C_COMPILER:.*$(COMPILER)$$' $1/CMakeCache.txt || \
+    cmake --fresh -S . -B $1 -G Ninja -DCMAKE_C_COMPILER=$(COMPILER) -DHONE_VARIANT=$2 $4 --log-level=WARNING
 @ninja -C $1 -j $(JOBS) $3
 endef
 
@@ -30,12 +31,12 @@ endef
 .PHONY: all install package dev demo test sanitize sanitize-threads fuzz fuzz-optimizer fuzz-readers bench lint format clean
 .NOTPARALLEL:
 
-# The release build is guided by a profile of hone at work, which makes it about a tenth faster.
+# The release build is guided by a profile of hone at work. clang makes a twentieth more of that than gcc does.
 all:
-	@tools/install-packages clang-22 g++
+	@tools/install-packages libclang-rt-22-dev g++
 	$(call build,build/training,training,--quiet hone)
-	@tools/training/train build/training build
-	$(call build,build,release,--quiet all)
+	@tools/training/train build/training
+	$(call build,build,release,--quiet all,-DHONE_PROFILE=build/training/hone.profdata)
 
 install: all
 	@ninja -C build -j $(JOBS) installable
@@ -55,6 +56,8 @@ demo: all
 test:
 	$(call build_and_test,dev)
 
+# The two compilers evaluate arguments in opposite orders, so the tests run on both.
+sanitize sanitize-threads: COMPILER := gcc
 # The rule tests spend their time in z3, which the sanitizers cannot see.
 sanitize sanitize-threads: LIT_FLAGS := --filter-out=rules/
 sanitize sanitize-threads:
@@ -66,9 +69,8 @@ fuzz-optimizer: dev
 	@tools/install-packages $(TEST_PACKAGES)
 	HONE=build/dev/hone tests/fuzz/campaign.py --seeds $(FUZZ_SEEDS)
 
-fuzz-readers: COMPILER := clang-22
 fuzz-readers:
-	@tools/install-packages clang-22 libclang-rt-22-dev
+	@tools/install-packages libclang-rt-22-dev
 	$(call build,build/fuzz,fuzz,all)
 	@tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 

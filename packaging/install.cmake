@@ -4,7 +4,9 @@ include(CMakePackageConfigHelpers)
 
 # One object in which only hone_* is global, so that no internal name can clash with a program's own.
 set(whole ${PROJECT_BINARY_DIR}/libhone.o)
-if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    set(merge_flags -O2 -flto=thin -fuse-ld=lld)
+elseif(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
     set(merge_flags -O2 -w -flto=auto -flinker-output=nolto-rel)
 endif()
 add_custom_command(OUTPUT ${whole}
