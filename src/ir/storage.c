@@ -70,7 +70,7 @@ uint32_t *new_side_table(const Function *function)
 /* An array that grows more than once does so geometrically, but a first request is met exactly. */
 static uint64_t capacity_for(uint32_t count, uint32_t extra)
 {
-    return extra > count ? (uint64_t)count + extra : grown_capacity((uint64_t)count + extra);
+    return extra >= count ? (uint64_t)count + extra : grown_capacity((uint64_t)count + extra);
 }
 
 void reserve_room(Function *function, uint32_t values, uint32_t operands, uint32_t blocks)
