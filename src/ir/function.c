@@ -39,6 +39,12 @@ bool is_pad_block(const Function *function, BlockId block)
     return opcode_has(function->insts[first_non_phi(function, block)].opcode, TRAIT_PAD);
 }
 
+static bool is_near(BlockId a, BlockId b)
+{
+    enum { FURTHEST = 64 };
+    return a - b + FURTHEST <= 2 * FURTHEST;
+}
+
 SuccessorTable tabulate_successors(const Function *function, Arena *arena)
 {
     enum { FEWEST_BLOCKS = 2048, AHEAD = 16 };
@@ -59,6 +65,8 @@ SuccessorTable tabulate_successors(const Function *function, Arena *arena)
         vec_reserve(arena, &targets, (uint64_t)targets.count + successors.count);
         for (uint32_t i = 0; i < successors.count; i++)
             targets.items[targets.count++] = successors.items[i];
+        if (successors.count == 2 && is_near(block, successors.items[0]) && !is_near(block, successors.items[1]))
+            SWAP(targets.items[targets.count - 2], targets.items[targets.count - 1]);
     }
     starts[function->block_count] = targets.count;
     return (SuccessorTable){function, starts, targets.items};

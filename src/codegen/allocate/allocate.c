@@ -136,8 +136,8 @@ void allocate_registers(MFunction *machine, AllocationOptions options, Arena *sc
         .machine = machine, .scratch = scratch, .options = options, .first_slot = machine->frame.count};
     study(&allocator);
     vec_reserve(scratch, &allocator.leaving, 8 * allocator.order.count);
-    for_each (id, &allocator.order)
-        walk_block(&allocator, *id);
+    for (uint32_t i = 0; i < allocator.order.count; i++)
+        walk_block(&allocator, step_to(&allocator, i, 1, EDGE_SOURCES));
     if (allocator.has_memory_phis && !machine->returns_twice)
         coalesce_slots(&allocator);
     resolve_edges(&allocator);

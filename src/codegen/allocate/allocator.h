@@ -190,6 +190,21 @@ static inline Operand *tied_definition(const MInst *inst, const Operand *tied)
     return definition;
 }
 
+/* ---- prefetch.c ---- */
+
+typedef enum { EDGE_SOURCES, EDGE_TARGETS } EdgeEnd;
+
+void prefetch_across_edges(const Allocator *allocator, uint32_t place, int32_t direction, EdgeEnd end);
+
+/* The block at `place` in the order, for a walk that goes on by `direction` and looks across that end of the edges. */
+static inline BlockId step_to(const Allocator *allocator, uint32_t place, int32_t direction, EdgeEnd end)
+{
+    enum { FEWEST_BLOCKS_UNCACHED = 4096 };
+    if (UNLIKELY(allocator->order.count >= FEWEST_BLOCKS_UNCACHED))
+        prefetch_across_edges(allocator, place, direction, end);
+    return allocator->order.items[place];
+}
+
 /* ---- liveness.c, usage.c ---- */
 
 void find_live_values(Allocator *allocator);

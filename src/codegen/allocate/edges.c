@@ -155,10 +155,11 @@ static void place_patch(Resolver *resolver, const Patch *patch)
 void resolve_edges(Allocator *allocator)
 {
     Resolver resolver = {.allocator = allocator};
-    for_each (id, &allocator->order) {
-        const MBlock *block = machine_block(allocator->machine, *id);
+    for (uint32_t i = 0; i < allocator->order.count; i++) {
+        BlockId id = step_to(allocator, i, 1, EDGE_SOURCES);
+        const MBlock *block = machine_block(allocator->machine, id);
         if (block->predecessors.count > 1 || block->phis.count > 0)
-            resolve_block(&resolver, *id);
+            resolve_block(&resolver, id);
     }
     /* Only now is it known which values are stored where they are defined, and need no store on an edge. */
     for_each (patch, &resolver.patches)

@@ -215,8 +215,8 @@ void find_live_values(Allocator *allocator)
     vec_reserve(allocator->scratch, &search.found, 8 * allocator->order.count);
     vec_reserve(allocator->scratch, &search.needs, 4 * allocator->order.count);
     vec_cover(allocator->scratch, &search.needs, 1);
-    for_each (block, &allocator->order)
-        scan_block(&search, *block);
+    for (uint32_t i = 0; i < allocator->order.count; i++)
+        scan_block(&search, step_to(allocator, i, 1, EDGE_TARGETS));
     total_loops(allocator);
 
     uint64_t budget = entry_budget(&search);

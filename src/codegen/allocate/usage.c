@@ -206,9 +206,9 @@ void study_usage(Allocator *allocator)
     /* A first round gives the headers their worth, for the second to carry around the back edges. */
     for (uint32_t i = allocator->order.count; machine->loops.count > 1 && i-- > 0;)
         if (machine_block(machine, allocator->order.items[i])->loop)
-            carry_worth_up(allocator, allocator->order.items[i]);
+            carry_worth_up(allocator, step_to(allocator, i, -1, EDGE_TARGETS));
     for (uint32_t i = allocator->order.count; i-- > 0;)
-        scan_block(allocator, allocator->order.items[i]);
+        scan_block(allocator, step_to(allocator, i, -1, EDGE_TARGETS));
     for (uint32_t id = machine->loops.count - 1; id > 0; id--) {
         const MLoop *loop = &machine->loops.items[id];
         pass_demand_to_loop(allocator, loop->parent, entry_frequency(allocator, id), allocator->loops[id].demand,

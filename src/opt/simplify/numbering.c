@@ -119,10 +119,23 @@ static bool computes_the_same(const Function *function, Value a, Value b)
     return is_same_instruction(function, a, b) || is_commuted_copy(function, a, b);
 }
 
+/* What comes from the nearest block above, whatever the order of the entries. */
+static Value nearest_entry(const Function *function, Value phi)
+{
+    IdSpan blocks = phi_blocks(function, phi);
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < blocks.count; i++)
+        if (block_of(function, phi) - blocks.items[i] < block_of(function, phi) - blocks.items[best])
+            best = i;
+    return blocks.count && is_local(operand(function, phi, best)) ? operand(function, phi, best) : NO_VALUE;
+}
+
 /* A search starts at the instruction's newest operand, so that a walk through a function that is larger than the caches
  * also walks through the table. The spellings of one select differ in their operands. */
 static Value home_of(const Function *function, Value inst)
 {
+    if (opcode_of(function, inst) == OP_PHI)
+        return nearest_entry(function, inst);
     int32_t newest = NO_VALUE; /* Constants are negative. */
     IdSpan operands = opcode_of(function, inst) == OP_SELECT ? NO_IDS : operands_of(function, inst);
     for_each (used, &operands)
