@@ -141,6 +141,20 @@ Value data_constant(Module *module, TypeId array, Text bytes)
     return intern_with_tail(module, (Constant){.kind = CONSTANT_DATA, .type = array}, bytes.bytes, bytes.length);
 }
 
+void data_constants(Module *module, const TypeId *arrays, const Text *bytes, uint32_t count, Value *constants)
+{
+    Constant heads[INTERN_BATCH];
+    InternKey keys[INTERN_BATCH];
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_zeroed = are_all_zero(bytes[i].bytes, bytes[i].length);
+        heads[i] = (Constant){.kind = is_zeroed ? CONSTANT_ZERO : CONSTANT_DATA, .type = arrays[i]};
+        keys[i] = (InternKey){&heads[i], sizeof *heads, bytes[i].bytes, is_zeroed ? 0 : bytes[i].length};
+    }
+    intern_batch(&module->constants, keys, count, constants);
+    for (uint32_t i = 0; i < count; i++)
+        constants[i] |= CONSTANT_TAG;
+}
+
 static Value pack_numbers(Module *module, TypeId array, IdSpan numbers)
 {
     enum { LARGEST_ON_STACK = 4096 };

@@ -149,6 +149,9 @@ Value metadata_constant(Module *module, MetadataId metadata);
 bool is_data_element_type(TypeId type);
 Value data_constant(Module *module, TypeId array, Text bytes);
 
+/* Up to INTERN_BATCH of those at once, which is quicker in a large module. */
+void data_constants(Module *module, const TypeId *arrays, const Text *bytes, uint32_t count, Value *constants);
+
 /* Any other kind, exactly as described and with no folding. `head.operand_count` is filled in. */
 Value intern_constant(Module *module, Constant head, IdSpan operands);
 

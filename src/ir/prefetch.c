@@ -1,5 +1,7 @@
 #include "ir/prefetch.h"
 
+enum { MOST_FETCHED = 16 * PREFETCH_BATCH };
+
 /* The compiler would drop a call that only prefetches. */
 static void count_as_effect(void)
 {
@@ -12,11 +14,10 @@ static void prefetch_global(const Global *global)
     __builtin_prefetch(&global->body);
 }
 
-/* Breadth first, so that each loop's misses overlap. */
-void prefetch_constants(const Module *module, IdSpan values)
+/* Breadth first, so that each loop's misses overlap. Lists them in `queue`, and returns their count. */
+static uint32_t fetch_parts(const Module *module, IdSpan values, Value queue[MOST_FETCHED])
 {
-    enum { MOST_FETCHED = 16 * PREFETCH_BATCH, MOST_OPERANDS = 16 };
-    Value queue[MOST_FETCHED];
+    enum { MOST_OPERANDS = 16 };
     uint32_t count = 0;
     for_each (value, &values)
         if (is_constant(*value))
@@ -34,6 +35,25 @@ void prefetch_constants(const Module *module, IdSpan values)
         }
     }
     count_as_effect();
+    return count;
+}
+
+void prefetch_constants(const Module *module, IdSpan values)
+{
+    Value parts[MOST_FETCHED];
+    fetch_parts(module, values, parts);
+}
+
+void prefetch_constants_and_names(const Module *module, IdSpan values)
+{
+    Value parts[MOST_FETCHED];
+    StringId names[MOST_FETCHED];
+    uint32_t count = fetch_parts(module, values, parts), name_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (as_global(module, parts[i]))
+            names[name_count++] = as_global(module, parts[i])->name;
+    for (uint32_t i = 0; i < name_count; i++)
+        __builtin_prefetch(string_text(module, names[i]).bytes);
 }
 
 void prefetch_global_batch(const Module *module, Global *const *globals)

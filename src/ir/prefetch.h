@@ -7,6 +7,7 @@ enum { PREFETCH_BATCH = 32, FEWEST_TO_PREFETCH = 16 << 10 };
 
 /* At most two batches of values, with what they are made of. */
 void prefetch_constants(const Module *module, IdSpan values);
+void prefetch_constants_and_names(const Module *module, IdSpan values);
 
 /* A batch of globals, with their addresses and initializers. */
 void prefetch_global_batch(const Module *module, Global *const *globals);

@@ -6,7 +6,7 @@ struct InternSlots {
     uint64_t entries[]; /* 32 bits of hash above the id; 0 when free. */
 };
 
-enum { FIRST_CAPACITY = 64, LARGEST_TO_QUADRUPLE = 64 << 10, MOST_ITEMS = 1 << 30 };
+enum { FIRST_CAPACITY = 64, LARGEST_TO_QUADRUPLE = 64 << 10, FEWEST_SLOTS_UNCACHED = 64 << 10, MOST_ITEMS = 1 << 30 };
 
 void interner_init(Interner *interner, uint32_t cache_size)
 {
@@ -190,6 +190,15 @@ uint32_t intern_composite(Interner *interner, InternKey key, uint32_t newest)
     return item_matches(interner, id, key) ? id : intern(interner, key);
 }
 
+/* The item that a search is likely to compare with first, or 0. */
+static uint32_t likely_match(const InternSlots *slots, uint32_t hash)
+{
+    uint64_t index = hash, entry;
+    while ((entry = __atomic_load_n(&slots->entries[index & slots->mask], __ATOMIC_ACQUIRE)) && entry >> 32 != hash)
+        index += slots->step;
+    return (uint32_t)entry;
+}
+
 void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uint32_t *ids)
 {
     assert(count <= INTERN_BATCH);
@@ -199,6 +208,12 @@ void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uin
         hashes[i] = hash_key(interner, keys[i]);
         if (slots)
             __builtin_prefetch(&slots->entries[hashes[i] & slots->mask], 1);
+    }
+    if (slots && slots->mask >= FEWEST_SLOTS_UNCACHED) {
+        for (uint32_t i = 0; i < count; i++)
+            ids[i] = likely_match(slots, hashes[i]);
+        for (uint32_t i = 0; i < count; i++)
+            __builtin_prefetch(interned(interner, ids[i]));
     }
     lock_acquire(&interner->lock);
     for (uint32_t i = 0; i < count; i++)

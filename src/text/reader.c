@@ -105,6 +105,7 @@ static void read_top_level(Parser *parser)
         arena_release(parser->scratch, start);
     }
     parser->module->inline_assembly = module_keep_text(parser->module, buffer_text(&assembly));
+    make_waiting_strings(parser);
     check_types_defined(parser);
     check_globals_defined(parser);
     resolve_metadata(parser);

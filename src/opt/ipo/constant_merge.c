@@ -20,27 +20,31 @@ static Alignment effective_alignment(Module *module, const Global *global)
 static bool merge_once(Pass *pass, const BitSet *pinned)
 {
     Module *module = pass->module;
-    Map first_with = {0}, replacements = {0};
+    Value *first_with = new_constant_table(pass), *replacements = NULL;
+    Map first_in_space = {0}; /* For those outside the usual address space. */
     GlobalVec merged = {0};
     for_each (entry, &module->globals) {
         prefetch_globals(module, &module->globals, entry);
         Global *global = *entry;
         if (global->is_erased || !is_mergeable(module, global, pinned))
             continue;
-        uint32_t *first = map_slot(pass->scratch, &first_with,
-                                   key_pair(constant_at(module, global->value)->type, global->initializer));
+        TypeId pointer = constant_at(module, global->value)->type;
+        Value *first = pointer == PTR_TYPE
+                           ? constant_entry(first_with, global->initializer)
+                           : map_slot(pass->scratch, &first_in_space, key_pair(pointer, global->initializer));
         Global *kept = *first ? as_global(module, *first) : NULL;
         if (!kept) {
             *first = global->value;
         } else if (has_local_linkage(global) && global->unnamed_address == ADDRESS_UNNAMED && !global->attachments) {
             if (effective_alignment(module, global) > effective_alignment(module, kept))
                 kept->alignment = effective_alignment(module, global);
-            map_put(pass->scratch, &replacements, global->value, kept->value);
+            replacements = replacements ?: new_constant_table(pass);
+            *constant_entry(replacements, global->value) = kept->value;
             vec_push(pass->scratch, &merged, global);
         }
     }
     if (merged.count > 0)
-        replace_globals(pass, &replacements);
+        replace_globals(pass, replacements);
     for_each (global, &merged)
         erase_global(module, *global);
     return merged.count > 0;
@@ -51,7 +55,7 @@ bool run_constant_merge(Pass *pass)
 {
     BitSet pinned = pinned_globals(pass->module, pass->scratch);
     uint32_t rounds = 0;
-    while (rounds < MOST_ROUNDS && merge_once(pass, &pinned))
-        rounds++;
+    for (ArenaMark start = arena_mark(pass->scratch); rounds < MOST_ROUNDS && merge_once(pass, &pinned); rounds++)
+        arena_release(pass->scratch, start);
     return rounds > 0;
 }

@@ -209,18 +209,20 @@ static bool resolve_aliases(Pass *pass)
 {
     Module *module = pass->module;
     BitSet pinned = pinned_globals(module, pass->scratch);
-    Map replacements = {0};
+    Value *replacements = NULL;
     for_each (entry, &module->globals) {
         const Global *alias = *entry,
                      *target = alias->kind == GLOBAL_ALIAS ? as_global(module, alias->initializer) : NULL;
         if (target && target->kind != GLOBAL_ALIAS && !is_interposable(module, alias) &&
             !is_interposable(module, target) && alias->is_dso_local && target->is_dso_local &&
-            !bitset_contains(&pinned, alias->serial) && (!target->comdat || !has_local_linkage(target)))
-            map_put(pass->scratch, &replacements, alias->value, target->value);
+            !bitset_contains(&pinned, alias->serial) && (!target->comdat || !has_local_linkage(target))) {
+            replacements = replacements ?: new_constant_table(pass);
+            *constant_entry(replacements, alias->value) = target->value;
+        }
     }
-    if (replacements.count > 0)
-        replace_globals(pass, &replacements);
-    return replacements.count > 0;
+    if (replacements)
+        replace_globals(pass, replacements);
+    return replacements;
 }
 
 static bool is_empty_function(const Module *module, const Global *function)

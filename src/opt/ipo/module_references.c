@@ -104,40 +104,39 @@ bool has_only_known_callers(const Global *function, Mentions mentions)
     return !has_musttail_call(function->body);
 }
 
+Value *new_constant_table(const Pass *pass)
+{
+    return arena_zeroed(pass->scratch, interner_count(&pass->module->constants), sizeof(Value));
+}
+
 typedef struct {
     Module *module;
     Arena *scratch;
-    Map *known; /* The replacements, and the composite constants that took long to look through. */
+    Value *known; /* The replacements, and the results for composite constants. */
     IdVec parts;
-    uint64_t visit_count;
 } Replacer;
 
 static Value replaced(Replacer *replacer, Value value)
 {
-    enum { MOST_VISITS_REPEATED = 32 };
-    uint64_t first_visit = replacer->visit_count++;
     if (!is_constant(value))
         return value;
     const Constant *constant = constant_at(replacer->module, value);
     if (constant->kind != CONSTANT_GLOBAL && constant->operand_count == 0)
         return value;
-    Value result = map_get(replacer->known, value);
-    if (result || constant->kind == CONSTANT_GLOBAL)
-        return result ? result : value;
+    Value *known = constant_entry(replacer->known, value);
+    if (*known || constant->kind == CONSTANT_GLOBAL)
+        return *known ?: value;
     uint32_t base = replacer->parts.count;
     for (uint32_t i = 0; i < constant->operand_count; i++) {
         prefetch_table(replacer->module, constant_operands(constant), i);
         vec_push(replacer->scratch, &replacer->parts, replaced(replacer, constant->operands[i]));
     }
     replacer->parts.count = base;
-    result = constant_with_operands(replacer->module, value,
-                                    (IdSpan){replacer->parts.items + base, constant->operand_count});
-    if (replacer->visit_count - first_visit > MOST_VISITS_REPEATED)
-        map_put(replacer->scratch, replacer->known, value, result);
-    return result;
+    return *known = constant_with_operands(replacer->module, value,
+                                           (IdSpan){replacer->parts.items + base, constant->operand_count});
 }
 
-void replace_globals(Pass *pass, Map *replacements)
+void replace_globals(Pass *pass, Value *replacements)
 {
     Module *module = pass->module;
     Replacer replacer = {.module = module, .scratch = pass->scratch, .known = replacements};

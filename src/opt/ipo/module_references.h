@@ -33,8 +33,16 @@ Mentions *list_all_mentions(Pass *pass);
 /* Whether the function is local and every mention is a plain call or invoke, so that all callers can be changed. */
 bool has_only_known_callers(const Global *function, Mentions mentions);
 
-/* Wherever a key of `replacements`, which is a global's Value, is used or is part of a constant, puts its value. */
-void replace_globals(Pass *pass, Map *replacements);
+/* A zeroed entry for each constant that exists now. */
+Value *new_constant_table(const Pass *pass);
+
+static inline Value *constant_entry(Value *table, Value constant)
+{
+    return &table[constant & ~CONSTANT_TAG];
+}
+
+/* Wherever a global that has an entry is used or is part of a constant, puts that entry. It fills in other entries. */
+void replace_globals(Pass *pass, Value *replacements);
 
 /* The globals in @llvm.used and @llvm.compiler.used, by Global.serial. */
 BitSet pinned_globals(const Module *module, Arena *arena);

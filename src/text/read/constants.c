@@ -175,13 +175,13 @@ static Value read_aggregate(Parser *parser, TypeId type)
     return value;
 }
 
-static Value read_characters(Parser *parser, size_t offset, TypeId type)
+static Text read_characters(Parser *parser, size_t offset, TypeId type)
 {
     Text bytes = read_text_string(parser);
     const Type *described = type_at(parser->module, type);
     if (described->kind != TYPE_ARRAY || described->element != I8_TYPE || described->length != bytes.length)
         fail_wrong_type(parser, offset, array_type(parser->module, I8_TYPE, bytes.length), type);
-    return data_constant(parser->module, type, bytes);
+    return bytes;
 }
 
 static Value read_splat(Parser *parser, size_t offset, TypeId type)
@@ -338,7 +338,7 @@ static Value accept_plain_word(Parser *parser, TypeId type)
         require_type(parser, offset, type, type == TOKEN_TYPE, "'none'");
         return zero_constant(module, type);
     }
-    return accept_word(parser, "c") ? read_characters(parser, offset, type) : NO_VALUE;
+    return accept_word(parser, "c") ? data_constant(module, type, read_characters(parser, offset, type)) : NO_VALUE;
 }
 
 static Value read_compound(Parser *parser, TypeId type)
@@ -389,4 +389,41 @@ Value read_constant(Parser *parser, TypeId type)
 Value read_typed_constant(Parser *parser)
 {
     return read_constant(parser, read_type(parser));
+}
+
+/* ---- Initializers ---- */
+
+void make_waiting_strings(Parser *parser)
+{
+    WaitingStrings *waiting = &parser->reader->waiting_strings;
+    TypeId types[INTERN_BATCH];
+    Text texts[INTERN_BATCH], rest = buffer_text(&waiting->bytes);
+    Value made[INTERN_BATCH];
+    for (uint32_t i = 0; i < waiting->count; i++) {
+        types[i] = waiting->variables[i]->value_type;
+        texts[i] = (Text){rest.bytes, element_count(parser->module, types[i])};
+        rest = text_after(rest, texts[i].length);
+    }
+    if (waiting->count)
+        data_constants(parser->module, types, texts, waiting->count, made);
+    for (uint32_t i = 0; i < waiting->count; i++)
+        waiting->variables[i]->initializer = made[i];
+    waiting->bytes.length = waiting->count = 0;
+}
+
+void read_initializer(Parser *parser, Global *variable)
+{
+    enum { LONGEST_TO_WAIT = 256 };
+    size_t offset = parser->token.offset;
+    const Type *type = type_at(parser->module, variable->value_type);
+    if (type->kind != TYPE_ARRAY || type->length - 1 >= LONGEST_TO_WAIT || !accept_word(parser, "c")) {
+        variable->initializer = read_constant(parser, variable->value_type);
+        return;
+    }
+    WaitingStrings *waiting = &parser->reader->waiting_strings;
+    waiting->bytes.arena = parser->arena;
+    put_text(&waiting->bytes, read_characters(parser, offset, variable->value_type));
+    waiting->variables[waiting->count++] = variable;
+    if (waiting->count == INTERN_BATCH)
+        make_waiting_strings(parser);
 }

@@ -156,7 +156,7 @@ static Global *read_variable(Parser *parser, Symbol symbol, Prefix prefix)
     variable->is_constant = is_constant;
     variable->is_externally_initialized = is_externally_initialized;
     if (prefix.linkage != LINKAGE_EXTERNAL && prefix.linkage != LINKAGE_EXTERN_WEAK)
-        variable->initializer = read_constant(parser, type);
+        read_initializer(parser, variable);
     while (accept_token(parser, ','))
         read_variable_property(parser, variable);
     WrittenAttributes attributes = read_kept_attributes(parser);

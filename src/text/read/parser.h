@@ -60,6 +60,13 @@ typedef struct {
     bool are_blocks_listed;                       /* In Reader.blocks. */
 } BodyText;
 
+/* Variables whose strings are to be interned together, so that the cache misses overlap. */
+typedef struct {
+    Global *variables[INTERN_BATCH];
+    uint32_t count;
+    Buffer bytes;
+} WaitingStrings;
+
 typedef struct {
     Module *module;
     const Source *source;
@@ -80,6 +87,7 @@ typedef struct {
     Vec(Symbol) forward_globals, forward_comdats;
     Map defined_comdats;
     Vec(UseOrder) use_orders;
+    WaitingStrings waiting_strings;
 
     /* While bodies are read, `lock` guards these and the arena. */
     Lock lock;
@@ -297,6 +305,10 @@ static inline TypeId read_type(Parser *parser)
 
 Value read_constant(Parser *parser, TypeId type);
 Value read_typed_constant(Parser *parser);
+
+/* A short string may wait for make_waiting_strings. */
+void read_initializer(Parser *parser, Global *variable);
+void make_waiting_strings(Parser *parser);
 Value read_constant_expression(Parser *parser); /* From its opcode on. */
 Value read_inline_assembly(Parser *parser, TypeId function_type);
 Value integer_of_type(Parser *parser, TypeId type, Wide number);

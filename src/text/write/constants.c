@@ -212,7 +212,8 @@ static void put_float(Printer *printer, TypeId type, const uint64_t *words)
 static void put_typed_constants(Printer *printer, IdSpan constants)
 {
     for (uint32_t i = 0; i < constants.count; i++) {
-        prefetch_table(printer->module, constants, i);
+        if (starts_prefetch_batch(i, constants.count))
+            prefetch_constants_and_names(printer->module, (IdSpan){constants.items + i, PREFETCH_BATCH});
         put_separator(printer, i);
         put_typed_constant(printer, constants.items[i]);
         drain_if_long(printer);
