@@ -151,6 +151,7 @@ static void read_module(void *state)
     hone_context *context = reading->context;
     Module *module = create_module(context, &reading->handle);
     module->identifier = module->source_filename = module_keep_text(module, reading->source.name);
+    module->skips_local_names = reading->flags & HONE_SKIP_LOCAL_NAMES;
 
     Text bytes = reading->source.text;
     if (is_bitcode(bytes)) {

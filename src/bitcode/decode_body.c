@@ -117,7 +117,7 @@ static void decode_names(Decoder *decoder, BitCursor cursor)
 {
     Function *function = decoder->stage->function;
     Record *record = &decoder->bits.record;
-    while (next_record(&decoder->bits, &cursor)) {
+    while (!decoder->module->skips_local_names && next_record(&decoder->bits, &cursor)) {
         uint64_t number = take_field(record);
         StringId name = intern_string(decoder->module, checked_name(take_rest_as_text(record)));
         if (record->code == CODE_BLOCK_NAME) {

@@ -45,6 +45,7 @@ struct Module {
 
     const struct Target *target; /* What the optimizer knows of the machine; see analysis/target.h. */
     uint32_t work_limit_cap;
+    bool skips_local_names; /* Its reader need not keep them. */
 
     /* The rest is guarded by `lock` while threads run. */
     Lock lock;

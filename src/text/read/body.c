@@ -265,7 +265,7 @@ static bool read_statement(Parser *parser)
         define_local(parser, &symbol, written->shape.type, inst);
     else if (is_named)
         fail_at(symbol.offset, "an instruction that gives no value cannot have a name");
-    written->name = symbol.name;
+    written->name = parser->module->skips_local_names ? NO_STRING : symbol.name;
     if (parser->has_extra_comma || accept_token(parser, ','))
         read_attachments(parser, written);
     for (uint32_t i = first_record; i < body->records.count; i++)
@@ -330,7 +330,7 @@ static Function *build_function(const Parser *parser)
     uint32_t block_count = body->block_names.count;
     reserve_room(function, body->insts.count, parser->ids.count + block_count, block_count);
     for (uint32_t i = 0; i < body->argument_count; i++)
-        if (body->text->arguments[i].name)
+        if (body->text->arguments[i].name && !parser->module->skips_local_names)
             set_name(function, argument_at(i), body->text->arguments[i].name);
     for_each (name, &body->block_names)
         add_block(function, NO_BLOCK, *name);

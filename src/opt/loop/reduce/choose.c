@@ -14,19 +14,11 @@ typedef struct {
 
 /* ---- Proposals ---- */
 
-static bool stays_within_its_type(LoopVisit *loop, Scev *recurrence)
-{
-    int64_t step;
-    uint64_t span;
-    return match_scev_constant(scev_step(recurrence), &step) && step != INT64_MIN &&
-           !__builtin_mul_overflow(exit_counts(loop->evolution, loop->id)->max, step < 0 ? -step : step, &span) &&
-           span <= low_bits(recurrence->width);
-}
-
 /* An address that each iteration uses cannot wrap around, but only the iterations that run show that. */
-static bool is_kept_from_wrapping(LoopVisit *loop, const Need *need)
+static bool is_kept_from_wrapping(const Reduction *reduction, const Need *need)
 {
-    return need->kind == NEED_ADDRESS && scev_is(scev_step(need->recurrence), SCEV_CONSTANT) &&
+    LoopVisit *loop = reduction->loop;
+    return reduction->has_equality && need->kind == NEED_ADDRESS && scev_is(scev_step(need->recurrence), SCEV_CONSTANT) &&
            loop->exits.count == 1 && loop->exiting.items[0] == loop->latch &&
            dominates_latch(loop, block_of(loop->function, need->user)) &&
            iterations_complete(loop->evolution, loop->id) && no_wrap_while_used(loop->evolution, need->value);
@@ -36,17 +28,17 @@ static void propose(Reduction *reduction, Scev *start, Scev *step, bool never_re
 {
     LoopVisit *loop = reduction->loop;
     Scev *recurrence = scev_recurrence(loop->evolution, start, step, loop->id);
-    if (!is_affine_in(recurrence, loop->id) || expansion_cost(loop, start, preheader_end(loop)) == NOT_EXPANDABLE)
-        return;
     for (uint32_t i = 0; i < reduction->counter_count; i++) {
         if (reduction->counters[i].recurrence == recurrence) {
             reduction->counters[i].never_repeats |= never_repeats;
             return;
         }
     }
-    if (reduction->counter_count < MAX_COUNTERS)
-        reduction->counters[reduction->counter_count++] =
-            (Counter){recurrence, .never_repeats = never_repeats || stays_within_its_type(loop, recurrence)};
+    if (reduction->counter_count == MAX_COUNTERS || !is_affine_in(recurrence, loop->id))
+        return;
+    uint32_t setup = expansion_cost(loop, start, preheader_end(loop));
+    if (setup != NOT_EXPANDABLE)
+        reduction->counters[reduction->counter_count++] = (Counter){recurrence, never_repeats, .setup = setup};
 }
 
 static bool is_address_covered(const Reduction *reduction, const Need *need)
@@ -68,11 +60,11 @@ static void propose_for_need(Reduction *reduction, const Need *need)
     Scev *start = scev_start(need->recurrence), *step = scev_step(need->recurrence);
     if (need->is_after_step && step->kind == SCEV_CONSTANT)
         start = scev_subtract(evolution, start, step);
+    bool never_repeats = is_kept_from_wrapping(reduction, need);
     if (!is_address_covered(reduction, need))
-        propose(reduction, start, step, is_kept_from_wrapping(reduction->loop, need));
+        propose(reduction, start, step, never_repeats);
     if (need->kind == NEED_ADDRESS)
-        propose(reduction, scev_constant(evolution, step->width, 0), step,
-                is_kept_from_wrapping(reduction->loop, need));
+        propose(reduction, scev_constant(evolution, step->width, 0), step, never_repeats);
     if (need->kind == NEED_EQUALITY && step->kind == SCEV_CONSTANT) { /* A step that reaches zero is its own test. */
         propose(reduction, scev_subtract(evolution, need->bound, start), scev_scale(evolution, step, -1), false);
         propose(reduction, scev_subtract(evolution, start, need->bound), step, false);
@@ -88,6 +80,8 @@ static void propose_counters(Reduction *reduction)
         if (opcode_of(loop->function, *inst) == OP_PHI)
             propose(reduction, scev_start(recurrence), scev_step(recurrence), false);
     }
+    for_each (need, &reduction->needs)
+        reduction->has_equality |= need->kind == NEED_EQUALITY;
     for_each (need, &reduction->needs)
         propose_for_need(reduction, need);
 }
@@ -106,19 +100,35 @@ static uint32_t cost_of_base(const Need *need, const Fit *fit)
     return (takes_register ? REGISTER_COST : 0) + cost_of_setup(fit->setup);
 }
 
+/* An earlier address that is a constant distance away, as in an unrolled loop; or NULL. */
+static const Need *find_neighbour(const Reduction *reduction, const Need *need, int64_t *distance)
+{
+    for (const Need *other = need; need->kind == NEED_ADDRESS && other-- > reduction->needs.items;)
+        if (other->kind == NEED_ADDRESS && other->is_after_step == need->is_after_step &&
+            scev_constant_difference(other->recurrence, need->recurrence, distance))
+            return other;
+    return NULL;
+}
+
 static void price_everything(Search *search)
 {
     Reduction *reduction = search->reduction;
     LoopVisit *loop = reduction->loop;
     search->fits = arena_array(loop->arena, reduction->needs.count, reduction->counter_count * sizeof(Fit));
     Fit *fit = search->fits;
-    for_each (need, &reduction->needs)
-        for (uint32_t i = 0; i < reduction->counter_count; i++)
-            *fit++ = fit_need(reduction, need, &reduction->counters[i]);
+    for_each (need, &reduction->needs) {
+        int64_t distance;
+        const Need *neighbour = find_neighbour(reduction, need, &distance);
+        for (uint32_t i = 0; i < reduction->counter_count; i++, fit++) {
+            if (neighbour)
+                *fit = fit[(neighbour - need) * reduction->counter_count];
+            if (!neighbour || (fit->base && !shift_address(loop, fit, distance)))
+                *fit = fit_need(reduction, need, &reduction->counters[i]);
+        }
+    }
     for (uint32_t i = 0; i < reduction->counter_count; i++) {
         Scev *recurrence = reduction->counters[i].recurrence;
-        uint32_t setup = expansion_cost(loop, scev_start(recurrence), preheader_end(loop));
-        search->counter_costs[i] = INSTRUCTION_COST + REGISTER_COST + cost_of_setup(setup) +
+        search->counter_costs[i] = INSTRUCTION_COST + REGISTER_COST + cost_of_setup(reduction->counters[i].setup) +
                                    (scev_step(recurrence)->kind == SCEV_CONSTANT ? 0 : REGISTER_COST);
     }
 }

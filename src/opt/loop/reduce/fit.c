@@ -46,14 +46,24 @@ static Scev *first_value(Evolution *evolution, const Counter *counter, bool is_a
 
 /* ---- Equalities ---- */
 
+static bool stays_within_its_type(LoopVisit *loop, Scev *recurrence)
+{
+    int64_t step;
+    uint64_t span;
+    return match_scev_constant(scev_step(recurrence), &step) &&
+           !__builtin_mul_overflow(exit_counts(loop->evolution, loop->id)->max, magnitude(step), &span) &&
+           span <= low_bits(recurrence->width);
+}
+
 /* What the counter is when the test, which must be all that ends the loop there, first finds its operands equal. */
 static Scev *value_at_exit(LoopVisit *loop, const Need *need, const Counter *counter, Scev *first)
 {
     Evolution *evolution = loop->evolution;
     ExitBranch exit;
     BlockId block = block_of(loop->function, need->user);
-    if (!counter->never_repeats || !has_one_use(loop->function, need->user) || !match_exit_branch(loop, block, &exit) ||
-        exit.condition != need->user || exit.leaves_if != (inst_at(loop->function, need->user)->predicate == ICMP_EQ))
+    if (!has_one_use(loop->function, need->user) || !match_exit_branch(loop, block, &exit) ||
+        exit.condition != need->user || exit.leaves_if != (inst_at(loop->function, need->user)->predicate == ICMP_EQ) ||
+        !(counter->never_repeats || stays_within_its_type(loop, counter->recurrence)))
         return NULL;
     Scev *count = exit_count(evolution, loop->id, block), *step = scev_step(counter->recurrence);
     if (!count || count != backedge_count(evolution, loop->id) || count->width > step->width)
@@ -106,20 +116,29 @@ static uint32_t cost_of_arithmetic(const Fit *fit)
                                                            : MULTIPLY_COST);
 }
 
+static bool fold_offset(const LoopVisit *loop, Fit *fit, Scev *base, int64_t offset)
+{
+    int64_t scale = scev_equals(base, 0) ? 0 : fit->scale;
+    if (!base || !loop->module->target->is_legal_address(scale, offset))
+        return false;
+    fit->base = base;
+    fit->offset = offset;
+    fit->cost = (scale ? INDEX_COST : 0) + (offset ? OFFSET_COST : 0);
+    return fit->is_folded = true;
+}
+
 /* Accesses that differ by constants share one base, if the target can add those. */
 static void fold_into_address(LoopVisit *loop, Fit *fit)
 {
-    const Target *target = loop->module->target;
     int64_t offset = constant_term(fit->base);
-    Scev *rest = scev_offset(loop->evolution, fit->base, (int64_t)-(uint64_t)offset);
-    int64_t scale = scev_equals(rest, 0) ? 0 : fit->scale;
-    if (rest && target->is_legal_address(scale, offset)) {
-        fit->base = rest;
-        fit->offset = offset;
-        fit->cost = (scale ? INDEX_COST : 0) + (offset ? OFFSET_COST : 0);
-    } else if (target->is_legal_address(fit->scale, 0)) {
+    if (!fold_offset(loop, fit, scev_offset(loop->evolution, fit->base, (int64_t)-(uint64_t)offset), offset) &&
+        loop->module->target->is_legal_address(fit->scale, 0))
         fit->cost = INDEX_COST;
-    }
+}
+
+bool shift_address(const LoopVisit *loop, Fit *fit, int64_t distance)
+{
+    return fit->is_folded && fit->base->kind != SCEV_RECURRENCE && fold_offset(loop, fit, fit->base, (int64_t)((uint64_t)fit->offset + (uint64_t)distance));
 }
 
 static Fit fit_value(LoopVisit *loop, const Need *need, const Counter *counter, bool is_after_step)

@@ -37,7 +37,8 @@ typedef struct {
 
 typedef struct {
     Scev *recurrence;
-    bool never_repeats; /* It has a new value in each iteration up to the exit count. */
+    bool never_repeats; /* An address shows that it has a new value in each iteration up to the exit count. */
+    uint32_t setup;     /* Instructions that compute its start. */
 
     /* Once it is built. */
     Value phi, next;
@@ -50,6 +51,7 @@ typedef struct {
     int64_t scale, offset;
     bool is_after_step;
     bool is_faithful; /* It is poison or undef only if the needed value is, whatever the counter starts from. */
+    bool is_folded;   /* Into an address, with its offset. */
     uint32_t cost;    /* Without the base. */
     uint32_t setup;   /* Instructions that compute the base. */
 } Fit;
@@ -59,6 +61,7 @@ typedef struct {
     IdVec derived; /* The loop's own instructions that are affine recurrences. All are replaced. */
     Map is_derived;
     Vec(Need) needs;
+    bool has_equality;
     Counter counters[MAX_COUNTERS];
     uint32_t counter_count;
     uint8_t *choices; /* By need: the counter that meets it. */
@@ -69,6 +72,9 @@ bool find_needs(Reduction *reduction);
 uint32_t present_cost(const Reduction *reduction);
 
 Fit fit_need(const Reduction *reduction, const Need *need, const Counter *counter);
+
+/* Makes it the fit of the address that is `distance` further on, if only its offset has to change. */
+bool shift_address(const LoopVisit *loop, Fit *fit, int64_t distance);
 
 /* Fills in the counters and the choices. Returns their cost, or UINT32_MAX. */
 uint32_t choose_counters(Reduction *reduction);
