@@ -60,7 +60,7 @@ HONE_API void hone_set_file_output(hone_context *context, hone_file_function *wr
 typedef struct hone_module hone_module;
 
 enum {
-    HONE_SKIP_VERIFIER = 1,  /* For input that is known to be valid. Anything may happen if it is not. */
+    HONE_SKIP_VERIFIER = 1,   /* For input that is known to be valid. Anything may happen if it is not. */
     HONE_SKIP_LOCAL_NAMES = 2 /* Saves time if no one will read the IR: values and blocks may lose their names. */
 };
 

@@ -14,7 +14,7 @@ enum { FIRST_CHUNK_SIZE = 0, LARGEST_SHARED_CHUNK_SIZE = 0, KEEPS_SPARES = false
 #else
 enum { FIRST_CHUNK_SIZE = 16 << 10, LARGEST_SHARED_CHUNK_SIZE = 256 << 10, KEEPS_SPARES = true };
 #endif
-enum { SMALLEST_PREFAULTED = 128 << 10, PAGE_BYTES = 4096 };
+enum { SMALLEST_PREFAULTED = 128 << 10, SMALLEST_DISCARDED = 512 << 10, PAGE_BYTES = 4096 };
 
 void *heap_resize(void *memory, size_t count, size_t size)
 {
@@ -41,6 +41,12 @@ static ArenaChunk *take_spare(Arena *arena, size_t size)
 static void prefault(ArenaChunk *chunk)
 {
     madvise(chunk->bytes + -(uintptr_t)chunk->bytes % PAGE_BYTES, chunk->size - PAGE_BYTES, MADV_POPULATE_WRITE);
+}
+
+void discard_pages(void *memory, size_t size)
+{
+    if (size >= SMALLEST_DISCARDED)
+        madvise((char *)memory + -(uintptr_t)memory % PAGE_BYTES, (size / PAGE_BYTES - 1) * PAGE_BYTES, MADV_DONTNEED);
 }
 
 void *arena_alloc_in_new_chunk(Arena *arena, size_t size)

@@ -71,3 +71,6 @@ void arena_free(Arena *arena);
 
 /* realloc that fails by `fail`, for the few blocks that no arena owns. */
 void *heap_resize(void *memory, size_t count, size_t size);
+
+/* For a large allocation that will not be read again, though its arena lives on: gives its pages back to the system. */
+void discard_pages(void *memory, size_t size);

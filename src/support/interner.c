@@ -1,5 +1,6 @@
 #include "support/interner.h"
 #include "support/hash.h"
+#include "support/thread_pool.h"
 
 struct InternSlots {
     uint64_t mask, step;
@@ -74,6 +75,12 @@ static void place(InternSlots *slots, uint64_t entry)
     __atomic_store_n(&slots->entries[index & slots->mask], entry, __ATOMIC_RELEASE);
 }
 
+static void abandon_table(const void *table, size_t size)
+{
+    if (is_working_alone())
+        discard_pages((void *)table, size);
+}
+
 static void grow_slots(Interner *interner, InternTable table)
 {
     const InternSlots *old = interner->slots[table];
@@ -86,6 +93,7 @@ static void grow_slots(Interner *interner, InternTable table)
         if (old->entries[i])
             place(grown, old->entries[i]);
     __atomic_store_n(&interner->slots[table], grown, __ATOMIC_RELEASE);
+    abandon_table(old, old ? old->mask * sizeof(uint64_t) : 0);
 }
 
 static void grow_items(Interner *interner)
@@ -96,6 +104,7 @@ static void grow_items(Interner *interner)
     void **grown = arena_array(&interner->arena, capacity, sizeof(void *));
     grown[0] = NULL;
     copy_bytes(grown, interner->items, interner->capacity * sizeof(void *));
+    abandon_table(interner->items, interner->capacity * sizeof(void *));
     interner->capacity = capacity;
     __atomic_store_n(&interner->items, grown, __ATOMIC_RELEASE);
 }

@@ -1,6 +1,6 @@
 /* Gives each distinct run of bytes one id, from any thread. Finding and reading take no lock; only adding does.
  *
- * Items never move, and tables that were outgrown stay alive for readers that are still in them. The values of ids
+ * Items never move, and tables that were outgrown stay alive if readers may still be in them. The values of ids
  * depend on scheduling, so no order or output may depend on them. */
 #pragma once
 #include "support/arena.h"

@@ -36,6 +36,13 @@ struct ThreadPool {
 
 static _Thread_local uint32_t worker_index; /* Set once, in the threads that a pool starts. */
 
+static _Thread_local bool is_sharing;
+
+bool is_working_alone(void)
+{
+    return worker_index == 0 && !is_sharing;
+}
+
 uint32_t current_worker_index(void)
 {
     return worker_index;
@@ -171,7 +178,9 @@ static void share_batch(ThreadPool *pool)
     pthread_mutex_unlock(&pool->mutex);
     pthread_cond_broadcast(&pool->work_posted);
 
+    is_sharing = true;
     join_batch(&pool->members[0]);
+    is_sharing = false;
 
     pthread_mutex_lock(&pool->mutex);
     pool->is_open = false;

@@ -27,3 +27,6 @@ void pool_release_results(ThreadPool *pool);
 
 /* Worker.index of this thread. */
 uint32_t current_worker_index(void);
+
+/* False in a job that others may be running beside. */
+bool is_working_alone(void);

@@ -122,19 +122,6 @@ static void put_globals(Printer *printer, const GlobalVec *globals, void (*put_g
     }
 }
 
-/* Long text that must wait for what comes before it. In parts, it is never copied to grow. */
-typedef struct {
-    Arena *arena;
-    Vec(Text) parts;
-} HeldText;
-
-static bool hold_text(void *state, const char *bytes, size_t size)
-{
-    HeldText *held = state;
-    vec_push(held->arena, &held->parts, (Text){arena_copy(held->arena, bytes, size), size});
-    return true;
-}
-
 static void put_attribute_groups(Printer *printer)
 {
     const IdVec *groups = &printer->names->groups;
@@ -250,19 +237,11 @@ void write_text(Module *module, Sink sink, ThreadPool *pool, Arena *scratch)
     names->is_whole_module = true;
 
     /* Types are defined first, and which are used is known only once all else has been seen. */
-    Buffer header = {.arena = scratch}, globals = {.arena = scratch}, groups = {.arena = scratch},
-           named = {.arena = scratch};
-    Printer printer = make_printer(names, NULL, &globals, scratch);
-    HeldText first_globals = {.arena = scratch};
-    printer.overflow = (Sink){hold_text, &first_globals};
-    BitSet comdats = bitset_new(scratch, module->comdats.count);
-    put_comdats(&printer, functions, &comdats);
-    put_comdats(&printer, &by_kind[GLOBAL_VARIABLE], &comdats);
-    put_globals(&printer, &by_kind[GLOBAL_VARIABLE], put_variable);
-    put_globals(&printer, &by_kind[GLOBAL_ALIAS], put_alias);
-    put_globals(&printer, &by_kind[GLOBAL_IFUNC], put_alias);
-    printer.overflow = (Sink){0};
-    printer.out = &named;
+    Buffer out = {.arena = scratch}, groups = {.arena = scratch}, named = {.arena = scratch};
+    Printer printer = make_printer(names, NULL, &named, scratch);
+    name_all_in_data(names, &by_kind[GLOBAL_VARIABLE]);
+    name_all_in_data(names, &by_kind[GLOBAL_ALIAS]);
+    name_all_in_data(names, &by_kind[GLOBAL_IFUNC]);
     put_named_metadata(&printer);
     for_each (function, functions)
         if (attributes_at(module, (*function)->attributes, FUNCTION_PLACE))
@@ -271,16 +250,21 @@ void write_text(Module *module, Sink sink, ThreadPool *pool, Arena *scratch)
         name_all_in_function(names, *function);
     printer.out = &groups;
     put_attribute_groups(&printer);
-    printer.out = &header;
+
+    printer.out = &out;
+    printer.overflow = sink;
     put_header(&printer);
     put_struct_definitions(&printer);
+    BitSet comdats = bitset_new(scratch, module->comdats.count);
+    put_comdats(&printer, functions, &comdats);
+    put_comdats(&printer, &by_kind[GLOBAL_VARIABLE], &comdats);
+    put_globals(&printer, &by_kind[GLOBAL_VARIABLE], put_variable);
+    put_globals(&printer, &by_kind[GLOBAL_ALIAS], put_alias);
+    put_globals(&printer, &by_kind[GLOBAL_IFUNC], put_alias);
+    sink_write(sink, buffer_text(&out));
 
     Batches batches = {names, functions, arena_zeroed(scratch, PIECES_PER_THREAD * pool_size(pool), sizeof(Piece)),
                        pool,  sink,      false};
-    sink_write(sink, buffer_text(&header));
-    for_each (part, &first_globals.parts)
-        sink_write(sink, *part);
-    sink_write(sink, buffer_text(&globals));
     write_in_batches(&batches, functions->count);
     sink_write(sink, buffer_text(&groups));
     sink_write(sink, buffer_text(&named));

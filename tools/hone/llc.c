@@ -122,7 +122,9 @@ static int generate(const char *usage, Given *given, bool optimizes, int count, 
         die("an object is not written to a terminal; use -S for assembly, or -o FILE");
 
     hone_context *context = open_context(thread_count(given->threads));
-    hone_module *module = read_module(context, input, (switch_value(given->disable_verify) ? HONE_SKIP_VERIFIER : 0) | (options.print_after_all ? 0 : HONE_SKIP_LOCAL_NAMES));
+    hone_module *module = read_module(context, input,
+                                      (switch_value(given->disable_verify) ? HONE_SKIP_VERIFIER : 0) |
+                                          (options.print_after_all ? 0 : HONE_SKIP_LOCAL_NAMES));
     require_success(context, hone_set_target(module, given->triple));
     if (optimizes)
         require_success(context,

@@ -55,7 +55,7 @@ static uint32_t address_space_of(const Module *module, const Global *global)
 
 static void put_definition_start(Printer *printer, const Global *global)
 {
-    print_value(printer, global->value);
+    put_constant(printer, global->value);
     put(printer, " =");
     put_linkage(printer, global);
     if (global->thread_local_mode != NOT_THREAD_LOCAL)

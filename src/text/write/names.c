@@ -1,4 +1,5 @@
 /* Gives names and numbers to what is written, and remembers how each is spelled. */
+#include "ir/prefetch.h"
 #include "text/write/printer.h"
 
 /* Stands in Names.node_numbers for metadata that is written in place, and has been seen. */
@@ -55,7 +56,9 @@ Spelling spell_new_constant(Names *names, Value constant)
     size_t start = names->draft.length;
     spell_type(names, constant_at(names->module, constant)->type);
     put_constant(&printer, constant);
-    return keep_draft(names, start, &names->constants, constant & ~CONSTANT_TAG);
+    vec_cover(names->arena, &names->constant_numbers, (constant & ~CONSTANT_TAG) + 1);
+    names->constant_numbers.items[constant & ~CONSTANT_TAG] = names->constants.count + 1;
+    return keep_draft(names, start, &names->constants, names->constants.count);
 }
 
 static Spelling spell_attributes(Names *names, Spellings *table, AttributeSetId set, AttributeStyle style)
@@ -290,6 +293,43 @@ static inline void name_inst(Names *names, const Function *function, Value value
     number_metadata(names, location_of(function, value));
     if (attachments_of(function, value))
         spell_attachments(names, attachments_of(function, value));
+}
+
+static uint32_t count_identified_structs(const Module *module)
+{
+    uint32_t count = 0;
+    for (TypeId type = 1; type < interner_count(&module->types); type++)
+        count += type_at(module, type)->is_identified;
+    return count;
+}
+
+/* Only structs need to be met in order, so it stops once all have been. */
+static void name_types_in(Names *names, Value value, uint32_t struct_count)
+{
+    const Constant *constant = constant_at(names->module, value);
+    spell_type(names, constant->type);
+    if (constant->kind == CONSTANT_EXPRESSION && constant->opcode == OP_GEP)
+        spell_type(names, constant->detail);
+    for (uint32_t i = 0; i < constant->operand_count && names->structs.count < struct_count; i++) {
+        prefetch_table(names->module, constant_operands(constant), i);
+        name_types_in(names, constant->operands[i], struct_count);
+    }
+}
+
+void name_all_in_data(Names *names, const GlobalVec *globals)
+{
+    uint32_t struct_count = globals->count ? count_identified_structs(names->module) : 0;
+    for_each (entry, globals) {
+        prefetch_globals(names->module, globals, entry);
+        const Global *global = *entry;
+        spell_type(names, global->value_type);
+        if (global->initializer)
+            name_types_in(names, global->initializer, struct_count);
+        if (global->attachments)
+            spell_attachments(names, global->attachments);
+        if (attributes_at(names->module, global->attributes, FUNCTION_PLACE))
+            group_number(names, attributes_at(names->module, global->attributes, FUNCTION_PLACE));
+    }
 }
 
 void name_all_in_function(Names *names, const Global *function)

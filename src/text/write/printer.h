@@ -21,9 +21,10 @@ typedef struct {
     bool is_whole_module; /* Numbering a node also numbers all that it leads to. */
 
     Spelling opcodes[OPCODE_COUNT];
-    Spellings types, constants, attribute_sets, attachments, group_comments; /* By id. */
-    IdVec node_numbers, group_numbers;                                       /* By id, plus one. */
-    IdVec structs, nodes, groups;                                            /* In the order of first use. */
+    Spellings types, attribute_sets, attachments, group_comments; /* By id. */
+    Spellings constants; /* By number, since a module's tables may hold millions that no function uses. */
+    IdVec constant_numbers, node_numbers, group_numbers; /* By id, plus one. */
+    IdVec structs, nodes, groups;                        /* In the order of first use. */
     uint32_t unnamed_struct_count;
     Map global_numbers; /* Of those with no name, plus one. */
     Map block_indices;  /* By function and address label, into `blocks`, plus one. Label 0 marks a listed function. */
@@ -104,7 +105,8 @@ static inline Spelling spell_type(Names *names, TypeId type)
 static inline Spelling spell_constant(Names *names, Value constant)
 {
     uint32_t index = constant & ~CONSTANT_TAG;
-    return is_spelled(&names->constants, index) ? names->constants.items[index] : spell_new_constant(names, constant);
+    uint32_t number = LIKELY(index < names->constant_numbers.count) ? names->constant_numbers.items[index] : 0;
+    return LIKELY(number) ? names->constants.items[number - 1] : spell_new_constant(names, constant);
 }
 
 void number_nodes_from(Names *names, MetadataId root);
@@ -122,6 +124,7 @@ uint32_t global_number(Names *names, const Global *unnamed);
 Spelling spell_labelled_block(Names *names, const Global *function, uint32_t label);
 
 /* Asks for all that writing the function will. */
+void name_all_in_data(Names *names, const GlobalVec *globals); /* Variables, aliases or ifuncs. */
 void name_all_in_function(Names *names, const Global *function);
 
 /* ---- constants.c ---- */

@@ -18,9 +18,9 @@ typedef struct {
 static bool is_kept_from_wrapping(const Reduction *reduction, const Need *need)
 {
     LoopVisit *loop = reduction->loop;
-    return reduction->has_equality && need->kind == NEED_ADDRESS && scev_is(scev_step(need->recurrence), SCEV_CONSTANT) &&
-           loop->exits.count == 1 && loop->exiting.items[0] == loop->latch &&
-           dominates_latch(loop, block_of(loop->function, need->user)) &&
+    return reduction->has_equality && need->kind == NEED_ADDRESS &&
+           scev_is(scev_step(need->recurrence), SCEV_CONSTANT) && loop->exits.count == 1 &&
+           loop->exiting.items[0] == loop->latch && dominates_latch(loop, block_of(loop->function, need->user)) &&
            iterations_complete(loop->evolution, loop->id) && no_wrap_while_used(loop->evolution, need->value);
 }
 

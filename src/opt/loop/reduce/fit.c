@@ -138,7 +138,8 @@ static void fold_into_address(LoopVisit *loop, Fit *fit)
 
 bool shift_address(const LoopVisit *loop, Fit *fit, int64_t distance)
 {
-    return fit->is_folded && fit->base->kind != SCEV_RECURRENCE && fold_offset(loop, fit, fit->base, (int64_t)((uint64_t)fit->offset + (uint64_t)distance));
+    return fit->is_folded && fit->base->kind != SCEV_RECURRENCE &&
+           fold_offset(loop, fit, fit->base, (int64_t)((uint64_t)fit->offset + (uint64_t)distance));
 }
 
 static Fit fit_value(LoopVisit *loop, const Need *need, const Counter *counter, bool is_after_step)
