@@ -65,3 +65,19 @@ void prefetch_global_batch(const Module *module, Global *const *globals)
     }
     prefetch_constants(module, (IdSpan){values, COUNT_OF(values)});
 }
+
+IdSpan prefetch_operand_batch(const Function *function, Value inst, Value operands[2 * PREFETCH_BATCH])
+{
+    enum { MOST_OF_EACH = 4 };
+    uint32_t count = 0;
+    Value end = (Value)min_unsigned(inst + PREFETCH_BATCH, function->value_count);
+    for (Value ahead = inst + PREFETCH_BATCH / 2; ahead < end; ahead++) {
+        IdSpan used = block_of(function, ahead) ? operands_of(function, ahead) : NO_IDS;
+        for (uint32_t i = 0; i < used.count && i < MOST_OF_EACH; i++)
+            operands[count++] = used.items[i];
+    }
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(is_constant(operands[i]) ? (const void *)constant_at(function->module, operands[i])
+                                                    : function->insts + operands[i]);
+    return (IdSpan){operands, count};
+}

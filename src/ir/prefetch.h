@@ -1,7 +1,7 @@
 /* Hints for walks of huge modules. Shared constants lie anywhere in memory, and misses that overlap cost a twentieth of
  * those that wait for each other. */
 #pragma once
-#include "ir/global.h"
+#include "ir/function.h"
 
 enum { PREFETCH_BATCH = 32, FEWEST_TO_PREFETCH = 16 << 10 };
 
@@ -28,4 +28,14 @@ static inline void prefetch_globals(const Module *module, const GlobalVec *globa
 {
     if (starts_prefetch_batch((uint64_t)(entry - globals->items), globals->count))
         prefetch_global_batch(module, entry);
+}
+
+/* For a walk that has come to `inst`, in a function that is mostly in order: fetches the operands of a batch that lies
+ * a little further on, and returns those. */
+IdSpan prefetch_operand_batch(const Function *function, Value inst, Value operands[2 * PREFETCH_BATCH]);
+
+static inline bool starts_operand_batch(const Function *function, Value inst)
+{
+    enum { FEWEST_VALUES_UNCACHED = 128 << 10 };
+    return UNLIKELY(function->value_count >= FEWEST_VALUES_UNCACHED) && inst % (PREFETCH_BATCH / 2) == 0;
 }

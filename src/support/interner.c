@@ -208,6 +208,12 @@ static uint32_t likely_match(const InternSlots *slots, uint32_t hash)
     return (uint32_t)entry;
 }
 
+static void prefetch_item(const char *item, InternKey key)
+{
+    __builtin_prefetch(item - sizeof(InternHeader));
+    __builtin_prefetch(item + key.head_size + key.tail_size);
+}
+
 void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uint32_t *ids)
 {
     assert(count <= INTERN_BATCH);
@@ -222,7 +228,8 @@ void intern_batch(Interner *interner, const InternKey *keys, uint32_t count, uin
         for (uint32_t i = 0; i < count; i++)
             ids[i] = likely_match(slots, hashes[i]);
         for (uint32_t i = 0; i < count; i++)
-            __builtin_prefetch(interned(interner, ids[i]));
+            if (ids[i])
+                prefetch_item(interned(interner, ids[i]), keys[i]);
     }
     lock_acquire(&interner->lock);
     for (uint32_t i = 0; i < count; i++)

@@ -13,3 +13,8 @@ class ShapeTest(unittest.TestCase):
         for name in SHAPES:
             with self.subTest(name), tempfile.TemporaryDirectory() as scratch:
                 check_result(name, 1, Path(scratch))
+
+    def test_function_that_is_larger_than_the_caches(self):
+        for stage in ("opt", "all"):
+            with self.subTest(stage), tempfile.TemporaryDirectory() as scratch:
+                check_result("irreducible-mesh", 20, Path(scratch), stage)

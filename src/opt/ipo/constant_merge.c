@@ -17,12 +17,31 @@ static Alignment effective_alignment(Module *module, const Global *global)
     return global->alignment ? global->alignment : type_layout(module, global->value_type)->preferred;
 }
 
+/* Each of `merged` gives way to the global at the same place in `kept`. */
+static void merge_globals(Pass *pass, const GlobalVec *merged, IdSpan kept)
+{
+    Module *module = pass->module;
+    Value *replacements = new_constant_table(pass);
+    for (uint32_t i = 0; i < kept.count; i++) {
+        prefetch_table(module, kept, i);
+        prefetch_globals(module, merged, &merged->items[i]);
+        Global *global = merged->items[i], *first = as_global(module, kept.items[i]);
+        if (effective_alignment(module, global) > effective_alignment(module, first))
+            first->alignment = effective_alignment(module, global);
+        *constant_entry(replacements, global->value) = first->value;
+    }
+    replace_globals(pass, replacements);
+    for_each (global, merged)
+        erase_global(module, *global);
+}
+
 static bool merge_once(Pass *pass, const BitSet *pinned)
 {
     Module *module = pass->module;
-    Value *first_with = new_constant_table(pass), *replacements = NULL;
+    Value *first_with = new_constant_table(pass);
     Map first_in_space = {0}; /* For those outside the usual address space. */
     GlobalVec merged = {0};
+    IdVec kept = {0};
     for_each (entry, &module->globals) {
         prefetch_globals(module, &module->globals, entry);
         Global *global = *entry;
@@ -32,21 +51,15 @@ static bool merge_once(Pass *pass, const BitSet *pinned)
         Value *first = pointer == PTR_TYPE
                            ? constant_entry(first_with, global->initializer)
                            : map_slot(pass->scratch, &first_in_space, key_pair(pointer, global->initializer));
-        Global *kept = *first ? as_global(module, *first) : NULL;
-        if (!kept) {
+        if (!*first) {
             *first = global->value;
         } else if (has_local_linkage(global) && global->unnamed_address == ADDRESS_UNNAMED && !global->attachments) {
-            if (effective_alignment(module, global) > effective_alignment(module, kept))
-                kept->alignment = effective_alignment(module, global);
-            replacements = replacements ?: new_constant_table(pass);
-            *constant_entry(replacements, global->value) = kept->value;
             vec_push(pass->scratch, &merged, global);
+            vec_push(pass->scratch, &kept, *first);
         }
     }
     if (merged.count > 0)
-        replace_globals(pass, replacements);
-    for_each (global, &merged)
-        erase_global(module, *global);
+        merge_globals(pass, &merged, SPAN_OF(&kept));
     return merged.count > 0;
 }
 

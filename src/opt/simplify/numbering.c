@@ -5,7 +5,7 @@
 #include "opt/simplify/rule_table.h"
 #include "opt/simplify/simplifier.h"
 
-enum { MAX_NUMBERED_PHI_ENTRIES = 64 };
+enum { MAX_NUMBERED_PHI_ENTRIES = 64, MAX_PHIS_COMPARED = 12 };
 
 static inline bool may_commute(const Function *function, Value value)
 {
@@ -119,23 +119,10 @@ static bool computes_the_same(const Function *function, Value a, Value b)
     return is_same_instruction(function, a, b) || is_commuted_copy(function, a, b);
 }
 
-/* What comes from the nearest block above, whatever the order of the entries. */
-static Value nearest_entry(const Function *function, Value phi)
-{
-    IdSpan blocks = phi_blocks(function, phi);
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < blocks.count; i++)
-        if (block_of(function, phi) - blocks.items[i] < block_of(function, phi) - blocks.items[best])
-            best = i;
-    return blocks.count && is_local(operand(function, phi, best)) ? operand(function, phi, best) : NO_VALUE;
-}
-
 /* A search starts at the instruction's newest operand, so that a walk through a function that is larger than the caches
  * also walks through the table. The spellings of one select differ in their operands. */
 static Value home_of(const Function *function, Value inst)
 {
-    if (opcode_of(function, inst) == OP_PHI)
-        return nearest_entry(function, inst);
     int32_t newest = NO_VALUE; /* Constants are negative. */
     IdSpan operands = opcode_of(function, inst) == OP_SELECT ? NO_IDS : operands_of(function, inst);
     for_each (used, &operands)
@@ -196,11 +183,29 @@ static bool comes_first(Simplifier *simplifier, Value a, Value b)
     return opcode_of(function, a) == OP_PHI || comes_before(function, a, b);
 }
 
+/* Equal phis share a block, so among few a search is quicker than the table. Returns whether there were few. */
+static bool find_twin_phi(const Simplifier *simplifier, Value phi, Value *twin)
+{
+    const Function *function = simplifier->function;
+    uint32_t count = 0;
+    for_each_phi (other, function, block_of(function, phi)) {
+        if (++count > MAX_PHIS_COMPARED)
+            return false;
+        if (other != phi && was_visited(simplifier, other) && computes_the_same(function, other, phi)) {
+            *twin = other;
+            break;
+        }
+    }
+    return true;
+}
+
 Value number_instruction(Simplifier *simplifier, Value inst)
 {
     const Function *function = simplifier->function;
-    if (opcode_of(function, inst) == OP_PHI && inst_at(function, inst)->operand_count > MAX_NUMBERED_PHI_ENTRIES)
-        return NO_VALUE;
+    Value twin = NO_VALUE;
+    if (opcode_of(function, inst) == OP_PHI &&
+        (inst_at(function, inst)->operand_count > MAX_NUMBERED_PHI_ENTRIES || find_twin_phi(simplifier, inst, &twin)))
+        return twin;
     NumberedValue numbered = {hash_of(function, inst), inst}, *slot = find_slot(simplifier, numbered);
     Value other = slot->value;
     if (other && other != inst && opcode_of(function, other) != OP_ERASED) {

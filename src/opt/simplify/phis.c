@@ -3,7 +3,7 @@
 #include "opt/rewrite.h"
 #include "opt/simplify/simplifier.h"
 
-enum { MAX_WEB_PHIS = 16, MAX_FOLDED_ENTRIES = 32 };
+enum { MAX_WEB_PHIS = 16, SMALL_WEB_PHIS = 3, MAX_FOLDED_ENTRIES = 32 };
 
 static bool is_available_before_block(const Simplifier *simplifier, Value value, BlockId block)
 {
@@ -58,12 +58,12 @@ static Value find_only_value(Simplifier *simplifier, Value phi)
 }
 
 /* A web of phis that take only each other and one other value is that value. */
-static Value find_value_of_web(const Simplifier *simplifier, Value phi)
+static Value find_value_of_web(Simplifier *simplifier, Value phi)
 {
     const Function *function = simplifier->function;
     Value web[MAX_WEB_PHIS] = {phi}, only = NO_VALUE;
-    uint32_t count = 1;
-    for (uint32_t i = 0; i < count; i++) {
+    uint32_t count = 1, most = work_limit(function->module, simplifier->web_budget > 0 ? MAX_WEB_PHIS : SMALL_WEB_PHIS);
+    for (uint32_t i = 0; i < count; i++, simplifier->web_budget--) {
         IdSpan values = operands_of(function, web[i]);
         if (values.count > MAX_FOLDED_ENTRIES)
             return NO_VALUE;
@@ -74,7 +74,7 @@ static Value find_value_of_web(const Simplifier *simplifier, Value phi)
                 continue;
             bool is_inside = opcode_of(function, *value) == OP_PHI &&
                              (only || !is_available_before_block(simplifier, *value, block_of(function, phi)));
-            if (is_inside && count < work_limit(function->module, MAX_WEB_PHIS)) {
+            if (is_inside && count < most) {
                 __builtin_prefetch(operands_of(function, *value).items);
                 web[count++] = *value;
             } else if (only) {

@@ -50,6 +50,7 @@ typedef struct {
     BlockId *only_successors; /* By block: where it is known to go, GOES_NOWHERE, or NO_BLOCK. */
     Value after_phis;         /* Near the end of the phis that were last visited. */
     int64_t fuel;
+    int64_t web_budget; /* In phis. Once it is spent, only small webs are searched. */
     bool changed, has_dead_edges, reports_rules;
 } Simplifier;
 

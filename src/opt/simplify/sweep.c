@@ -6,12 +6,13 @@
 #include "analysis/alias.h"
 #include "analysis/effects.h"
 #include "ir/cfg.h"
+#include "ir/prefetch.h"
 #include "opt/memory/forwarding.h"
 #include "opt/rewrite.h"
 #include "opt/simplify/simplifier.h"
 
 enum { VISITED = 1, PENDING = 2, IS_NEW = 4 };
-enum { STARTING_FUEL = 1024, FUEL_PER_INSTRUCTION = 32 };
+enum { STARTING_FUEL = 1024, FUEL_PER_INSTRUCTION = 32, STARTING_WEB_BUDGET = 50000 };
 
 static void cover_marks(Simplifier *simplifier)
 {
@@ -360,6 +361,15 @@ static void visit_with_memory(Simplifier *simplifier, Value inst)
         queue_born(simplifier);
 }
 
+static void prefetch_operands(const Simplifier *simplifier, Value inst)
+{
+    Value room[2 * PREFETCH_BATCH];
+    IdSpan operands = prefetch_operand_batch(simplifier->function, inst, room);
+    for_each (value, &operands)
+        if (*value < simplifier->numbers.homes.count)
+            __builtin_prefetch(&simplifier->numbers.homes.items[*value]);
+}
+
 static void walk_block(Simplifier *simplifier, BlockId block)
 {
     Function *function = simplifier->function;
@@ -368,6 +378,8 @@ static void walk_block(Simplifier *simplifier, BlockId block)
     if (simplifier->forwarder)
         forward_into_block(simplifier->forwarder, block);
     for_each_inst (inst, function, block) {
+        if (starts_operand_batch(function, inst))
+            prefetch_operands(simplifier, inst);
         *mark_of(simplifier, inst) = VISITED;
         simplifier->fuel = max_signed(simplifier->fuel, 0) + FUEL_PER_INSTRUCTION;
         if (simplifier->forwarder && !opcode_has(opcode_of(function, inst), TRAIT_PURE))
@@ -396,8 +408,6 @@ static void prefetch_phi_values(const Simplifier *simplifier, BlockId block)
                 return;
             if (is_local(*value))
                 __builtin_prefetch(inst_at(function, *value));
-            if (*value < simplifier->numbers.homes.count)
-                __builtin_prefetch(&simplifier->numbers.homes.items[*value]);
         }
     }
 }
@@ -448,6 +458,7 @@ bool sweep_function(Pass *pass, SweepFeatures features)
         .arena = pass->scratch,
         .facts = {.function = function, .dominators = dominators, .arena = pass->scratch},
         .fuel = work_limit(pass->module, STARTING_FUEL),
+        .web_budget = STARTING_WEB_BUDGET + function->inst_count / 4,
         .reports_rules = wants_remarks(pass, REMARK_DONE),
     };
     if (features & SWEEP_MEMORY) {

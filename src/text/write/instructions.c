@@ -1,4 +1,5 @@
 /* Writes blocks, instructions and debug records. */
+#include "ir/prefetch.h"
 #include "ir/upgrade/upgrade.h"
 #include "text/write/printer.h"
 
@@ -472,12 +473,23 @@ static void put_block_header(Printer *printer, BlockId block)
     put(printer, "\n");
 }
 
+static void prefetch_spellings(const Printer *printer, Value inst)
+{
+    Value room[2 * PREFETCH_BATCH];
+    IdSpan operands = prefetch_operand_batch(printer->function, inst, room);
+    for_each (value, &operands)
+        if (is_local(*value))
+            __builtin_prefetch(printer->locals.values[*value].bytes);
+}
+
 void put_blocks(Printer *printer)
 {
     const Function *function = printer->function;
     for_each_block (block, function) {
         put_block_header(printer, block);
         for_each_inst (inst, function, block) {
+            if (starts_operand_batch(function, inst))
+                prefetch_spellings(printer, inst);
             for_each_record (record, function, inst)
                 put_record(printer, record);
             if (opcode_of(function, inst) == OP_AS_METADATA)
