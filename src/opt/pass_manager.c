@@ -7,6 +7,7 @@ typedef struct {
     Global *function;
     uint32_t place; /* In the caller's list. */
     uint32_t size;
+    const void *memory[4]; /* To prefetch. Another thread may have moved it by then. */
 } Task;
 
 typedef struct {
@@ -14,14 +15,33 @@ typedef struct {
     FunctionJob *job;
     void *state;
     Task *tasks;
+    uint32_t count;
     Text *reports; /* By place. */
     bool changed;
 } Batch;
+
+static Task task_for(Global *function, uint32_t place)
+{
+    const Function *body = function->body;
+    return (Task){function, place, body->inst_count, {body, body->insts + 1, body->operands, body->blocks + 1}};
+}
+
+/* For a small function, waiting for its memory takes as long as the work. */
+static void prefetch_task(const Task *task)
+{
+    __builtin_prefetch(task->function);
+    __builtin_prefetch(&task->function->body);
+    for (size_t i = 0; i < COUNT_OF(task->memory); i++)
+        for (size_t offset = 0; offset < (i < 2 ? 4 : 1) * 64; offset += 64)
+            __builtin_prefetch((const char *)task->memory[i] + offset);
+}
 
 static void run_task(void *state, uint32_t index, Worker *worker)
 {
     Batch *batch = state;
     const Task *task = &batch->tasks[index];
+    if (index + 2 < batch->count)
+        prefetch_task(task + 2);
     Buffer report = {.arena = &worker->results};
     Pass pass = *batch->parent;
     pass.function = task->function->body;
@@ -56,15 +76,13 @@ static Task *larger_first(const Task *tasks, uint32_t count, Arena *arena)
 bool run_on_functions(Pass *pass, Global *const *functions, uint32_t count, FunctionJob *job, void *state)
 {
     ArenaMark start = arena_mark(&pass->manager->arena);
-    Batch batch = {pass,
-                   job,
-                   state,
-                   arena_array(&pass->manager->arena, count, sizeof(Task)),
-                   arena_array(&pass->manager->arena, count, sizeof(Text)),
+    Batch batch = {pass,  job,
+                   state, arena_array(&pass->manager->arena, count, sizeof(Task)),
+                   count, arena_array(&pass->manager->arena, count, sizeof(Text)),
                    false};
     uint64_t weight = 0;
     for (uint32_t i = 0; i < count; i++) {
-        batch.tasks[i] = (Task){functions[i], i, functions[i]->body->inst_count};
+        batch.tasks[i] = task_for(functions[i], i);
         weight += batch.tasks[i].size;
     }
     if (pool_size(pass->manager->pool) > 1)

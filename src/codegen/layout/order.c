@@ -11,7 +11,7 @@ typedef struct {
     BlockId next_of_loop;  /* Among the placed blocks whose innermost loop is the same. */
     float inflow, to_come; /* Along edges other than back edges: all, and those from blocks that are not placed. */
     uint32_t edges_to_come;
-    bool is_placed;
+    bool is_placed, is_postponed;
 } Node;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     Node *nodes;     /* By block. Node 0 comes before the first. */
     Region *regions; /* By loop. */
     uint32_t loop;
-    BlockId last;
+    BlockId last, last_of_source;
     IdVec rare;
     bool aligns_loops;
 } Placer;
@@ -75,6 +75,7 @@ static void place(Placer *placer, BlockId id)
     placer->nodes[id].is_placed = true;
     link_blocks(placer, placer->last, id);
     placer->last = id;
+    placer->last_of_source = block->origin ? id : placer->last_of_source;
     Region *own = &placer->regions[block->loop];
     if (block->loop && own->header == id) {
         own->is_open = true;
@@ -139,7 +140,12 @@ static BlockId next_reached(Placer *placer)
         if (is_ready(placer, id) && !is_rare(placer, id))
             return id;
         vec_push(placer->scratch, is_rare(placer, id) ? &placer->rare : &region->postponed, id);
+        placer->nodes[id].is_postponed = !is_rare(placer, id);
     }
+    BlockId following = placer->last_of_source + 1; /* The source's order is the best guess, and keeps code together. */
+    if (following < placer->machine->blocks.count && placer->nodes[following].is_postponed &&
+        !placer->nodes[following].is_placed && owner_of(placer, following) == placer->loop)
+        return following;
     while (region->postponed.count) {
         BlockId id = vec_pop(&region->postponed);
         if (!placer->nodes[id].is_placed)
