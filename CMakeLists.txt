@@ -12,6 +12,11 @@ set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-std=gnu11 -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes -Wno-psabi -Werror)
 add_link_options(LINKER:--as-needed -Wno-psabi)
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    add_link_options(-fuse-ld=lld)
+elseif(HONE_VARIANT MATCHES "training|fuzz" OR HONE_PROFILE)
+    message(FATAL_ERROR "profiles and fuzzing need clang; with gcc, run cmake yourself and give no HONE_PROFILE")
+endif()
 
 # Whatever only an assertion reads is unused without them; the other variants report the real cases.
 set(without_assertions -O2 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unused-but-set-parameter)
@@ -19,9 +24,7 @@ set(without_assertions -O2 -DNDEBUG -Wno-unused -Wno-unused-parameter -Wno-unuse
 if(HONE_VARIANT STREQUAL "release")
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
     add_compile_options(${without_assertions} -g1)
-    if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
-        add_link_options(-fuse-ld=lld)
-    else() # Inlining across files misleads gcc's flow-sensitive warnings.
+    if(CMAKE_C_COMPILER_ID STREQUAL "GNU") # Inlining across files misleads gcc's flow-sensitive warnings.
         add_compile_options(-Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-array-bounds)
         add_link_options(-Wno-stringop-overflow)
     endif()
@@ -36,14 +39,13 @@ elseif(HONE_VARIANT STREQUAL "training")
     add_link_options(-fprofile-generate)
 elseif(HONE_VARIANT STREQUAL "dev")
     add_compile_options(-O2 -g1)
-    add_link_options(-fuse-ld=lld)
 elseif(HONE_VARIANT STREQUAL "sanitize")
     set(sanitizers address,undefined)
 elseif(HONE_VARIANT STREQUAL "sanitize-threads")
     set(sanitizers thread)
 elseif(HONE_VARIANT STREQUAL "fuzz")
     set(sanitizers address,undefined,fuzzer-no-link)
-    # Warnings are gcc's job. The code knows AddressSanitizer by gcc's macro.
+    # Warnings are the other variants' job. The code knows AddressSanitizer by gcc's macro.
     add_compile_options(-w -U__SANITIZE_ADDRESS__ -D__SANITIZE_ADDRESS__)
 else()
     message(FATAL_ERROR "unknown HONE_VARIANT '${HONE_VARIANT}'")

@@ -13,11 +13,12 @@ TEST_PACKAGES := python3 gdb pkgconf g++ llvm-22-tools clang-14 clang-16 z3 libc
                  graphviz universal-ctags ripgrep git chromium ccache distcc
 LINT_PACKAGES := python3 mypy clang-format-22 clang-tidy-22 libcmocka-dev libmpfr-dev
 
-# $(call build,FOLDER,VARIANT,TARGETS,CMAKE_FLAGS)
+# $(call build,FOLDER,VARIANT,TARGETS,PROFILE)
 define build
 @tools/install-packages $(BUILD_PACKAGES)
-@test -e $1/build.ninja && grep -q '^CMAKE_C_COMPILER:.*$(COMPILER)$$' $1/CMakeCache.txt || \
-    cmake --fresh -S . -B $1 -G Ninja -DCMAKE_C_COMPILER=$(COMPILER) -DHONE_VARIANT=$2 $4 --log-level=WARNING
+@test -e $1/build.ninja && grep -q '^CMAKE_C_COMPILER:.*$(COMPILER)$$' $1/CMakeCache.txt \
+    $(if $4,&& grep -q '^HONE_PROFILE:FILEPATH=.' $1/CMakeCache.txt) || \
+    cmake --fresh -S . -B $1 -G Ninja -DCMAKE_C_COMPILER=$(COMPILER) -DHONE_VARIANT=$2 -DHONE_PROFILE=$4 --log-level=WARNING
 @ninja -C $1 -j $(JOBS) $3
 endef
 
@@ -36,7 +37,7 @@ all:
 	@tools/install-packages libclang-rt-22-dev g++
 	$(call build,build/training,training,--quiet hone)
 	@tools/training/train build/training
-	$(call build,build,release,--quiet all,-DHONE_PROFILE=build/training/hone.profdata)
+	$(call build,build,release,--quiet all,build/training/hone.profdata)
 
 install: all
 	@ninja -C build -j $(JOBS) installable

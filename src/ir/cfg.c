@@ -274,7 +274,7 @@ IdSpan reverse_post_order(const Function *function, Arena *arena)
         const BlockId *successors;
     } *stack = arena_array(arena, count, sizeof *stack), *top = stack;
 
-    /* Successors are taken last first, so that the order follows the source: a branch's true side comes first. */
+    /* Successors are taken last first, so that the order follows the source. */
     SuccessorTable table = tabulate_successors(function, arena);
     IdSpan successors = tabulated_successors(&table, function->entry);
     *top = (struct Visit){function->entry, successors.count, successors.items};

@@ -88,7 +88,7 @@ struct Function {
     uint32_t argument_count;
     uint32_t inst_count; /* Those that are placed. */
     BlockId entry, last_block;
-    bool is_edited;       /* Until it is set, ids and operand slots are dense and in layout order. */
+    bool is_edited;       /* Until it is set, ids and operand slots are in layout order, and every slot is valid. */
     uint32_t cfg_version; /* Changes with any block or edge, which tells cached analyses that they are stale. */
 
     /* Side tables by Value, each NULL until something needs it. */
@@ -220,7 +220,8 @@ static inline IdSpan successors_of(const Function *function, BlockId block)
 }
 
 /* Every block's successors, copied together if the function is large. A search that leaps about it would wait on three
- * cache misses in a row for each block; the copying reads them all in order. */
+ * cache misses in a row for each block; the copying reads them all in order. Of a near and a far successor the near one
+ * is put last, which searches take first, so that their order follows the layout. */
 typedef struct {
     const Function *function;
     const uint32_t *starts; /* By block, and one more; or NULL. */

@@ -5,6 +5,14 @@
 
 enum { PREFETCH_BATCH = 32, FEWEST_TO_PREFETCH = 16 << 10 };
 
+/* At most a few cache lines. */
+static inline void prefetch_bytes(const void *start, size_t size)
+{
+    enum { LINE_BYTES = 64, MOST_BYTES = 4 * LINE_BYTES };
+    for (size_t offset = 0; offset < min_unsigned(size, MOST_BYTES) + LINE_BYTES - 1; offset += LINE_BYTES)
+        __builtin_prefetch((const char *)start + offset);
+}
+
 /* At most two batches of values, with what they are made of. */
 void prefetch_constants(const Module *module, IdSpan values);
 void prefetch_constants_and_names(const Module *module, IdSpan values);

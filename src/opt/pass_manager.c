@@ -1,3 +1,4 @@
+#include "ir/prefetch.h"
 #include "opt/call_order.h"
 #include "opt/manager_state.h"
 
@@ -7,7 +8,7 @@ typedef struct {
     Global *function;
     uint32_t place; /* In the caller's list. */
     uint32_t size;
-    const void *memory[4]; /* To prefetch. Another thread may have moved it by then. */
+    const void *body, *insts, *operands, *blocks; /* To prefetch. Another thread may have moved them by then. */
 } Task;
 
 typedef struct {
@@ -23,17 +24,17 @@ typedef struct {
 static Task task_for(Global *function, uint32_t place)
 {
     const Function *body = function->body;
-    return (Task){function, place, body->inst_count, {body, body->insts + 1, body->operands, body->blocks + 1}};
+    return (Task){function, place, body->inst_count, body, body->insts + 1, body->operands, body->blocks + 1};
 }
 
 /* For a small function, waiting for its memory takes as long as the work. */
 static void prefetch_task(const Task *task)
 {
-    __builtin_prefetch(task->function);
-    __builtin_prefetch(&task->function->body);
-    for (size_t i = 0; i < COUNT_OF(task->memory); i++)
-        for (size_t offset = 0; offset < (i < 2 ? 4 : 1) * 64; offset += 64)
-            __builtin_prefetch((const char *)task->memory[i] + offset);
+    prefetch_bytes(task->function, sizeof(Global));
+    prefetch_bytes(task->body, sizeof(Function));
+    prefetch_bytes(task->insts, 6 * sizeof(Inst));
+    __builtin_prefetch(task->operands);
+    __builtin_prefetch(task->blocks);
 }
 
 static void run_task(void *state, uint32_t index, Worker *worker)

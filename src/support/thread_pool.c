@@ -36,11 +36,11 @@ struct ThreadPool {
 
 static _Thread_local uint32_t worker_index; /* Set once, in the threads that a pool starts. */
 
-static _Thread_local bool is_sharing;
+static _Thread_local uint32_t shared_batches; /* A callback may use another pool. */
 
 bool is_working_alone(void)
 {
-    return worker_index == 0 && !is_sharing;
+    return worker_index == 0 && shared_batches == 0;
 }
 
 uint32_t current_worker_index(void)
@@ -178,9 +178,9 @@ static void share_batch(ThreadPool *pool)
     pthread_mutex_unlock(&pool->mutex);
     pthread_cond_broadcast(&pool->work_posted);
 
-    is_sharing = true;
+    shared_batches++;
     join_batch(&pool->members[0]);
-    is_sharing = false;
+    shared_batches--;
 
     pthread_mutex_lock(&pool->mutex);
     pool->is_open = false;

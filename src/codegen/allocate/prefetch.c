@@ -1,14 +1,9 @@
 /* Hints for walks of huge functions, whose edges may lead anywhere in memory. Each level of pointers is asked for a few
  * blocks after the one that leads to it, so that no hint has to wait. */
+#include "ir/prefetch.h"
 #include "codegen/allocate/allocator.h"
 
-enum { STRIDE = 3, LEVELS = 3, MOST_EDGES = 4, MOST_VALUES = 16, LINE_BYTES = 64 };
-
-static void prefetch_bytes(const void *start, size_t size)
-{
-    for (size_t offset = 0; offset < min_unsigned(size, 4 * LINE_BYTES) + LINE_BYTES - 1; offset += LINE_BYTES)
-        __builtin_prefetch((const char *)start + offset);
-}
+enum { STRIDE = 3, LEVELS = 3, MOST_EDGES = 4, MOST_VALUES = 16 };
 
 static void prefetch_block(const Allocator *allocator, BlockId id)
 {

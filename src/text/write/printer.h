@@ -123,7 +123,7 @@ uint32_t global_number(Names *names, const Global *unnamed);
 /* No bytes if the block is gone. */
 Spelling spell_labelled_block(Names *names, const Global *function, uint32_t label);
 
-/* Asks for all that writing the function will. */
+/* These ask for all that writing those globals will. */
 void name_all_in_data(Names *names, const GlobalVec *globals); /* Variables, aliases or ifuncs. */
 void name_all_in_function(Names *names, const Global *function);
 
