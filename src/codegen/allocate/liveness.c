@@ -2,7 +2,7 @@
  * much as the lists are long, so they have a budget. Once it is spent, values that reach far cross blocks in memory. */
 #include "codegen/allocate/allocator.h"
 
-enum { MOST_BLOCKS_TO_HOIST_FROM = 48, SHORT_REACH = 4 };
+enum { MOST_BLOCKS_TO_HOIST_FROM = 48, SHORT_REACH = 4, FEWEST_ENTRIES_TO_PLAN_FOR = 1 << 14 };
 
 typedef struct {
     Entry entry;
@@ -230,5 +230,10 @@ void find_live_values(Allocator *allocator)
         else if (!is_spent)
             follow_recipe(&search, *value);
     }
+    discard_pages(search.needs.items, search.needs.count * sizeof(Need));
     sort_by_block(&search);
+    discard_pages(search.found.items, search.found.count * sizeof(Placed));
+    if (search.found.count >= FEWEST_ENTRIES_TO_PLAN_FOR)
+        vec_reserve(allocator->scratch, &allocator->segments,
+                    (uint64_t)search.found.count + allocator->machine->vregs.count);
 }
