@@ -134,22 +134,26 @@ bool is_data_element_type(TypeId type)
     return (type >= I8_TYPE && type <= I64_TYPE) || (type >= HALF_TYPE && type <= DOUBLE_TYPE);
 }
 
+/* Fills in `head`, to which the key points. */
+static InternKey key_of_data(Constant *head, TypeId array, Text bytes)
+{
+    bool is_zeroed = are_all_zero(bytes.bytes, bytes.length);
+    *head = (Constant){.kind = is_zeroed ? CONSTANT_ZERO : CONSTANT_DATA, .type = array};
+    return (InternKey){head, sizeof *head, bytes.bytes, is_zeroed ? 0 : bytes.length};
+}
+
 Value data_constant(Module *module, TypeId array, Text bytes)
 {
-    if (are_all_zero(bytes.bytes, bytes.length))
-        return zero_constant(module, array);
-    return intern_with_tail(module, (Constant){.kind = CONSTANT_DATA, .type = array}, bytes.bytes, bytes.length);
+    Constant head;
+    return CONSTANT_TAG | intern(&module->constants, key_of_data(&head, array, bytes));
 }
 
 void data_constants(Module *module, const TypeId *arrays, const Text *bytes, uint32_t count, Value *constants)
 {
     Constant heads[INTERN_BATCH];
     InternKey keys[INTERN_BATCH];
-    for (uint32_t i = 0; i < count; i++) {
-        bool is_zeroed = are_all_zero(bytes[i].bytes, bytes[i].length);
-        heads[i] = (Constant){.kind = is_zeroed ? CONSTANT_ZERO : CONSTANT_DATA, .type = arrays[i]};
-        keys[i] = (InternKey){&heads[i], sizeof *heads, bytes[i].bytes, is_zeroed ? 0 : bytes[i].length};
-    }
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = key_of_data(&heads[i], arrays[i], bytes[i]);
     intern_batch(&module->constants, keys, count, constants);
     for (uint32_t i = 0; i < count; i++)
         constants[i] |= CONSTANT_TAG;
