@@ -239,9 +239,7 @@ void write_text(Module *module, Sink sink, ThreadPool *pool, Arena *scratch)
     /* Types are defined first, and which are used is known only once all else has been seen. */
     Buffer out = {.arena = scratch}, groups = {.arena = scratch}, named = {.arena = scratch};
     Printer printer = make_printer(names, NULL, &named, scratch);
-    name_all_in_data(names, &by_kind[GLOBAL_VARIABLE]);
-    name_all_in_data(names, &by_kind[GLOBAL_ALIAS]);
-    name_all_in_data(names, &by_kind[GLOBAL_IFUNC]);
+    name_all_in_data(names, by_kind);
     put_named_metadata(&printer);
     for_each (function, functions)
         if (attributes_at(module, (*function)->attributes, FUNCTION_PLACE))

@@ -316,9 +316,8 @@ static void name_types_in(Names *names, Value value, uint32_t struct_count)
     }
 }
 
-void name_all_in_data(Names *names, const GlobalVec *globals)
+static void name_globals(Names *names, const GlobalVec *globals, uint32_t struct_count)
 {
-    uint32_t struct_count = globals->count ? count_identified_structs(names->module) : 0;
     for_each (entry, globals) {
         prefetch_globals(names->module, globals, entry);
         const Global *global = *entry;
@@ -330,6 +329,14 @@ void name_all_in_data(Names *names, const GlobalVec *globals)
         if (attributes_at(names->module, global->attributes, FUNCTION_PLACE))
             group_number(names, attributes_at(names->module, global->attributes, FUNCTION_PLACE));
     }
+}
+
+void name_all_in_data(Names *names, const GlobalVec by_kind[GLOBAL_IFUNC + 1])
+{
+    uint32_t struct_count = count_identified_structs(names->module);
+    name_globals(names, &by_kind[GLOBAL_VARIABLE], struct_count);
+    name_globals(names, &by_kind[GLOBAL_ALIAS], struct_count);
+    name_globals(names, &by_kind[GLOBAL_IFUNC], struct_count);
 }
 
 void name_all_in_function(Names *names, const Global *function)

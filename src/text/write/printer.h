@@ -124,7 +124,7 @@ uint32_t global_number(Names *names, const Global *unnamed);
 Spelling spell_labelled_block(Names *names, const Global *function, uint32_t label);
 
 /* These ask for all that writing those globals will. */
-void name_all_in_data(Names *names, const GlobalVec *globals); /* Variables, aliases or ifuncs. */
+void name_all_in_data(Names *names, const GlobalVec by_kind[GLOBAL_IFUNC + 1]); /* All but the functions. */
 void name_all_in_function(Names *names, const Global *function);
 
 /* ---- constants.c ---- */
