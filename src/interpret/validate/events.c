@@ -364,6 +364,15 @@ static bool hash_arguments(Machine *machine, const Call *call, uint64_t *hash)
     return is_exact;
 }
 
+static bool is_given_poison(Machine *machine, const Call *call)
+{
+    for (const Datum *argument = call->arguments; argument < call->arguments + call->argument_count; argument++)
+        for (uint32_t i = 0; i < shape_of(machine, argument->type)->cell_count; i++)
+            if (argument->cells[i].is_poison)
+                return true;
+    return false;
+}
+
 static void call_quietly(Side *side, const Call *call, uint64_t key, bool is_understood)
 {
     Machine *machine = &side->machine;
@@ -383,6 +392,8 @@ static void call_quietly(Side *side, const Call *call, uint64_t key, bool is_und
     side->has_guessed |= !is_understood;
     if (site_has(machine, call, RESULT_PLACE, ATTR_NOALIAS) && is_pointer_type(machine->module, call->result.type))
         *call->result.cells = allocate_on_heap(machine, UNKNOWN_ALLOCATION_SIZE, 0, CONTENT_ZERO);
+    else if (is_understood && is_given_poison(machine, call) && !site_has(machine, call, RESULT_PLACE, ATTR_NOUNDEF))
+        set_poison(machine, call->result); /* Any other answer would bind it for every value that refines poison. */
     else
         choose_result(side, key, call);
 }
