@@ -1,6 +1,7 @@
 /* Shuffles, insertions, extractions, and the intrinsics that only move lanes. */
 #include "analysis/effects.h"
 #include "codegen/legalize/vector/pieces.h"
+#include "opt/rewrite.h"
 
 enum { LEAST_INDEX_WIDTH = 32 };
 
@@ -113,6 +114,46 @@ static bool is_plain_index(Legalizer *legalizer, Value index)
     return has_type(legalizer->legality->held, value_type(legalizer, index));
 }
 
+/* The insertion that alone uses this one, and the constant lane that it fills; or NO_VALUE. */
+static Value next_insertion(Legalizer *legalizer, Value insertion, uint32_t *lane)
+{
+    Function *function = legalizer->function;
+    if (!has_one_use(function, insertion))
+        return NO_VALUE;
+    Value user = user_of(function, first_use(function, insertion));
+    uint32_t length = length_of(legalizer, insertion);
+    return opcode_of(function, user) == OP_INSERTELEMENT && user != legalizer->current &&
+                   match_lane(legalizer, input(legalizer, user, 2), length, lane) && *lane < length
+               ? user
+               : NO_VALUE;
+}
+
+/* A chain of insertions fills one list of pieces, since a list for each would take quadratic room. Its last link is
+ * left to be lowered by itself. */
+static Value insert_in_pieces(Legalizer *legalizer, Value first, uint32_t lane)
+{
+    TypeId type = value_type(legalizer, first);
+    uint32_t lanes = lanes_per_part(legalizer, type), count = pieces_to_cover(length_of_type(legalizer, type), lanes);
+    Value *pieces = new_ids(legalizer, count), link = first, next;
+    for (uint32_t i = 0; i < count; i++)
+        if (lanes > 1 || i != lane)
+            pieces[i] = take_lanes(legalizer, input(legalizer, first, 0), i * lanes, lanes);
+    for (uint32_t later_lane;; link = next) {
+        Value element = input(legalizer, link, 1), *piece = &pieces[lane / lanes];
+        position_before(&legalizer->builder, link);
+        *piece = lanes == 1 ? element : build_insert_element(&legalizer->builder, *piece, element, lane % lanes);
+        next = next_insertion(legalizer, link, &lane);
+        if (!next || !next_insertion(legalizer, next, &later_lane))
+            break;
+    }
+    Value joined = join_pieces(legalizer, type, (IdSpan){pieces, count});
+    if (link == first)
+        return joined;
+    set_operand(legalizer->function, next, 0, joined);
+    erase_with_dead_operands(legalizer->function, legalizer->scratch, link);
+    return first;
+}
+
 Value lower_insertion(Legalizer *legalizer, Value inst)
 {
     Value vector = input(legalizer, inst, 0), element = input(legalizer, inst, 1), index = input(legalizer, inst, 2);
@@ -125,13 +166,7 @@ Value lower_insertion(Legalizer *legalizer, Value inst)
     if (is_legal_type(legalizer, type))
         return is_plain_index(legalizer, index) ? inst
                                                 : build_insert_element(&legalizer->builder, vector, element, lane);
-    uint32_t lanes = lanes_per_part(legalizer, type), count = pieces_to_cover(length, lanes);
-    Value *pieces = new_ids(legalizer, count);
-    for (uint32_t i = 0; i < count; i++)
-        pieces[i] = lanes == 1 && i == lane ? element : take_lanes(legalizer, vector, i * lanes, lanes);
-    if (lanes > 1)
-        pieces[lane / lanes] = build_insert_element(&legalizer->builder, pieces[lane / lanes], element, lane % lanes);
-    return join_pieces(legalizer, type, (IdSpan){pieces, count});
+    return insert_in_pieces(legalizer, inst, lane);
 }
 
 static Value extract_through_memory(Legalizer *legalizer, Value vector, Value index)
