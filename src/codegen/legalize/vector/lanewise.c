@@ -152,6 +152,11 @@ static Value lower_vector_intrinsic(Legalizer *legalizer, Value inst)
         return lower_reduction(legalizer, inst);
     if (intrinsic >= INTRINSIC_MASKED_COMPRESSSTORE && intrinsic <= INTRINSIC_MASKED_STORE)
         return lower_masked_access(legalizer, inst);
+    if (intrinsic >= INTRINSIC_EXPERIMENTAL_VECTOR_HISTOGRAM_ADD &&
+        intrinsic <= INTRINSIC_EXPERIMENTAL_VECTOR_HISTOGRAM_UMIN)
+        return lower_histogram(legalizer, inst);
+    if (intrinsic >= INTRINSIC_MATRIX_COLUMN_MAJOR_LOAD && intrinsic <= INTRINSIC_MATRIX_TRANSPOSE)
+        return lower_matrix_operation(legalizer, inst);
     if (is_always_by_lane(intrinsic) || match_overflow_intrinsic(intrinsic, &opcode, &no_wrap))
         return split_lanewise(legalizer, inst, 1);
     if (intrinsic == INTRINSIC_IS_FPCLASS &&

@@ -213,3 +213,27 @@ Value lower_masked_access(Legalizer *legalizer, Value inst)
     }
     return access.is_store ? LOWERED : join_pieces(legalizer, type, (IdSpan){lanes, length});
 }
+
+/* Lanes may name one bucket, so each is updated before the next is read. */
+Value lower_histogram(Legalizer *legalizer, Value inst)
+{
+    Intrinsic intrinsic = intrinsic_of(legalizer->function, inst);
+    Intrinsic update = intrinsic == INTRINSIC_EXPERIMENTAL_VECTOR_HISTOGRAM_UADD_SAT ? INTRINSIC_UADD_SAT
+                       : intrinsic == INTRINSIC_EXPERIMENTAL_VECTOR_HISTOGRAM_UMAX   ? INTRINSIC_UMAX
+                                                                                     : INTRINSIC_UMIN;
+    Value buckets = input(legalizer, inst, 0), amount = input(legalizer, inst, 1);
+    TypeId type = value_type(legalizer, amount);
+    if (!is_pointer_type(legalizer->module, element_of(legalizer, buckets)) || is_vector_type(legalizer->module, type))
+        return NO_VALUE;
+    Alignment any = alignment_from_bytes(1);
+    for (uint32_t i = 0; i < length_of(legalizer, buckets); i++) {
+        Region region = begin_if(legalizer, take_lanes(legalizer, input(legalizer, inst, 2), i, 1));
+        Value bucket = take_lanes(legalizer, buckets, i, 1), old = build_load(&legalizer->builder, type, bucket, any);
+        Value updated = intrinsic == INTRINSIC_EXPERIMENTAL_VECTOR_HISTOGRAM_ADD
+                            ? binary(legalizer, OP_ADD, old, amount)
+                            : apply(legalizer, update, IDS(old, amount));
+        build_store(&legalizer->builder, updated, bucket, any);
+        end_if(legalizer, region, NO_VALUE, NO_VALUE);
+    }
+    return LOWERED;
+}

@@ -99,8 +99,8 @@ Lowering lower_with_masks; /* Declines what is best done lane by lane. */
 
 Lowering lower_cast, lower_vector_bitcast;
 Lowering lower_shuffle, lower_insertion, lower_extraction, lower_rearrangement;
-Lowering lower_load, lower_store, lower_vector_address, lower_masked_access;
-Lowering lower_reduction, lower_search;
+Lowering lower_load, lower_store, lower_vector_address, lower_masked_access, lower_histogram;
+Lowering lower_reduction, lower_search, lower_matrix_operation;
 
 /* As many lanes at a time as the registers of all of its types hold. Declines if they hold them all. */
 Lowering split_to_registers;
