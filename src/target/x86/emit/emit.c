@@ -242,16 +242,50 @@ static void emit_mention(Emitter *emitter, Reference symbol)
         put_char(&emitter->code->contents, '\n');
 }
 
+/* The call goes through r11, as runtimes expect who patch its address. Returns its size. */
+static uint32_t emit_patchable_call(Emitter *emitter, const MInst *call, const Safepoint *safepoint)
+{
+    enum { SIZE_WITH_SYMBOL = 10, SIZE_WITH_NUMBER = 13 };
+    bool is_r11_taken = emitter->has_retpolines;
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        is_r11_taken |= call->operands[i].reg == R11 && call->operands[i].modifiers;
+    if (is_r11_taken)
+        refuse(emitter->compilation, call->origin, "a patchpoint with a retpoline, or with an argument in r11");
+    Operand r11 = physical_operand(R11);
+    if (safepoint->target)
+        emit_real(emitter, &(MInst){X86_MOV, 1, .size = 8, .form = FORM_LOAD, .mode = ACCESS_GOT, .operands = &r11,
+                                    .reference = make_reference(REFERS_TO_GLOBAL, safepoint->target)});
+    else
+        emit_real(emitter,
+                  &(MInst){X86_MOVABS, 1, .size = 8, .operands = &r11, .wide_immediate = safepoint->target_address});
+    emit_real(emitter, &(MInst){X86_CALL, 1, .size = 8, .operands = &r11});
+    return safepoint->target ? SIZE_WITH_SYMBOL : SIZE_WITH_NUMBER;
+}
+
+static void emit_patchpoint(Emitter *emitter, const MInst *call, const Safepoint *safepoint)
+{
+    uint32_t used = safepoint->target || safepoint->target_address ? emit_patchable_call(emitter, call, safepoint) : 0;
+    if (used > safepoint->patch_size)
+        refuse(emitter->compilation, call->origin, "a patchpoint of fewer than the %u bytes that its call takes", used);
+    if (used < safepoint->patch_size)
+        emit_nops(emitter, safepoint->patch_size - used);
+}
+
 static void emit_safepoint(Emitter *emitter, const MInst *inst, uint32_t number)
 {
     StackMaps *maps = frame_of(emitter->compilation)->stack_maps;
     const Safepoint *safepoint = &maps->safepoints.items[number - 1];
+    MappedCall call = {safepoint, new_label(emitter)};
+    vec_push(emitter->compilation->arena, &maps->calls, call);
+    if (safepoint->is_patchpoint) {
+        define_label(emitter, call.place);
+        return emit_patchpoint(emitter, inst, safepoint);
+    }
     if (safepoint->patch_size)
         emit_nops(emitter, safepoint->patch_size);
     else
         emit_transfer(emitter, inst);
-    MappedCall call = {safepoint, define_label(emitter, new_label(emitter))};
-    vec_push(emitter->compilation->arena, &maps->calls, call);
+    define_label(emitter, call.place);
 }
 
 static void print_frame_step(const MInst *inst, Buffer *out)

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { STATEPOINT_ID, STATEPOINT_PATCH_SIZE, STATEPOINT_CALLEE, STATEPOINT_COUNT, STATEPOINT_FLAGS, STATEPOINT_FIRST };
+enum { STACKMAP_FIRST = 2, PATCHPOINT_FIRST = 4 }; /* Before those, they take what a statepoint does. */
 enum { RELOCATE_BASE = 1, RELOCATE_DERIVED = 2 };
 enum { SLOT_ALIGNMENT = 8, LARGEST_AREA = 1 << 30, LARGEST_PATCH = 1 << 16 };
 
@@ -109,7 +110,7 @@ static Value build_plain_call(Expansion *expansion, Signature head, Value callee
     if (inst_at(function, expansion->call)->tail_kind == TAIL_MUST)
         refuse(compilation, expansion->call, "a musttail call with a stack map");
     if (expansion->safepoint.patch_size > LARGEST_PATCH)
-        refuse(compilation, expansion->call, "a statepoint with more than %d bytes to patch", LARGEST_PATCH);
+        refuse(compilation, expansion->call, "a stack map with more than %d bytes to patch", LARGEST_PATCH);
     IdVec operands = {0};
     for_each (argument, &arguments)
         vec_push(compilation->scratch, &operands, *argument);
@@ -129,6 +130,26 @@ static Value build_plain_call(Expansion *expansion, Signature head, Value callee
         set_operand(function, maps->area, 0, int_constant(expansion->module, I32_TYPE, maps->area_size));
     }
     return call;
+}
+
+static TypeId type_of_call(const Expansion *expansion, TypeId result, IdSpan arguments)
+{
+    TypeId *types = arena_array(expansion->compilation->scratch, arguments.count, sizeof *types);
+    for (uint32_t i = 0; i < arguments.count; i++)
+        types[i] = type_of(expansion->function, arguments.items[i]);
+    return function_type(expansion->module, result, (IdSpan){types, arguments.count}, false);
+}
+
+/* Those of the arguments that are passed on. */
+static AttributeListId attributes_within(const Expansion *expansion, uint32_t first, uint32_t count)
+{
+    Module *module = expansion->module;
+    AttributeListId outer = signature_of(expansion->function, expansion->call)->attributes, inner = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        AttributeSetId set = attributes_at(module, outer, (AttributePlace)(first + i));
+        inner = set ? list_with_set(module, inner, (AttributePlace)i, set) : inner;
+    }
+    return inner;
 }
 
 static uint64_t number_in_attribute(const Expansion *expansion, Text key, uint64_t if_absent)
@@ -167,11 +188,7 @@ static Value expand_deoptimize(Expansion *expansion)
     const Global *runtime = declare_function(expansion->module, TEXT("__llvm_deoptimize"), type, 0);
     if (!runtime)
         refuse(expansion->compilation, expansion->call, "a call to __llvm_deoptimize, which has another type here");
-    IdSpan arguments = call_arguments(function, expansion->call);
-    TypeId *types = arena_array(expansion->compilation->scratch, arguments.count, sizeof *types);
-    for (uint32_t i = 0; i < arguments.count; i++)
-        types[i] = type_of(function, arguments.items[i]);
-    type = function_type(expansion->module, VOID_TYPE, (IdSpan){types, arguments.count}, false);
+    type = type_of_call(expansion, VOID_TYPE, call_arguments(function, expansion->call));
     Value call = call_with_state(expansion, type, runtime->value);
     Value exit = terminator_of(function, block_of(function, call));
     position_before(&expansion->builder, exit);
@@ -221,19 +238,6 @@ static void relocate(Expansion *expansion, Value token, IdSpan live, Value place
         replace_and_erase(function, relocations.items[i], moved[i]);
 }
 
-static Signature signature_within(const Expansion *expansion, uint32_t argument_count)
-{
-    Module *module = expansion->module;
-    AttributeListId outer = signature_of(expansion->function, expansion->call)->attributes, inner = 0;
-    for (uint32_t i = 0; i < argument_count; i++) {
-        AttributeSetId set = attributes_at(module, outer, (AttributePlace)(STATEPOINT_FIRST + i));
-        inner = set ? list_with_set(module, inner, (AttributePlace)i, set) : inner;
-    }
-    return (Signature){
-        .type = (TypeId)call_attribute(expansion->function, expansion->call, STATEPOINT_CALLEE, ATTR_ELEMENTTYPE, 0),
-        .attributes = inner};
-}
-
 static Value expand_statepoint(Expansion *expansion)
 {
     Function *function = expansion->function;
@@ -252,8 +256,9 @@ static Value expand_statepoint(Expansion *expansion)
             map_value(expansion, *value);
 
     uint32_t count = (uint32_t)constant_operand(expansion, statepoint, STATEPOINT_COUNT);
-    Value call = build_plain_call(expansion, signature_within(expansion, count),
-                                  operand(function, statepoint, STATEPOINT_CALLEE),
+    Signature head = {.type = (TypeId)call_attribute(function, statepoint, STATEPOINT_CALLEE, ATTR_ELEMENTTYPE, 0),
+                      .attributes = attributes_within(expansion, STATEPOINT_FIRST, count)};
+    Value call = build_plain_call(expansion, head, operand(function, statepoint, STATEPOINT_CALLEE),
                                   (IdSpan){operands_of(function, statepoint).items + STATEPOINT_FIRST, count});
     IdVec results = {0};
     for_each_use (use, function, statepoint)
@@ -267,23 +272,77 @@ static Value expand_statepoint(Expansion *expansion)
     return call;
 }
 
+/* ---- Patchpoints. llvm.experimental.stackmap is one with nothing to call. ---- */
+
+static void read_patch_target(Expansion *expansion)
+{
+    Module *module = expansion->module;
+    Safepoint *safepoint = &expansion->safepoint;
+    Value target = operand(expansion->function, expansion->call, STATEPOINT_CALLEE);
+    if (as_global(module, target) && !as_global(module, target)->thread_local_mode) {
+        safepoint->target = target;
+        return;
+    }
+    bool is_number = is_constant_kind(module, target, CONSTANT_EXPRESSION) &&
+                     constant_at(module, target)->opcode == OP_INTTOPTR &&
+                     match_int(module, constant_at(module, target)->operands[0], &safepoint->target_address);
+    if (!is_number && !is_zero(module, target))
+        refuse(expansion->compilation, expansion->call, "a patchpoint whose target is no symbol or number");
+}
+
+static Value expand_patchpoint(Expansion *expansion, bool has_target)
+{
+    Function *function = expansion->function;
+    Value patchpoint = expansion->call;
+    IdSpan given = span_copy(expansion->compilation->scratch, call_arguments(function, patchpoint));
+    uint32_t first = has_target ? PATCHPOINT_FIRST : STACKMAP_FIRST;
+    IdSpan passed = {given.items + first,
+                     has_target ? (uint32_t)constant_operand(expansion, patchpoint, STATEPOINT_COUNT) : 0};
+    if (passed.count > given.count - first)
+        refuse(expansion->compilation, patchpoint, "a patchpoint that passes more arguments than it has");
+    expansion->safepoint.is_patchpoint = true;
+    expansion->safepoint.id = constant_operand(expansion, patchpoint, STATEPOINT_ID);
+    expansion->safepoint.patch_size = (uint32_t)constant_operand(expansion, patchpoint, STATEPOINT_PATCH_SIZE);
+    if (has_target)
+        read_patch_target(expansion);
+    for (uint32_t i = first + passed.count; i < given.count; i++)
+        map_value(expansion, given.items[i]);
+    Signature head = {.type = type_of_call(expansion, type_of(function, patchpoint), passed),
+                      .attributes = attributes_within(expansion, first, passed.count)};
+    Value call = build_plain_call(expansion, head, zero_constant(expansion->module, PTR_TYPE), passed);
+    replace_and_erase(function, patchpoint, call);
+    return call;
+}
+
+static bool is_safepoint(const Function *function, Value call, Intrinsic intrinsic)
+{
+    const Signature *signature = signature_of(function, call);
+    switch (intrinsic) {
+    case NOT_INTRINSIC: return signature->bundle_count == 1 && signature->bundles[0].tag == BUNDLE_DEOPT;
+    case INTRINSIC_EXPERIMENTAL_DEOPTIMIZE:
+    case INTRINSIC_EXPERIMENTAL_GC_STATEPOINT: return true;
+    case INTRINSIC_EXPERIMENTAL_PATCHPOINT ... INTRINSIC_EXPERIMENTAL_STACKMAP: return signature->bundle_count == 0;
+    default: return false;
+    }
+}
+
 Value expand_safepoint(Compilation *compilation, Value call)
 {
     Function *function = compilation->function;
     const Global *callee = as_global(compilation->module, callee_of(function, call));
     Intrinsic intrinsic = callee ? callee->intrinsic : NOT_INTRINSIC;
-    const Signature *signature = signature_of(function, call);
-    bool is_bundled = !intrinsic && signature->bundle_count == 1 && signature->bundles[0].tag == BUNDLE_DEOPT;
-    if (!is_bundled && intrinsic != INTRINSIC_EXPERIMENTAL_GC_STATEPOINT &&
-        intrinsic != INTRINSIC_EXPERIMENTAL_DEOPTIMIZE)
+    if (!is_safepoint(function, call, intrinsic))
         return call;
     X86Frame *frame = frame_of(compilation);
     frame->stack_maps = frame->stack_maps ?: arena_zeroed(compilation->arena, 1, sizeof(StackMaps));
     Expansion expansion = {compilation,       function, compilation->module,
                            frame->stack_maps, call,     .builder = plain_builder(function, call)};
-    return is_bundled                                          ? expand_bundled_call(&expansion)
-           : intrinsic == INTRINSIC_EXPERIMENTAL_GC_STATEPOINT ? expand_statepoint(&expansion)
-                                                               : expand_deoptimize(&expansion);
+    switch (intrinsic) {
+    case NOT_INTRINSIC: return expand_bundled_call(&expansion);
+    case INTRINSIC_EXPERIMENTAL_DEOPTIMIZE: return expand_deoptimize(&expansion);
+    case INTRINSIC_EXPERIMENTAL_GC_STATEPOINT: return expand_statepoint(&expansion);
+    default: return expand_patchpoint(&expansion, intrinsic != INTRINSIC_EXPERIMENTAL_STACKMAP);
+    }
 }
 
 uint32_t safepoint_number(const Compilation *compilation, Value call)

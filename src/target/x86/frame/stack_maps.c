@@ -36,9 +36,9 @@ static void put_record(const Compilation *compilation, const Map *objects, const
     Buffer *out = &records->contents;
     put_number(out, call->safepoint->id, 8);
     if (compiled->code.is_assembly)
-        put_fixup(records, (Fixup){.size = 4, .target = make_reference(REFERS_TO_LABEL, call->after)});
+        put_fixup(records, (Fixup){.size = 4, .target = make_reference(REFERS_TO_LABEL, call->place)});
     else
-        put_number(out, compiled->label_offsets[call->after], 4);
+        put_number(out, compiled->label_offsets[call->place], 4);
     put_number(out, (uint64_t)call->safepoint->values.count << 16, 4);
     for_each (mapped, &call->safepoint->values)
         put_value(compilation, objects, mapped, out);

@@ -15,12 +15,15 @@ typedef struct {
     uint64_t id;
     uint32_t patch_size; /* If nonzero, so many bytes of nops take the call's place. */
     Vec(MappedValue) values;
+    bool is_patchpoint;      /* It has exactly `patch_size` bytes, which start with a call of its target, if any. */
+    Value target;            /* A symbol, */
+    uint64_t target_address; /* or a number. */
 } Safepoint;
 
 /* One copy of a safepoint's call in the code. */
 typedef struct {
     const Safepoint *safepoint;
-    Label after;
+    Label place; /* The start of a patchpoint, or the end of another call. */
 } MappedCall;
 
 typedef struct StackMaps {
@@ -31,8 +34,8 @@ typedef struct StackMaps {
     Vec(MappedCall) calls;
 } StackMaps;
 
-/* Turns a statepoint, llvm.experimental.deoptimize or a call with a "deopt" bundle into stores and a plain call, and
- * returns that call. Any other is returned as it is. */
+/* Turns a statepoint, a patchpoint, llvm.experimental.stackmap or .deoptimize, or a call with a "deopt" bundle into
+ * stores and a plain call, and returns that call. Any other is returned as it is. */
 Value expand_safepoint(Compilation *compilation, Value call);
 
 /* 0 if the call is no safepoint. */
