@@ -1,5 +1,5 @@
 /* How far apart code and data may be. The small model has all in 2 GiB, and the kernel's in the last 2 GiB. The medium
- * one lets large variables lie anywhere. */
+ * one lets large variables lie anywhere, and the large one other objects' functions too. */
 #pragma once
 #include "ir/function.h"
 
@@ -14,3 +14,10 @@ bool may_be_far(Module *module, const Global *global, uint64_t threshold);
 
 /* Whether a variable that this module defines belongs in a large section. */
 bool is_large_variable(Module *module, const Global *variable);
+
+/* Whether a call of the global must go through its whole address. */
+static inline bool is_far_code(CodeModel model, const Global *global)
+{
+    return model == CODE_MODEL_LARGE && global->kind != GLOBAL_VARIABLE && !global->thread_local_mode &&
+           (global->kind != GLOBAL_FUNCTION || global->section || !has_local_linkage(global));
+}

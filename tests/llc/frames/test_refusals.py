@@ -27,7 +27,7 @@ REFUSED = {
     "sse2": with_attribute('"target-features"="-sse"'),
     "feature x87": 'define x86_fp80 @f(x86_fp80 %x) "target-features"="+sse2,-x87" { ret x86_fp80 %x }',
     "use-soft-float": with_attribute('"use-soft-float"="true"'),
-    "Code Model": with_flag("Code Model", "i32 4"),
+    "Code Model": with_flag("Code Model", "i32 5"),
     "pcsections": with_attribute('!pcsections !{!"sanitizer"}'),
     "kcfi-arity": with_flag("kcfi-arity", "i32 1"),
     "stack-protector-guard-symbol": with_flag("stack-protector-guard-symbol", '!"canary"', "sspreq"),

@@ -232,6 +232,7 @@ static const Global *direct_callee(const Selector *selector, Value call)
         callee = constant_at(selector->module, callee)->operands[0];
     const Global *global = as_global(selector->module, callee);
     if (!global || global->thread_local_mode ||
+        is_far_code(frame_of(selector->compilation)->policy.code_model, global) ||
         (has_retpoline_calls(selector) && is_called_through_got(selector, global)))
         return NULL;
     return global;

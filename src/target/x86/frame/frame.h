@@ -31,7 +31,8 @@ typedef struct {
     bool has_shadow_stack;
     bool lacks_x87;
     bool has_retpoline_calls, has_retpoline_jumps, has_external_thunk; /* Such a call or jump goes through r11. */
-    bool prefixes_thunks; /* With a byte that leaves Linux room to patch the call or jump. */
+    bool prefixes_thunks;     /* With a byte that leaves Linux room to patch the call or jump. */
+    bool has_short_addresses; /* Those of near symbols fit an immediate. */
     CodeModel code_model;
     uint64_t large_data_threshold;
 } FramePolicy;

@@ -3,6 +3,7 @@
 #include "codegen/prepare/prepare.h"
 #include "ir/fold.h"
 #include "target/x86/calls.h"
+#include "target/x86/frame/frame.h"
 #include "target/x86/select/internal.h"
 
 enum { SUM_DEPTH_LIMIT = 6, INCREMENT_SEARCH_LIMIT = 4, LARGEST_DISPLACEMENT = INT32_MAX - (1 << 20) };
@@ -292,7 +293,7 @@ static Address address_of_sum(Selector *selector, Sum sum)
     if (sum.index && sum.scale == 1 && frame_object_of(selector, sum.index))
         SWAP(sum.base, sum.index);
     Address address = {.displacement = (int32_t)sum.displacement};
-    bool may_name_symbol = !sum.index || !selector->compilation->options->is_position_independent;
+    bool may_name_symbol = !sum.index || frame_of(selector->compilation)->policy.has_short_addresses;
     if (frame_object_of(selector, sum.base))
         address.reference = make_reference(REFERS_TO_FRAME, frame_object_of(selector, sum.base));
     else if (is_small_offset(sum.displacement) && match_copied_argument(selector, sum.base, &address))

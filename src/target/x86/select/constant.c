@@ -36,7 +36,10 @@ static bool is_far(const Selector *selector, const Global *global)
 {
     if (global->attachments && find_attachment(selector->module, global->attachments, ATTACH_ABSOLUTE_SYMBOL))
         return true;
-    uint64_t threshold = frame_of(selector->compilation)->policy.large_data_threshold;
+    const FramePolicy *policy = &frame_of(selector->compilation)->policy;
+    if (is_far_code(policy->code_model, global))
+        return true;
+    uint64_t threshold = policy->large_data_threshold;
     return (threshold != UINT64_MAX || global->code_model) && may_be_far(selector->module, global, threshold);
 }
 
@@ -58,9 +61,10 @@ static MInst defining(Selector *selector, uint16_t opcode, VReg result, uint8_t 
 
 void make_address_recipe(Selector *selector, VReg result, Address address)
 {
-    bool is_absolute = address.reference.kind == REFERS_TO_GLOBAL && address.displacement >= 0 &&
-                       !selector->compilation->options->is_position_independent;
-    bool is_negative = frame_of(selector->compilation)->policy.code_model == CODE_MODEL_KERNEL;
+    const FramePolicy *policy = &frame_of(selector->compilation)->policy;
+    bool is_absolute =
+        address.reference.kind == REFERS_TO_GLOBAL && address.displacement >= 0 && policy->has_short_addresses;
+    bool is_negative = policy->code_model == CODE_MODEL_KERNEL;
     MInst recipe = is_absolute ? defining(selector, X86_MOV, result, is_negative ? 8 : 4, FORM_IMMEDIATE)
                                : defining(selector, X86_LEA, result, 8, FORM_LOAD);
     recipe.reference = address.reference;
