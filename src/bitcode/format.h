@@ -152,7 +152,6 @@ enum {
     META_INDEX_OFFSET = 38,
     META_INDEX,
     META_ARGUMENT_LIST = 46,
-    META_CODE_COUNT = 50,
 };
 
 enum {

@@ -55,7 +55,6 @@ typedef enum {
     MEMORY_OTHER,
     MEMORY_TARGET_0,
     MEMORY_TARGET_1,
-    MEMORY_KIND_COUNT,
 } MemoryKind;
 enum { NO_EFFECTS = 0, READS_ANYTHING = 0x555, WRITES_ANYTHING = 0xaaa, ANY_EFFECTS = 0xfff };
 

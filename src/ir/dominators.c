@@ -192,15 +192,6 @@ DominatorTree compute_post_dominators(const Function *function, Arena *arena)
     return compute_tree(function, arena, true);
 }
 
-BlockId common_dominator(const DominatorTree *tree, BlockId a, BlockId b)
-{
-    if (tree->nodes[a].depth > tree->nodes[b].depth)
-        SWAP(a, b);
-    while (a && !dominates(tree, a, b))
-        a = immediate_dominator(tree, a);
-    return a;
-}
-
 bool edge_dominates(const Function *function, const DominatorTree *tree, BlockId from, BlockId to, BlockId block)
 {
     if (!dominates(tree, to, block))
@@ -237,16 +228,6 @@ bool is_available_at(Function *function, const DominatorTree *tree, Value value,
     if (block_of(function, value) == block_of(function, inst))
         return comes_before(function, value, inst);
     return is_available_in_other_block(function, tree, value, block_of(function, inst));
-}
-
-bool is_available_on_edge(const Function *function, const DominatorTree *tree, Value value, BlockId block,
-                          BlockId successor)
-{
-    if (!is_instruction(function, value))
-        return true;
-    if (block_of(function, value) == block)
-        return !is_defined_on_edge(function, value) || targets_of(function, value).items[0] == successor;
-    return is_available_in_other_block(function, tree, value, block);
 }
 
 IdVec *compute_dominance_frontiers(const Function *function, const DominatorTree *tree, Arena *arena)

@@ -41,15 +41,11 @@ static inline bool dominates(const DominatorTree *tree, BlockId above, BlockId b
     return tree->nodes[above].enter <= tree->nodes[below].enter && tree->nodes[below].enter <= tree->nodes[above].leave;
 }
 
-BlockId common_dominator(const DominatorTree *tree, BlockId a, BlockId b);
-
 /* Whether every path to `block` takes the one edge from `from` to `to`. */
 bool edge_dominates(const Function *function, const DominatorTree *tree, BlockId from, BlockId to, BlockId block);
 
-/* Whether any value can be used by a non-phi at `inst`, or at the end of `block` on the way to `successor`. */
+/* Whether any value can be used by a non-phi at `inst`. */
 bool is_available_at(Function *function, const DominatorTree *tree, Value value, Value inst);
-bool is_available_on_edge(const Function *function, const DominatorTree *tree, Value value, BlockId block,
-                          BlockId successor);
 
 /* By block. Frontiers can be quadratic in size, so passes use the SSA updater instead. */
 IdVec *compute_dominance_frontiers(const Function *function, const DominatorTree *tree, Arena *arena);

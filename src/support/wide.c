@@ -255,11 +255,6 @@ uint32_t wide_large_active_bits(Wide a)
     return 0;
 }
 
-uint32_t wide_leading_ones(Wide a)
-{
-    return wide_leading_zeros(wide_not(a));
-}
-
 uint32_t wide_trailing_zeros(Wide a)
 {
     const uint64_t *words = wide_words(&a);
@@ -267,11 +262,6 @@ uint32_t wide_trailing_zeros(Wide a)
         if (words[i])
             return i * 64 + (uint32_t)__builtin_ctzll(words[i]);
     return a.width;
-}
-
-uint32_t wide_trailing_ones(Wide a)
-{
-    return wide_trailing_zeros(wide_not(a));
 }
 
 uint32_t wide_popcount(Wide a)
@@ -285,7 +275,7 @@ uint32_t wide_popcount(Wide a)
 
 uint32_t wide_sign_bits(Wide a)
 {
-    return wide_is_negative(a) ? wide_leading_ones(a) : wide_leading_zeros(a);
+    return wide_leading_zeros(wide_is_negative(a) ? wide_not(a) : a);
 }
 
 bool wide_is_all_ones(Wide a)
@@ -298,19 +288,9 @@ bool wide_is_signed_min(Wide a)
     return wide_trailing_zeros(a) == a.width - 1;
 }
 
-bool wide_is_signed_max(Wide a)
-{
-    return wide_is_signed_min(wide_not(a));
-}
-
 bool wide_is_power_of_two(Wide a)
 {
     return wide_trailing_zeros(a) + 1 == wide_active_bits(a);
-}
-
-bool wide_is_low_mask(Wide a)
-{
-    return !wide_is_zero(a) && wide_trailing_ones(a) == wide_active_bits(a);
 }
 
 /* ---- Overflow ---- */

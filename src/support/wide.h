@@ -154,17 +154,13 @@ static inline uint32_t wide_leading_zeros(Wide a)
     return a.width - wide_active_bits(a);
 }
 
-uint32_t wide_leading_ones(Wide a);
 uint32_t wide_trailing_zeros(Wide a);
-uint32_t wide_trailing_ones(Wide a);
 uint32_t wide_popcount(Wide a);
 uint32_t wide_sign_bits(Wide a); /* How many leading bits equal the sign bit; at least 1. */
 
 bool wide_is_all_ones(Wide a);
 bool wide_is_signed_min(Wide a);
-bool wide_is_signed_max(Wide a);
 bool wide_is_power_of_two(Wide a);
-bool wide_is_low_mask(Wide a); /* One or more low bits set, and no other. */
 
 static inline bool wide_fits_unsigned(Wide a, uint32_t width)
 {

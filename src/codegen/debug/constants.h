@@ -85,8 +85,7 @@ enum { DW_ACCESS_public = 1, DW_ACCESS_protected, DW_ACCESS_private };
 enum { DW_LNCT_path = 1, DW_LNCT_directory_index };
 enum { DW_LNE_end_sequence = 1, DW_LNE_set_address };
 enum {
-    DW_LNS_copy = 1,
-    DW_LNS_advance_pc,
+    DW_LNS_advance_pc = 2,
     DW_LNS_advance_line,
     DW_LNS_set_file,
     DW_LNS_set_column,
@@ -95,5 +94,5 @@ enum {
 };
 
 /* Of the lists of DWARF 5. Those of ranges and of locations differ in two numbers. */
-enum { LIST_END = 0, LIST_OFFSET_PAIR = 4 };
+enum { LIST_OFFSET_PAIR = 4 };
 enum { DW_RLE_base_address = 5, DW_RLE_start_end = 6, DW_LLE_base_address = 6, DW_LLE_start_end = 7 };

@@ -54,7 +54,6 @@ static void join_stream(Plan *plan, MemoryAccess *access)
     vec_push(plan->arena, &stream->accesses, access);
     stream->low = min_signed(stream->low, access->offset);
     stream->high = max_signed(stream->high, access->offset + access->size);
-    stream->has_store |= access->is_store;
     stream->is_always_accessed |= !access->node->mask;
 }
 

@@ -50,7 +50,7 @@ typedef struct {
     int64_t step;
     int64_t low, high; /* The offsets that one iteration's accesses span. */
     Vec(MemoryAccess *) accesses;
-    bool has_store, is_always_accessed;
+    bool is_always_accessed;
     Value start_value, address; /* Before the loop, and in the vector loop's first lane. */
 } Stream;
 
