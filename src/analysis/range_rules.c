@@ -121,7 +121,8 @@ static Range supposed_range(RangeSource *source, Value value, Value user)
                                                                                supposition->holds, user));
 }
 
-Range range_under_condition(RangeSource *source, Value value, Value condition, bool holds, Value user)
+/* The value's range at `user`, narrowed by the condition, and worked out again from narrowed operands. */
+static Range range_under_condition(RangeSource *source, Value value, Value condition, bool holds, Value user)
 {
     Supposition supposition = {{source->function, supposed_range, source->picks_undef}, source, condition, user, holds};
     Range range = supposed_range(&supposition.source, value, user);

@@ -41,9 +41,6 @@ Range range_of_checked_member(RangeSource *source, Value call, uint32_t member);
 /* What `value` can be where the i1 `condition` is `holds`. Other operands are looked up as `user` sees them. */
 Range range_from_condition(RangeSource *source, Value value, Value condition, bool holds, Value user);
 
-/* The value's range at `user`, narrowed by that, and worked out again from operands that are narrowed too. */
-Range range_under_condition(RangeSource *source, Value value, Value condition, bool holds, Value user);
-
 /* Whether range_of_instruction reads nothing but the operands' ranges, so that it can be asked again elsewhere. */
 bool follows_operands(const Function *function, Value value);
 

@@ -90,7 +90,7 @@ Range update_range(ValueRanges *ranges, Value inst)
     return ranges->definitions.items[inst] = range;
 }
 
-Range defined_range(ValueRanges *ranges, Value value)
+static Range defined_range(ValueRanges *ranges, Value value)
 {
     const Function *function = ranges->source.function;
     if (value < ranges->definitions.count && ranges->definitions.items[value].width)

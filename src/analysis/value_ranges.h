@@ -14,8 +14,7 @@ typedef struct {
 
 ValueRanges start_value_ranges(Function *function, const DominatorTree *dominators, Arena *arena);
 
-/* Wherever it is defined. The second works it out afresh, which is sharper once its operands have been. */
-Range defined_range(ValueRanges *ranges, Value value);
+/* Wherever it is defined. It is worked out afresh, which is sharper once its operands have been. */
 Range update_range(ValueRanges *ranges, Value inst);
 
 /* When `user` runs, by the conditions that dominate it. */

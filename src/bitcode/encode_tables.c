@@ -72,7 +72,7 @@ uint32_t add_integer_words(Encoder *encoder, Value integer)
     return count;
 }
 
-void add_range(Encoder *encoder, Value lower, Value upper)
+static void add_range(Encoder *encoder, Value lower, Value upper)
 {
     int64_t low, high;
     if (match_signed_int(encoder->module, lower, &low) && match_signed_int(encoder->module, upper, &high)) {

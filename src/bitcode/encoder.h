@@ -49,7 +49,6 @@ void encode_attributes(Encoder *encoder);
 
 void encode_constants(Encoder *encoder);
 uint32_t add_integer_words(Encoder *encoder, Value integer); /* Returns how many. */
-void add_range(Encoder *encoder, Value lower, Value upper);
 
 void encode_metadata(Encoder *encoder);
 void add_attachments(Encoder *encoder, AttachmentsId list);

@@ -36,7 +36,8 @@ void dump_reference(const Compilation *compilation, Reference reference, Buffer 
     }
 }
 
-void dump_inst(const Compilation *compilation, const MInst *inst, Buffer *out)
+/* With no indentation or newline. */
+static void dump_inst(const Compilation *compilation, const MInst *inst, Buffer *out)
 {
     static const char *const names[M_FIRST_OF_TARGET] = {
         [M_NOTHING] = "nothing", [M_JUMP] = "jump",           [M_UNREACHABLE] = "unreachable",

@@ -12,9 +12,6 @@ void dump_machine_function(const Compilation *compilation, Buffer *out);
 /* The machine IR if there is any yet, and otherwise the IR. */
 void dump_compilation(const Compilation *compilation, const char *title, Buffer *out);
 
-/* With no indentation or newline. */
-void dump_inst(const Compilation *compilation, const MInst *inst, Buffer *out);
-
 /* For a target's print_inst. A value is %7, or %7:rax once it has a register. */
 void dump_operand(const Compilation *compilation, Operand operand, Buffer *out);
 void dump_reference(const Compilation *compilation, Reference reference, Buffer *out);

@@ -134,7 +134,8 @@ static bool is_barrier_to_loads(const Function *function, Value value)
     return !opcode_has(inst->opcode, TRAIT_PURE);
 }
 
-bool is_memory_unchanged_since(const Selector *selector, Value earlier)
+/* Whether nothing between an earlier instruction of this block and the current one may write memory. */
+static bool is_memory_unchanged_since(const Selector *selector, Value earlier)
 {
     Value inst = earlier;
     for (uint32_t i = 0; i < FOLDING_DISTANCE_LIMIT; i++) {

@@ -90,9 +90,6 @@ static inline bool is_foldable(const Selector *selector, Value value)
     return has_one_use(selector->function, value) && block_of(selector->function, value) == selector->block;
 }
 
-/* Whether nothing between an earlier instruction of this block and the current one may write memory. */
-bool is_memory_unchanged_since(const Selector *selector, Value earlier);
-
 /* Whether the value is a plain load, with no other user, that could as well happen at the current instruction. */
 bool is_foldable_load(const Selector *selector, Value value);
 

@@ -180,7 +180,7 @@ static void put_pointer(Buffer *buffer, Machine *machine, Cell pointer)
         put_format(buffer, "%+" PRId64, (int64_t)(pointer.bits - object->bounds.low));
 }
 
-void put_lane(Buffer *buffer, Machine *machine, TypeId type, Lane lane)
+static void put_lane(Buffer *buffer, Machine *machine, TypeId type, Lane lane)
 {
     Arena *scratch = &machine->scratch;
     if (lane.is_poison || wide_is_all_ones(lane.undef)) {

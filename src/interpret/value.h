@@ -77,4 +77,3 @@ uint64_t defined_word(Machine *machine, Datum datum, const char *what);
 void set_word(Machine *machine, Datum datum, int64_t number);
 
 void put_datum(Buffer *buffer, Machine *machine, Datum datum);
-void put_lane(Buffer *buffer, Machine *machine, TypeId type, Lane lane);

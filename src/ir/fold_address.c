@@ -15,7 +15,8 @@ static bool fits_in_expression(const Module *module, IdSpan operands, uint32_t *
     return true;
 }
 
-Value make_expression(Module *module, Opcode opcode, Flags flags, TypeId type, TypeId element, IdSpan operands)
+/* The operation itself, as a constant expression. */
+static Value make_expression(Module *module, Opcode opcode, Flags flags, TypeId type, TypeId element, IdSpan operands)
 {
     uint32_t budget = EXPRESSION_SIZE_LIMIT;
     if (!fits_in_expression(module, operands, &budget) || (opcode == OP_GEP && !has_fixed_size(module, element)))

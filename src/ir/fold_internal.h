@@ -23,9 +23,6 @@ static inline TypeId constant_type(const Module *module, Value constant)
     return constant_at(module, constant)->type;
 }
 
-/* The operation itself, as a constant expression. */
-Value make_expression(Module *module, Opcode opcode, Flags flags, TypeId type, TypeId element, IdSpan operands);
-
 /* Folds an operation with a vector result one lane at a time, or once if all operands are splats or scalars. */
 typedef Value FoldLane(const Folder *folder, const void *operation, TypeId type, IdSpan operands);
 Value fold_each_lane(const Folder *folder, FoldLane *fold_lane, const void *operation, TypeId type, IdSpan operands);

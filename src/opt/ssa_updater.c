@@ -228,7 +228,8 @@ Value ssa_value_at_end(SsaUpdater *updater, BlockId block)
     return defined ? defined : ssa_value_at_start(updater, block);
 }
 
-void ssa_rewrite_use(SsaUpdater *updater, Use use)
+/* Sets the use to the value on its edge if the user is a phi, and otherwise at the start of the user's block. */
+static void ssa_rewrite_use(SsaUpdater *updater, Use use)
 {
     Function *function = updater->function;
     BlockId block = block_of_use(function, use);

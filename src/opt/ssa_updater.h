@@ -36,8 +36,5 @@ bool ssa_is_defined_in(const SsaUpdater *updater, BlockId block);
 Value ssa_value_at_end(SsaUpdater *updater, BlockId block);
 Value ssa_value_at_start(SsaUpdater *updater, BlockId block); /* Before the block's own definition. */
 
-/* Sets the use to the value on its edge if the user is a phi, and otherwise at the start of the user's block. */
-void ssa_rewrite_use(SsaUpdater *updater, Use use);
-
-/* Does so for every use of an instruction but those that follow it in its own block. */
+/* Sets each use of an instruction to the value that reaches it, except those that follow it in its own block. */
 void ssa_rewrite_uses(SsaUpdater *updater, Value inst);

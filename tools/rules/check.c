@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-Term *type_root(Term *term)
+static Term *type_root(Term *term)
 {
     while (term->same_type)
         term = term->same_type;

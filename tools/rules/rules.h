@@ -43,7 +43,6 @@ void parse_rule(Compiler *compiler, const char *text);
 
 bool is_float_intrinsic(Intrinsic intrinsic);
 
-Term *type_root(Term *term);
 void unify(Term *a, Term *b);
 Term *new_operation(Opcode opcode, int detail, const char *name, Term *a, Term *b, Term *c);
 Term *new_query(RuleQuery query, Term *a, Term *b);

@@ -69,9 +69,6 @@ Scev *earlier_count(Evolution *evolution, Scev *first, Scev *second);
 
 const Fact *backedge_facts(Evolution *evolution, LoopId id);
 
-/* Narrows a range by what the facts say of the expression itself. */
-Range range_by_facts(Evolution *evolution, const Fact *facts, const Scev *scev, Range range);
-
 /* Adds what follows from the signs of the start and the step. */
 NoWrap with_implied_no_wrap(Evolution *evolution, Scev *recurrence, NoWrap no_wrap);
 

@@ -56,6 +56,8 @@ static bool ends_are_in_order(Evolution *evolution, Scev *recurrence, bool is_si
     return scev_proves(evolution, facts, at_most(is_signed), step < 0 ? last : first, step < 0 ? first : last);
 }
 
+static Range range_by_facts(Evolution *evolution, const Fact *facts, const Scev *scev, Range range);
+
 static bool stays_inside(Evolution *evolution, Scev *recurrence, bool is_signed)
 {
     const Fact *facts = entry_facts(evolution, recurrence);
@@ -187,7 +189,8 @@ static Range narrowed_by(Evolution *evolution, Range range, const Scev *scev, Pr
     return range_intersection(range, range_binary(OP_ADD, 0, allowed, range_single(scev->width, (uint64_t)offset)));
 }
 
-Range range_by_facts(Evolution *evolution, const Fact *facts, const Scev *scev, Range range)
+/* Narrows a range by what the facts say of the expression itself. */
+static Range range_by_facts(Evolution *evolution, const Fact *facts, const Scev *scev, Range range)
 {
     /* An inequality helps only at the end of a range, so those go last. */
     for (int is_late = 0, has_late = 0; is_late <= has_late; is_late++) {

@@ -62,7 +62,7 @@ static bool put_bit_field(uint64_t offset, uint64_t bits, bool is_signed, Buffer
     return true;
 }
 
-bool put_operation(const uint64_t *operation, Buffer *out)
+static bool put_operation(const uint64_t *operation, Buffer *out)
 {
     switch (operation[0]) {
     case DW_OP_LLVM_convert: return put_bit_field(0, operation[1], operation[2] == DW_ATE_signed, out);

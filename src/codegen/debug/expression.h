@@ -12,7 +12,6 @@ typedef struct {
 Expression read_expression(const Module *module, MetadataId id);
 
 /* Returns false for an operation that DWARF has no way to say, such as DW_OP_LLVM_arg. */
-bool put_operation(const uint64_t *operation, Buffer *out);
 bool put_operations(Expression expression, Buffer *out);
 
 void put_constant_operation(uint64_t number, Buffer *out);

@@ -51,7 +51,8 @@ static Value resize_parts(Legalizer *legalizer, Value source, TypeId type, Exten
     return join_parts(legalizer, type, (IdSpan){parts, wanted.count});
 }
 
-Value extend_with_garbage(Legalizer *legalizer, Value integer, TypeId wider)
+/* The new bits are garbage. */
+static Value extend_with_garbage(Legalizer *legalizer, Value integer, TypeId wider)
 {
     if (is_constant(integer) || is_legal_type(legalizer, value_type(legalizer, integer)))
         return resize(legalizer, integer, wider, is_constant(integer));
@@ -177,7 +178,8 @@ static Value promote_intrinsic(Legalizer *legalizer, Value inst, TypeId wider)
     }
 }
 
-Value promote_integer(Legalizer *legalizer, Value inst, TypeId wider)
+/* A scalar integer operation or intrinsic, done at a wider type. */
+static Value promote_integer(Legalizer *legalizer, Value inst, TypeId wider)
 {
     bool is_intrinsic = opcode_of(legalizer->function, inst) == OP_CALL;
     Value wide = is_intrinsic ? promote_intrinsic(legalizer, inst, wider) : promote_operation(legalizer, inst, wider);

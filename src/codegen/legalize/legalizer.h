@@ -64,9 +64,6 @@ Lowering expand_high_product;
 /* An atomicrmw as a loop around cmpxchg. */
 Lowering expand_to_exchange_loop;
 
-/* A scalar integer operation or intrinsic, done at a wider type. */
-Value promote_integer(Legalizer *legalizer, Value inst, TypeId wider);
-
 /* A call to a function of the C library or the compiler's runtime. */
 Value call_runtime(Legalizer *legalizer, const char *name, TypeId result, IdSpan arguments);
 

@@ -59,9 +59,6 @@ TypeId computing_type(Legalizer *legalizer, TypeId integer);
 /* The number whose product with this one is 1, at its width. */
 Wide modular_inverse(Wide odd);
 
-/* The new bits are garbage. */
-Value extend_with_garbage(Legalizer *legalizer, Value integer, TypeId wider);
-
 /* The low and high halves of a product, at the operands' type. */
 typedef struct {
     Value low, high;

@@ -219,7 +219,8 @@ SymbolId referred_symbol(Object *object, Reference reference)
     }
 }
 
-SymbolId address_holder(Object *object, SymbolId symbol)
+/* A word in private data that holds the symbol's address. */
+static SymbolId address_holder(Object *object, SymbolId symbol)
 {
     SymbolId holder = map_get(&object->pooled, key_pair(POOLED_HOLDER, symbol));
     if (holder)

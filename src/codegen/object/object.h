@@ -152,9 +152,6 @@ Fragment *new_fragment(Object *object, Alignment alignment);
 /* `section` is such as ".note". */
 void add_note(Object *object, Text section, Alignment alignment, Text owner, uint32_t type, Text contents);
 
-/* A word in private data that holds the symbol's address. */
-SymbolId address_holder(Object *object, SymbolId symbol);
-
 /* ---- For the driver ---- */
 
 /* Where a global belongs, given the section for its kind of contents. That may be one of its own. */

@@ -21,7 +21,7 @@ Place *place_of(const Trial *trial, const Object *object)
     return object->kind == OBJECT_GLOBAL || object->kind == OBJECT_OUTSIDE ? trial->places.items[object->label] : NULL;
 }
 
-uint32_t first_input_of(const Place *place, uint32_t epoch)
+static uint32_t first_input_of(const Place *place, uint32_t epoch)
 {
     return (uint32_t)hash_mix(place->key, epoch);
 }

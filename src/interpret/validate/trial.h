@@ -152,7 +152,6 @@ Place *take_outside_place(Trial *trial); /* NULL if all are taken. */
 /* Before each side's run. The optimized function gets no more outside memory than the original used. */
 void reset_places(Side *side);
 void overwrite_place(Side *side, Place *place, uint32_t epoch);
-uint32_t first_input_of(const Place *place, uint32_t epoch);
 
 /* ---- inputs.c ---- */
 

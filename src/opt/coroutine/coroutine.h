@@ -20,8 +20,6 @@ static inline uint64_t promise_offset(Module *module, uint64_t alignment)
 /* void (ptr), the type of the resume and destroy functions. */
 TypeId continuation_type(Module *module);
 
-Value load_frame_slot(Builder *builder, Value frame, FrameSlot slot);
-
 /* A call of the frame's resume or destroy function. With `targets`, an invoke. */
 Value call_continuation(Builder *builder, Value frame, FrameSlot slot, IdSpan targets);
 

@@ -6,7 +6,7 @@ TypeId continuation_type(Module *module)
     return function_type(module, VOID_TYPE, IDS(PTR_TYPE), false);
 }
 
-Value load_frame_slot(Builder *builder, Value frame, FrameSlot slot)
+static Value load_frame_slot(Builder *builder, Value frame, FrameSlot slot)
 {
     Module *module = builder->function->module;
     Value address = build_byte_offset(builder, GEP_INBOUNDS, frame, (int64_t)slot_offset(module, slot));

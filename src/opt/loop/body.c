@@ -182,7 +182,9 @@ bool erase_dead_loop_code(LoopVisit *loop)
     return changed;
 }
 
-void add_exit_entries(LoopVisit *loop)
+/* After blocks of a closed loop were copied with loop->cloner: gives the phis of the exit blocks entries for the
+ * copies' edges. */
+static void add_exit_entries(LoopVisit *loop)
 {
     Function *function = loop->function;
     for_each (exit, &loop->exit_blocks) {

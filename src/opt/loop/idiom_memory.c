@@ -279,7 +279,8 @@ static bool replace_run(LoopVisit *loop, const Run *run, Scev *count)
     return true;
 }
 
-bool replace_block_stores(LoopVisit *loop)
+/* Stores that fill or copy a whole range become one memset, memcpy or memmove before the loop. */
+static bool replace_block_stores(LoopVisit *loop)
 {
     Piece pieces[MAX_PIECES + 1];
     uint32_t piece_count = loop->exiting.count <= MAX_PIECES ? list_pieces(loop, pieces) : 0;

@@ -168,10 +168,6 @@ bool close_instruction(LoopVisit *loop, Value inst); /* The same for one instruc
 /* Undoes that in the exit blocks that have just one edge in. */
 void erase_lone_exit_phis(LoopVisit *loop);
 
-/* After blocks of a closed loop were copied with loop->cloner: gives the phis of the exit blocks entries for the
- * copies' edges. */
-void add_exit_entries(LoopVisit *loop);
-
 /* Copies a closed loop, with the same exits, and places it after `after`. The copy's phis take their first values from
  * `entered_from`, whose terminator the caller makes. loop->cloner maps to the copy. Returns the copy's header. */
 BlockId clone_loop(LoopVisit *loop, const char *suffix, BlockId entered_from, BlockId after);

@@ -17,7 +17,7 @@ static uint32_t width_of_parts(Legalizer *legalizer, TypeId booleans)
 
 /* ---- From booleans to masks and back ---- */
 
-Value wrap_mask(Legalizer *legalizer, Value mask)
+static Value wrap_mask(Legalizer *legalizer, Value mask)
 {
     TypeId type = with_lane_width(legalizer, value_type(legalizer, mask), 1);
     if (is_constant(mask))

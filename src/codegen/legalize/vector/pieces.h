@@ -90,7 +90,6 @@ Value shared_half(Legalizer *legalizer, Value vector, bool is_upper);
 /* ---- masks.c ---- */
 
 bool is_mask_type(Legalizer *legalizer, TypeId type);
-Value wrap_mask(Legalizer *legalizer, Value mask);
 Value lane_of_mask(Legalizer *legalizer, Value booleans, uint32_t lane);
 Value mask_from_booleans(Legalizer *legalizer, TypeId type, IdSpan booleans);
 Lowering lower_with_masks; /* Declines what is best done lane by lane. */

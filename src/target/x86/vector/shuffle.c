@@ -47,7 +47,7 @@ uint32_t normalize_shuffle(Shuffle *shuffle, uint32_t widest)
     return is_used[0] + is_used[1];
 }
 
-Shuffle with_narrower_lanes(const Shuffle *shuffle, uint32_t width)
+static Shuffle with_narrower_lanes(const Shuffle *shuffle, uint32_t width)
 {
     Shuffle narrow = *shuffle;
     uint32_t ratio = shuffle->width / width;

@@ -47,7 +47,6 @@ static inline bool allows(const Shuffle *shuffle, uint32_t place, uint32_t lane)
 
 /* Widens the lanes, to at most `widest` bytes. Returns how many sources are used; a single one becomes the first. */
 uint32_t normalize_shuffle(Shuffle *shuffle, uint32_t widest);
-Shuffle with_narrower_lanes(const Shuffle *shuffle, uint32_t width);
 
 /* Only the lanes of one source, each in the place where it is wanted. */
 Shuffle from_one_source(const Shuffle *shuffle, uint32_t source);
