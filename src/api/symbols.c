@@ -28,7 +28,7 @@ static hone_symbol describe(const Request *request, const Global *global)
 {
     return (hone_symbol){
         .name = terminated(request, global_name(request->module, global)),
-        .is_defined = !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY,
+        .is_defined = is_defined_for_linker(global),
         .is_weak = global->linkage != LINKAGE_EXTERNAL && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY,
         .is_hidden = global->visibility == VISIBILITY_HIDDEN,
     };

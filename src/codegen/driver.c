@@ -150,7 +150,7 @@ static void compile_functions(Driver *driver, Pass *pass)
     Module *module = pass->module;
     GlobalVec functions = {0};
     for_each (global, &module->globals)
-        if ((*global)->body && is_defined_here(*global))
+        if ((*global)->body && is_defined_for_linker(*global))
             vec_push(&driver->arena, &functions, *global);
     vec_cover(&driver->arena, &driver->object.functions, functions.count);
     driver->numbers = arena_array(&driver->arena, module->all_globals.count, sizeof(uint32_t));

@@ -63,6 +63,13 @@ static inline Intrinsic intrinsic_of(const Function *function, Value value)
     return callee ? callee->intrinsic : NOT_INTRINSIC;
 }
 
+/* Unlike intrinsic_of, this counts an invoke. */
+static inline Intrinsic called_intrinsic(const Function *function, Value inst)
+{
+    const Global *callee = is_call(function, inst) ? called_function(function, inst) : NULL;
+    return callee ? callee->intrinsic : NOT_INTRINSIC;
+}
+
 static inline bool is_lifetime_marker(const Function *function, Value value)
 {
     Intrinsic intrinsic = intrinsic_of(function, value);

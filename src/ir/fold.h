@@ -28,6 +28,13 @@ typedef struct {
 
 ConstantAddress split_constant_address(Module *module, Value pointer);
 
+/* Two steps that each stay in bounds add up to one that does. Two that merely do not wrap may not. */
+static inline Flags merged_gep_flags(Flags first, Flags second)
+{
+    Flags both = first & second;
+    return both & FLAG_INBOUNDS ? both : both & FLAG_NUW;
+}
+
 /* Whether the function's attributes let subnormal numbers be taken for zero. */
 bool may_flush_subnormals(const Function *function);
 

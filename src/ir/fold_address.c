@@ -57,19 +57,12 @@ static bool add_indices(Module *module, ConstantAddress *address, TypeId type, I
     return true;
 }
 
-/* Two steps that each stay in bounds add up to one that does. Two that merely do not wrap may not. */
-static Flags flags_of_both(Flags first, Flags second)
-{
-    Flags both = first & second;
-    return both & FLAG_INBOUNDS ? both : both & FLAG_NUW;
-}
-
 ConstantAddress split_constant_address(Module *module, Value pointer)
 {
     ConstantAddress address = {pointer, 0, GEP_FLAGS};
     const Constant *step;
     while ((step = as_expression(module, address.base, OP_GEP)) && is_pointer_type(module, step->type)) {
-        ConstantAddress inner = {step->operands[0], address.offset, flags_of_both(address.flags, step->flags)};
+        ConstantAddress inner = {step->operands[0], address.offset, merged_gep_flags(address.flags, step->flags)};
         if (!add_indices(module, &inner, step->detail, constant_operands(step)))
             break;
         address = inner;
@@ -106,7 +99,7 @@ static Value fold_address_lane(const Folder *folder, const void *opaque_shape, T
 
     ConstantAddress address = split_constant_address(module, operands.items[0]);
     int64_t offset_before = address.offset;
-    address.flags = flags_of_both(address.flags, shape->flags);
+    address.flags = merged_gep_flags(address.flags, shape->flags);
     if (!add_indices(module, &address, shape->element_type, operands))
         return make_expression(module, OP_GEP, shape->flags, type, shape->element_type, operands);
     if (address.offset == offset_before || address.offset == 0)

@@ -16,11 +16,6 @@ static Image new_image(Arena *scratch, uint64_t width)
     return (Image){words, words + count, words + 2 * count};
 }
 
-static uint64_t lane_count(const Module *module, TypeId type)
-{
-    return is_vector_type(module, type) ? element_count(module, type) : 1;
-}
-
 /* Numbers, pointers and short vectors of them. The halves of a ppc_fp128 do not follow the byte order. */
 static bool has_plain_bits(Module *module, TypeId type)
 {
@@ -36,7 +31,7 @@ static bool paint(const Folder *folder, Image image, Value value)
     TypeId type = constant_type(module, value);
     uint32_t width = (uint32_t)type_bits(module, scalar_type(module, type));
     Wide ones = wide_all_ones(folder->scratch, width);
-    for (uint64_t i = 0, count = lane_count(module, type); i < count; i++) {
+    for (uint64_t i = 0, count = lanes_of_type(module, type); i < count; i++) {
         Value lane = is_vector_type(module, type) ? constant_element(module, value, i) : value;
         uint64_t position = lane_position(module, i, count, width);
         if (is_number(module, lane))
@@ -71,7 +66,7 @@ static Value value_from_image(const Folder *folder, Image image, TypeId type)
 {
     Module *module = folder->module;
     TypeId scalar = scalar_type(module, type);
-    uint32_t count = (uint32_t)lane_count(module, type), width = (uint32_t)type_bits(module, scalar);
+    uint32_t count = lanes_of_type(module, type), width = (uint32_t)type_bits(module, scalar);
     Value *lanes = arena_array(folder->scratch, count, sizeof(Value));
     for (uint32_t i = 0; i < count; i++)
         if (!(lanes[i] = scalar_from_image(folder, image, lane_position(module, i, count, width), scalar)))

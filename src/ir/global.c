@@ -18,8 +18,8 @@ bool is_interposable(const Module *module, const Global *global)
 
 bool has_exact_definition(const Module *module, const Global *global)
 {
-    if (is_declaration(global) || global->linkage == LINKAGE_AVAILABLE_EXTERNALLY ||
-        global->linkage == LINKAGE_LINKONCE_ODR || global->linkage == LINKAGE_WEAK_ODR)
+    if (!is_defined_for_linker(global) || global->linkage == LINKAGE_LINKONCE_ODR ||
+        global->linkage == LINKAGE_WEAK_ODR)
         return false;
     /* Calls to a `nobuiltin` definition may have been optimized as calls to the library's. */
     return !is_interposable(module, global) && !has_function_attribute(module, global, ATTR_NOBUILTIN);

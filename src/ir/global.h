@@ -80,6 +80,11 @@ static inline bool is_declaration(const Global *global)
     return global->kind == GLOBAL_FUNCTION ? !global->body : !global->initializer;
 }
 
+static inline bool is_defined_for_linker(const Global *global)
+{
+    return !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY;
+}
+
 static inline bool has_local_linkage(const Global *global)
 {
     return global->linkage == LINKAGE_INTERNAL || global->linkage == LINKAGE_PRIVATE;

@@ -20,8 +20,7 @@ void add_listed_globals(const Module *module, Text list, BitSet *globals)
 /* The code generator refers to the stack protector's symbols by name. */
 static bool can_be_internal(const Module *module, const Global *global)
 {
-    return !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY &&
-           global->linkage != LINKAGE_APPENDING && global->dll_storage != DLL_EXPORT &&
+    return is_defined_for_linker(global) && global->linkage != LINKAGE_APPENDING && global->dll_storage != DLL_EXPORT &&
            !global->is_externally_initialized && !text_starts_with(global_name(module, global), TEXT("llvm.")) &&
            !is_one_of(global_name(module, global), "__stack_chk_fail __stack_chk_guard");
 }

@@ -83,6 +83,12 @@ static inline IdSpan node_operands(const Metadata *node)
     return (IdSpan){(const MetadataId *)(node->numbers + node->number_count), node->operand_count};
 }
 
+/* The operands of a tuple, some of which may be missing. None for anything else. */
+static inline IdSpan tuple_items(const Module *module, MetadataId list)
+{
+    return metadata_kind(module, list) == MD_TUPLE ? node_operands(metadata_at(module, list)) : NO_IDS;
+}
+
 /* These four forgive malformed metadata: what is not there reads as none, empty or false. */
 MetadataId metadata_operand(const Module *module, MetadataId node, uint32_t index);
 Text metadata_text(const Module *module, MetadataId metadata);

@@ -172,6 +172,12 @@ static inline uint64_t element_count(const Module *module, TypeId type)
     return described->kind == TYPE_STRUCT ? described->member_count : described->length;
 }
 
+/* A scalar has one. */
+static inline uint32_t lanes_of_type(const Module *module, TypeId type)
+{
+    return is_vector_type(module, type) ? (uint32_t)element_count(module, type) : 1;
+}
+
 static inline TypeId element_type(const Module *module, TypeId type, uint64_t index)
 {
     const Type *described = type_at(module, type);

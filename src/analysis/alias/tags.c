@@ -11,14 +11,9 @@ typedef struct {
     uint64_t offset;
 } TypeTag;
 
-static IdSpan operands_or_none(const Module *module, MetadataId node)
-{
-    return metadata_kind(module, node) == MD_TUPLE ? node_operands(metadata_at(module, node)) : NO_IDS;
-}
-
 static bool read_tag(const Module *module, MetadataId node, TypeTag *tag)
 {
-    IdSpan fields = operands_or_none(module, node);
+    IdSpan fields = tuple_items(module, node);
     if (fields.count < 3 || !metadata_int(module, fields.items[2], &tag->offset))
         return false;
     tag->base = fields.items[0];
@@ -32,7 +27,7 @@ bool is_tagged_constant(const Module *module, AttachmentsId tags)
     MetadataId node = find_attachment(module, tags, ATTACH_TBAA);
     TypeTag tag;
     uint64_t flag;
-    return operands_or_none(module, node).count == 4 && read_tag(module, node, &tag) &&
+    return tuple_items(module, node).count == 4 && read_tag(module, node, &tag) &&
            metadata_int(module, metadata_operand(module, node, 3), &flag) && (flag & 1);
 }
 
@@ -51,7 +46,7 @@ static MetadataId common_ancestor(const Module *module, MetadataId a, MetadataId
 /* The member that holds `*offset`, which becomes the offset in it. */
 static MetadataId member_holding(const Module *module, MetadataId type, uint64_t *offset)
 {
-    IdSpan fields = operands_or_none(module, type);
+    IdSpan fields = tuple_items(module, type);
     if (fields.count < 2)
         return NO_METADATA;
     uint32_t low = 0, high = (fields.count - 1) / 2;
@@ -119,7 +114,7 @@ static void list_loop_domains(AliasAnalysis *analysis, Map *declarations)
             if (intrinsic_of(function, inst) != INTRINSIC_EXPERIMENTAL_NOALIAS_SCOPE_DECL ||
                 !may_be_in_cycle(analysis, inst))
                 continue;
-            IdSpan declared = operands_or_none(module, constant_at(module, operand(function, inst, 0))->detail);
+            IdSpan declared = tuple_items(module, constant_at(module, operand(function, inst, 0))->detail);
             for_each (each, &declared) {
                 if (!metadata_operand(module, *each, 1))
                     continue;
@@ -148,8 +143,8 @@ static bool is_declared_in_loop(AliasAnalysis *analysis, MetadataId domain)
 static bool are_scopes_excluded(AliasAnalysis *analysis, AttachmentsId scoped, AttachmentsId excluding)
 {
     const Module *module = analysis->function->module;
-    IdSpan scopes = operands_or_none(module, find_attachment(module, scoped, ATTACH_ALIAS_SCOPE));
-    IdSpan excluded = operands_or_none(module, find_attachment(module, excluding, ATTACH_NOALIAS));
+    IdSpan scopes = tuple_items(module, find_attachment(module, scoped, ATTACH_ALIAS_SCOPE));
+    IdSpan excluded = tuple_items(module, find_attachment(module, excluding, ATTACH_NOALIAS));
     if ((uint64_t)scopes.count * (scopes.count + excluded.count) > MAX_SCOPE_PAIRS)
         return false;
     for_each (candidate, &scopes) {

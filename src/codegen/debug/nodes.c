@@ -146,12 +146,12 @@ static bool is_template_parameter(const Module *module, MetadataId node)
 void add_template_parameters(DebugWriter *writer, Die *die, MetadataId list)
 {
     const Module *module = writer->module;
-    IdSpan parameters = list_items(module, list);
+    IdSpan parameters = tuple_items(module, list);
     for_each (parameter, &parameters) {
         if (!is_template_parameter(module, *parameter))
             continue;
         Die *added = add_template_parameter(writer, die, *parameter);
-        IdSpan pack = list_items(module, metadata_operand(module, *parameter, DI_TEMPLATE_VALUE));
+        IdSpan pack = tuple_items(module, metadata_operand(module, *parameter, DI_TEMPLATE_VALUE));
         for_each (member, &pack)
             if (is_template_parameter(module, *member))
                 add_template_parameter(writer, added, *member);
@@ -212,14 +212,14 @@ static void describe_subprogram(DebugWriter *writer, Die *die)
         add_parameter_types(writer, die, type);
         return;
     }
-    IdSpan types = list_items(module, metadata_operand(module, type, DI_SUBROUTINE_TYPES));
+    IdSpan types = tuple_items(module, metadata_operand(module, type, DI_SUBROUTINE_TYPES));
     if (types.count > 1 && !types.items[types.count - 1])
         add_die(writer, die, DW_TAG_unspecified_parameters, UINT16_MAX);
     if (!die->has_code)
         add_attribute(writer, die, DW_AT_inline, DW_FORM_udata, DW_INL_inlined);
 
     /* One that has code gets only the variables whose scopes have some. */
-    IdSpan retained = list_items(module, metadata_operand(module, node, DI_SUBPROGRAM_RETAINED_NODES));
+    IdSpan retained = tuple_items(module, metadata_operand(module, node, DI_SUBPROGRAM_RETAINED_NODES));
     for_each (item, &retained)
         if (!die->has_code ||
             (metadata_kind(module, *item) != MD_LOCAL_VARIABLE && metadata_kind(module, *item) != MD_LABEL))

@@ -38,7 +38,7 @@ static void add_dynamic(DebugWriter *writer, Die *die, uint16_t name, MetadataId
 void add_parameter_types(DebugWriter *writer, Die *die, MetadataId subroutine_type)
 {
     const Module *module = writer->module;
-    IdSpan types = list_items(module, metadata_operand(module, subroutine_type, DI_SUBROUTINE_TYPES));
+    IdSpan types = tuple_items(module, metadata_operand(module, subroutine_type, DI_SUBROUTINE_TYPES));
     for (uint32_t i = 1; i < types.count; i++) {
         Die *parameter =
             add_die(writer, die, types.items[i] ? DW_TAG_formal_parameter : DW_TAG_unspecified_parameters, 0);
@@ -144,7 +144,7 @@ static void add_elements(DebugWriter *writer, Die *die)
     MetadataId discriminator = metadata_operand(module, die->node, DI_COMPOSITE_DISCRIMINATOR);
     if (is_field(module, discriminator))
         add_reference(writer, die, DW_AT_discr, add_field(writer, die, discriminator));
-    IdSpan elements = list_items(module, metadata_operand(module, die->node, DI_COMPOSITE_ELEMENTS));
+    IdSpan elements = tuple_items(module, metadata_operand(module, die->node, DI_COMPOSITE_ELEMENTS));
     for_each (element, &elements) {
         MetadataKind kind = metadata_kind(module, *element);
         if (kind == MD_SUBRANGE || kind == MD_GENERIC_SUBRANGE)

@@ -101,7 +101,7 @@ static void list_held_variables(DebugWriter *writer, Globals *globals)
     vec_cover(writer->arena, &globals->parts, 1);
     for_each (global, &writer->module->globals) {
         Attachments attachments = attachments_at(writer->module, (*global)->attachments);
-        if ((*global)->kind == GLOBAL_VARIABLE && is_defined_here(*global))
+        if ((*global)->kind == GLOBAL_VARIABLE && is_defined_for_linker(*global))
             for_each (attachment, &attachments)
                 if (attachment->kind == ATTACH_DBG)
                     add_part(writer, globals, attachment->node, *global);
@@ -113,13 +113,13 @@ static void add_unit_contents(DebugWriter *writer, Globals *globals)
     static const uint8_t lists[] = {DI_UNIT_ENUMS, DI_UNIT_RETAINED_TYPES, DI_UNIT_IMPORTS};
     const Module *module = writer->module;
     MetadataId unit = writer->unit->root->node;
-    IdSpan pairs = list_items(module, metadata_operand(module, unit, DI_UNIT_GLOBALS));
+    IdSpan pairs = tuple_items(module, metadata_operand(module, unit, DI_UNIT_GLOBALS));
     for_each (pair, &pairs) {
         die_of(writer, metadata_operand(module, *pair, DI_PAIR_VARIABLE));
         add_part(writer, globals, *pair, NULL);
     }
     for (uint32_t i = 0; i < COUNT_OF(lists); i++) {
-        IdSpan items = list_items(module, metadata_operand(module, unit, lists[i]));
+        IdSpan items = tuple_items(module, metadata_operand(module, unit, lists[i]));
         for_each (item, &items)
             die_of(writer, *item);
     }

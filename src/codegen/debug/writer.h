@@ -117,9 +117,3 @@ uint32_t code_offset(const CompiledFunction *compiled, uint32_t position);
 
 uint32_t file_number(DebugWriter *writer, Unit *unit, MetadataId file);
 void write_line_table(DebugWriter *writer, Unit *unit);
-
-/* The operands of a tuple, some of which may be missing. None for anything else. */
-static inline IdSpan list_items(const Module *module, MetadataId list)
-{
-    return metadata_kind(module, list) == MD_TUPLE ? node_operands(metadata_at(module, list)) : NO_IDS;
-}

@@ -48,12 +48,6 @@ static Value size_of(Legalizer *legalizer, TypeId type)
     return int_constant(legalizer->module, I64_TYPE, allocation_size(legalizer->module, type));
 }
 
-static Value new_home(Legalizer *legalizer, TypeId type)
-{
-    return stack_temporary(legalizer, allocation_size(legalizer->module, type),
-                           type_layout(legalizer->module, type)->abi);
-}
-
 static Value value_in_home(Legalizer *legalizer, TypeId type, Value home)
 {
     Value load = build_load(&legalizer->builder, type, home, type_layout(legalizer->module, type)->abi);
@@ -76,7 +70,7 @@ static Value load_bulky(Legalizer *legalizer, Value load)
 {
     if (map_get(&legalizer->homes, load))
         return load;
-    Value home = new_home(legalizer, value_type(legalizer, load));
+    Value home = temporary_for(legalizer, value_type(legalizer, load));
     write_block(legalizer, load, INTRINSIC_MEMCPY, home, input(legalizer, load, 0));
     return value_in_home(legalizer, value_type(legalizer, load), home);
 }
@@ -129,7 +123,7 @@ static Value insert_into_bulky(Legalizer *legalizer, Value inst)
     TypeId type = value_type(legalizer, inst);
     Alignment unaligned = alignment_from_bytes(1);
     if (!may_take_home(legalizer, inst, old)) {
-        home = new_home(legalizer, type);
+        home = temporary_for(legalizer, type);
         build_store(&legalizer->builder, old, home, unaligned);
     }
     build_store(&legalizer->builder, input(legalizer, inst, 1), member_address(legalizer, inst, 2, home), unaligned);

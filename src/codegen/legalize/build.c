@@ -140,6 +140,12 @@ Value stack_temporary(Legalizer *legalizer, uint64_t size, Alignment alignment)
     return build_alloca(&at_entry, array_type(legalizer->module, I8_TYPE, size), alignment);
 }
 
+Value temporary_for(Legalizer *legalizer, TypeId type)
+{
+    return stack_temporary(legalizer, allocation_size(legalizer->module, type),
+                           type_layout(legalizer->module, type)->abi);
+}
+
 static Inst piece_shape(const Legalizer *legalizer, Value model, TypeId type, uint64_t offset)
 {
     Inst shape = *inst_at(legalizer->function, model);

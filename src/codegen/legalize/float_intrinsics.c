@@ -178,12 +178,6 @@ static Value exponent_as_int(Legalizer *legalizer, Value exponent)
     return resize(legalizer, exponent, I32_TYPE, true);
 }
 
-static Value temporary_for(Legalizer *legalizer, TypeId type)
-{
-    return stack_temporary(legalizer, allocation_size(legalizer->module, type),
-                           type_layout(legalizer->module, type)->abi);
-}
-
 static Value load_temporary(Legalizer *legalizer, TypeId type, Value temporary)
 {
     return build_load(&legalizer->builder, type, temporary, type_layout(legalizer->module, type)->abi);

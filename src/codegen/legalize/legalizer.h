@@ -75,6 +75,7 @@ Lowering expand_unsigned_to_float, expand_float_to_unsigned;
 
 /* A fresh object in the frame. */
 Value stack_temporary(Legalizer *legalizer, uint64_t size, Alignment alignment);
+Value temporary_for(Legalizer *legalizer, TypeId type);
 
 /* ---- Control flow. The builder is left in the new block, and returns to `current` at the end. They nest. ---- */
 

@@ -48,7 +48,7 @@ static void list_vector_parts(Compilation *compilation, PartVec *parts, TypeId t
     uint64_t length = element_count(module, type);
     TypeId part = legality->vector_part ? legality->vector_part(compilation, type) : NO_TYPE;
     if (part) {
-        uint64_t lanes = is_vector_type(module, part) ? element_count(module, part) : 1;
+        uint64_t lanes = lanes_of_type(module, part);
         add_parts(compilation, parts, (Part){.type = part, .original = type}, (length + lanes - 1) / lanes);
         return;
     }

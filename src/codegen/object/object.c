@@ -122,7 +122,7 @@ static uint8_t symbol_type_of(const Module *module, const Global *global)
 {
     if (global->thread_local_mode)
         return STT_TLS;
-    if (!is_defined_here(global))
+    if (!is_defined_for_linker(global))
         return STT_NOTYPE;
     if (global->kind == GLOBAL_IFUNC)
         return STT_GNU_IFUNC;
@@ -137,7 +137,7 @@ static void describe_global(const Object *object, const Global *global, Symbol *
     symbol->visibility = visibilities[global->visibility];
     symbol->binds_locally = object->has_local_aliases && global->is_dso_local && global->linkage == LINKAGE_EXTERNAL &&
                             !global->visibility && !global->comdat && !global->thread_local_mode &&
-                            global->kind != GLOBAL_IFUNC && is_defined_here(global);
+                            global->kind != GLOBAL_IFUNC && is_defined_for_linker(global);
 }
 
 static SymbolId new_symbol_for_global(Object *object, const Global *global)
@@ -161,7 +161,7 @@ SymbolId symbol_of_global(Object *object, const Global *global)
         return symbol;
     symbol = new_symbol_for_global(object, global);
     object->symbols_of_globals.items[global->serial] = symbol;
-    if (is_defined_here(global) || symbol_at(object, symbol)->type == STT_NOTYPE)
+    if (is_defined_for_linker(global) || symbol_at(object, symbol)->type == STT_NOTYPE)
         describe_global(object, global, symbol_at(object, symbol));
     return symbol;
 }

@@ -118,11 +118,6 @@ static inline bool is_defined(const Symbol *symbol)
     return symbol->fragment || symbol->base || symbol->is_absolute || symbol->is_common || symbol->is_in_text;
 }
 
-static inline bool is_defined_here(const Global *global)
-{
-    return !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY;
-}
-
 /* The symbol that aliases lead to, and the offset from it. */
 const Symbol *follow_aliases(const Object *object, SymbolId symbol, uint64_t *offset);
 

@@ -109,7 +109,7 @@ SectionId section_for_global(Object *object, const Global *global, Section usual
     MetadataId associated = find_attachment(module, global->attachments, ATTACH_ASSOCIATED);
     Value linked = associated ? metadata_value(module, metadata_operand(module, associated, 0)) : NO_VALUE;
     const Global *partner = linked ? as_global(module, split_constant_address(module, linked).base) : NULL;
-    if (partner && is_defined_here(partner)) {
+    if (partner && is_defined_for_linker(partner)) {
         section.linked = symbol_of_global(object, partner);
         section.flags |= SHF_LINK_ORDER;
     }
@@ -290,7 +290,7 @@ static void add_constructors(Object *object, const Global *list, const char *nam
         Fragment *word = fragment_of_constant(object, function, alignment_from_bytes(8));
         if (!word || !match_int(module, constant_element(module, entry, 0), &priority))
             refuse_global(object, list, "a constant expression that no relocation computes");
-        if (key && !is_defined_here(key))
+        if (key && !is_defined_for_linker(key))
             continue;
         Section section = {text_from(name), type, WRITABLE, .entry_size = 8};
         if (priority < DEFAULT_PRIORITY)
@@ -305,7 +305,7 @@ void add_variables(Object *object)
     for_each (entry, &module->globals) {
         prefetch_globals(module, &module->globals, entry);
         const Global *global = *entry;
-        if (global->kind == GLOBAL_FUNCTION || !is_defined_here(global))
+        if (global->kind == GLOBAL_FUNCTION || !is_defined_for_linker(global))
             continue;
         Text name = global_name(module, global);
         if (global->kind != GLOBAL_VARIABLE)

@@ -422,7 +422,7 @@ static void verify_node(Checker *checker, MetadataId id)
 
 static void verify_without_locations(Checker *checker, MetadataId node)
 {
-    IdSpan operands = metadata_kind(checker->module, node) == MD_TUPLE ? node_items(checker->module, node) : NO_IDS;
+    IdSpan operands = tuple_items(checker->module, node);
     for_each (operand, &operands) {
         require(metadata_kind(checker->module, *operand) != MD_LOCATION,
                 "only !dbg and !llvm.loop can hold a location");

@@ -7,11 +7,6 @@ static TypeId constant_type(const Module *module, Value constant)
     return constant_at(module, constant)->type;
 }
 
-static bool is_defined_for_linker(const Global *global)
-{
-    return !is_declaration(global) && global->linkage != LINKAGE_AVAILABLE_EXTERNALLY;
-}
-
 static void verify_linkage(const Module *module, const Global *global)
 {
     bool is_external = global->linkage == LINKAGE_EXTERNAL || global->linkage == LINKAGE_EXTERN_WEAK;

@@ -3,13 +3,6 @@
 
 enum { STATEPOINT_PATCH_BYTES = 1, STATEPOINT_TARGET, STATEPOINT_COUNT, STATEPOINT_FLAGS, STATEPOINT_ARGUMENTS };
 
-/* Unlike intrinsic_of, this counts an invoke. */
-static Intrinsic intrinsic_called(const Function *function, Value value)
-{
-    const Global *callee = is_call(function, value) ? called_function(function, value) : NULL;
-    return callee ? callee->intrinsic : NOT_INTRINSIC;
-}
-
 static const Type *wrapped_type(const Function *function, Value statepoint)
 {
     TypeId type = (TypeId)call_attribute(function, statepoint, STATEPOINT_TARGET, ATTR_ELEMENTTYPE, VOID_TYPE);
@@ -61,7 +54,7 @@ static Value statepoint_of(const IntrinsicCall *call, bool may_be_landingpad)
         require(invoker, "a statepoint must have a landingpad to itself");
         token = terminator_of(function, invoker);
     }
-    require(intrinsic_called(function, token) == INTRINSIC_EXPERIMENTAL_GC_STATEPOINT,
+    require(called_intrinsic(function, token) == INTRINSIC_EXPERIMENTAL_GC_STATEPOINT,
             "the token must come from a statepoint");
     return token;
 }

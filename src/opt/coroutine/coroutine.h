@@ -23,9 +23,6 @@ TypeId continuation_type(Module *module);
 /* A call of the frame's resume or destroy function. With `targets`, an invoke. */
 Value call_continuation(Builder *builder, Value frame, FrameSlot slot, IdSpan targets);
 
-/* Also for an invoke. */
-Intrinsic called_intrinsic(const Function *function, Value inst);
-
 /* A new internal function with no body yet, in the convention of continuations. */
 Global *add_continuation(Module *module, Text name);
 

@@ -23,12 +23,6 @@ Value call_continuation(Builder *builder, Value frame, FrameSlot slot, IdSpan ta
     return build(builder, shape, IDS(frame, load_frame_slot(builder, frame, slot)), targets);
 }
 
-Intrinsic called_intrinsic(const Function *function, Value inst)
-{
-    const Global *callee = is_call(function, inst) ? called_function(function, inst) : NULL;
-    return callee ? callee->intrinsic : NOT_INTRINSIC;
-}
-
 Global *add_continuation(Module *module, Text name)
 {
     Global *function =

@@ -92,15 +92,10 @@ static bool can_add_last(Merger *merger, const Candidate *const *run, uint32_t c
     return true;
 }
 
-static uint32_t lane_count(const Merger *merger, TypeId type)
-{
-    return is_vector_type(merger->module, type) ? (uint32_t)element_count(merger->module, type) : 1;
-}
-
 static Value insert_lanes(const Merger *merger, Builder *builder, Value whole, Value part, uint32_t first)
 {
     TypeId type = type_of(merger->function, part), lane = scalar_type(merger->module, type_of(merger->function, whole));
-    for (uint32_t i = 0; i < lane_count(merger, type); i++) {
+    for (uint32_t i = 0; i < lanes_of_type(merger->module, type); i++) {
         Value element = is_vector_type(merger->module, type) ? build_extract_element(builder, part, i) : part;
         whole = build_insert_element(builder, whole, build_cast(builder, OP_BITCAST, element, lane), first + i);
     }
@@ -112,11 +107,11 @@ static Value extract_lanes(const Merger *merger, Builder *builder, Value whole, 
     if (!is_vector_type(merger->module, type))
         return build_cast(builder, OP_BITCAST, build_extract_element(builder, whole, first), type);
     uint32_t mask[MAX_MERGED_BYTES];
-    for (uint32_t i = 0; i < lane_count(merger, type); i++)
+    for (uint32_t i = 0; i < lanes_of_type(merger->module, type); i++)
         mask[i] = first + i;
     Value rest = poison_constant(merger->module, type_of(merger->function, whole));
     return build_cast(builder, OP_BITCAST,
-                      build_shuffle(builder, whole, rest, (IdSpan){mask, lane_count(merger, type)}), type);
+                      build_shuffle(builder, whole, rest, (IdSpan){mask, lanes_of_type(merger->module, type)}), type);
 }
 
 static void merge_run(Merger *merger, const Candidate *const *run, uint32_t count, Alignment alignment)

@@ -1,5 +1,6 @@
 /* Address arithmetic. A constant offset is spelled in bytes, so that equal addresses look alike. */
 #include "analysis/pointers.h"
+#include "ir/fold.h"
 #include "opt/simplify/simplifier.h"
 
 static GepView view_of(const Operation *operation)
@@ -29,13 +30,6 @@ Value find_gep(Simplifier *simplifier, const Operation *operation)
         return undef_constant(module, type);
     return has_zero_offset(module, operation) && type_of(simplifier->function, operation->a) == type ? operation->a
                                                                                                      : NO_VALUE;
-}
-
-/* The flags of one step that does what two did. */
-static Flags merged_gep_flags(Flags first, Flags second)
-{
-    Flags both = first & second;
-    return both & FLAG_INBOUNDS ? both : both & FLAG_NUW;
 }
 
 static Value combine_constant_offset(Simplifier *simplifier, const Operation *operation, int64_t offset)

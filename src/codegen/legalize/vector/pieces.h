@@ -21,7 +21,7 @@ VectorState *vector_state(Legalizer *legalizer);
 
 static inline uint32_t length_of_type(const Legalizer *legalizer, TypeId type)
 {
-    return is_vector_type(legalizer->module, type) ? (uint32_t)element_count(legalizer->module, type) : 1;
+    return lanes_of_type(legalizer->module, type);
 }
 
 static inline uint32_t length_of(const Legalizer *legalizer, Value value)

@@ -215,8 +215,9 @@ static void pass_in_registers(Selector *selector, Value call, const Passing *pas
 
 static bool is_called_through_got(const Selector *selector, const Global *callee)
 {
-    return !callee->is_dso_local && (has_function_attribute(selector->module, callee, ATTR_NONLAZYBIND) ||
-                                     (frame_of(selector->compilation)->policy.avoids_plt && !is_defined_here(callee)));
+    return !callee->is_dso_local &&
+           (has_function_attribute(selector->module, callee, ATTR_NONLAZYBIND) ||
+            (frame_of(selector->compilation)->policy.avoids_plt && !is_defined_for_linker(callee)));
 }
 
 static bool has_retpoline_calls(const Selector *selector)

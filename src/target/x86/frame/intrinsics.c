@@ -138,9 +138,9 @@ static VReg read_thread_pointer(Selector *selector)
 /* A local-dynamic access gains only where several share one call, so it is made as a general one. */
 VReg select_thread_local_address(Selector *selector, const Global *global)
 {
-    ThreadLocalMode implied = !frame_of(selector->compilation)->policy.is_executable ? TLS_GENERAL_DYNAMIC
-                              : !is_defined_here(global) && !global->is_dso_local    ? TLS_INITIAL_EXEC
-                                                                                     : TLS_LOCAL_EXEC;
+    ThreadLocalMode implied = !frame_of(selector->compilation)->policy.is_executable    ? TLS_GENERAL_DYNAMIC
+                              : !is_defined_for_linker(global) && !global->is_dso_local ? TLS_INITIAL_EXEC
+                                                                                        : TLS_LOCAL_EXEC;
     ThreadLocalMode mode = (ThreadLocalMode)max_unsigned(implied, global->thread_local_mode);
     Reference reference = make_reference(REFERS_TO_GLOBAL, global->value);
     if (mode == TLS_LOCAL_EXEC)
