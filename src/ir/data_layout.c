@@ -18,28 +18,15 @@ static Text take_field(Text *text, char separator, bool *found_separator)
     return field;
 }
 
-static bool parse_number(Text text, uint32_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.bytes[i] < '0' || text.bytes[i] > '9')
-            return false;
-        *number = *number * 10 + (uint32_t)(text.bytes[i] - '0');
-        if (*number > LARGEST_NUMBER)
-            return false;
-    }
-    return text.length > 0;
-}
-
 static bool parse_width(Text text, uint32_t *bits)
 {
-    return parse_number(text, bits) && *bits != 0;
+    return parse_decimal(text, LARGEST_NUMBER, bits) && *bits != 0;
 }
 
 static bool parse_alignment(Text text, Alignment *alignment)
 {
     uint32_t bits;
-    if (!parse_number(text, &bits) || bits > UINT16_MAX || bits % 8 != 0 || !is_power_of_two(bits))
+    if (!parse_decimal(text, LARGEST_NUMBER, &bits) || bits > UINT16_MAX || bits % 8 != 0 || !is_power_of_two(bits))
         return false;
     *alignment = alignment_from_bytes(bits / 8);
     return true;
@@ -114,7 +101,7 @@ static const char *parse_pointer(DataLayout *layout, Arena *arena, const Specifi
         pointer.is_non_integral = true;
     bool has_name;
     Text space = take_field(&rest, '(', &has_name);
-    if (space.length > 0 && !parse_number(space, &pointer.address_space))
+    if (space.length > 0 && !parse_decimal(space, LARGEST_NUMBER, &pointer.address_space))
         return bad_address_space;
     if (pointer.address_space == 0 && pointer.is_non_integral)
         return "address space 0 cannot be non-integral";
@@ -181,9 +168,9 @@ static const char *parse_specification(DataLayout *layout, Arena *arena, Text te
     case 'E': layout->is_big_endian = text.bytes[0] == 'E'; return rest.length ? "'e' and 'E' stand alone" : NULL;
     case 'n': return parse_nonzero_numbers(arena, rest, &layout->native_widths, bad_width);
     case 'S': return parse_alignment(rest, &layout->stack_alignment) ? NULL : bad_alignment;
-    case 'P': return parse_number(rest, &layout->program_address_space) ? NULL : bad_address_space;
-    case 'A': return parse_number(rest, &layout->alloca_address_space) ? NULL : bad_address_space;
-    case 'G': return parse_number(rest, &layout->global_address_space) ? NULL : bad_address_space;
+    case 'P': return parse_decimal(rest, LARGEST_NUMBER, &layout->program_address_space) ? NULL : bad_address_space;
+    case 'A': return parse_decimal(rest, LARGEST_NUMBER, &layout->alloca_address_space) ? NULL : bad_address_space;
+    case 'G': return parse_decimal(rest, LARGEST_NUMBER, &layout->global_address_space) ? NULL : bad_address_space;
     case 'F':
         if (!text_starts_with(rest, TEXT("i")) && !text_starts_with(rest, TEXT("n")))
             return "'F' must be followed by 'i' or 'n'";

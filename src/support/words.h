@@ -19,3 +19,18 @@ static inline bool is_one_of(Text word, const char *words)
             return true;
     return false;
 }
+
+/* False unless the text is all digits, and its number at most `largest`. */
+static inline bool parse_decimal(Text text, uint32_t largest, uint32_t *number)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.bytes[i] < '0' || text.bytes[i] > '9')
+            return false;
+        sum = sum * 10 + (uint64_t)(text.bytes[i] - '0');
+        if (sum > largest)
+            return false;
+    }
+    *number = (uint32_t)sum;
+    return text.length > 0;
+}

@@ -26,19 +26,6 @@ static const char boolean_keys[] =
     "profile-sample-accurate use-sample-profile branch-target-enforcement branch-protection-pauth-lr "
     "guarded-control-stack";
 
-static bool parse_count(Text text, uint64_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.bytes[i] < '0' || text.bytes[i] > '9')
-            return false;
-        *number = *number * 10 + (uint64_t)(text.bytes[i] - '0');
-        if (*number > UINT32_MAX)
-            return false;
-    }
-    return text.length > 0;
-}
-
 static bool is_denormal_mode(Text mode)
 {
     return mode.length == 0 || is_one_of(mode, "ieee preserve-sign positive-zero dynamic");
@@ -58,7 +45,7 @@ static bool are_target_features(Text list)
 
 static bool is_valid_string_value(Text key, Text value)
 {
-    uint64_t number;
+    uint32_t number;
     if (text_is(key, "frame-pointer"))
         return is_one_of(value, "all non-leaf none reserved non-leaf-no-reserve");
     if (text_is(key, "target-features"))
@@ -70,7 +57,7 @@ static bool is_valid_string_value(Text key, Text value)
     if (text_is(key, "vector-function-abi-variant"))
         return text_starts_with(value, TEXT("_ZGV"));
     if (is_one_of(key, "patchable-function-prefix patchable-function-entry warn-stack-size"))
-        return parse_count(value, &number);
+        return parse_decimal(value, UINT32_MAX, &number);
     if (is_one_of(key, "patchable-function-entry-section alloc-variant-zeroed"))
         return value.length > 0;
     if (is_one_of(key, "denormal-fp-math denormal-fp-math-f32"))
@@ -163,8 +150,8 @@ static void verify_modular_format(Text fields, const Type *type)
 {
     take_until(&fields, ',');
     take_until(&fields, ',');
-    uint64_t first_argument;
-    require(parse_count(take_until(&fields, ','), &first_argument) &&
+    uint32_t first_argument;
+    require(parse_decimal(take_until(&fields, ','), UINT32_MAX, &first_argument) &&
                 first_argument <= type->member_count + type->is_vararg,
             "the third field of \"modular-format\" must be the position of an argument");
     require(fields.length && memchr(fields.bytes, ',', fields.length), "\"modular-format\" needs five fields");
