@@ -376,10 +376,8 @@ static void reserve_edges(Selector *selector, IdSpan order)
     Arena *arena = selector->machine->arena;
     for_each (id, &order) {
         MBlock *block = machine_block(selector->machine, *id);
-        block->successors.capacity = successors_of(selector->function, *id).count;
-        block->successors.items = arena_array(arena, block->successors.capacity, sizeof(Edge));
-        block->predecessors.capacity = predecessors_of(selector->function, *id).count;
-        block->predecessors.items = arena_array(arena, block->predecessors.capacity, sizeof(BlockId));
+        vec_reserve_exactly(arena, &block->successors, successors_of(selector->function, *id).count);
+        vec_reserve_exactly(arena, &block->predecessors, predecessors_of(selector->function, *id).count);
     }
 }
 

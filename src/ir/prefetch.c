@@ -2,12 +2,6 @@
 
 enum { MOST_FETCHED = 16 * PREFETCH_BATCH };
 
-/* The compiler would drop a call that only prefetches. */
-static void count_as_effect(void)
-{
-    __asm__ volatile("");
-}
-
 static void prefetch_global(const Global *global)
 {
     __builtin_prefetch(global);

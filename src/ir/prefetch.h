@@ -13,6 +13,12 @@ static inline void prefetch_bytes(const void *start, size_t size)
         __builtin_prefetch((const char *)start + offset);
 }
 
+/* The compiler would drop a call that only prefetches. */
+static inline void count_as_effect(void)
+{
+    __asm__ volatile("");
+}
+
 /* At most two batches of values, with what they are made of. */
 void prefetch_constants(const Module *module, IdSpan values);
 void prefetch_constants_and_names(const Module *module, IdSpan values);

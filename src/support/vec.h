@@ -35,6 +35,13 @@ void *vec_grown(Arena *arena, const void *items, uint32_t count, uint32_t *capac
                 vec_grown(arena, (vec)->items, (vec)->count, &(vec)->capacity, (needed), sizeof *(vec)->items); \
     } while (0)
 
+/* Gives an empty Vec room for exactly `wanted` items, where the slack of vec_reserve would add up. */
+#define vec_reserve_exactly(arena, vec, wanted)                                   \
+    do {                                                                          \
+        (vec)->capacity = (wanted);                                               \
+        (vec)->items = arena_array(arena, (vec)->capacity, sizeof *(vec)->items); \
+    } while (0)
+
 #define vec_push(arena, vec, ...)                            \
     do {                                                     \
         __typeof__(*(vec)->items) pushed_ = (__VA_ARGS__);   \

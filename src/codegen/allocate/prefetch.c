@@ -61,5 +61,5 @@ void prefetch_across_edges(const Allocator *allocator, uint32_t place, int32_t d
         for (uint32_t i = 0; end == EDGE_SOURCES && i < block->predecessors.count && i < MOST_EDGES; i++)
             prefetch_source(allocator, block->predecessors.items[i], level);
     }
-    __asm__ volatile(""); /* The compiler would drop a call that only prefetches. */
+    count_as_effect();
 }

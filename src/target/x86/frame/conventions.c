@@ -316,8 +316,8 @@ static void start_passing(Classifier *classifier, uint32_t convention, TypeId ty
     classifier->named_count = type_at(classifier->module, type)->member_count;
     if (classifier->is_vararg && passing->convention == &PRESERVE_NONE)
         refuse(classifier->compilation, classifier->call, "variable arguments under preserve_nonecc");
-    passing->arguments.items = arena_array(classifier->compilation->scratch, argument_count, sizeof(Place));
-    passing->arguments.capacity = argument_count; /* No more, since each call's list stays until the function ends. */
+    /* Each call's list stays until the function ends. */
+    vec_reserve_exactly(classifier->compilation->scratch, &passing->arguments, argument_count);
     place_results(classifier, type_at(classifier->module, type)->result);
 }
 
