@@ -18,9 +18,9 @@ typedef struct {
 static bool is_kept_from_wrapping(const Reduction *reduction, const Need *need)
 {
     LoopVisit *loop = reduction->loop;
-    return reduction->has_equality && need->kind == NEED_ADDRESS &&
-           scev_is(scev_step(need->recurrence), SCEV_CONSTANT) && loop->exits.count == 1 &&
-           loop->exiting.items[0] == loop->latch && dominates_latch(loop, block_of(loop->function, need->user)) &&
+    return need->kind == NEED_ADDRESS && scev_is(scev_step(need->recurrence), SCEV_CONSTANT) &&
+           loop->exits.count == 1 && loop->exiting.items[0] == loop->latch &&
+           dominates_latch(loop, block_of(loop->function, need->user)) &&
            iterations_complete(loop->evolution, loop->id) && no_wrap_while_used(loop->evolution, need->value);
 }
 
@@ -54,13 +54,13 @@ static bool is_address_covered(const Reduction *reduction, const Need *need)
     return false;
 }
 
-static void propose_for_need(Reduction *reduction, const Need *need)
+static void propose_for_need(Reduction *reduction, const Need *need, bool has_equality)
 {
     Evolution *evolution = reduction->loop->evolution;
     Scev *start = scev_start(need->recurrence), *step = scev_step(need->recurrence);
     if (need->is_after_step && step->kind == SCEV_CONSTANT)
         start = scev_subtract(evolution, start, step);
-    bool never_repeats = is_kept_from_wrapping(reduction, need);
+    bool never_repeats = has_equality && is_kept_from_wrapping(reduction, need);
     if (!is_address_covered(reduction, need))
         propose(reduction, start, step, never_repeats);
     if (need->kind == NEED_ADDRESS)
@@ -80,10 +80,11 @@ static void propose_counters(Reduction *reduction)
         if (opcode_of(loop->function, *inst) == OP_PHI)
             propose(reduction, scev_start(recurrence), scev_step(recurrence), false);
     }
+    bool has_equality = false;
     for_each (need, &reduction->needs)
-        reduction->has_equality |= need->kind == NEED_EQUALITY;
+        has_equality |= need->kind == NEED_EQUALITY;
     for_each (need, &reduction->needs)
-        propose_for_need(reduction, need);
+        propose_for_need(reduction, need, has_equality);
 }
 
 /* ---- The search ---- */

@@ -61,7 +61,6 @@ typedef struct {
     IdVec derived; /* The loop's own instructions that are affine recurrences. All are replaced. */
     Map is_derived;
     Vec(Need) needs;
-    bool has_equality;
     Counter counters[MAX_COUNTERS];
     uint32_t counter_count;
     uint8_t *choices; /* By need: the counter that meets it. */
