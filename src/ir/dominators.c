@@ -1,14 +1,7 @@
-/* Semi-NCA (Georgiadis, Tarjan and Werneck), which stays nearly linear on the deep and irreducible graphs that make the
- * iterative algorithm quadratic. Post-dominators are the same on the reversed graph. */
+/* Semi-NCA, which stays nearly linear on the deep and irreducible graphs that make the iterative algorithm quadratic.
+ * Post-dominators are the same on the reversed graph. */
 #include "ir/dominators.h"
-
-/* By preorder number of the depth-first search. Number 0 is the virtual root. */
-typedef struct {
-    BlockId block;
-    uint32_t parent;   /* In the search, and finally the immediate dominator. */
-    uint32_t ancestor; /* In the compressed forest. */
-    uint32_t semi, least_semi;
-} Vertex;
+#include "support/semi_nca.h"
 
 typedef struct {
     uint32_t number;
@@ -19,8 +12,8 @@ typedef struct {
     const Function *function;
     SuccessorTable successors;
     bool is_reversed;
-    Vertex *vertices;
-    uint32_t *numbers; /* By block; 0 if not yet reached. */
+    SearchVertex *vertices; /* Number 0 is the virtual root. */
+    uint32_t *numbers;      /* By block; 0 if not yet reached. */
     uint32_t count;
     Visit *stack;
     BlockId *order;
@@ -42,7 +35,7 @@ static inline IdSpan edges_in(const Search *search, BlockId block)
 static inline Visit reach(Search *search, BlockId block, uint32_t parent)
 {
     uint32_t number = search->numbers[block] = search->count++;
-    search->vertices[number] = (Vertex){block, parent, parent, number, number};
+    search->vertices[number] = reached_vertex(block, number, parent);
     return (Visit){number, edges_out(search, block)};
 }
 
@@ -54,7 +47,7 @@ static void search_from(Search *search, BlockId root)
     while (depth > 0) {
         Visit *top = &search->stack[depth - 1];
         if (top->remaining.count == 0) {
-            search->order[--search->unfilled] = search->vertices[top->number].block;
+            search->order[--search->unfilled] = search->vertices[top->number].node;
             depth--;
             continue;
         }
@@ -94,38 +87,21 @@ static void search_from_exits(Search *search, Arena *arena)
             search_from(search, furthest_block(search, block, is_seen, arena));
 }
 
-/* The least semidominator on the path from `number` up to the vertices that are not yet processed. */
-static uint32_t least_semi_above(const Search *search, uint32_t number, uint32_t first_processed)
-{
-    Vertex *vertices = search->vertices;
-    uint32_t depth = 0;
-    for (uint32_t step = number; vertices[step].ancestor >= first_processed; step = vertices[step].ancestor)
-        search->stack[depth++].number = step;
-    while (depth > 0) {
-        Vertex *vertex = &vertices[search->stack[--depth].number];
-        const Vertex *above = &vertices[vertex->ancestor];
-        vertex->least_semi = (uint32_t)min_unsigned(vertex->least_semi, above->least_semi);
-        vertex->ancestor = above->ancestor;
-    }
-    return vertices[number].least_semi;
-}
-
 static void find_immediate_dominators(const Search *search)
 {
-    Vertex *vertices = search->vertices;
+    SearchVertex *vertices = search->vertices;
+    uint32_t *stack = (uint32_t *)search->stack; /* The search is done with it. */
     for (uint32_t number = search->count - 1; number > 0; number--) {
         uint32_t semi = vertices[number].parent;
-        IdSpan sources = edges_in(search, vertices[number].block);
+        IdSpan sources = edges_in(search, vertices[number].node);
         for_each (source, &sources) {
             uint32_t from = search->numbers[*source];
             if (from != 0)
-                semi = (uint32_t)min_unsigned(semi, from <= number ? from : least_semi_above(search, from, number + 1));
+                semi = (uint32_t)min_unsigned(semi, semi_through_edge(vertices, stack, from, number));
         }
         vertices[number].semi = vertices[number].least_semi = semi;
     }
-    for (uint32_t number = 1; number < search->count; number++)
-        while (vertices[number].parent > vertices[number].semi)
-            vertices[number].parent = vertices[vertices[number].parent].parent;
+    resolve_dominators(vertices, search->count);
 }
 
 /* Parents come before their children in `order`, so two sweeps of it number the tree with no stack. */
@@ -135,7 +111,7 @@ static void build_tree(const Search *search, DominatorTree *tree, BlockId *preor
     for (uint32_t i = tree->order.count; i-- > 0;) {
         BlockId block = tree->order.items[i];
         DominatorNode *node = &nodes[block];
-        node->parent = search->vertices[search->vertices[search->numbers[block]].parent].block;
+        node->parent = search->vertices[search->vertices[search->numbers[block]].parent].node;
         node->order_index = i;
         node->next_sibling = nodes[node->parent].first_child;
         nodes[node->parent].first_child = block;
@@ -162,14 +138,14 @@ static DominatorTree compute_tree(const Function *function, Arena *arena, bool i
         .function = function,
         .successors = tabulate_successors(function, arena),
         .is_reversed = is_reversed,
-        .vertices = arena_array(arena, count, sizeof(Vertex)),
+        .vertices = arena_array(arena, count, sizeof(SearchVertex)),
         .numbers = arena_zeroed(arena, count, sizeof(uint32_t)),
         .count = 1,
         .stack = arena_array(arena, count, sizeof(Visit)),
         .order = order,
         .unfilled = count,
     };
-    search.vertices[0] = (Vertex){0};
+    search.vertices[0] = (SearchVertex){0};
     if (is_reversed)
         search_from_exits(&search, arena);
     else

@@ -1,5 +1,6 @@
 /* Nodes are renumbered in depth-first order from 1, and all but the first step work on those numbers. */
 #include "support/graph_dominators.h"
+#include "support/semi_nca.h"
 
 typedef struct {
     uint32_t first_out, first_in; /* Edge index + 1. */
@@ -11,16 +12,10 @@ typedef struct {
 } EdgeLinks;
 
 typedef struct {
-    uint32_t dominator; /* Starts as the depth-first parent. */
-    uint32_t semidominator;
-    uint32_t ancestor, least; /* A compressed path upward, and the least semidominator on it. */
-} Visit;
-
-typedef struct {
     const GraphEdge *edges;
     EdgeLinks *links;
     Node *nodes;
-    Visit *visits;
+    SearchVertex *vertices;
     uint32_t *order, *stack;
     uint32_t count;
 } Search;
@@ -30,7 +25,8 @@ static void number_nodes(Search *search)
     uint32_t depth = 0;
     search->stack[depth++] = search->order[0] = 0;
     search->nodes[0].number = search->count = 1;
-    search->visits[1] = (Visit){0};
+    search->vertices[0] = (SearchVertex){0};
+    search->vertices[1] = reached_vertex(0, 1, 0);
     while (depth) {
         Node *node = &search->nodes[search->stack[depth - 1]];
         if (!node->first_out) {
@@ -43,38 +39,22 @@ static void number_nodes(Search *search)
             continue;
         search->stack[depth++] = search->order[search->count] = target;
         uint32_t number = search->nodes[target].number = ++search->count;
-        search->visits[number] = (Visit){node->number, number, node->number, number};
+        search->vertices[number] = reached_vertex(target, number, node->number);
     }
-}
-
-/* Over the ancestors of `number` that come after `current`. */
-static uint32_t least_semidominator(Search *search, uint32_t number, uint32_t current)
-{
-    Visit *visits = search->visits;
-    uint32_t depth = 0;
-    for (uint32_t at = number; visits[at].ancestor > current; at = visits[at].ancestor)
-        search->stack[depth++] = at;
-    while (depth) {
-        Visit *visit = &visits[search->stack[--depth]];
-        visit->least = (uint32_t)min_unsigned(visit->least, visits[visit->ancestor].least);
-        visit->ancestor = visits[visit->ancestor].ancestor;
-    }
-    return visits[number].least;
 }
 
 static void find_semidominators(Search *search)
 {
+    SearchVertex *vertices = search->vertices;
     for (uint32_t current = search->count; current > 1; current--) {
         uint32_t least = current;
-        for (uint32_t edge = search->nodes[search->order[current - 1]].first_in; edge;
+        for (uint32_t edge = search->nodes[vertices[current].node].first_in; edge;
              edge = search->links[edge - 1].next_in) {
             uint32_t source = search->nodes[search->edges[edge - 1].from].number;
-            if (source > current)
-                source = least_semidominator(search, source, current);
-            if (source && source < least)
-                least = source;
+            if (source)
+                least = (uint32_t)min_unsigned(least, semi_through_edge(vertices, search->stack, source, current));
         }
-        search->visits[current].semidominator = search->visits[current].least = least;
+        vertices[current].semi = vertices[current].least_semi = least;
     }
 }
 
@@ -85,7 +65,7 @@ GraphDominators graph_dominators(Arena *arena, uint32_t node_count, const GraphE
     ArenaMark mark = arena_mark(arena);
     search.links = arena_array(arena, edge_count, sizeof(EdgeLinks));
     search.nodes = arena_zeroed(arena, node_count, sizeof(Node));
-    search.visits = arena_array(arena, node_count + 1, sizeof(Visit));
+    search.vertices = arena_array(arena, node_count + 1, sizeof(SearchVertex));
     search.stack = arena_array(arena, node_count, sizeof(uint32_t));
     for (uint32_t i = 0; i < edge_count; i++) {
         Node *from = &search.nodes[edges[i].from], *to = &search.nodes[edges[i].to];
@@ -94,12 +74,9 @@ GraphDominators graph_dominators(Arena *arena, uint32_t node_count, const GraphE
     }
     number_nodes(&search);
     find_semidominators(&search);
-    for (uint32_t number = 2; number <= search.count; number++) {
-        Visit *visit = &search.visits[number];
-        while (visit->dominator > visit->semidominator)
-            visit->dominator = search.visits[visit->dominator].dominator;
-        parents[search.order[number - 1]] = search.order[visit->dominator - 1];
-    }
+    resolve_dominators(search.vertices, search.count + 1);
+    for (uint32_t number = 2; number <= search.count; number++)
+        parents[search.vertices[number].node] = search.vertices[search.vertices[number].parent].node;
     arena_release(arena, mark);
     return (GraphDominators){parents, {search.order, search.count}};
 }
