@@ -1,5 +1,5 @@
-/* Calls, returns and incoming arguments. A register that a convention names is a fixed operand, so the allocator makes
- * the copies; arguments on the stack are stored into an area that the frame keeps for all calls. */
+/* Calls and returns. A register that a convention names is a fixed operand, so the allocator makes the copies;
+ * arguments on the stack are stored into an area that the frame keeps for all calls. */
 #include "target/x86/calls.h"
 #include "analysis/effects.h"
 #include "codegen/object/object.h"
@@ -9,104 +9,7 @@
 #include "target/x86/frame/frame.h"
 #include "target/x86/frame/parts.h"
 #include "target/x86/frame/stack_maps.h"
-
-enum { MOST_CALL_OPERANDS = 40, REGISTER_SAVE_AREA_SIZE = 176 };
-
-typedef struct {
-    Operand items[MOST_CALL_OPERANDS];
-    uint32_t count;
-} OperandList;
-
-static void add_fixed(OperandList *list, Register reg, Operand operand)
-{
-    assert(list->count < MOST_CALL_OPERANDS);
-    list->items[list->count++] = implicit(reg, operand);
-}
-
-const Passing *own_passing(Compilation *compilation)
-{
-    X86Frame *frame = frame_of(compilation);
-    if (!frame->passing.convention)
-        frame->passing = passing_of_function(compilation);
-    return &frame->passing;
-}
-
-/* NULL if the argument has no such part. Places are in the order of arguments, and then of parts. */
-static const Place *place_of_argument(const Passing *passing, uint32_t argument, uint32_t part)
-{
-    uint64_t wanted = (uint64_t)argument << 32 | part;
-    for (uint32_t low = 0, high = passing->arguments.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        const Place *place = &passing->arguments.items[middle];
-        uint64_t found = (uint64_t)place->argument << 32 | place->part;
-        if (found == wanted)
-            return place;
-        if (found < wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
-}
-
-static uint32_t object_on_demand(MFunction *machine, uint32_t *object, FrameObjectKind kind, uint64_t size)
-{
-    return *object = *object
-                         ?: new_frame_object(machine,
-                                             (FrameObject){kind, alignment_from_bytes(STACK_ALIGNMENT), .size = size});
-}
-
-uint32_t incoming_object(Compilation *compilation)
-{
-    return object_on_demand(compilation->machine, &frame_of(compilation)->incoming, FRAME_INCOMING, 0);
-}
-
-uint32_t register_save_area(Compilation *compilation)
-{
-    return object_on_demand(compilation->machine, &frame_of(compilation)->register_save_area, FRAME_TEMPORARY,
-                            REGISTER_SAVE_AREA_SIZE);
-}
-
-Address x87_slot(Selector *selector)
-{
-    return address_in_frame(
-        object_on_demand(selector->machine, &frame_of(selector->compilation)->x87_slot, FRAME_TEMPORARY, 16), 0);
-}
-
-void note_call(Selector *selector)
-{
-    frame_of(selector->compilation)->has_calls = true;
-}
-
-/* ---- Swift's errors ---- */
-
-/* What the function's own `swifterror` argument points to. */
-static Address own_error_slot(Selector *selector)
-{
-    return address_in_frame(
-        object_on_demand(selector->machine, &frame_of(selector->compilation)->error_slot, FRAME_TEMPORARY, 8), 0);
-}
-
-static Address error_slot_of_call(Selector *selector, Value call, const Passing *passing)
-{
-    return match_address(selector, operand(selector->function, call, passing->error_pointer - 1));
-}
-
-static void give_error(Selector *selector, Address slot, OperandList *list)
-{
-    VReg error = new_general(selector, 8);
-    load_part(selector, slot, CLASS_GENERAL, 8, error);
-    add_fixed(list, ERROR_REGISTER, use_operand(error));
-}
-
-/* NO_VREG if there is none to take. */
-static VReg take_error(Selector *selector, const Passing *passing, OperandList *list)
-{
-    VReg error = passing->error_pointer ? new_general(selector, 8) : NO_VREG;
-    if (error)
-        add_fixed(list, ERROR_REGISTER, def_operand(error));
-    return error;
-}
+#include "target/x86/frame/transfer.h"
 
 /* ---- Calls ---- */
 
@@ -395,24 +298,6 @@ static VReg hidden_result_pointer(Selector *selector)
     return frame->result_pointer = frame->result_pointer ?: new_general(selector, 8);
 }
 
-static RegisterMask unnamed_argument_registers(const Passing *passing)
-{
-    const Convention *convention = passing->convention;
-    RegisterMask all = (BIT(convention->vector_count) - 1) << (XMM0 + convention->first_vector);
-    for (uint32_t i = 0; i < convention->general_count; i++)
-        all |= BIT(convention->generals[i]);
-    return all & ~passing->argument_registers;
-}
-
-static VReg received_value(Selector *selector, Register reg, uint32_t vector_bytes)
-{
-    X86Frame *frame = frame_of(selector->compilation);
-    frame->received = frame->received ?: arena_zeroed(selector->compilation->scratch, X86_REGISTER_COUNT, sizeof(VReg));
-    if (!frame->received[reg])
-        frame->received[reg] = is_vector_register(reg) ? new_vector(selector, vector_bytes) : new_general(selector, 8);
-    return frame->received[reg];
-}
-
 /* A thunk does not know its callee's type, so any vector register may hold a whole vector. */
 static uint32_t forwarded_vector_bytes(const Selector *selector, Value call)
 {
@@ -589,93 +474,4 @@ void select_return(Selector *selector, Value return_inst)
     if (own->popped_size > UINT16_MAX)
         refuse(selector->compilation, return_inst, "a return that pops more than 65535 bytes");
     with_immediate((int32_t)own->popped_size, inst);
-}
-
-/* ---- What a block is given ---- */
-
-/* Unless a tail call overwrites it, an argument on the stack is read again wherever it is wanted. */
-static void receive_from_stack(Selector *selector, const Place *place, VReg value)
-{
-    Address address = address_in_frame(incoming_object(selector->compilation), place->offset);
-    if (place->is_by_value)
-        emit_with_address(selector, X86_LEA, 8, FORM_LOAD, address, OPERANDS(def_operand(value)));
-    else
-        load_part(selector, address, place->class, place->size, value);
-    if (place->is_by_value || !frame_of(selector->compilation)->overwrites_arguments)
-        new_recipe(selector->machine, value, vec_pop(&selector->emitted));
-}
-
-bool match_copied_argument(Selector *selector, Value value, Address *address)
-{
-    if (!is_argument(selector->function, value) || !list_has(selector->module, selector->function->global->attributes,
-                                                             (AttributePlace)argument_index(value), ATTR_BYVAL))
-        return false;
-    const Place *place = place_of_argument(own_passing(selector->compilation), argument_index(value), 0);
-    *address = address_in_frame(incoming_object(selector->compilation), place->offset);
-    return true;
-}
-
-static void save_argument_registers(Selector *selector, const Passing *own)
-{
-    Address area = address_in_frame(register_save_area(selector->compilation), 0);
-    const Convention *convention = own->convention;
-    for (uint32_t i = own->general_count; i < convention->general_count; i++)
-        store_part(selector, offset_by(area, 8 * i), CLASS_GENERAL, 8,
-                   received_value(selector, convention->generals[i], 16));
-    for (uint32_t i = own->vector_count; i < convention->vector_count; i++)
-        store_part(selector, offset_by(area, 8 * convention->general_count + 16 * i), CLASS_VECTOR, 16,
-                   received_value(selector, (Register)(XMM0 + i), 16));
-}
-
-void select_arguments(Selector *selector)
-{
-    X86Frame *frame = frame_of(selector->compilation);
-    const Passing *own = own_passing(selector->compilation);
-    frame->preserved = preserved_by(own);
-    OperandList list;
-    list.count = 0;
-    if (frame->result_pointer)
-        add_fixed(&list, own->convention->generals[0], def_operand(frame->result_pointer));
-    for_each (place, &own->arguments)
-        if (place->reg != ON_STACK && is_part_requested(selector, argument_at(place->argument), place->part))
-            add_fixed(&list, place->reg, def_operand(result_of(selector, argument_at(place->argument)) + place->part));
-    if (frame->register_save_area || frame->received)
-        for_each_register(reg, unnamed_argument_registers(own) | (frame->received ? BIT(RAX) : 0))
-            add_fixed(&list, reg, def_operand(received_value(selector, reg, 16)));
-    VReg error = take_error(selector, own, &list);
-    for (uint32_t i = 0; i < list.count; i++)
-        frame->argument_registers |= BIT(list.items[i].reg);
-    if (list.count)
-        emit(selector, M_RECEIVE, list.items, list.count);
-
-    if (error) {
-        store_part(selector, own_error_slot(selector), CLASS_GENERAL, 8, error);
-        if (is_part_requested(selector, argument_at(own->error_pointer - 1), 0))
-            make_address_recipe(selector, result_of(selector, argument_at(own->error_pointer - 1)),
-                                own_error_slot(selector));
-    }
-    if (frame->register_save_area)
-        save_argument_registers(selector, own);
-    if (own->stack_size)
-        for_each (place, &own->arguments)
-            if (place->reg == ON_STACK && is_part_requested(selector, argument_at(place->argument), place->part))
-                receive_from_stack(selector, place, result_of(selector, argument_at(place->argument)) + place->part);
-}
-
-void select_landing_pad(Selector *selector, Value pad)
-{
-    static const Register GIVEN[] = {RAX, RDX};
-    OperandList list;
-    list.count = 0;
-    Parts parts = parts_of_type(selector->compilation, type_of(selector->function, pad));
-    for (uint32_t i = 0; i < parts.count; i++) {
-        if (!is_part_requested(selector, pad, i))
-            continue;
-        VReg value = result_of(selector, pad) + i;
-        if (i >= COUNT_OF(GIVEN) || vreg_info(selector->machine, value)->class != CLASS_GENERAL)
-            refuse(selector->compilation, pad, "a landingpad that gives more than a pointer and a selector");
-        add_fixed(&list, GIVEN[i], def_operand(value));
-    }
-    if (list.count)
-        emit(selector, M_RECEIVE, list.items, list.count);
 }
