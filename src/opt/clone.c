@@ -270,3 +270,10 @@ BlockId clone_blocks(Cloner *cloner, IdSpan blocks, BlockId after)
                           cloned_block(cloner, phi_blocks(from, *phi).items[i]));
     return after;
 }
+
+void clone_phi_edge(const Cloner *cloner, BlockId target, BlockId original, BlockId copy)
+{
+    Function *function = cloner->to;
+    for_each_phi (phi, function, target)
+        add_phi_entry(function, phi, cloned_value(cloner, phi_value_from(function, phi, original)), copy);
+}

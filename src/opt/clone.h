@@ -59,6 +59,9 @@ void clone_records(Cloner *cloner, Value original, Value before);
  * phis of blocks outside their new entries. */
 BlockId clone_blocks(Cloner *cloner, IdSpan blocks, BlockId after);
 
+/* Gives the phis of `target` an entry for an edge from `copy`: the copy of what they take from `original`. */
+void clone_phi_edge(const Cloner *cloner, BlockId target, BlockId original, BlockId copy);
+
 /* Gives copies new alias scopes in the domains that these blocks declare, or from another function in all that they
  * name. clone_blocks does this itself. */
 void renew_declared_scopes(Cloner *cloner, IdSpan blocks);

@@ -337,8 +337,7 @@ static void merge_branch_pair(CfgSimplifier *cfg, const BranchPair *pair)
     const Cloner *cloner = &cfg->threader.cloner;
     Value early = terminator_of(function, pair->first), late = terminator_of(function, pair->second);
     run_early(cfg, pair);
-    for_each_phi (phi, function, pair->other)
-        add_phi_entry(function, phi, cloned_value(cloner, phi_value_from(function, phi, pair->second)), pair->first);
+    clone_phi_edge(cloner, pair->other, pair->second, pair->first);
     for_each_phi (phi, function, pair->common) {
         Value values[2];
         uint32_t entry = phi_index(function, phi, pair->first, 0);

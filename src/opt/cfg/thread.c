@@ -121,13 +121,6 @@ static void map_phis_to_edge(Threader *threader, BlockId block, BlockId from)
     }
 }
 
-static void extend_phis(Threader *threader, BlockId target, BlockId block, BlockId copy)
-{
-    Function *function = threader->pass->function;
-    for_each_phi (phi, function, target)
-        add_phi_entry(function, phi, cloned_value(&threader->cloner, phi_value_from(function, phi, block)), copy);
-}
-
 static bool is_used_beyond_block(Function *function, Value inst)
 {
     for_each_use (use, function, inst)
@@ -181,7 +174,7 @@ BlockId thread_edges(Threader *threader, IdSpan predecessors, BlockId block, Blo
         erase_inst(function, jump);
     }
     for (uint32_t i = 0; i < successors_of(function, copy).count; i++)
-        extend_phis(threader, successors_of(function, copy).items[i], block, copy);
+        clone_phi_edge(&threader->cloner, successors_of(function, copy).items[i], block, copy);
     join_values(threader, block, copy);
     erase_dead_instructions(function, copy);
     return copy;

@@ -149,13 +149,6 @@ static void copy_phis(Copier *copier, BlockId block, const CopiedBlock *state)
     }
 }
 
-void add_exit_edge(Copier *copier, BlockId exiting, BlockId exit, BlockId from)
-{
-    Function *function = copier->loop->function;
-    for_each_phi (phi, function, exit)
-        add_phi_entry(function, phi, cloned_value(copier->loop->cloner, phi_value_from(function, phi, exiting)), from);
-}
-
 /* ---- Terminators ---- */
 
 static BlockId prepare_target(Copier *copier, BlockId target)
@@ -211,7 +204,7 @@ static void add_exit_edges(Copier *copier, BlockId block, const CopiedBlock *sta
         BlockId target = successors_of(function, block).items[i];
         if (is_in_loop(copier->loop, target) || (state->taken != ALL_TARGETS && state->taken != target))
             continue;
-        add_exit_edge(copier, block, target, state->copy);
+        clone_phi_edge(copier->loop->cloner, target, block, state->copy);
         if (state->taken == target)
             break;
     }

@@ -51,9 +51,6 @@ Builder builder_at_next(Copier *copier);
 /* A block after all copies so far, named after another. */
 BlockId add_copier_block(Copier *copier, BlockId namesake, const char *suffix);
 
-/* Gives the phis of an exit entries for an edge from `from`, with the last copy's values on the edge from `exiting`. */
-void add_exit_edge(Copier *copier, BlockId exiting, BlockId exit, BlockId from);
-
 /* A loop around the copies that are made between begin_cycle and one of the other two. */
 typedef struct {
     BlockId entry, header;

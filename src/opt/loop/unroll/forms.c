@@ -201,7 +201,7 @@ static BlockId copy_first_part(Copier *copier, const FirstPart *part)
             build_jump(&builder, join);
         } else {
             build_branch(&builder, part->is_all, exit.outside, join);
-            add_exit_edge(copier, loop->latch, exit.outside, first_end);
+            clone_phi_edge(loop->cloner, exit.outside, loop->latch, first_end);
         }
     }
     join_carried_values(copier, initial, first_end, join);
