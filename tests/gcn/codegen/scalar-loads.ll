@@ -33,6 +33,16 @@ define amdgpu_kernel void @nibbles(ptr addrspace(1) %out, <2 x i4> %pair) {
   ret void
 }
 
+; A page fault in the second word replays the load, so the first must not land on the address.
+; RUN: %{run} straddles buffer:i32:0/2 buffer:i32:1,2,3 | FileCheck %s --check-prefix=STRADDLES
+; STRADDLES: 2{{[ ,]+}}3
+define amdgpu_kernel void @straddles(ptr addrspace(1) noalias %out, ptr addrspace(4) %in) {
+  %second = getelementptr i32, ptr addrspace(4) %in, i64 1
+  %v = load i64, ptr addrspace(4) %second, align 4
+  store i64 %v, ptr addrspace(1) %out
+  ret void
+}
+
 ; An acquire leaves the scalar cache as it is.
 ; CHECK-LABEL: {{^}}after_acquire:
 ; CHECK:         buffer_wbinvl1_vol

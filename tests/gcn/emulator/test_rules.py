@@ -73,6 +73,8 @@ FAULTS = [
     ("global_store_dword v10, v0, s[4:5] offset:{}", 0, -4, "a write of 4 bytes at offset -4", CPUS),
     ("s_load_dword s6, s[4:5], {}", 4, 6, "scalar load is misaligned", CPUS),
     ("s_load_dword s6, s[4:5], {}", 0, -4, "scalar load is negative", CPUS),
+    ("s_load_dwordx2 s[4:5], s[4:5], {}", 8, 4, "overwrites its own address", CPUS),
+    ("s_load_dwordx2 {}, s[4:5], 4", "s[6:7]", "s[4:5]", "overwrites its own address", CPUS),
     ("ds_write_b32 v10, v0 offset:{}", 508, 512, "at 512 in LDS of 512 bytes", CPUS),
     ("scratch_store_dword v10, v0, off offset:{}", 12, 16, "at 16 in scratch of 16 bytes", ["gfx942"]),
     ("v_mov_b32 v{}, 0", 15, 16, "not declared: v16", CPUS),

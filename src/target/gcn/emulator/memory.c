@@ -293,6 +293,14 @@ static void permute_lanes(const Emulator *emulator, const GcnInst *inst, uint64_
         vector_at(wave, inst->destination)[lane] = result[lane];
 }
 
+static bool overwrites_input(const Decoded *load)
+{
+    for_each (range, &load->reads)
+        if (gcn_ranges_overlap(*range, load->writes.items[0]))
+            return true;
+    return false;
+}
+
 static void load_scalars(Emulator *emulator, const GcnInst *inst)
 {
     const GcnInfo *info = &gcn_table[inst->opcode];
@@ -308,8 +316,10 @@ static void load_scalars(Emulator *emulator, const GcnInst *inst)
         fault(emulator, "the offset of a scalar load is negative");
     if ((base | offset) % 4)
         fault(emulator, "a scalar load is misaligned, and would drop the low bits of its address");
-    access_global(emulator, base + offset, (uint8_t *)&emulator->wave->scalars[inst->destination],
-                  4 * gcn_type_registers(info->destination), false);
+    uint32_t size = 4 * gcn_type_registers(info->destination);
+    if (emulator->kernel.may_replay && (base + offset) % size && overwrites_input(emulator->current))
+        fault(emulator, "hazard: a scalar load that a page fault could split overwrites its own address");
+    access_global(emulator, base + offset, (uint8_t *)&emulator->wave->scalars[inst->destination], size, false);
 }
 
 void execute_memory(Emulator *emulator, const GcnInst *inst)

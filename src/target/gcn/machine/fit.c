@@ -222,6 +222,13 @@ static void fit_access(Fitter *fitter, MInst *inst)
             sources[i] = in_vgprs(fitter, sources[i]);
 }
 
+/* A load of several words may cross into a page that faults, and is then replayed after its first words have landed. */
+static void fit_scalar_load(const Fitter *fitter, MInst *inst)
+{
+    if (units_of(fitter->machine, inst->operands[0]) > 1 && !gcn_state(fitter->compilation)->program.never_replays)
+        inst->operands[0].role = ROLE_EARLY_DEF;
+}
+
 /* Returns whether it is still needed. */
 static bool fit_copy(Fitter *fitter, MInst *inst)
 {
@@ -253,7 +260,9 @@ static bool fit(Fitter *fitter, MInst *inst)
         fit_vector_arithmetic(fitter, inst);
     else if (is_real(inst->opcode) && gcn_is_salu(real_opcode(inst)))
         fit_scalar_sources(fitter, info_of(inst), sources_of(inst), inst->operand_count - first_source(inst));
-    else if (is_real(inst->opcode) && !has_format(inst, GCN_SMEM))
+    else if (has_format(inst, GCN_SMEM))
+        fit_scalar_load(fitter, inst);
+    else if (is_real(inst->opcode))
         fit_access(fitter, inst);
     return true;
 }
