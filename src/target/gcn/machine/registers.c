@@ -81,6 +81,9 @@ static void offer_vgprs(Compilation *compilation, uint32_t budget)
             remove_register(&machine->allocatable, reg);
             reserved--;
         }
+    /* On gfx90a a 64-bit shift by the last register needs one more, which a whole workgroup may have no room for. */
+    if (state->program.processor == GFX90A)
+        remove_register(&machine->allocatable, (Register)(GCN_VGPR + budget - 1));
 }
 
 /* Tuples can fail to fit a budget that the demand fits. A wave fewer costs less than a spill, so it then tries again.
