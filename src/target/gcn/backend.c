@@ -44,8 +44,8 @@ static void set_up(Compilation *compilation)
         refuse(compilation, NO_VALUE, "calling convention %u", global->calling_convention);
     GcnState *state = compilation->target_state = arena_zeroed(compilation->arena, 1, sizeof(GcnState));
     state->program = (GcnProgram){.processor = processor, .is_entry = is_entry};
-    state->program.never_replays =
-        strstr(setting_or(compilation, "target-features", compilation->options->features).bytes, "-xnack");
+    state->program.features = gcn_read_features(
+        processor, function_setting(compilation->module, global, "target-features"), compilation->options->features);
     state->vgpr_limit = vgpr_limit(compilation, processor);
     state->given_value_count = compilation->function->value_count;
     if (is_gpu_kernel(global))

@@ -3,12 +3,17 @@
 #include "ir/gpu_kernel.h"
 
 enum { AMDHSA_OS_ABI = 64, AMDGPU_METADATA_NOTE = 32, KERNEL_CODE_ALIGNMENT = 256 };
-enum {
-    ELF_FLAGS_PROCESSOR = 0xff,
-    ELF_FLAGS_XNACK = 0x300,
-    ELF_FLAGS_XNACK_OFF = 0x200,
-    ELF_FLAGS_MAY_HAVE_ECC = 0x400
-};
+
+/* A mode that a machine may run in, and that code may depend on. */
+typedef enum __attribute__((packed)) { FEATURE_UNSUPPORTED, FEATURE_ANY, FEATURE_OFF, FEATURE_ON } FeatureSetting;
+
+typedef struct {
+    FeatureSetting xnack; /* A page fault repeats a run of memory instructions. */
+    FeatureSetting ecc;
+} TargetFeatures;
+
+/* The header's flags hold the processor's number in a byte, and then two bits for each setting. */
+enum { ELF_XNACK_SHIFT = 8, ELF_ECC_SHIFT = 10 };
 
 enum {
     R_AMDGPU_ABS64 = 3,

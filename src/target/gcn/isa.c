@@ -2,7 +2,11 @@
 #include "target/gcn/isa.h"
 
 const GcnProcessorInfo gcn_processors[GCN_PROCESSOR_COUNT] = {
-    {"gfx900", 0x12c, false}, {"gfx906", 0x52f, false}, {"gfx90a", 0x53f, true}, {"gfx942", 0x54c, true}};
+    {"gfx900", .elf_number = 0x2c},
+    {"gfx906", 0x2f, .has_ecc = true},
+    {"gfx90a", 0x3f, .has_ecc = true, .has_accumulators = true},
+    {"gfx942", 0x4c, .has_ecc = true, .has_accumulators = true},
+};
 
 GcnProcessor gcn_find_processor(Text name)
 {

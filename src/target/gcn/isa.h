@@ -6,7 +6,8 @@ typedef enum __attribute__((packed)) { GFX900, GFX906, GFX90A, GFX942, GCN_PROCE
 
 typedef struct {
     const char *name;
-    uint32_t elf_flags;
+    uint8_t elf_number;
+    bool has_ecc;
     bool has_accumulators; /* AGPRs, and with them: even VGPR tuples, packed work-item ids, VGPRs in blocks of 8. */
 } GcnProcessorInfo;
 

@@ -2,6 +2,7 @@
  * need no register, so they work on this flat form and not on the machine IR. */
 #pragma once
 #include "codegen/backend.h"
+#include "target/gcn/code_object.h"
 #include "target/gcn/isa.h"
 
 /* What the literal of an instruction with a symbol holds. Distances are from the end of the last s_getpc_b64. */
@@ -59,12 +60,17 @@ typedef struct {
 
 typedef struct {
     GcnProcessor processor;
-    bool never_replays; /* XNACK is off. */
-    bool is_entry;      /* A kernel or shader, which no function calls. */
+    TargetFeatures features;
+    bool is_entry; /* A kernel or shader, which no function calls. */
     Vec(GcnItem) items;
     uint32_t label_count; /* One more than the largest label. Block ids will do as labels. */
     GcnNeeds needs;
 } GcnProgram;
+
+static inline bool gcn_may_replay(const GcnProgram *program)
+{
+    return program->features.xnack != FEATURE_OFF;
+}
 
 static inline void gcn_add_inst(Arena *arena, GcnProgram *program, GcnInst inst)
 {
@@ -83,6 +89,9 @@ void gcn_relax_branches(GcnProgram *program, Arena *arena);
 void gcn_emit(Compilation *compilation, const GcnProgram *program);
 
 extern const struct ObjectFormat gcn_object_format;
+
+/* From two lists such as "+xnack,-sramecc". The last word on a feature counts, and the command's come last. */
+TargetFeatures gcn_read_features(GcnProcessor processor, Text of_function, Text of_command);
 
 /* How many waves fit on a SIMD, as far as registers decide. */
 uint32_t gcn_occupancy(GcnProcessor processor, uint32_t vgprs, uint32_t sgprs);

@@ -44,14 +44,14 @@ static void read_header(Loader *loader)
     if (header.e_type != ET_DYN)
         fail(FAILURE_INPUT, "the code object must be linked first, with ld.lld -shared");
     GcnProcessor processor = 0;
-    while (processor < GCN_PROCESSOR_COUNT &&
-           ((gcn_processors[processor].elf_flags ^ header.e_flags) & ELF_FLAGS_PROCESSOR))
+    while (processor < GCN_PROCESSOR_COUNT && gcn_processors[processor].elf_number != (uint8_t)header.e_flags)
         processor++;
     if (processor == GCN_PROCESSOR_COUNT)
         fail(FAILURE_INPUT, "only gfx900, gfx906, gfx90a and gfx942 are emulated");
     loader->kernel.processor = processor;
-    loader->kernel.may_have_ecc = header.e_flags & ELF_FLAGS_MAY_HAVE_ECC;
-    loader->kernel.may_replay = (header.e_flags & ELF_FLAGS_XNACK) != ELF_FLAGS_XNACK_OFF;
+    loader->kernel.may_have_ecc =
+        gcn_processors[processor].has_ecc && (header.e_flags >> ELF_ECC_SHIFT & 3) != FEATURE_OFF;
+    loader->kernel.may_replay = (header.e_flags >> ELF_XNACK_SHIFT & 3) != FEATURE_OFF;
 }
 
 static Elf64_Phdr program_header(const Loader *loader, uint32_t index)

@@ -1,4 +1,5 @@
 /* What makes an ELF file an AMDHSA code object: its header, a descriptor for each kernel, and the metadata. */
+#include "support/words.h"
 #include "target/gcn/code_object.h"
 #include "target/gcn/finish/metadata.h"
 #include "target/gcn/traits.h"
@@ -7,21 +8,71 @@
 
 enum { LARGEST_SCRATCH = (1 << 17) - 16 };
 
-/* The functions have settled the processor. A module without any goes by the options. */
-static FunctionSummary module_summary(const Object *object)
+/* ---- The target ---- */
+
+static FeatureSetting last_setting(Text list, const char *name, FeatureSetting setting)
 {
-    if (object->functions.count)
-        return *summary_of(&object->functions.items[0]);
-    GcnProcessor named = gcn_find_processor(object->options->cpu);
-    return (FunctionSummary){.processor = named == GCN_PROCESSOR_COUNT ? GFX900 : named};
+    while (list.length) {
+        Text word = take_until(&list, ',');
+        if (word.length && text_is(text_after(word, 1), name))
+            setting = word.bytes[0] == '-' ? FEATURE_OFF : FEATURE_ON;
+    }
+    return setting;
+}
+
+TargetFeatures gcn_read_features(GcnProcessor processor, Text of_function, Text of_command)
+{
+    FeatureSetting xnack = last_setting(of_command, "xnack", last_setting(of_function, "xnack", FEATURE_ANY));
+    FeatureSetting ecc = last_setting(of_command, "sramecc", last_setting(of_function, "sramecc", FEATURE_ANY));
+    return (TargetFeatures){xnack, gcn_processors[processor].has_ecc ? ecc : FEATURE_UNSUPPORTED};
+}
+
+typedef struct {
+    GcnProcessor processor;
+    TargetFeatures features;
+} TargetId;
+
+static FeatureSetting common_setting(FeatureSetting a, FeatureSetting b, const char *name)
+{
+    if (a != b && a != FEATURE_ANY && b != FEATURE_ANY)
+        fail(FAILURE_INPUT, "one function of the code object needs %s on, and another needs it off", name);
+    return a == FEATURE_ANY ? b : a;
+}
+
+/* What suits all the functions. A module without any goes by the options. */
+static TargetId target_id(const Object *object)
+{
+    GcnProcessor processor = object->functions.count ? summary_of(&object->functions.items[0])->processor
+                                                     : gcn_find_processor(object->options->cpu);
+    processor = processor == GCN_PROCESSOR_COUNT ? GFX900 : processor;
+    TargetFeatures features = gcn_read_features(processor, TEXT(""), object->options->features);
+    for_each (compiled, &object->functions) {
+        const FunctionSummary *summary = summary_of(compiled);
+        if (summary->processor != processor)
+            fail(FAILURE_INPUT, "the functions of one code object must all be for one processor");
+        features.xnack = common_setting(features.xnack, summary->features.xnack, "xnack");
+        features.ecc = common_setting(features.ecc, summary->features.ecc, "sramecc");
+    }
+    return (TargetId){processor, features};
+}
+
+static void put_feature(Buffer *out, const char *name, FeatureSetting setting)
+{
+    if (setting == FEATURE_OFF || setting == FEATURE_ON)
+        put_format(out, ":%s%c", name, setting == FEATURE_ON ? '+' : '-');
 }
 
 static Text target_name(const Object *object)
 {
-    FunctionSummary summary = module_summary(object);
-    return arena_format(object->arena, "amdgcn-amd-amdhsa--%s%s", gcn_processors[summary.processor].name,
-                        summary.never_replays ? ":xnack-" : "");
+    TargetId target = target_id(object);
+    Buffer name = {.arena = object->arena};
+    put_format(&name, "amdgcn-amd-amdhsa--%s", gcn_processors[target.processor].name);
+    put_feature(&name, "sramecc", target.features.ecc);
+    put_feature(&name, "xnack", target.features.xnack);
+    return buffer_text(&name);
 }
+
+/* ---- The header ---- */
 
 /* Shaders for other systems have no descriptors or metadata. */
 static bool is_for_hsa(const Object *object)
@@ -50,13 +101,10 @@ static Fragment *new_assembly(Object *object)
 
 static void start_code_object(Object *object)
 {
-    FunctionSummary first = module_summary(object);
-    for_each (compiled, &object->functions)
-        if (summary_of(compiled)->processor != first.processor ||
-            summary_of(compiled)->never_replays != first.never_replays)
-            fail(FAILURE_INPUT, "the functions of one code object must all be for one processor");
-    uint32_t version = code_object_version(object->module), flags = gcn_processors[first.processor].elf_flags;
-    object->flags = first.never_replays ? (flags & ~ELF_FLAGS_XNACK) | ELF_FLAGS_XNACK_OFF : flags;
+    TargetId target = target_id(object);
+    uint32_t version = code_object_version(object->module);
+    object->flags = gcn_processors[target.processor].elf_number | (uint32_t)target.features.xnack << ELF_XNACK_SHIFT |
+                    (uint32_t)target.features.ecc << ELF_ECC_SHIFT;
     object->abi_version = (uint8_t)(version - 2);
     if (object->is_all_assembly && is_for_hsa(object)) {
         Fragment *header = new_assembly(object);
@@ -203,7 +251,7 @@ static void pad_end_of_code(Object *object)
 static void finish_code_object(Object *object)
 {
     add_resources_of_callees(object);
-    if (module_summary(object).processor >= GFX90A)
+    if (target_id(object).processor >= GFX90A)
         pad_end_of_code(object);
     for_each (compiled, &object->functions)
         if (is_gpu_kernel(compiled->global))

@@ -244,7 +244,7 @@ static bool join_clause(Recognizer *recognizer, const Follower *next, bool follo
                                                                                : NO_CLAUSE;
     bool continues = kind == recognizer->clause && !follows_nop;
     recognizer->clause = kind;
-    if (kind == NO_CLAUSE || recognizer->program->never_replays)
+    if (kind == NO_CLAUSE || !gcn_may_replay(recognizer->program))
         return false;
     if (!continues) {
         memset(recognizer->clause_reads, 0, sizeof(RegisterBits));

@@ -56,7 +56,7 @@ FunctionSummary *summarize_function(const Compilation *compilation, const GcnPro
 {
     const GcnNeeds *needs = &program->needs;
     FunctionSummary summary = {
-        program->processor, program->never_replays, *needs,
+        program->processor, program->features, *needs,
         .resources = {.scratch_bytes = needs->frame_bytes, .has_dynamic_stack = needs->has_dynamic_stack}};
     Resources *resources = &summary.resources;
     resources->sgprs = gcn_input_register(needs->inputs, 2 * GCN_INPUT_WAVE_OFFSET);
@@ -148,7 +148,7 @@ uint32_t declared_vgprs(const FunctionSummary *summary)
 
 uint32_t declared_sgprs(const FunctionSummary *summary)
 {
-    uint32_t always = summary->processor == GFX942 ? 6 : summary->never_replays ? 0 : 4;
+    uint32_t always = summary->processor == GFX942 ? 6 : summary->features.xnack == FEATURE_OFF ? 0 : 4;
     return summary->resources.sgprs + (uint32_t)max_unsigned(summary->resources.special_sgprs, always);
 }
 

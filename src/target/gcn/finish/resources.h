@@ -14,7 +14,7 @@ typedef struct {
 /* CompiledFunction.target_data */
 typedef struct {
     GcnProcessor processor;
-    bool never_replays;
+    TargetFeatures features;
     GcnNeeds needs;
     Resources resources;
     Vec(const Global *) callees;

@@ -225,7 +225,7 @@ static void fit_access(Fitter *fitter, MInst *inst)
 /* A load of several words may cross into a page that faults, and is then replayed after its first words have landed. */
 static void fit_scalar_load(const Fitter *fitter, MInst *inst)
 {
-    if (units_of(fitter->machine, inst->operands[0]) > 1 && !gcn_state(fitter->compilation)->program.never_replays)
+    if (units_of(fitter->machine, inst->operands[0]) > 1 && gcn_may_replay(&gcn_state(fitter->compilation)->program))
         inst->operands[0].role = ROLE_EARLY_DEF;
 }
 
