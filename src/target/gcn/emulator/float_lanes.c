@@ -111,6 +111,29 @@ static Real fix_up_division(const LaneInput *in)
     return real_copy_sign(format, quotient, real_zero(format, is_negative));
 }
 
+/* ---- Range reduction ---- */
+
+/* The first 1201 bits after the point, which is as many as the hardware has. */
+static const uint64_t TWO_OVER_PI[] = {
+    0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+    0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+    0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000,
+};
+
+/* Segments count from the first bit that matters to the angle. Those for a huge angle are scaled up, to stay normal. */
+static Real segment_of_two_over_pi(Real angle, uint32_t segment)
+{
+    enum { SEGMENT_BITS = 53, LARGE_EXPONENT = 1077, HUGE_EXPONENT = 1968, HUGE_SCALE = 128, LEAST_POWER = -1074 };
+    int32_t exponent = biased_exponent(REAL_DOUBLE, angle), scale = exponent >= HUGE_EXPONENT ? HUGE_SCALE : 0;
+    int32_t first = (int32_t)(segment % 32 * SEGMENT_BITS + max_signed(exponent - LARGE_EXPONENT, 0));
+    int32_t end = (int32_t)min_signed(first + SEGMENT_BITS, scale - LEAST_POWER); /* It rounds toward zero. */
+    uint64_t bits = 0;
+    for (int32_t i = first; i < end; i++)
+        bits = bits << 1 | (i / 64 < (int32_t)COUNT_OF(TWO_OVER_PI) && (TWO_OVER_PI[i / 64] >> (63 - i % 64) & 1));
+    return real_ldexp(REAL_DOUBLE, real_from_double(REAL_DOUBLE, (double)bits), scale - end);
+}
+
 /* ---- The operations ---- */
 
 static Real dot_product(const LaneInput *in)
@@ -259,6 +282,7 @@ static Real compute(LaneInput *in)
     case GCN_V_DIV_FIXUP_F16:
     case GCN_V_DIV_FIXUP_F32:
     case GCN_V_DIV_FIXUP_F64: return fix_up_division(in);
+    case GCN_V_TRIG_PREOP_F64: return segment_of_two_over_pi(a, (uint32_t)b);
     case GCN_V_PACK_B32_F16: return a | b << 16;
     default: return convert_or_approximate(in);
     }
