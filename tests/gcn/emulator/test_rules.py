@@ -52,6 +52,7 @@ HAZARDS = [
 
 TWO_LOADS = f"{LOAD.format('v2')}; {LOAD.format('v3')}"
 FLAT_LOAD = "v_mov_b32 v8, s4; v_mov_b32 v9, s5; flat_load_dword v4, v[8:9]"
+PRIVATE_ATOMIC = "s_mov_b64 s[6:7], src_private_base; v_mov_b32 v8, 0; v_mov_b32 v9, s7; flat_atomic_{}"
 WRITE_THEN_SHARE = "v_lshlrev_b32 v2, 2, v0; ds_write_b32 v2, v0; {}; s_barrier; ds_read_b32 v3, v10 offset:400"
 
 # Code with a blank; what is right there, and what is wrong; the fault; the processors.
@@ -77,6 +78,8 @@ FAULTS = [
     ("s_load_dwordx2 {}, s[4:5], 4", "s[6:7]", "s[4:5]", "overwrites its own address", CPUS),
     ("ds_write_b32 v10, v0 offset:{}", 508, 512, "at 512 in LDS of 512 bytes", CPUS),
     ("scratch_store_dword v10, v0, off offset:{}", 12, 16, "at 16 in scratch of 16 bytes", ["gfx942"]),
+    ("v_mov_b32 v2, {}; scratch_store_dword v2, v0, off offset:8", 0, -4, "scratch address is negative", ["gfx942"]),
+    (PRIVATE_ATOMIC, "add v[8:9], v2", "add_x2 v[8:9], v[2:3]", "64 bits is in scratch", ["gfx942"]),
     ("v_mov_b32 v{}, 0", 15, 16, "not declared: v16", CPUS),
     ("s_mov_b32 s{}, 0", 9, 12, "not declared: the code uses 13 SGPRs", CPUS),
     ("s_mov_b32 s6, {}; s_set_gpr_idx_on s6, gpr_idx(DST); v_mov_b32 v8, 0", 7, 8, "not declared: v16", CPUS),

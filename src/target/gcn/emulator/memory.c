@@ -1,6 +1,6 @@
 /* Loads, stores and atomics in every segment, each checked against the bounds of what it addresses. */
 #include "interpret/gpu/operations.h"
-#include "support/real.h"
+#include "target/gcn/emulator/lanes.h"
 #include "target/gcn/emulator/state.h"
 
 #include <inttypes.h>
@@ -114,6 +114,8 @@ static Place place_of(const Emulator *emulator, const GcnInst *inst, uint64_t la
     uint64_t own = lane_source(wave, inst, 0, lane), address = own + (uint64_t)inst->immediate;
     GcnFormat format = gcn_table[inst->opcode].format;
     uint64_t base = format != GCN_DS && gcn_source_registers(inst, 2) ? scalar_source(emulator, inst, 2) : 0;
+    if (format == GCN_SCRATCH && (int32_t)(own | base) < 0)
+        fault(emulator, "out of bounds: a register of a scratch address is negative");
     switch (format) {
     case GCN_DS: return (Place){SPACE_LOCAL, address, 0};
     case GCN_GLOBAL: return (Place){SPACE_GLOBAL, base + address, 0};
@@ -221,8 +223,21 @@ static void move_two(Emulator *emulator, const GcnInst *inst, Width width, uint6
     case GCN_DS_##name##_##suffix##64:                                    \
     case GCN_DS_##name##_RTN_##suffix##64
 
+/* In LDS the mode decides whether floats are flushed. In global memory, gfx90a always flushes them. */
+static uint64_t add_floats(const Emulator *emulator, GcnOpcode opcode, uint64_t old, uint64_t data)
+{
+    uint32_t kept = gcn_table[opcode].format == GCN_DS     ? emulator->wave->mode >> FLOAT_DENORMALS_SHIFT
+                    : emulator->kernel.processor == GFX90A ? 0
+                                                           : KEEPS_DENORMAL_INPUTS | KEEPS_DENORMAL_RESULTS;
+    Real sum = kept & KEEPS_DENORMAL_INPUTS
+                   ? real_binary(REAL_FLOAT, REAL_ADD, old, data)
+                   : real_binary(REAL_FLOAT, REAL_ADD, flushed(REAL_FLOAT, old), flushed(REAL_FLOAT, data));
+    return (uint64_t)(kept & KEEPS_DENORMAL_RESULTS ? sum : flushed(REAL_FLOAT, sum));
+}
+
 /* `other` is the second value of a compare-and-swap. */
-static uint64_t updated(GcnOpcode opcode, uint64_t old, uint64_t data, uint64_t other, uint32_t width)
+static uint64_t updated(const Emulator *emulator, GcnOpcode opcode, uint64_t old, uint64_t data, uint64_t other,
+                        uint32_t width)
 {
     RealFormat format = width == 32 ? REAL_FLOAT : REAL_DOUBLE;
     // clang-format off
@@ -243,7 +258,9 @@ static uint64_t updated(GcnOpcode opcode, uint64_t old, uint64_t data, uint64_t 
     case IN_BOTH_WIDTHS(DEC): case LOCAL(DEC, U): return old == 0 || old > data ? data : old - 1;
     case GCN_FLAT_ATOMIC_MIN_F64: case LOCAL(MIN, F): return (uint64_t)real_minimum(format, old, data, REAL_IGNORE_QUIET_NAN);
     case GCN_FLAT_ATOMIC_MAX_F64: case LOCAL(MAX, F): return (uint64_t)real_maximum(format, old, data, REAL_IGNORE_QUIET_NAN);
-    default: return (uint64_t)real_binary(format, REAL_ADD, old, data);
+    case GCN_FLAT_ATOMIC_ADD_F64: case GCN_DS_ADD_F64: case GCN_DS_ADD_RTN_F64:
+        return (uint64_t)real_binary(format, REAL_ADD, old, data);
+    default: return add_floats(emulator, opcode, old, data);
     }
     // clang-format on
 }
@@ -261,10 +278,12 @@ static void update_atomically(Emulator *emulator, const GcnInst *inst, uint64_t 
         other |= has_other ? (uint64_t)vector_at(wave, second + i)[lane] << 32 * i : 0;
     }
     Place place = place_of(emulator, inst, lane);
-    if (place.space == SPACE_PRIVATE || place.address % (4 * count))
-        fault(emulator, "an atomic is misaligned, or in scratch");
+    if (place.space == SPACE_PRIVATE && count > 1)
+        fault(emulator, "an atomic of 64 bits is in scratch, where it would be dropped");
+    if ((place.address | place.offset) % (4 * count))
+        fault(emulator, "an atomic is misaligned");
     access(emulator, place, &old, 4 * count, false);
-    uint64_t value = updated(inst->opcode, old, data, other, 32 * count);
+    uint64_t value = updated(emulator, inst->opcode, old, data, other, 32 * count);
     access(emulator, place, &value, 4 * count, true);
     for (uint32_t i = 0; i < count && info->destination != GCN_NONE && inst->destination != GCN_OFF; i++)
         vector_at(wave, inst->destination + i)[lane] = (uint32_t)(old >> 32 * i);

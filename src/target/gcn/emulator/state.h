@@ -17,11 +17,13 @@ typedef struct {
     uint64_t size;
 } Region;
 
-/* Regions start just short of a multiple of 4 GiB, so that an address that loses a carry is caught. */
+/* Regions start just short of a multiple of 4 GiB, so that an address that loses a carry is caught. They are aligned as
+ * a runtime would align them. */
 static inline uint64_t region_address(uint32_t region)
 {
-    enum { SHORT_BY = 256 };
-    return ((uint64_t)region << REGION_SHIFT) + (UINT64_C(1) << 32) - SHORT_BY;
+    enum { BUFFER_ALIGNMENT = 256, IMAGE_ALIGNMENT = 4096 };
+    return ((uint64_t)region << REGION_SHIFT) + (UINT64_C(1) << 32) -
+           (region == REGION_IMAGE ? IMAGE_ALIGNMENT : BUFFER_ALIGNMENT);
 }
 
 typedef struct {
