@@ -5,6 +5,9 @@
 
 enum { CONVENTION_AMDGPU_VS = 87 };
 
+/* The setting of a kernel that the device enqueues: the name of the variable in which the runtime describes it. */
+#define RUNTIME_HANDLE_KEY "runtime-handle"
+
 static inline uint32_t address_space_of(const Function *function, Value pointer)
 {
     return type_at(function->module, scalar_type(function->module, type_of(function, pointer)))->address_space;

@@ -54,6 +54,25 @@ define amdgpu_kernel void @calls() "amdgpu-no-heap-ptr" "amdgpu-num-vgpr"="24" {
 
 declare void @elsewhere()
 
+; The runtime fills in the handle of a kernel that the device enqueues, so it must be able to find both.
+; RUN: hone llc -mcpu=gfx90a -filetype=obj %s -o - | llvm-readelf --symbols - | FileCheck %s --check-prefix=SYMBOLS
+; SYMBOLS-DAG: GLOBAL {{.*}} block.handle
+; SYMBOLS-DAG: GLOBAL {{.*}} block.kd
+; CHECK:      .device_enqueue_symbol: block.handle
+; CHECK:      .name: block
+; CHECK:      .vec_type_hint: uint4
+; CHECK:      .workgroup_size_hint:
+; CHECK-NEXT: - 8
+; CHECK-NEXT: - 4
+; CHECK-NEXT: - 1
+@block.handle = internal addrspace(1) externally_initialized constant [2 x i64] zeroinitializer,
+    section ".amdgpu.kernel.runtime.handle"
+
+define internal amdgpu_kernel void @block() !associated !{ptr addrspace(1) @block.handle}
+    !vec_type_hint !{<4 x i32> poison, i32 0} !work_group_size_hint !{i32 8, i32 4, i32 1} {
+  ret void
+}
+
 ; CHECK:      amdhsa.printf:
 ; CHECK-NEXT: 1:1:4:%d
 !llvm.printf.fmts = !{!0}

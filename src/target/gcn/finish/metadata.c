@@ -65,20 +65,37 @@ static Node number_list(Arena *arena, IdSpan numbers)
 
 /* ---- Arguments ---- */
 
+static MetadataId attached_list(Module *module, const Global *kernel, const char *name)
+{
+    return find_attachment(module, kernel->attachments, intern_string(module, text_from(name)));
+}
+
+static MetadataId item_in(const Module *module, MetadataId list, uint32_t index)
+{
+    return list && index < node_operands(metadata_at(module, list)).count ? metadata_operand(module, list, index)
+                                                                          : NO_METADATA;
+}
+
+static bool number_in(const Module *module, MetadataId list, uint32_t index, uint32_t *number)
+{
+    MetadataId item = item_in(module, list, index);
+    uint64_t bits = 0;
+    bool is_number = item && metadata_int(module, item, &bits);
+    *number = (uint32_t)bits;
+    return is_number;
+}
+
 /* Empty if the node has no string there. */
 static Text string_in(const Module *module, MetadataId list, uint32_t index)
 {
-    MetadataId item = list && index < node_operands(metadata_at(module, list)).count
-                          ? metadata_operand(module, list, index)
-                          : NO_METADATA;
+    MetadataId item = item_in(module, list, index);
     return item && metadata_kind(module, item) == MD_STRING ? metadata_text(module, item) : TEXT("");
 }
 
 /* From one of the lists of strings that OpenCL attaches to a kernel. */
 static Text argument_note(Module *module, const Global *kernel, const char *list_name, uint32_t index)
 {
-    return string_in(module, find_attachment(module, kernel->attachments, intern_string(module, text_from(list_name))),
-                     index);
+    return string_in(module, attached_list(module, kernel, list_name), index);
 }
 
 static Text actual_access(const Module *module, AttributeSetId attributes)
@@ -195,13 +212,11 @@ static void describe_language(Object *object, Node *map)
 {
     const NamedMetadata *versions = find_named_metadata(object->module, TEXT("opencl.ocl.version"));
     MetadataId version = versions && versions->operands.count ? versions->operands.items[0] : NO_METADATA;
-    uint64_t major, minor;
-    if (!version || node_operands(metadata_at(object->module, version)).count < 2 ||
-        !metadata_int(object->module, metadata_operand(object->module, version, 0), &major) ||
-        !metadata_int(object->module, metadata_operand(object->module, version, 1), &minor))
+    uint32_t major, minor;
+    if (!number_in(object->module, version, 0, &major) || !number_in(object->module, version, 1, &minor))
         return;
     set(map, ".language", text_node(TEXT("OpenCL C")));
-    set(map, ".language_version", number_list(object->arena, IDS((uint32_t)major, (uint32_t)minor)));
+    set(map, ".language_version", number_list(object->arena, IDS(major, minor)));
 }
 
 /* The attribute is "X,Y,Z", where 0 and the largest number mean no limit. */
@@ -218,6 +233,38 @@ static void describe_largest_grid(const Module *module, const Global *kernel, No
     }
 }
 
+/* OpenCL's name for the type in !vec_type_hint, which holds a value of it and whether it is signed. Empty if none. */
+static Text hinted_type(Object *object, const Global *kernel)
+{
+    static const char *const NAMES[] = {[HALF_TYPE] = "half", [FLOAT_TYPE] = "float", [DOUBLE_TYPE] = "double",
+                                        [I8_TYPE] = "char",   [I16_TYPE] = "short",   [I32_TYPE] = "int",
+                                        [I64_TYPE] = "long"};
+    Module *module = object->module;
+    MetadataId hint = attached_list(module, kernel, "vec_type_hint"), item = item_in(module, hint, 0);
+    Value sample = item ? metadata_value(module, item) : NO_VALUE;
+    uint32_t is_signed;
+    if (!sample || !number_in(module, hint, 1, &is_signed))
+        return TEXT("");
+    TypeId type = constant_at(module, sample)->type, element = scalar_type(module, type);
+    if (element >= COUNT_OF(NAMES) || !NAMES[element])
+        return TEXT("");
+    Buffer name = {.arena = object->arena};
+    put_format(&name, "%s%s", is_signed || is_float_type(element) ? "" : "u", NAMES[element]);
+    if (type != element)
+        put_signed(&name, (int64_t)type_at(module, type)->length);
+    return buffer_text(&name);
+}
+
+static void describe_hinted_size(Object *object, const Global *kernel, Node *map)
+{
+    MetadataId hint = attached_list(object->module, kernel, "work_group_size_hint");
+    uint32_t size[3];
+    for (uint32_t i = 0; i < COUNT_OF(size); i++)
+        if (!number_in(object->module, hint, i, &size[i]))
+            return;
+    set(map, ".workgroup_size_hint", number_list(object->arena, (IdSpan){size, COUNT_OF(size)}));
+}
+
 static Node describe_kernel(Object *object, const Global *kernel, const FunctionSummary *summary)
 {
     const GcnNeeds *needs = &summary->needs;
@@ -227,6 +274,7 @@ static Node describe_kernel(Object *object, const Global *kernel, const Function
     if (gcn_processors[summary->processor].has_accumulators)
         set(&map, ".agpr_count", number_node(summary->resources.agprs));
     set(&map, ".args", describe_arguments(object, kernel, &arguments, needs->hidden_words));
+    set_text_if_any(&map, ".device_enqueue_symbol", function_setting(object->module, kernel, RUNTIME_HANDLE_KEY));
     set(&map, ".group_segment_fixed_size", number_node(needs->local_bytes));
     set(&map, ".kernarg_segment_align",
         number_node(max_unsigned(arguments.alignment, needs->hidden_words ? HIDDEN_ALIGNMENT : 0)));
@@ -248,9 +296,11 @@ static Node describe_kernel(Object *object, const Global *kernel, const Function
     if (text_is(function_setting(object->module, kernel, "uniform-work-group-size"), "true"))
         set(&map, ".uniform_work_group_size", number_node(1));
     set(&map, ".uses_dynamic_stack", truth_node(summary->resources.has_dynamic_stack));
+    set_text_if_any(&map, ".vec_type_hint", hinted_type(object, kernel));
     set(&map, ".vgpr_count", number_node(declared_vgprs(summary)));
     set(&map, ".vgpr_spill_count", number_node(needs->vgpr_spills));
     set(&map, ".wavefront_size", number_node(GCN_LANES));
+    describe_hinted_size(object, kernel, &map);
     return map;
 }
 

@@ -188,6 +188,22 @@ static void set_number(Pass *pass, Global *function, const char *key, uint64_t n
                              arena_format(pass->scratch, "%llu", (unsigned long long)number));
 }
 
+/* The runtime finds both the kernel and its handle by name. No linker can drop either then, so their sections need no
+ * link, which an assembler would refuse because the handle comes later. */
+static void export_if_enqueued(Module *module, Global *function)
+{
+    MetadataId node = find_attachment(module, function->attachments, ATTACH_ASSOCIATED);
+    Value address = node ? metadata_value(module, metadata_operand(module, node, 0)) : NO_VALUE;
+    Global *handle = address ? as_global(module, address) : NULL;
+    if (!handle || !text_is(string_text(module, handle->section), ".amdgpu.kernel.runtime.handle"))
+        return;
+    function->attachments = attachments_with(module, function->attachments, ATTACH_ASSOCIATED, NO_METADATA);
+    add_string_attribute(module, function, RUNTIME_HANDLE_KEY, global_name(module, handle));
+    function->linkage = handle->linkage = LINKAGE_EXTERNAL;
+    function->visibility = handle->visibility = VISIBILITY_PROTECTED;
+    function->is_dso_local = handle->is_dso_local = true;
+}
+
 void gcn_prepare_module(Pass *pass, const CodegenOptions *options)
 {
     (void)options;
@@ -211,6 +227,7 @@ void gcn_prepare_module(Pass *pass, const CodegenOptions *options)
             shares_dynamic = true;
     uint64_t dynamic_start = shares_dynamic ? common_dynamic_start(pass, &functions, shared_size) : 0;
     for_each (function, &functions) {
+        export_if_enqueued(module, *function);
         set_number(pass, *function, SHARED_SIZE_KEY, is_gpu_kernel(*function) ? shared_size : 0);
         set_number(pass, *function, DYNAMIC_START_KEY, dynamic_start);
         for (Input input = 0; input < INPUT_COUNT; input++)
