@@ -3,6 +3,7 @@
 #include "ir/gpu_kernel.h"
 
 enum { AMDHSA_OS_ABI = 64, AMDGPU_METADATA_NOTE = 32, KERNEL_CODE_ALIGNMENT = 256 };
+enum { LARGEST_SCRATCH = (1 << 17) - 16 }; /* In bytes for each lane. */
 
 /* A mode that a machine may run in, and that code may depend on. */
 typedef enum __attribute__((packed)) { FEATURE_UNSUPPORTED, FEATURE_ANY, FEATURE_OFF, FEATURE_ON } FeatureSetting;

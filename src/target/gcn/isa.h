@@ -180,6 +180,9 @@ enum {
     GCN_OPERAND_COUNT = 768,
 };
 
+/* The special SGPRs that a wave takes above its numbered ones, if it needs these and so all that lie above them. */
+enum { GCN_SGPRS_FOR_VCC = 2, GCN_SGPRS_FOR_XNACK = 4, GCN_SGPRS_FOR_FLAT_SCRATCH = 6 };
+
 static inline bool gcn_is_scalar_register(GcnOperand operand)
 {
     return operand < GCN_ZERO && operand != GCN_OFF;
@@ -265,6 +268,26 @@ static inline int32_t gcn_wait_immediate(GcnCounts counts)
 static inline GcnCounts gcn_wait_counts(int32_t immediate)
 {
     return (GcnCounts){(immediate & 15) | (immediate >> 14 & 3) << 4, immediate >> 4 & 7, immediate >> 8 & 15};
+}
+
+/* The bits of a hardware register that s_getreg or s_setreg names. */
+typedef struct {
+    uint32_t id, shift, mask;
+} GcnHardwareField;
+
+enum { GCN_MODE = 1, GCN_TRAP_STATUS = 3, GCN_HARDWARE_REGISTER_COUNT = 64 };
+enum {
+    GCN_MODE_ROUNDING = 15,
+    GCN_MODE_DX10_CLAMP = 1 << 8,
+    GCN_MODE_IEEE = 1 << 9,
+    GCN_MODE_INDEXING = 1 << 27,
+    GCN_MODE_VSKIP = 1 << 28
+};
+
+static inline GcnHardwareField gcn_hardware_field(int32_t immediate)
+{
+    uint32_t shift = immediate >> 6 & 31, width = (immediate >> 11 & 31) + 1;
+    return (GcnHardwareField){immediate & 63, shift, (uint32_t)(low_bits(width) << shift)};
 }
 
 /* How many registers the source takes; 0 if it is absent. */

@@ -158,13 +158,13 @@ static bool sets_hardware_register(GcnOpcode opcode)
 static void check_scalar(const Emulator *emulator, const GcnInst *inst)
 {
     const History *history = &emulator->wave->history;
-    uint32_t id = inst->immediate & 63;
+    uint32_t id = gcn_hardware_field(inst->immediate).id;
     if (sets_hardware_register(inst->opcode) || inst->opcode == GCN_S_GETREG_B32)
         require_gap(emulator, history->set_register[id], 2, "a hardware register after s_setreg");
-    if (inst->opcode == GCN_S_GETREG_B32 && id == HARDWARE_MODE)
+    if (inst->opcode == GCN_S_GETREG_B32 && id == GCN_MODE)
         require_gap(emulator, history->set_vskip, 2, "reading MODE after s_setvskip");
     if (inst->opcode == GCN_S_RFE_B64)
-        require_gap(emulator, history->set_register[HARDWARE_TRAP_STATUS], 1, "s_rfe after a write of TRAPSTS");
+        require_gap(emulator, history->set_register[GCN_TRAP_STATUS], 1, "s_rfe after a write of TRAPSTS");
     if (gcn_has(inst->opcode, GCN_READS_M0))
         require_gap(emulator, history->salu_wrote_m0, 1, "using M0 after an SALU write");
 }
@@ -199,10 +199,9 @@ static void record(History *history, const Decoded *decoded)
     for (uint32_t i = 0; is_wide_store(inst) && i < gcn_source_registers(inst, 1); i++)
         history->registers[inst->sources[1] + i].wide_store = history->now;
     if (sets_hardware_register(inst->opcode)) {
-        uint32_t id = inst->immediate & 63, offset = inst->immediate >> 6 & 31,
-                 width = (inst->immediate >> 11 & 31) + 1;
-        history->set_register[id] = history->now;
-        if (id == HARDWARE_MODE && (low_bits(width) << offset & MODE_VSKIP))
+        GcnHardwareField field = gcn_hardware_field(inst->immediate);
+        history->set_register[field.id] = history->now;
+        if (field.id == GCN_MODE && (field.mask & GCN_MODE_VSKIP))
             history->set_vskip_by_mode = history->now;
     }
     if (inst->opcode == GCN_S_SETVSKIP)

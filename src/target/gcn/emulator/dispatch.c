@@ -4,7 +4,7 @@
 
 /* Waves take turns, so that one may spin on what another will write. */
 enum { TURN_LENGTH = 1 << 14 };
-enum { DYNAMIC_STACK_BYTES = 1 << 14, LARGEST_SCRATCH = 1 << 17 };
+enum { DYNAMIC_STACK_BYTES = 1 << 14 };
 
 static void fill_garbage(Emulator *emulator, void *bytes, size_t size)
 {
@@ -105,7 +105,9 @@ static void set_register_limits(Emulator *emulator)
     emulator->vgpr_limit = (uint32_t)min_unsigned(plain, kernel->vgpr_count);
     emulator->agpr_limit = (uint32_t)min_unsigned(vectors - plain, kernel->agpr_count);
     emulator->sgpr_limit = (uint32_t)min_unsigned((descriptor->sgpr_blocks + 1) * 8, kernel->sgpr_count);
-    emulator->special_sgprs = kernel->processor == GFX942 ? 6 : kernel->may_replay ? 4 : 0;
+    emulator->special_sgprs = kernel->processor == GFX942 ? GCN_SGPRS_FOR_FLAT_SCRATCH
+                              : kernel->may_replay        ? GCN_SGPRS_FOR_XNACK
+                                                          : 0;
 }
 
 static void pass_scalar_inputs(const Emulator *emulator, Wave *wave)
@@ -163,8 +165,8 @@ static void start_wave(Emulator *emulator, uint32_t index)
     wave->index = index;
     wave->pc = region_address(REGION_IMAGE) + emulator->kernel.entry;
     wave->history.now = LONG_AGO;
-    wave->mode = descriptor->float_mode | (descriptor->has_dx10_clamp ? MODE_DX10_CLAMP : 0) |
-                 (descriptor->is_ieee ? MODE_IEEE : 0);
+    wave->mode = descriptor->float_mode | (descriptor->has_dx10_clamp ? GCN_MODE_DX10_CLAMP : 0) |
+                 (descriptor->is_ieee ? GCN_MODE_IEEE : 0);
     fill_garbage(emulator, wave->scalars, sizeof wave->scalars);
     fill_garbage(emulator, wave->vectors, emulator->vgpr_limit * sizeof(VectorRegister));
     fill_garbage(emulator, vector_at(wave, GCN_AGPR), min_unsigned(emulator->agpr_limit, 256) * sizeof(VectorRegister));

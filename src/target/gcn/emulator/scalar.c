@@ -182,16 +182,15 @@ static bool is_taken(const Wave *wave, GcnOpcode opcode)
 static void access_hardware_register(Emulator *emulator, const GcnInst *inst, uint64_t value)
 {
     Wave *wave = emulator->wave;
-    uint32_t offset = inst->immediate >> 6 & 31,
-             mask = (uint32_t)(low_bits((inst->immediate >> 11 & 31) + 1) << offset);
-    if ((inst->immediate & 63) == HARDWARE_TRAP_STATUS && inst->opcode != GCN_S_GETREG_B32)
+    GcnHardwareField field = gcn_hardware_field(inst->immediate);
+    if (field.id == GCN_TRAP_STATUS && inst->opcode != GCN_S_GETREG_B32)
         return;
-    if ((inst->immediate & 63) != HARDWARE_MODE)
+    if (field.id != GCN_MODE)
         fault(emulator, "this hardware register is not emulated");
     if (inst->opcode == GCN_S_GETREG_B32)
-        wave->scalars[inst->destination] = (wave->mode & mask) >> offset;
+        wave->scalars[inst->destination] = (wave->mode & field.mask) >> field.shift;
     else
-        wave->mode = (wave->mode & ~mask) | ((uint32_t)value << offset & mask);
+        wave->mode = (wave->mode & ~field.mask) | ((uint32_t)value << field.shift & field.mask);
 }
 
 static void take_effect(Emulator *emulator, const GcnInst *inst, const Scalars *in)
@@ -213,12 +212,14 @@ static void take_effect(Emulator *emulator, const GcnInst *inst, const Scalars *
     case GCN_S_GETREG_B32:
     case GCN_S_SETREG_B32:
     case GCN_S_SETREG_IMM32_B32: access_hardware_register(emulator, inst, in->a); break;
-    case GCN_S_SETVSKIP: wave->mode = (wave->mode & ~MODE_VSKIP) | (in->a >> in->b % 32 & 1 ? MODE_VSKIP : 0); break;
+    case GCN_S_SETVSKIP:
+        wave->mode = (wave->mode & ~GCN_MODE_VSKIP) | (in->a >> in->b % 32 & 1 ? GCN_MODE_VSKIP : 0);
+        break;
     case GCN_S_SET_GPR_IDX_ON:
-        wave->mode |= MODE_INDEXING;
+        wave->mode |= GCN_MODE_INDEXING;
         wave->scalars[GCN_M0] = (wave->scalars[GCN_M0] & ~0xf0ffu) | (in->a & 255) | (inst->immediate & 15) << 12;
         break;
-    case GCN_S_SET_GPR_IDX_OFF: wave->mode &= ~MODE_INDEXING; break;
+    case GCN_S_SET_GPR_IDX_OFF: wave->mode &= ~GCN_MODE_INDEXING; break;
     default: fault(emulator, "the instruction is not emulated");
     }
 }

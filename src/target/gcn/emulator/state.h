@@ -55,7 +55,7 @@ typedef struct {
 typedef struct {
     Time now;
     RegisterHistory registers[GCN_OPERAND_COUNT];
-    Time salu_wrote_m0, set_register[64], set_vskip_by_mode, set_vskip;
+    Time salu_wrote_m0, set_register[GCN_HARDWARE_REGISTER_COUNT], set_vskip_by_mode, set_vskip;
 
     /* The unbroken run of memory instructions that has just issued. */
     struct {
@@ -80,15 +80,6 @@ typedef struct {
     History history;
     VectorRegister vectors[GCN_OPERAND_COUNT - GCN_VGPR];
 } Wave;
-
-enum {
-    MODE_ROUNDING = 15,
-    MODE_DX10_CLAMP = 1 << 8,
-    MODE_IEEE = 1 << 9,
-    MODE_INDEXING = 1 << 27,
-    MODE_VSKIP = 1 << 28
-};
-enum { HARDWARE_MODE = 1, HARDWARE_TRAP_STATUS = 3 };
 
 typedef struct {
     uint32_t wave, operation;

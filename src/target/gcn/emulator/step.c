@@ -126,7 +126,7 @@ static const Decoded *with_index(Emulator *emulator, const Decoded *plain, Decod
     enum { INDEXED_SOURCES_SHIFT = 12, INDEXED_DESTINATION = 1 << 15 };
     GcnOpcode opcode = plain->inst.opcode;
     bool is_scalar = opcode >= GCN_S_MOVRELS_B32 && opcode <= GCN_S_MOVRELD_B64;
-    if (!is_scalar && !((emulator->wave->mode & MODE_INDEXING) && gcn_is_valu(opcode)))
+    if (!is_scalar && !((emulator->wave->mode & GCN_MODE_INDEXING) && gcn_is_valu(opcode)))
         return plain;
     *indexed = *plain;
     GcnInst *inst = &indexed->inst;
@@ -166,7 +166,7 @@ void step_wave(Emulator *emulator)
     check_waits(emulator);
     check_hazards(emulator);
     emulator->wave->pc += plain->size;
-    bool is_skipped = (emulator->wave->mode & MODE_VSKIP) && gcn_table[inst->opcode].format > GCN_SMEM;
+    bool is_skipped = (emulator->wave->mode & GCN_MODE_VSKIP) && gcn_table[inst->opcode].format > GCN_SMEM;
     if (gcn_is_salu(inst->opcode))
         execute_scalar(emulator, inst);
     else if (!is_skipped)

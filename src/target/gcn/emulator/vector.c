@@ -127,12 +127,12 @@ static uint64_t scaled_and_clamped(const Wave *wave, const GcnInst *inst, RealFo
 {
     static const int SCALES[] = {0, 1, 2, -1};
     uint32_t mode = wave->mode >> (format == REAL_FLOAT ? FLOAT_DENORMALS_SHIFT : OTHER_DENORMALS_SHIFT);
-    if (inst->output_scale && !(wave->mode & MODE_IEEE) && !(mode & KEEPS_DENORMAL_RESULTS))
+    if (inst->output_scale && !(wave->mode & GCN_MODE_IEEE) && !(mode & KEEPS_DENORMAL_RESULTS))
         value = real_ldexp(format, value, SCALES[inst->output_scale]);
     if (!inst->clamps)
         return (uint64_t)value;
     if (real_is_nan(format, value))
-        return wave->mode & MODE_DX10_CLAMP ? 0 : (uint64_t)value;
+        return wave->mode & GCN_MODE_DX10_CLAMP ? 0 : (uint64_t)value;
     return real_sign(format, value) ? 0 : min_unsigned((uint64_t)value, (uint64_t)real_from_double(format, 1));
 }
 
@@ -150,7 +150,7 @@ static uint64_t compute_elements(const Emulator *emulator, const GcnInst *inst, 
         select_element(wave, inst, i, is_high, sources[i]);
     }
     bool is_float = is_float_operand(info->sources[0]) || is_float_operand(info->destination);
-    if (is_float && (wave->mode & MODE_ROUNDING))
+    if (is_float && (wave->mode & GCN_MODE_ROUNDING))
         fault(emulator, "only rounding to nearest is emulated");
     uint64_t carries_in = info->sources[2] == GCN_MASK  ? sources[2][0]
                           : info->flags & GCN_READS_VCC ? scalar_pair(wave, GCN_VCC)
@@ -160,7 +160,7 @@ static uint64_t compute_elements(const Emulator *emulator, const GcnInst *inst, 
                     .width = info->flags & GCN_DOT ? 32 : width_of(info->sources[0]),
                     .format = format_of(is_float_operand(info->sources[0]) ? info->sources[0] : info->destination),
                     .clamps = inst->clamps,
-                    .is_ieee = wave->mode & MODE_IEEE};
+                    .is_ieee = wave->mode & GCN_MODE_IEEE};
     memset(results, 0, sizeof(Lanes));
     for_each_lane (lane, *active) {
         in.a = sources[0][lane], in.b = sources[1][lane], in.c = sources[2][lane];

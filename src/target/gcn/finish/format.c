@@ -6,8 +6,6 @@
 
 #define S_NOP_WORD 0xbf800000u
 
-enum { LARGEST_SCRATCH = (1 << 17) - 16 };
-
 /* ---- The target ---- */
 
 static FeatureSetting last_setting(Text list, const char *name, FeatureSetting setting)
@@ -199,7 +197,7 @@ static void put_descriptor_directives(Fragment *text, SymbolId kernel, const Ker
         put_directive(out, "accum_offset", 4 * (descriptor->first_accumulator_block + 1u));
     put_directive(out, "reserve_vcc", summary->resources.special_sgprs != 0);
     if (summary->processor != GFX942)
-        put_directive(out, "reserve_flat_scratch", summary->resources.special_sgprs == 6);
+        put_directive(out, "reserve_flat_scratch", summary->resources.special_sgprs == GCN_SGPRS_FOR_FLAT_SCRATCH);
     put_directive(out, "float_denorm_mode_32", descriptor->float_mode >> FLOAT_DENORMALS_SHIFT & 3);
     put_directive(out, "float_denorm_mode_16_64", descriptor->float_mode >> OTHER_DENORMALS_SHIFT);
     put_directive(out, "dx10_clamp", descriptor->has_dx10_clamp);

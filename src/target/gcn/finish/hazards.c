@@ -13,6 +13,7 @@ typedef enum __attribute__((packed)) {
     WIDE_STORE,
     M0_FROM_SALU,
     REGISTER_SET, /* A hardware register, whose id stands in for the range. */
+    VSKIP_SET,    /* The same, if the write may change whether vector instructions are skipped. */
 } ThreatKind;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     uint32_t since, reach; /* The clock just after it, and the most wait states that anything may need. */
 } Threat;
 
+typedef enum { NO_CLAUSE, SCALAR_CLAUSE, VECTOR_CLAUSE } ClauseKind;
 typedef uint64_t RegisterBits[GCN_OPERAND_COUNT / 64];
 
 typedef struct {
@@ -34,7 +36,7 @@ typedef struct {
     uint32_t threat_count;
 
     /* The clause: the memory instructions of one kind that directly precede. */
-    enum { NO_CLAUSE, SCALAR_CLAUSE, VECTOR_CLAUSE } clause;
+    ClauseKind clause;
     RegisterBits clause_reads, clause_writes;
 } Recognizer;
 
@@ -105,12 +107,13 @@ static uint32_t after_vector_result(GcnProcessor processor, const Threat *threat
     return threat->is_partial || (reads && (needs_result || gcn_table[inst->opcode].destination == GCN_S32));
 }
 
-/* A write of MODE may have changed whether vector instructions are skipped. */
 static uint32_t after_register_set(const Threat *threat, const GcnInst *inst)
 {
     if (inst->opcode >= GCN_S_GETREG_B32 && inst->opcode <= GCN_S_SETREG_IMM32_B32)
-        return (inst->immediate & 63) == threat->range.first ? 2 : 0;
-    return inst->opcode == GCN_S_RFE_B64 ? 1 : threat->is_partial || gcn_table[inst->opcode].format <= GCN_SMEM ? 0 : 2;
+        return gcn_hardware_field(inst->immediate).id == threat->range.first ? 2 : 0;
+    if (inst->opcode == GCN_S_RFE_B64)
+        return 1;
+    return threat->kind == VSKIP_SET && gcn_table[inst->opcode].format > GCN_SMEM ? 2 : 0;
 }
 
 static uint32_t states_needed(GcnProcessor processor, const Threat *threat, const Follower *next)
@@ -200,7 +203,6 @@ static void add_valu_threats(Recognizer *recognizer, const Follower *done)
 
 static void add_threats(Recognizer *recognizer, const Follower *done)
 {
-    enum { MODE = 1, VSKIP_BIT = 28 };
     const GcnInst *inst = done->inst;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < recognizer->threat_count && !ends_flow(inst->opcode); i++)
@@ -216,11 +218,11 @@ static void add_threats(Recognizer *recognizer, const Follower *done)
             add_threat(recognizer,
                        (Threat){WIDE_STORE, .range = data, .reach = recognizer->program->processor == GFX942 ? 2 : 1});
     } else if (inst->opcode == GCN_S_SETREG_B32 || inst->opcode == GCN_S_SETREG_IMM32_B32) {
-        bool spares_vskip =
-            (inst->immediate & 63) != MODE || (inst->immediate >> 6 & 31) + (inst->immediate >> 11 & 31) < VSKIP_BIT;
-        add_threat(recognizer, (Threat){REGISTER_SET, spares_vskip, .range = {inst->immediate & 63, 1}, .reach = 2});
+        GcnHardwareField field = gcn_hardware_field(inst->immediate);
+        ThreatKind kind = field.id == GCN_MODE && (field.mask & GCN_MODE_VSKIP) ? VSKIP_SET : REGISTER_SET;
+        add_threat(recognizer, (Threat){kind, .range = {(GcnOperand)field.id, 1}, .reach = 2});
     } else if (inst->opcode == GCN_S_SETVSKIP) {
-        add_threat(recognizer, (Threat){REGISTER_SET, true, .range = {MODE, 1}, .reach = 2});
+        add_threat(recognizer, (Threat){REGISTER_SET, .range = {GCN_MODE, 1}, .reach = 2});
     } else if (touches(&done->writes, (GcnRange){GCN_M0, 1})) {
         add_threat(recognizer, (Threat){M0_FROM_SALU, .reach = 1});
     }
@@ -239,9 +241,9 @@ static void add_to_bits(RegisterBits bits, const GcnRanges *ranges)
 static bool join_clause(Recognizer *recognizer, const Follower *next, bool follows_nop)
 {
     GcnOpcode opcode = next->inst->opcode;
-    __typeof__(recognizer->clause) kind = gcn_table[opcode].format == GCN_SMEM ? SCALAR_CLAUSE
-                                          : gcn_is_vmem(opcode)                ? VECTOR_CLAUSE
-                                                                               : NO_CLAUSE;
+    ClauseKind kind = gcn_table[opcode].format == GCN_SMEM ? SCALAR_CLAUSE
+                      : gcn_is_vmem(opcode)                ? VECTOR_CLAUSE
+                                                           : NO_CLAUSE;
     bool continues = kind == recognizer->clause && !follows_nop;
     recognizer->clause = kind;
     if (kind == NO_CLAUSE || !gcn_may_replay(recognizer->program))

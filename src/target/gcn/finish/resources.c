@@ -124,7 +124,7 @@ static void sum_from(Object *object, Node *nodes, uint32_t root, IdVec *stack)
 void add_resources_of_callees(Object *object)
 {
     Node *nodes = arena_zeroed(object->arena, object->module->all_globals.count, sizeof *nodes);
-    Resources any_callee = {.special_sgprs = 2};
+    Resources any_callee = {.special_sgprs = GCN_SGPRS_FOR_VCC};
     for_each (compiled, &object->functions) {
         nodes[compiled->global->serial].summary = summary_of(compiled);
         if (!is_gpu_kernel(compiled->global))
@@ -148,7 +148,9 @@ uint32_t declared_vgprs(const FunctionSummary *summary)
 
 uint32_t declared_sgprs(const FunctionSummary *summary)
 {
-    uint32_t always = summary->processor == GFX942 ? 6 : summary->features.xnack == FEATURE_OFF ? 0 : 4;
+    uint32_t always = summary->processor == GFX942             ? GCN_SGPRS_FOR_FLAT_SCRATCH
+                      : summary->features.xnack == FEATURE_OFF ? 0
+                                                               : GCN_SGPRS_FOR_XNACK;
     return summary->resources.sgprs + (uint32_t)max_unsigned(summary->resources.special_sgprs, always);
 }
 

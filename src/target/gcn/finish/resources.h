@@ -4,8 +4,7 @@
 #include "target/gcn/program.h"
 
 typedef struct {
-    uint32_t vgprs, agprs, sgprs;
-    uint32_t special_sgprs; /* 2 for VCC, or 6 with the flat scratch base. */
+    uint32_t vgprs, agprs, sgprs, special_sgprs;
     uint32_t scratch_bytes;
     bool has_dynamic_stack;
     bool calls_unknown; /* Or recurses. Then any function of the module may run. */

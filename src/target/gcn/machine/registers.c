@@ -11,7 +11,6 @@ enum {
     LEAST_LANE_REGISTERS = 2,
     FEWEST_FOR_CALLS = 64, /* VGPRs: those for arguments, and some that are preserved. */
     ROOM_ABOVE_ARGUMENTS = 16,
-    LARGEST_FRAME = 131056,
 };
 
 static void allocate_class(Compilation *compilation, uint8_t class)
@@ -281,7 +280,8 @@ void gcn_lay_out_frame(Compilation *compilation)
     for (uint32_t id = 1; id < machine->frame.count; id++)
         if (owners[id])
             machine->frame.items[id].offset = machine->frame.items[owners[id]].offset;
-    if (end > LARGEST_FRAME)
-        refuse(compilation, NO_VALUE, "a frame of %llu bytes; the limit is %d", (unsigned long long)end, LARGEST_FRAME);
+    if (end > LARGEST_SCRATCH)
+        refuse(compilation, NO_VALUE, "a frame of %llu bytes; the limit is %d", (unsigned long long)end,
+               LARGEST_SCRATCH);
     state->program.needs.frame_bytes = (uint32_t)align_up(end, 4);
 }
