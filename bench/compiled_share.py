@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from common import HONE, LLVM, OBJECT, finish, in_parallel, require_hone, run
+from common import HONE, LLVM, OBJECT, Command, finish, in_parallel, require_hone, run
 
 TRIPLE = re.compile(r'^target triple *= *"([^"]+)"', re.MULTILINE)
 TIME_LIMIT = 60
@@ -21,14 +21,15 @@ def is_for_x86_64(path: Path) -> bool:
 
 
 def outcome(path: Path, flags: list[str]) -> str | None:
-    """Empty if hone compiles it, None if llc does not either, and otherwise the reason.
+    """Empty if hone compiles it, None if it is invalid or llc does not either, and otherwise the reason.
 
     llc is slow, so it sees only what hone fails on.
     """
     ours = run([HONE, "llc", "-j1", "-verify-machineinstrs", *flags, *OBJECT, path, "-o", "-"], TIME_LIMIT)
     if ours.code == 0:
         return ""
-    if ours.code == 1 and run([LLVM / "llc", *flags, *OBJECT, path, "-o", "-"], TIME_LIMIT).code != 0:
+    peers: list[Command] = [[LLVM / "llvm-as"], [LLVM / "llc", *flags, *OBJECT]]
+    if ours.code == 1 and any(run([*peer, path, "-o", "-"], TIME_LIMIT).code != 0 for peer in peers):
         return None
     message = next(reversed(ours.err.strip().splitlines()), "")
     _, refuses, what = message.partition("hone cannot compile ")

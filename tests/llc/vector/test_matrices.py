@@ -52,3 +52,5 @@ class Matrices(unittest.TestCase):
                     must([HONE, *command, "-verify-machineinstrs", module, "-o", code])
                     must(["cc", code, "-o", exe])
                     self.assertEqual(must([exe]).out, "done\n", (flags, command))
+            must([HONE, "cc", "-O1", "-fenable-matrix", source, "-o", exe])
+            self.assertEqual(must([exe]).out, "done\n")

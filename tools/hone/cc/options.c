@@ -68,6 +68,7 @@ static const char HONOURED[] =
     "-O* -emit-obj -S -emit-llvm -emit-llvm-bc -disable-llvm-passes -mrelocation-model -vectorize-loops -vectorize-slp "
     "-ffunction-sections -fdata-sections --compress-debug-sections* -ftime-report* -fdwarf2-cfi-asm -mnoexecstack "
     "-fno-integrated-as -no-integrated-as --mrelax-relocations -save-temps=* -mllvm";
+static const char HONOURED_FOR_LLVM[] = "-enable-matrix";
 
 /* No program can tell. docs/cc.md lists the main ones as the user would write them. */
 static const char IGNORED[] =
@@ -129,7 +130,7 @@ static bool is_for_front_end(const char *option)
 static void check_llvm_option(const char *option, bool writes_assembly)
 {
     bool is_intel = matches(option, "-x86-asm-syntax=intel");
-    if (is_intel ? writes_assembly : !matches(option, IGNORED_FOR_LLVM))
+    if (is_intel ? writes_assembly : !matches(option, HONOURED_FOR_LLVM) && !matches(option, IGNORED_FOR_LLVM))
         refuse_option(is_intel ? "-masm=intel" : FORMAT_WORD("-mllvm %s", option));
 }
 
