@@ -25,6 +25,7 @@ kernel void scale(global float *x, float by) { x[__builtin_amdgcn_workitem_id_x(
 UNOPTIMIZED = ["-O2", "-Xclang", "-disable-llvm-passes", "-fPIC", "-w", "-c", "-emit-llvm"]
 # Passes that print, that LLVM lacks, or that it runs only for other targets.
 WITHOUT_PEER = re.compile(r"print|dot-|aa-eval|simplify$|load-pre|infer-repr")
+PASS_TIME_LIMIT = 30
 OUTPUT = ["-o", "output"]  # In the scratch folder.
 
 
@@ -47,8 +48,8 @@ class Case:
     peer: Command
 
 
-def best_of(command: Command) -> Result:
-    results = [must(command, timeout=900)]
+def best_of(command: Command, timeout: float = 900) -> Result:
+    results = [must(command, timeout)]
     while sum(result.cpu for result in results) < 1 and len(results) < 9:
         results.append(must(command))
     return min(results, key=lambda result: result.cpu)
@@ -179,12 +180,16 @@ def print_passes(given: Input, only: str, scratch: Path) -> None:
     module = made_by([LLVM / "opt", "-passes=mem2reg,instsimplify", given.module], scratch / "promoted.bc")
     listed = re.findall(r"^  (\w\S*)", must([HONE, "opt", "--help"]).out.partition("\nPasses")[2], re.MULTILINE)
     spellings = {"instcombine": "instcombine<no-verify-fixpoint>", "licm": "loop-mssa(licm)"}
-    speedups = {
-        name: speedup(opt_case(name, f"-passes={spellings.get(name, name)}", "-disable-output", module))
-        for name in listed
-        if not WITHOUT_PEER.match(name) and re.search(only, name)
-    }
-    print(", ".join(f"{name} {speedups[name]:.0f}x" for name in sorted(speedups, key=speedups.__getitem__)))
+    speedups, without_figure = {}, []
+    for name in (name for name in listed if not WITHOUT_PEER.match(name) and re.search(only, name)):
+        words: Command = [f"-passes={spellings.get(name, name)}", "-disable-output", module]
+        ours = best_of([HONE, "opt", *words])
+        try:
+            speedups[name] = best_of([LLVM / "opt", *words], PASS_TIME_LIMIT).cpu / ours.cpu
+        except Failed:
+            without_figure.append(name)
+    print(", ".join(f"{name} {speedups[name]:.1f}x" for name in sorted(speedups, key=speedups.__getitem__)))
+    print("LLVM fails or runs out of time on:", ", ".join(without_figure) or "none")
 
 
 def main() -> None:
