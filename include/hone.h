@@ -356,10 +356,18 @@ HONE_API size_t hone_edit_distance(const char *a, size_t a_size, const char *b, 
  * generates no code for is HONE_BAD_INPUT. */
 HONE_API hone_status hone_set_target(hone_module *module, const char *triple);
 
+/* As -mcpu and -mattr, for the optimizer and the back end alike. Each defined function gets the processor unless it
+ * names one, and gets the features after its own. Either may be NULL. On x86-64, "native" is this machine. */
+HONE_API hone_status hone_set_processor(hone_module *module, const char *cpu, const char *features);
+
+/* Writes the features of this machine that hone can use, such as "+sse3,+avx". */
+enum { HONE_FEATURES_SIZE = 256 };
+HONE_API void hone_host_features(char list[HONE_FEATURES_SIZE]);
+
 /* Zeroed options are the defaults: an object at -O0, not position-independent. */
 typedef struct {
     unsigned level;             /* 0 to 3. */
-    const char *cpu, *features; /* As -mcpu and -mattr. A function's own attributes come first. */
+    const char *cpu, *features; /* For functions that name none. See also hone_set_processor. */
     bool position_independent;
     bool assembly; /* Write text for an assembler, not an ELF object. */
     bool function_sections, data_sections;

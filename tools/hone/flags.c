@@ -28,6 +28,11 @@ static const Flag *find_flag(const CommandLine *command, const char *name, size_
     return NULL;
 }
 
+bool is_likely_typo(size_t distance, size_t typed_length)
+{
+    return distance <= 2 || 2 * distance < typed_length;
+}
+
 static _Noreturn void refuse_flag(const CommandLine *command, const char *name, size_t length)
 {
     const char *nearest = "help";
@@ -35,6 +40,8 @@ static _Noreturn void refuse_flag(const CommandLine *command, const char *name, 
         if (hone_edit_distance(name, length, flag->name, strlen(flag->name)) <
             hone_edit_distance(name, length, nearest, strlen(nearest)))
             nearest = flag->name;
+    if (!is_likely_typo(hone_edit_distance(name, length, nearest, strlen(nearest)), length))
+        die("unknown flag '-%.*s'; -help lists them", (int)length, name);
     die("unknown flag '-%.*s'; did you mean '-%s'?", (int)length, name, nearest);
 }
 
@@ -46,10 +53,18 @@ static int take_flag(const CommandLine *command, const char *argument, const cha
     const char *value = name[length] == '=' ? name + length + 1 : NULL;
     if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0)
         print_help(command);
+    if (strcmp(name, "version") == 0) {
+        puts("hone " HONE_VERSION);
+        exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT);
+    }
 
     const Flag *flag = find_flag(command, name, length);
     if (!flag && name[0] == 'j' && name[1] >= '0' && name[1] <= '9' && (flag = find_flag(command, name, 1)))
         value = name + 1;
+    if (length == 1 && name[0] == 'O' && value && !flag) {
+        flag = find_flag(command, (char[]){'O', value[0]}, value[0] && !value[1] ? 2 : 1);
+        value = NULL;
+    }
     if (!flag)
         refuse_flag(command, name, length);
     if (flag->value_name && !value && !next)

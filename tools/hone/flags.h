@@ -26,6 +26,9 @@ int parse_flags(const CommandLine *command, int count, char **arguments);
 bool switch_value(const char *value);
 int64_t number_value(const char *flag_name, const char *value, int64_t least, int64_t most);
 
+/* Whether a name that lies so many edits from what was typed is worth suggesting. */
+bool is_likely_typo(size_t distance, size_t typed_length);
+
 /* The value of -j, or 0 for one thread a core. */
 unsigned thread_count(const char *value);
 
@@ -40,11 +43,16 @@ typedef struct {
     {"O0", NULL, "Only what correctness needs", &(given)->levels[0]}, \
     {"O1", NULL, "Optimize quickly", &(given)->levels[1]}, \
     {"O2", NULL, "Optimize", &(given)->levels[2]}, \
-    {"O3", NULL, "Optimize, with more code growth", &(given)->levels[3]}, \
+    {"O3", NULL, "Optimize, with every pass and more code growth", &(given)->levels[3]}, \
     {"Os", NULL, "Optimize for size", &(given)->levels[4]}, \
     {"Oz", NULL, "Optimize for size above all", &(given)->levels[5]}, \
     {"passes", "PIPELINE", "Run these passes", &(given)->passes}, \
     {"p", "PIPELINE", NULL, &(given)->passes}
+
+#define TARGET_FLAGS(given) \
+    {"mtriple", "TRIPLE", "Replace the module's target", &(given)->triple}, \
+    {"mcpu", "NAME", "The processor, for functions that name none; or native", &(given)->cpu}, \
+    {"mattr", "+A,-B", "Features to add to each function, or to take from it", &(given)->features}
 /* clang-format on */
 
 /* Exits if more than one was given. */

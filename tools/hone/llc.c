@@ -32,9 +32,7 @@ static const char *read_command_line(const char *usage, Given *given, int count,
         {"j", "N", "Use N threads, not one for each core", &given->threads},
         {"filetype", "asm|obj|null", "What to write", &given->file_type},
         {"S", NULL, "The same as -filetype=asm", &given->text},
-        {"mtriple", "TRIPLE", "Replace the module's target", &given->triple},
-        {"mcpu", "NAME", "The processor, for functions that name none", &given->cpu},
-        {"mattr", "+A,-B", "Its features, likewise", &given->features},
+        TARGET_FLAGS(given),
         {"relocation-model", "pic|static", "Whether the code can be loaded anywhere", &given->relocation_model},
         {"function-sections", NULL, "Give each function its own section", &given->function_sections},
         {"data-sections", NULL, "Give each variable its own section", &given->data_sections},
@@ -126,6 +124,7 @@ static int generate(const char *usage, Given *given, bool optimizes, int count, 
                                       (switch_value(given->disable_verify) ? HONE_SKIP_VERIFIER : 0) |
                                           (options.print_after_all ? 0 : HONE_SKIP_LOCAL_NAMES));
     require_success(context, hone_set_target(module, given->triple));
+    require_success(context, hone_set_processor(module, given->cpu, given->features));
     if (optimizes)
         require_success(context,
                         hone_optimize(module, pipeline, &(hone_optimize_options){.time_passes = options.time_steps}));

@@ -1,6 +1,7 @@
 /* The hone command: picks a subcommand. */
 #include "command.h"
 #include "escape.h"
+#include "flags.h"
 #include <limits.h>
 #include <malloc.h>
 #include <signal.h>
@@ -104,6 +105,8 @@ static int dispatch(const char *name, int count, char **arguments)
             nearest = i;
         }
     }
+    if (!is_likely_typo(least_distance, strlen(name)))
+        die("unknown command '%s'; --help lists them", name);
     die("unknown command '%s'; did you mean '%s'?", name, commands[nearest].name);
 }
 
@@ -131,7 +134,7 @@ int main(int count, char **arguments)
         return EXIT_BAD_INPUT;
     }
     int status = EXIT_SUCCESS;
-    if (is_flag(arguments[1], "help") || is_flag(arguments[1], "h"))
+    if (is_flag(arguments[1], "help") || is_flag(arguments[1], "h") || strcmp(arguments[1], "help") == 0)
         print_usage(stdout);
     else if (is_flag(arguments[1], "version"))
         puts("hone " HONE_VERSION);

@@ -13,7 +13,7 @@ typedef struct {
     PipelineFlags pipeline;
     const char *text, *output, *threads, *disable_output, *disable_verify;
     const char *verify_each, *print_after_all, *print_changed, *time_passes, *bisect_limit, *work_limit;
-    const char *remarks, *missed_remarks, *validate;
+    const char *remarks, *missed_remarks, *validate, *triple, *cpu, *features;
 } Given;
 
 /* The flags that passes read. */
@@ -30,8 +30,9 @@ static void print_passes(void)
     hone_pass_info pass;
     for (size_t i = 0; hone_describe_pass(i, &pass); i++) {
         printf("  %-28s %s\n", pass.name, pass.summary);
-        if (pass.settings[0])
-            printf("  %-28s   (%s)\n", "", pass.settings);
+        int length = (int)strlen(pass.settings);
+        if (length)
+            printf("  %-28s   (%.*s)\n", "", length - (pass.settings[length - 1] == ' '), pass.settings);
     }
 }
 
@@ -63,6 +64,7 @@ static const char *read_command_line(Given *given, PassFlags *pass_flags, int co
 {
     Flag flags[MOST_FLAGS] = {
         PIPELINE_FLAGS(&given->pipeline),
+        TARGET_FLAGS(given),
         {"S", NULL, "Write text, not bitcode", &given->text},
         {"o", "FILE", "Write there, not to standard output", &given->output},
         {"j", "N", "Use N threads, not one for each core", &given->threads},
@@ -145,6 +147,9 @@ int opt_command(int count, char **arguments)
 
     hone_context *context = open_context(thread_count(given.threads));
     hone_module *module = read_module(context, input, switch_value(given.disable_verify) ? HONE_SKIP_VERIFIER : 0);
+    if (given.triple)
+        require_success(context, hone_set_target(module, given.triple));
+    require_success(context, hone_set_processor(module, given.cpu, given.features));
     require_success(context, hone_optimize(module, pipeline, &options));
     if (has_output)
         write_module(context, module, given.output, format);

@@ -24,6 +24,7 @@ static const struct {
     const char *names;
     uint64_t features;
 } PROCESSORS[] = {
+    {"generic k8 athlon64 athlon-fx opteron k8-sse3 athlon64-sse3 opteron-sse3 amdfam10 barcelona btver1", F(BASE)},
     {"x86-64-v2 nehalem corei7", LEVEL_2},
     {"x86-64-v3", LEVEL_3},
     {"x86-64-v4", LEVEL_3 | F(AVX512)},
@@ -84,6 +85,7 @@ static const struct {
     [FEATURE_RDSEED] = {NAME("rdseed"), 0},
 };
 
+/* 0 if it is unknown. */
 static uint64_t features_of_processor(Text name)
 {
     if (name.length == 0 || text_is(name, "x86-64"))
@@ -91,7 +93,12 @@ static uint64_t features_of_processor(Text name)
     for (uint32_t i = 0; i < COUNT_OF(PROCESSORS); i++)
         if (is_one_of(name, PROCESSORS[i].names))
             return PROCESSORS[i].features;
-    return F(BASE);
+    return 0;
+}
+
+bool is_x86_processor(Text name)
+{
+    return features_of_processor(name);
 }
 
 static Feature feature_named(Text name, bool is_added)
@@ -115,7 +122,7 @@ static uint64_t without_feature(uint64_t features, Feature removed)
 
 uint64_t parse_x86_features(Text processor, Text list)
 {
-    uint64_t features = features_of_processor(processor), removed = 0;
+    uint64_t features = features_of_processor(processor) | F(BASE), removed = 0;
     while (list.length) {
         Text item = take_until(&list, ',');
         bool is_added = item.length && item.bytes[0] == '+';

@@ -47,3 +47,8 @@ static inline Text function_string(const Function *function, Text key)
 /* A bit for each feature, from a "target-cpu" and its "target-features". Names that hone does not know are passed over.
  * FEATURE_BASE is clear if SSE2 is turned off. */
 uint64_t parse_x86_features(Text processor, Text list);
+
+bool is_x86_processor(Text name);
+
+/* Writes those of this machine, as in "target-features". 256 bytes hold them all. */
+void list_host_features(char *list);

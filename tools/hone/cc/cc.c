@@ -163,7 +163,9 @@ static Jobs plan_jobs(const Invocation *invocation)
         refuse_option(report);
     setenv("TMPDIR", temporary_folder(), true); /* For the files between the jobs. */
     Jobs jobs = ask_driver(invocation, "-###", true);
-    if (last_match(&invocation->options, "-MJ* -gen-cdb-fragment-path")) /* -### writes no compilation database. */
+    /* -### writes no compilation database, and does not mind that there is no input. */
+    if (last_match(&invocation->options, "-MJ* -gen-cdb-fragment-path") ||
+        (jobs.count == 0 && !last_match(&invocation->options, "-v --verbose")))
         ask_driver(invocation, "-fdriver-only", false);
     return jobs;
 }

@@ -6,6 +6,15 @@ static const char WITH_SEPARATE_VALUE[] =
     "-iprefix -iwithprefix -iwithprefixbefore -isysroot -ivfsoverlay -target -mllvm -rpath -resource-dir -dumpdir "
     "-Xclang -Xlinker -Xassembler -Xpreprocessor -Xanalyzer --param --sysroot --serialize-diagnostics";
 
+/* For -march=native. Headers would use whatever else the processor's name showed them. */
+static void add_native_features(Words *flags)
+{
+    char list[HONE_FEATURES_SIZE], *rest = list;
+    hone_host_features(list);
+    for (const char *feature; (feature = strsep(&rest, ",")) && *feature;)
+        add_word(flags, FORMAT_WORD("-m%s", feature + 1));
+}
+
 static const char *find_clang(void)
 {
     const char *chosen = getenv("HONE_CLANG");

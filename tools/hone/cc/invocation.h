@@ -22,6 +22,3 @@ bool needs_only_clang(const Invocation *invocation);
 /* Whether it is sure to compile one source to one object, and to name no other file after that object but the list of
  * dependencies. */
 bool is_plain_compile(const Invocation *invocation);
-
-/* The driver's flags for those features of this machine that hone can use. */
-void add_native_features(Words *flags);

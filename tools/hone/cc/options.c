@@ -86,7 +86,7 @@ static const char IGNORED[] =
 static const char IGNORED_FOR_LLVM[] =
     "-treat-scalable-fixed-error-as-warning -generate-arange-section -generate-type-units -x86-asm-syntax=att "
     "-enable-machine-outliner* -global-isel* -x86-branches-within-32B-boundaries -x86-align-branch* "
-    "-x86-pad-max-prefix-size=* -amdgpu-internalize-symbols";
+    "-x86-pad-max-prefix-size=* -amdgpu-internalize-symbols -memprof-annotate-static-data-prefix";
 
 /* Those that a list above would take, that come with others, or that the user spells differently. */
 static const struct {

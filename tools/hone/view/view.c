@@ -148,9 +148,7 @@ static const char *read_command_line(Given *given, int count, char **arguments)
         PIPELINE_FLAGS(&given->pipeline),
         {"function", "NAME", "Show this function alone, however large", &given->function},
         {"ir-only", NULL, "Stop before code generation", &given->is_ir_only},
-        {"mtriple", "TRIPLE", "Replace the module's target", &given->triple},
-        {"mcpu", "NAME", "The processor, for functions that name none", &given->cpu},
-        {"mattr", "+A,-B", "Its features, likewise", &given->features},
+        TARGET_FLAGS(given),
         {"o", "FILE", "Write the page there, not to report.html", &given->output},
     };
     CommandLine command = {
@@ -194,9 +192,10 @@ int view_command(int count, char **arguments)
     };
     hone_context *context = open_context(0);
     hone_module *module = read_module(context, input, 0);
-    hone_set_report_output(context, NULL, NULL); /* Remarks go on the page. */
     if (given.triple)
         require_success(context, hone_set_target(module, given.triple));
+    require_success(context, hone_set_processor(module, given.cpu, given.features));
+    hone_set_report_output(context, NULL, NULL); /* Remarks go on the page. */
     require_success(context, hone_trace(module, &(hone_tracer){wants, take, &report}));
     require_success(context,
                     hone_optimize(module, pipeline, &(hone_optimize_options){.remarks = ".", .missed_remarks = "."}));
