@@ -146,3 +146,9 @@ static inline Value resize(Legalizer *legalizer, Value integer, TypeId type, boo
 {
     return build_resize(&legalizer->builder, integer, type, is_signed);
 }
+
+/* `mask` is all ones or zero. */
+static inline Value negate_if(Legalizer *legalizer, Value integer, Value mask)
+{
+    return binary(legalizer, OP_SUB, binary(legalizer, OP_XOR, integer, mask), mask);
+}

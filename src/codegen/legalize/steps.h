@@ -108,12 +108,6 @@ static inline Value sign_mask(Legalizer *legalizer, Value integer)
     return binary_with(legalizer, OP_ASHR, integer, width_of(legalizer, integer) - 1);
 }
 
-/* `mask` is all ones or zero. */
-static inline Value negate_if(Legalizer *legalizer, Value integer, Value mask)
-{
-    return binary(legalizer, OP_SUB, binary(legalizer, OP_XOR, integer, mask), mask);
-}
-
 /* Constants of the type of `model`. */
 
 static inline Value low_mask_like(Legalizer *legalizer, Value model, uint32_t count)

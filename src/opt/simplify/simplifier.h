@@ -60,7 +60,6 @@ typedef struct {
 
 /* Has the instruction looked at again, if the walk has passed it. Takes any Value. */
 void revisit(Simplifier *simplifier, Value value);
-void revisit_users(Simplifier *simplifier, Value value);
 bool was_visited(const Simplifier *simplifier, Value inst);
 
 void replace_inst(Simplifier *simplifier, Value inst, Value replacement);

@@ -39,7 +39,7 @@ void revisit(Simplifier *simplifier, Value value)
     vec_push(simplifier->arena, &simplifier->pending, value);
 }
 
-void revisit_users(Simplifier *simplifier, Value value)
+static void revisit_users(Simplifier *simplifier, Value value)
 {
     for_each_use (use, simplifier->function, value) {
         if (simplifier->fuel-- < 0)

@@ -57,7 +57,7 @@ static Value sign_of(Legalizer *legalizer, Value value)
 static Value magnitude_of(Legalizer *legalizer, Value value, Value sign)
 {
     if (is_constant(sign) || value_type(legalizer, value) != I32_TYPE)
-        return negated_if(legalizer, value, sign);
+        return negate_if(legalizer, value, sign);
     return apply(legalizer, INTRINSIC_ABS, IDS(value, FALSE_VALUE));
 }
 
@@ -87,5 +87,5 @@ Value gcn_lower_division(Legalizer *legalizer, Value inst)
     divisor = magnitude_of(legalizer, divisor, divisor_sign);
     Value result = resize(legalizer, divide_unsigned(legalizer, dividend, divisor, wants_remainder), type, false);
     Value sign = wants_remainder ? dividend_sign : binary(legalizer, OP_XOR, dividend_sign, divisor_sign);
-    return negated_if(legalizer, result, resize(legalizer, sign, type, true));
+    return negate_if(legalizer, result, resize(legalizer, sign, type, true));
 }

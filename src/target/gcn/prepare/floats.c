@@ -413,7 +413,7 @@ static Value long_to_float(Legalizer *legalizer, Value number, TypeId type, bool
     }
     if (is_signed) {
         Value magnitude = long_to_float(
-            legalizer, negated_if(legalizer, number, binary_with(legalizer, OP_ASHR, number, 63)), type, false);
+            legalizer, negate_if(legalizer, number, binary_with(legalizer, OP_ASHR, number, 63)), type, false);
         return apply(legalizer, INTRINSIC_COPYSIGN,
                      IDS(magnitude, convert(legalizer, OP_BITCAST, high_word(legalizer, number), type)));
     }

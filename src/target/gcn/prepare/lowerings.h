@@ -32,9 +32,3 @@ static inline Value join_words(Legalizer *legalizer, Value low, Value high)
     Value shifted = binary_with(legalizer, OP_SHL, convert(legalizer, OP_ZEXT, high, I64_TYPE), 32);
     return binary(legalizer, OP_OR, shifted, convert(legalizer, OP_ZEXT, low, I64_TYPE));
 }
-
-/* `sign` is 0 or -1. */
-static inline Value negated_if(Legalizer *legalizer, Value value, Value sign)
-{
-    return binary(legalizer, OP_SUB, binary(legalizer, OP_XOR, value, sign), sign);
-}
