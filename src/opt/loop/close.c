@@ -136,6 +136,15 @@ bool close_loop(LoopVisit *loop)
     return changed;
 }
 
+bool leaks_token(LoopVisit *loop)
+{
+    for_each (block, &loop->blocks)
+        for_each_inst (inst, loop->function, *block)
+            if (type_of(loop->function, inst) == TOKEN_TYPE && is_used_after_loop(loop, inst))
+                return true;
+    return false;
+}
+
 /* By loop. */
 static IdVec *list_exit_blocks(const Function *function, const LoopForest *forest, Arena *arena)
 {

@@ -183,11 +183,12 @@ static bool has_plain_exit(const LoopVisit *loop)
 static LoopChange delete_if_dead(LoopVisit *loop)
 {
     bool changed = false;
-    if (has_plain_exit(loop) && is_never_entered(loop)) {
+    if (has_plain_exit(loop) && is_never_entered(loop) && !leaks_token(loop)) {
         delete_loop(loop, false);
         return LOOP_RESHAPED;
     }
-    if (has_plain_exit(loop) && has_no_effects(loop) && !hands_on_a_counter(loop) && always_ends(loop)) {
+    if (has_plain_exit(loop) && has_no_effects(loop) && !hands_on_a_counter(loop) && always_ends(loop) &&
+        !leaks_token(loop)) {
         changed = close_loop(loop);
         if (loop->exit_blocks.count == 0 || has_invariant_results(loop, loop->exit_blocks.items[0], &changed)) {
             Builder builder = plain_builder(loop->function, preheader_end(loop));

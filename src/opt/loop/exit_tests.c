@@ -210,7 +210,7 @@ bool predict_exits(LoopVisit *loop)
     if (!counts->bound || counts->max == 0 || counts->count > MAX_COMPARED_EXITS ||
         (counts->count == 1 && loop->pass->is_in_standard_pipeline) || !has_no_effects(loop) ||
         !backedge_count(evolution, loop->id) || !iterations_complete(evolution, loop->id) ||
-        !pass_setting(loop->pass, "indvars-predicate-loops", 1))
+        !pass_setting(loop->pass, "indvars-predicate-loops", 1) || leaks_token(loop))
         return false;
     bool changed = close_loop(loop);
     for (uint32_t i = 0; i < counts->count; i++) {

@@ -165,6 +165,9 @@ bool fold_known_branches(Function *function, IdSpan blocks);
 bool close_loop(LoopVisit *loop);
 bool close_instruction(LoopVisit *loop, Value inst); /* The same for one instruction. */
 
+/* Whether closing would leave a value out, since no phi can hold a token. */
+bool leaks_token(LoopVisit *loop);
+
 /* Undoes that in the exit blocks that have just one edge in. */
 void erase_lone_exit_phis(LoopVisit *loop);
 

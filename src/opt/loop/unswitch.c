@@ -80,7 +80,7 @@ typedef struct {
 static bool can_take_exit_early(Hoister *hoister, BlockId from, BlockId exit)
 {
     LoopVisit *loop = hoister->loop;
-    if (is_in_loop(loop, exit))
+    if (is_in_loop(loop, exit) || (!hoister->is_closed && leaks_token(loop)))
         return false;
     if (!hoister->is_closed)
         hoister->changed |= close_loop(loop);
