@@ -211,6 +211,9 @@ void build_exception_table(Compilation *compilation)
         put_table_as_text(&actions, buffer_text(&sites), &compiled->exception_table);
     else
         put_table_as_bytes(&actions, buffer_text(&sites), &compiled->exception_table);
+    /* GNU ld mistakes a pointer to the table for null if the table lands where that pointer lay before .eh_frame
+     * shrank. The pointer's place is odd. */
+    compiled->exception_table.alignment = alignment_from_bytes(4);
 }
 
 /* ---- .eh_frame ---- */
