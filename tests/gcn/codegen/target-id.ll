@@ -6,6 +6,7 @@
 
 ; The command has the last word, and gfx900 has no ECC to ask for.
 ; RUN: hone llc -mcpu=gfx900 -mattr=-xnack %s -o - | FileCheck %s -DID=gfx900:xnack-
+; RUN: hone llc -mcpu=gfx900 -mattr=-xnack,xnack %s -o - | FileCheck %s -DID=gfx900:xnack+
 ; CHECK: .amdgcn_target "amdgcn-amd-amdhsa--[[ID]]"
 
 ; RUN: sed 's/+dpp/-xnack/' %s | not hone llc -mcpu=gfx90a -o - 2>&1 | FileCheck %s --check-prefix=CONFLICT

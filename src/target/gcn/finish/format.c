@@ -12,7 +12,7 @@ static FeatureSetting last_setting(Text list, const char *name, FeatureSetting s
 {
     while (list.length) {
         Text word = take_until(&list, ',');
-        if (word.length && text_is(text_after(word, 1), name))
+        if (word.length && text_is(text_after(word, word.bytes[0] == '+' || word.bytes[0] == '-'), name))
             setting = word.bytes[0] == '-' ? FEATURE_OFF : FEATURE_ON;
     }
     return setting;
