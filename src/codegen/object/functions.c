@@ -26,6 +26,9 @@ static void resolve_own_reference(Object *object, const CompiledFunction *compil
         *reference = symbol_reference(compiled->first_table + reference->index);
     else if (reference->kind == REFERS_TO_LABEL)
         *reference = symbol_reference(symbol_of_label(object, compiled, reference->index));
+    else if (reference->kind == REFERS_TO_CONSTANT && as_global(object->module, referred_value(*reference)))
+        *reference = symbol_reference(
+            own_address_holder(object, compiled, as_global(object->module, referred_value(*reference))));
 }
 
 /* All of a function goes to the assembler, or none of it. */

@@ -181,7 +181,8 @@ const Symbol *follow_aliases(const Object *object, SymbolId symbol, uint64_t *of
 
 /* ---- References ---- */
 
-enum { POOLED_CONSTANT = 1, POOLED_BLOCK_ADDRESS, POOLED_HOLDER };
+/* The last is followed by one for each further function. */
+enum { POOLED_CONSTANT = 1, POOLED_BLOCK_ADDRESS, POOLED_HOLDER, POOLED_FOR_FUNCTION };
 
 /* Until its block defines it, it is the function's address: a block that is gone is never jumped to. */
 static SymbolId symbol_of_block_address(Object *object, Value address)
@@ -219,18 +220,25 @@ SymbolId referred_symbol(Object *object, Reference reference)
     }
 }
 
-/* A word in private data that holds the symbol's address. */
-static SymbolId address_holder(Object *object, SymbolId symbol)
+/* A word that holds the symbol's address. `pool` says who may share it. */
+static SymbolId address_holder(Object *object, uint32_t pool, SymbolId symbol, Section section)
 {
-    SymbolId holder = map_get(&object->pooled, key_pair(POOLED_HOLDER, symbol));
+    SymbolId holder = map_get(&object->pooled, key_pair(pool, symbol));
     if (holder)
         return holder;
     holder = temporary_symbol(object);
-    map_put(object->arena, &object->pooled, key_pair(POOLED_HOLDER, symbol), holder);
+    map_put(object->arena, &object->pooled, key_pair(pool, symbol), holder);
     Fragment *word = new_fragment(object, alignment_from_bytes(8));
     put_fixup(word, (Fixup){.size = 8, .target = symbol_reference(symbol)});
-    add_fragment(object, get_section(object, RELOCATED_DATA_SECTION), word, holder);
+    add_fragment(object, get_section(object, section), word, holder);
     return holder;
+}
+
+SymbolId own_address_holder(Object *object, const CompiledFunction *user, const Global *global)
+{
+    Section usual = object->options->is_position_independent ? RELOCATED_DATA_SECTION : READ_ONLY_SECTION;
+    return address_holder(object, POOLED_FOR_FUNCTION + user->number, symbol_of_global(object, global),
+                          own_section(object, user->global, usual));
 }
 
 /* ---- Fragments ---- */
@@ -255,7 +263,8 @@ static void resolve_references(Object *object, Fragment *fragment)
         if (starts_prefetch_batch((uint64_t)(fixup - fragment->fixups.items), fragment->fixups.count))
             prefetch_targets(object->module, fixup);
         SymbolId target = referred_symbol(object, fixup->target);
-        fixup->target = symbol_reference(fixup->is_indirect ? address_holder(object, target) : target);
+        fixup->target = symbol_reference(
+            fixup->is_indirect ? address_holder(object, POOLED_HOLDER, target, RELOCATED_DATA_SECTION) : target);
         fixup->is_indirect = false;
         if (fixup->minus.kind)
             fixup->minus = symbol_reference(referred_symbol(object, fixup->minus));

@@ -162,6 +162,9 @@ void place_fragment(Object *object, SectionId id, Fragment *fragment); /* Its fi
 void require_undefined(Object *object, SymbolId symbol);
 SymbolId pool_constant(Object *object, Value constant);
 
+/* A word with the global's address, which the linker keeps or drops with the function that reads it. */
+SymbolId own_address_holder(Object *object, const CompiledFunction *user, const Global *global);
+
 void start_object(Object *object);
 void finish_object(Object *object);
 void add_functions(Object *object);
