@@ -431,9 +431,19 @@ static void replace_debug_intrinsics(Module *module, Arena *scratch, BitSet *edi
             erase_global(module, *global);
 }
 
+/* A declaration that no call can use would keep a pass from declaring the real intrinsic. One that is called is left for
+ * the verifier. */
+static void drop_mistyped(Module *module, Arena *scratch, OutdatedVec *mistyped, BitSet *edited)
+{
+    find_sites(module, scratch, mistyped, edited);
+    for_each (each, mistyped)
+        if (each->sites.count == 0)
+            erase_global(module, each->global);
+}
+
 void upgrade_intrinsics(Module *module, Arena *scratch, BitSet *edited)
 {
-    OutdatedVec undeclared = {0}, declared = {0};
+    OutdatedVec undeclared = {0}, declared = {0}, mistyped = {0};
     bool has_debug_calls = false;
     for_each (entry, &module->globals) {
         Global *global = *entry;
@@ -445,7 +455,12 @@ void upgrade_intrinsics(Module *module, Arena *scratch, BitSet *edited)
         if (successor)
             vec_push(scratch, list,
                      (Outdated){global, global_name(module, global), successor, successor != global->intrinsic, {0}});
+        else if (is_known_intrinsic(global->intrinsic) && !is_debug_intrinsic(module, global) &&
+                 !intrinsic_has_type(module, global->intrinsic, global->value_type))
+            vec_push(scratch, &mistyped, (Outdated){.global = global});
     }
+    if (mistyped.count)
+        drop_mistyped(module, scratch, &mistyped, edited);
     if (has_debug_calls)
         replace_debug_intrinsics(module, scratch, edited);
     if (undeclared.count)
@@ -457,6 +472,6 @@ void upgrade_intrinsics(Module *module, Arena *scratch, BitSet *edited)
         find_sites(module, scratch, &outdated, edited);
         replace_outdated(module, scratch, &outdated);
     }
-    if (has_debug_calls || outdated.count)
+    if (has_debug_calls || outdated.count || mistyped.count)
         sweep_erased_globals(module);
 }

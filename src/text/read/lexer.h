@@ -1,5 +1,6 @@
 /* Cuts text into tokens, which point into the source. Nothing is allocated or interned for a token. */
 #pragma once
+#include "support/words.h"
 #include "support/buffer.h"
 #include "text/keywords.h"
 
@@ -113,5 +114,6 @@ static inline unsigned hex_digit_value(char character)
 /* One of the calls that debug records have replaced. */
 static inline bool is_at_debug_intrinsic(const Token *token)
 {
-    return token->kind == TOKEN_GLOBAL && text_starts_with(token->text, TEXT("llvm.dbg."));
+    return token->kind == TOKEN_GLOBAL && text_starts_with(token->text, TEXT("llvm.dbg.")) &&
+           is_one_of(text_after(token->text, strlen("llvm.dbg.")), "addr assign declare label value");
 }
