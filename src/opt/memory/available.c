@@ -47,6 +47,14 @@ static bool keeps_poison_in_place(Module *module, TypeId whole, uint64_t offset,
            (!is_vector_type(module, wanted) || (8 * offset % lane_bits == 0 && bits % lane_bits == 0));
 }
 
+/* A loaded number is poison if any of its bytes was, so it does not tell what a narrower one would be. */
+static bool may_have_spread_poison(const Function *function, Source source, TypeId whole, TypeId wanted)
+{
+    Module *module = function->module;
+    return source.kind == FROM_LOAD && !attachment_of(function, source.value, ATTACH_NOUNDEF) &&
+           type_bits(module, scalar_type(module, wanted)) < type_bits(module, scalar_type(module, whole));
+}
+
 static Source source_in_access(AliasAnalysis *aliases, Value access, TypeId type, Value pointer)
 {
     const Function *function = aliases->function;
@@ -72,7 +80,8 @@ static Source source_in_access(AliasAnalysis *aliases, Value access, TypeId type
         return source;
     bool fits = member.offset + store_size(module, type) <= store_size(module, whole);
     return fits && holds_any_bytes(module, whole) && is_reinterpretable(module, type) &&
-                   keeps_poison_in_place(module, whole, member.offset, type)
+                   keeps_poison_in_place(module, whole, member.offset, type) &&
+                   !may_have_spread_poison(function, source, whole, type)
                ? source
                : no_source;
 }

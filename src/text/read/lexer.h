@@ -1,7 +1,7 @@
 /* Cuts text into tokens, which point into the source. Nothing is allocated or interned for a token. */
 #pragma once
-#include "support/words.h"
 #include "support/buffer.h"
+#include "support/words.h"
 #include "text/keywords.h"
 
 /* Punctuation is its own character. */
