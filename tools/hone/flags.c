@@ -5,6 +5,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+static _Noreturn void exit_after_printing(void)
+{
+    if (fflush(stdout) != 0)
+        die("cannot write to standard output");
+    exit(EXIT_SUCCESS);
+}
+
+void print_version(void)
+{
+    puts("hone " HONE_VERSION);
+    exit_after_printing();
+}
+
 static _Noreturn void print_help(const CommandLine *command)
 {
     printf("%s\n\n", command->usage);
@@ -17,7 +30,7 @@ static _Noreturn void print_help(const CommandLine *command)
     }
     if (command->print_more_help)
         command->print_more_help();
-    exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT);
+    exit_after_printing();
 }
 
 static const Flag *find_flag(const CommandLine *command, const char *name, size_t length)
@@ -53,10 +66,8 @@ static int take_flag(const CommandLine *command, const char *argument, const cha
     const char *value = name[length] == '=' ? name + length + 1 : NULL;
     if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0)
         print_help(command);
-    if (strcmp(name, "version") == 0) {
-        puts("hone " HONE_VERSION);
-        exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_BAD_INPUT);
-    }
+    if (strcmp(name, "version") == 0)
+        print_version();
 
     const Flag *flag = find_flag(command, name, length);
     if (!flag && name[0] == 'j' && name[1] >= '0' && name[1] <= '9' && (flag = find_flag(command, name, 1)))

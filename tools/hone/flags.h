@@ -26,6 +26,8 @@ int parse_flags(const CommandLine *command, int count, char **arguments);
 bool switch_value(const char *value);
 int64_t number_value(const char *flag_name, const char *value, int64_t least, int64_t most);
 
+_Noreturn void print_version(void);
+
 /* Whether a name that lies so many edits from what was typed is worth suggesting. */
 bool is_likely_typo(size_t distance, size_t typed_length);
 

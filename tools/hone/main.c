@@ -137,7 +137,7 @@ int main(int count, char **arguments)
     if (is_flag(arguments[1], "help") || is_flag(arguments[1], "h") || strcmp(arguments[1], "help") == 0)
         print_usage(stdout);
     else if (is_flag(arguments[1], "version"))
-        puts("hone " HONE_VERSION);
+        print_version();
     else
         status = dispatch(arguments[1], count - 2, arguments + 2);
     if (fflush(stdout) != 0 || ferror(stdout))

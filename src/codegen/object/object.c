@@ -236,9 +236,8 @@ static SymbolId address_holder(Object *object, uint32_t pool, SymbolId symbol, S
 
 SymbolId own_address_holder(Object *object, const CompiledFunction *user, const Global *global)
 {
-    Section usual = object->options->is_position_independent ? RELOCATED_DATA_SECTION : READ_ONLY_SECTION;
     return address_holder(object, POOLED_FOR_FUNCTION + user->number, symbol_of_global(object, global),
-                          own_section(object, user->global, usual));
+                          own_section(object, user->global, section_for_addresses(object)));
 }
 
 /* ---- Fragments ---- */

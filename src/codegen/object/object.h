@@ -152,6 +152,9 @@ void add_note(Object *object, Text section, Alignment alignment, Text owner, uin
 /* Where a global belongs, given the section for its kind of contents. That may be one of its own. */
 SectionId section_for_global(Object *object, const Global *global, Section usual);
 
+/* For constants that hold addresses. */
+Section section_for_addresses(const Object *object);
+
 /* `usual`, or one named after the global if its comdat or the options call for that. */
 Section own_section(Object *object, const Global *global, Section usual);
 

@@ -156,12 +156,17 @@ static Section mergeable_section(Object *object, Value value, const Fragment *da
                      .entry_size = (uint32_t)size};
 }
 
+Section section_for_addresses(const Object *object)
+{
+    return object->options->is_position_independent || object->format->is_always_shared ? RELOCATED_DATA_SECTION
+                                                                                        : READ_ONLY_SECTION;
+}
+
 static Section constant_section(Object *object, Value value, const Fragment *data, bool may_be_shared)
 {
     if (data->fixups.count == 0)
         return may_be_shared ? mergeable_section(object, value, data) : READ_ONLY_SECTION;
-    return object->options->is_position_independent || object->format->is_always_shared ? RELOCATED_DATA_SECTION
-                                                                                        : READ_ONLY_SECTION;
+    return section_for_addresses(object);
 }
 
 static Section usual_section(Object *object, const Global *variable, const Fragment *data)
