@@ -1,10 +1,13 @@
 ; What is only named like an intrinsic gets in the way of nothing.
 ; RUN: hone opt -S -verify-each -passes=inline %s | hone opt -S | FileCheck %s
 
+; LLVM 22 writes the first of these, which is kept.
+; CHECK:       declare void @llvm.lifetime.start.i64(i64)
 ; CHECK-LABEL: @caller(
 ; CHECK:       call void @llvm.memcpy.p0.p0.i64(
 ; CHECK:       #dbg_value(
 ; CHECK:       call void @llvm.dbg.unheard.of()
+declare void @llvm.lifetime.start.i64(i64)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i64)
 declare void @llvm.dbg.unheard.of()
 

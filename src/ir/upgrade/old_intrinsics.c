@@ -293,12 +293,23 @@ static bool is_undeclared(const Global *global)
     return global->value_type == VOID_TYPE;
 }
 
+static Text name_by_size(Arena *scratch, Intrinsic marker)
+{
+    return arena_format(scratch, "llvm.%s.i64", intrinsic_base_name(marker).bytes);
+}
+
 /* LLVM 22 leaves this unused declaration behind, and a module reads the same here as there. */
 static void declare_marker_by_size(Module *module, Arena *scratch, Intrinsic marker)
 {
-    Text name = arena_format(scratch, "llvm.%s.i64", intrinsic_base_name(marker).bytes);
-    declare_function(module, name, function_type(module, VOID_TYPE, IDS(I64_TYPE), false), 0);
+    declare_function(module, name_by_size(scratch, marker), function_type(module, VOID_TYPE, IDS(I64_TYPE), false), 0);
     commit_added_globals(module);
+}
+
+/* No real marker has such a name. */
+static bool is_marker_by_size(Module *module, Arena *scratch, const Global *global)
+{
+    return (global->intrinsic == INTRINSIC_LIFETIME_START || global->intrinsic == INTRINSIC_LIFETIME_END) &&
+           text_equal(global_name(module, global), name_by_size(scratch, global->intrinsic));
 }
 
 /* NULL where each call has to choose its own. */
@@ -456,7 +467,8 @@ void upgrade_intrinsics(Module *module, Arena *scratch, BitSet *edited)
             vec_push(scratch, list,
                      (Outdated){global, global_name(module, global), successor, successor != global->intrinsic, {0}});
         else if (is_known_intrinsic(global->intrinsic) && !is_debug_intrinsic(module, global) &&
-                 !intrinsic_has_type(module, global->intrinsic, global->value_type))
+                 !intrinsic_has_type(module, global->intrinsic, global->value_type) &&
+                 !is_marker_by_size(module, scratch, global))
             vec_push(scratch, &mistyped, (Outdated){.global = global});
     }
     if (mistyped.count)
