@@ -10,11 +10,6 @@ typedef struct {
     Sink sink;
 } Compiling;
 
-static Text optional_text(const char *string)
-{
-    return text_from(string ? string : "");
-}
-
 /* As in llc, the target's data layout replaces the module's. */
 static const Backend *choose_backend(Module *module, const char *triple)
 {

@@ -43,3 +43,8 @@ hone_status guarded_module(hone_module *module, const Source *source, void (*wor
  * did fail. */
 Module *create_module(hone_context *context, hone_module **handle);
 hone_status deliver_module(hone_status status, hone_module *handle, hone_module **result);
+
+static inline Text optional_text(const char *string)
+{
+    return text_from(string ? string : "");
+}

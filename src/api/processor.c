@@ -25,21 +25,17 @@ static void put_features(Buffer *list, Text features)
     }
 }
 
-static AttributeSetId with_setting(Module *module, AttributeSetId set, Text key, Text value)
+static void give_processor(Module *module, Global *function, Text cpu, Text features, Buffer *joined)
 {
-    return set_with(module, set, (Attribute){ATTR_STRING, intern_string(module, key), intern_string(module, value)});
-}
-
-static AttributeSetId with_processor(Module *module, AttributeSetId set, Text cpu, Text features, Buffer *joined)
-{
-    if (cpu.length && !find_string_attribute(module, set, TEXT("target-cpu")))
-        set = with_setting(module, set, TEXT("target-cpu"), cpu);
+    AttributeSetId own = attributes_at(module, function->attributes, FUNCTION_PLACE);
+    if (cpu.length && !find_string_attribute(module, own, TEXT("target-cpu")))
+        set_function_string(module, function, TEXT("target-cpu"), cpu);
     if (features.length == 0)
-        return set;
+        return;
     joined->length = 0;
-    put_features(joined, string_attribute(module, set, TEXT("target-features")));
+    put_features(joined, string_attribute(module, own, TEXT("target-features")));
     put_features(joined, features);
-    return with_setting(module, set, TEXT("target-features"), buffer_text(joined));
+    set_function_string(module, function, TEXT("target-features"), buffer_text(joined));
 }
 
 static void set_processor(void *state)
@@ -62,19 +58,14 @@ static void set_processor(void *state)
         cpu = TEXT("");
     }
     put_features(&features, choice->features);
-    for_each (item, &module->globals) {
-        Global *function = *item;
-        if (function->kind != GLOBAL_FUNCTION || is_declaration(function))
-            continue;
-        AttributeSetId set = attributes_at(module, function->attributes, FUNCTION_PLACE);
-        set = with_processor(module, set, cpu, buffer_text(&features), &joined);
-        function->attributes = list_with_set(module, function->attributes, FUNCTION_PLACE, set);
-    }
+    for_each (global, &module->globals)
+        if ((*global)->kind == GLOBAL_FUNCTION && !is_declaration(*global))
+            give_processor(module, *global, cpu, buffer_text(&features), &joined);
 }
 
 hone_status hone_set_processor(hone_module *module, const char *cpu, const char *features)
 {
-    Choice choice = {module, text_from(cpu ?: ""), text_from(features ?: "")};
+    Choice choice = {module, optional_text(cpu), optional_text(features)};
     if (choice.cpu.length + choice.features.length == 0)
         return HONE_OK;
     return guarded_module(module, &(Source){.name = module->module->identifier}, set_processor, &choice);

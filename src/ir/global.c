@@ -191,3 +191,10 @@ void commit_added_globals(Module *module)
     }
     module->added_globals.count = 0;
 }
+
+void set_function_string(Module *module, Global *function, Text key, Text value)
+{
+    Attribute attribute = {ATTR_STRING, intern_string(module, key), intern_string(module, value)};
+    AttributeSetId set = set_with(module, attributes_at(module, function->attributes, FUNCTION_PLACE), attribute);
+    function->attributes = list_with_set(module, function->attributes, FUNCTION_PLACE, set);
+}

@@ -156,3 +156,6 @@ Global *add_private_constant(Module *module, const Global *user, Text name, Valu
 
 /* Appends what those two made, in an order that does not depend on scheduling. */
 void commit_added_globals(Module *module);
+
+/* Gives the function a string attribute, in place of any with that key. */
+void set_function_string(Module *module, Global *function, Text key, Text value);

@@ -131,13 +131,6 @@ static uint64_t place_variables(Survey *survey, uint64_t end, uint64_t dynamic_s
     return max_unsigned(end, dynamic_start);
 }
 
-static void add_string_attribute(Module *module, Global *function, const char *key, Text value)
-{
-    Attribute attribute = {ATTR_STRING, intern_string(module, text_from(key)), intern_string(module, value)};
-    AttributeSetId set = set_with(module, attributes_at(module, function->attributes, FUNCTION_PLACE), attribute);
-    function->attributes = list_with_set(module, function->attributes, FUNCTION_PLACE, set);
-}
-
 static void fix_address(Module *module, const Variable *variable)
 {
     MetadataId low = constant_metadata(module, int_constant(module, I32_TYPE, variable->address));
@@ -184,8 +177,8 @@ static uint64_t common_dynamic_start(Pass *pass, const GlobalVec *functions, uin
 static void set_number(Pass *pass, Global *function, const char *key, uint64_t number)
 {
     if (number)
-        add_string_attribute(pass->module, function, key,
-                             arena_format(pass->scratch, "%llu", (unsigned long long)number));
+        set_function_string(pass->module, function, text_from(key),
+                            arena_format(pass->scratch, "%llu", (unsigned long long)number));
 }
 
 /* The runtime finds both the kernel and its handle by name. No linker can drop either then, so their sections need no
@@ -198,7 +191,7 @@ static void export_if_enqueued(Module *module, Global *function)
     if (!handle || !text_is(string_text(module, handle->section), ".amdgpu.kernel.runtime.handle"))
         return;
     function->attachments = attachments_with(module, function->attachments, ATTACH_ASSOCIATED, NO_METADATA);
-    add_string_attribute(module, function, RUNTIME_HANDLE_KEY, global_name(module, handle));
+    set_function_string(module, function, text_from(RUNTIME_HANDLE_KEY), global_name(module, handle));
     function->linkage = handle->linkage = LINKAGE_EXTERNAL;
     function->visibility = handle->visibility = VISIBILITY_PROTECTED;
     function->is_dso_local = handle->is_dso_local = true;
@@ -232,7 +225,7 @@ void gcn_prepare_module(Pass *pass, const CodegenOptions *options)
         set_number(pass, *function, DYNAMIC_START_KEY, dynamic_start);
         for (Input input = 0; input < INPUT_COUNT; input++)
             if (!is_gpu_kernel(*function) && has_exact_definition(module, *function) && !(survey.inputs >> input & 1))
-                add_string_attribute(module, *function, gcn_inputs[input].absence, TEXT(""));
+                set_function_string(module, *function, text_from(gcn_inputs[input].absence), TEXT(""));
     }
 }
 
