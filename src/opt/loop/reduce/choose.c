@@ -5,10 +5,18 @@ enum { UNMET_COST = 1 << 20, MAX_IMPROVEMENTS = 2 * MAX_COUNTERS, SETUP_COST = 4
 
 typedef uint32_t CounterSet;
 
+/* An earlier address that is a constant distance away, as in an unrolled loop. */
+typedef struct {
+    const Need *need; /* Or NULL. */
+    int64_t distance;
+} Neighbour;
+
+/* Most sets are ruled out by their first few needs, so a fit is worked out only when it is first asked for. */
 typedef struct {
     Reduction *reduction;
-    Fit *fits; /* By need, then by counter. */
-    uint32_t counter_costs[MAX_COUNTERS];
+    Neighbour *neighbours; /* By need. */
+    Fit *fits;             /* By counter, then by need. */
+    uint32_t fit_counts[MAX_COUNTERS], counter_costs[MAX_COUNTERS];
     IdVec bases;
 } Search;
 
@@ -101,32 +109,40 @@ static uint32_t cost_of_base(const Need *need, const Fit *fit)
     return (takes_register ? REGISTER_COST : 0) + cost_of_setup(fit->setup);
 }
 
-/* An earlier address that is a constant distance away, as in an unrolled loop; or NULL. */
-static const Need *find_neighbour(const Reduction *reduction, const Need *need, int64_t *distance)
+static Neighbour find_neighbour(const Reduction *reduction, const Need *need)
 {
+    int64_t distance;
     for (const Need *other = need; need->kind == NEED_ADDRESS && other-- > reduction->needs.items;)
         if (other->kind == NEED_ADDRESS && other->is_after_step == need->is_after_step &&
-            scev_constant_difference(other->recurrence, need->recurrence, distance))
-            return other;
-    return NULL;
+            scev_constant_difference(other->recurrence, need->recurrence, &distance))
+            return (Neighbour){other, distance};
+    return (Neighbour){0};
 }
 
-static void price_everything(Search *search)
+/* A counter's fits must first be asked for in the order of the needs. */
+static const Fit *fit_of(Search *search, uint32_t need, uint32_t counter)
 {
     Reduction *reduction = search->reduction;
-    LoopVisit *loop = reduction->loop;
-    search->fits = arena_array(loop->arena, reduction->needs.count, reduction->counter_count * sizeof(Fit));
-    Fit *fit = search->fits;
-    for_each (need, &reduction->needs) {
-        int64_t distance;
-        const Need *neighbour = find_neighbour(reduction, need, &distance);
-        for (uint32_t i = 0; i < reduction->counter_count; i++, fit++) {
-            if (neighbour)
-                *fit = fit[(neighbour - need) * reduction->counter_count];
-            if (!neighbour || (fit->base && !shift_address(loop, fit, distance)))
-                *fit = fit_need(reduction, need, &reduction->counters[i]);
-        }
-    }
+    Fit *fits = search->fits + (size_t)counter * reduction->needs.count, *fit = &fits[need];
+    if (need < search->fit_counts[counter])
+        return fit;
+    search->fit_counts[counter]++;
+    Neighbour neighbour = search->neighbours[need];
+    if (neighbour.need)
+        *fit = fits[neighbour.need - reduction->needs.items];
+    if (!neighbour.need || (fit->base && !shift_address(reduction->loop, fit, neighbour.distance)))
+        *fit = fit_need(reduction, &reduction->needs.items[need], &reduction->counters[counter]);
+    return fit;
+}
+
+static void start_search(Search *search)
+{
+    Reduction *reduction = search->reduction;
+    Arena *arena = reduction->loop->arena;
+    search->fits = arena_array(arena, reduction->needs.count, reduction->counter_count * sizeof(Fit));
+    search->neighbours = arena_array(arena, reduction->needs.count, sizeof(Neighbour));
+    for (uint32_t n = 0; n < reduction->needs.count; n++)
+        search->neighbours[n] = find_neighbour(reduction, &reduction->needs.items[n]);
     for (uint32_t i = 0; i < reduction->counter_count; i++) {
         Scev *recurrence = reduction->counters[i].recurrence;
         search->counter_costs[i] = INSTRUCTION_COST + REGISTER_COST + cost_of_setup(reduction->counters[i].setup) +
@@ -141,53 +157,55 @@ static uint32_t cost_with_base(const Search *search, const Need *need, const Fit
     return fit->cost + (span_contains(SPAN_OF(&search->bases), fit->base->id) ? 0 : cost_of_base(need, fit));
 }
 
-/* Gives each need in turn its best counter in the set, and records the choices. */
-static uint32_t cost_of_set(Search *search, CounterSet set)
+/* Gives each need in turn its best counter in the set, and records the choices. It stops once the cost is `enough`. */
+static uint32_t cost_of_set(Search *search, CounterSet set, uint32_t enough)
 {
     Reduction *reduction = search->reduction;
     uint32_t total = 0;
     for (CounterSet rest = set; rest; rest &= rest - 1)
         total += search->counter_costs[__builtin_ctz(rest)];
     search->bases.count = 0;
-    for (uint32_t n = 0; n < reduction->needs.count; n++) {
-        const Need *need = &reduction->needs.items[n];
-        const Fit *fits = search->fits + (size_t)n * reduction->counter_count, *best = NULL;
+    for (uint32_t n = 0; n < reduction->needs.count && total < enough; n++) {
+        const Fit *best = NULL;
         uint32_t least = UNMET_COST;
         for (CounterSet rest = set; rest; rest &= rest - 1) {
-            uint32_t cost = cost_with_base(search, need, &fits[__builtin_ctz(rest)]);
+            const Fit *fit = fit_of(search, n, (uint32_t)__builtin_ctz(rest));
+            uint32_t cost = cost_with_base(search, &reduction->needs.items[n], fit);
             if (cost < least) {
                 least = cost;
-                best = &fits[__builtin_ctz(rest)];
+                best = fit;
+                reduction->choices[n] = (uint8_t)__builtin_ctz(rest);
             }
         }
         total += least;
-        reduction->choices[n] = best ? (uint8_t)(best - fits) : 0;
         if (best && least != best->cost)
             vec_push(reduction->loop->arena, &search->bases, best->base->id);
     }
     return total;
 }
 
-static void keep_if_cheaper(Search *search, CounterSet tried, CounterSet *best, uint32_t *least)
+typedef struct {
+    CounterSet set;
+    uint32_t cost;
+} PricedSet;
+
+static void keep_if_cheaper(Search *search, CounterSet tried, PricedSet *best)
 {
-    uint32_t cost = cost_of_set(search, tried);
-    if (cost < *least) {
-        *least = cost;
-        *best = tried;
-    }
+    uint32_t cost = cost_of_set(search, tried, best->cost);
+    if (cost < best->cost)
+        *best = (PricedSet){tried, cost};
 }
 
-/* The best set that has one counter more or less, or failing that one exchanged. */
-static CounterSet best_neighbour(Search *search, CounterSet set)
+/* Takes the best set that has one counter more or less, or failing that one exchanged. Returns whether it did. */
+static bool improve(Search *search, PricedSet *best)
 {
-    uint32_t count = search->reduction->counter_count, least = cost_of_set(search, set);
-    CounterSet best = set;
-    for (uint32_t i = 0; i < count; i++)
-        keep_if_cheaper(search, set ^ 1u << i, &best, &least);
-    for (CounterSet rest = best == set ? set : 0; rest; rest &= rest - 1)
-        for (uint32_t i = 0; i < count; i++)
-            keep_if_cheaper(search, (set ^ (rest & -rest)) | 1u << i, &best, &least);
-    return best;
+    CounterSet set = best->set, others = ~set & (CounterSet)low_bits(search->reduction->counter_count);
+    for (uint32_t i = 0; i < search->reduction->counter_count; i++)
+        keep_if_cheaper(search, set ^ 1u << i, best);
+    for (CounterSet leaving = best->set == set ? set : 0; leaving; leaving &= leaving - 1)
+        for (CounterSet joining = others; joining; joining &= joining - 1)
+            keep_if_cheaper(search, set ^ (leaving & -leaving) ^ (joining & -joining), best);
+    return best->set != set;
 }
 
 uint32_t choose_counters(Reduction *reduction)
@@ -195,15 +213,11 @@ uint32_t choose_counters(Reduction *reduction)
     LoopVisit *loop = reduction->loop;
     propose_counters(reduction);
     Search search = {.reduction = reduction};
-    price_everything(&search);
+    start_search(&search);
     reduction->choices = arena_array(loop->arena, reduction->needs.count, sizeof *reduction->choices);
-    CounterSet set = 0;
-    for (uint32_t step = 0; step < work_limit(loop->module, MAX_IMPROVEMENTS); step++) {
-        CounterSet better = best_neighbour(&search, set);
-        if (better == set)
-            break;
-        set = better;
-    }
-    uint32_t cost = cost_of_set(&search, set);
+    PricedSet best = {0, reduction->needs.count * UNMET_COST};
+    for (uint32_t left = work_limit(loop->module, MAX_IMPROVEMENTS); left > 0 && improve(&search, &best);)
+        left--;
+    uint32_t cost = cost_of_set(&search, best.set, UNMET_COST);
     return cost < UNMET_COST ? cost : UINT32_MAX;
 }
