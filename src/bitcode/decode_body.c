@@ -1,7 +1,6 @@
 /* Reads the bodies of functions, in parallel: all but the instructions themselves. */
 #include "bitcode/decoder.h"
 #include "ir/edit.h"
-#include "ir/storage.h"
 
 /* A body gets room by its size in the file, and gives back the excess at its end. */
 enum { FEWEST_BITS_PER_INSTRUCTION = 32, USUAL_BITS_PER_INSTRUCTION = 64, OPERANDS_PER_INSTRUCTION = 3 };
@@ -220,8 +219,7 @@ static void finish_body(const Decoder *decoder, Function *function)
     resolve_forward_references(decoder, function->record_values, function->record_value_count);
     for (RecordId record = 1; record < function->record_count; record++)
         resolve_forward_references(decoder, &function->records[record].address, 1);
-    resize_values(function, function->value_count);
-    resize_operands(function, function->operand_count);
+    trim_room(function);
     finish_reading(function);
 }
 

@@ -9,6 +9,7 @@ void delete_body(Global *global);
 
 /* Room for this many more, so that a reader or cloner that knows its size allocates once. */
 void reserve_room(Function *function, uint32_t values, uint32_t operands, uint32_t blocks);
+void trim_room(Function *function);
 
 /* ---- Blocks ---- */
 

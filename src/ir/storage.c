@@ -83,6 +83,13 @@ void reserve_room(Function *function, uint32_t values, uint32_t operands, uint32
         resize_blocks(function, capacity_for(function->block_count, blocks));
 }
 
+void trim_room(Function *function)
+{
+    resize_values(function, function->value_count);
+    resize_operands(function, function->operand_count);
+    resize_blocks(function, function->block_count);
+}
+
 static Function *empty_body(Module *module, Global *global)
 {
     Function *function = global->body = recycled_resize(&module->bodies, NULL, 1, sizeof *function);

@@ -3,7 +3,7 @@
 #include "ir/edit.h"
 #include "ir/upgrade/upgrade.h"
 
-enum { LEAST_BYTES_PER_NUMBER = 4, BYTES_PER_SHORT_LINE = 24 };
+enum { LEAST_BYTES_PER_NUMBER = 4, BYTES_PER_SHORT_LINE = 24, MOST_LINES_TO_PLAN_FOR = 1 << 24 };
 
 /* ---- Local names ---- */
 
@@ -56,6 +56,12 @@ static inline void define_local(Parser *parser, Symbol *symbol, TypeId type, uin
     local->id = id;
 }
 
+static inline void keep_name(Function *function, Value value, StringId name)
+{
+    if (name && !function->module->skips_local_names)
+        set_name(function, value, name);
+}
+
 Value read_value(Parser *parser, TypeId type)
 {
     const Body *body = parser->body;
@@ -85,34 +91,11 @@ BlockId read_block_name(Parser *parser)
     return read_local(parser, LABEL_TYPE);
 }
 
-/* ---- Gathering ---- */
-
-/* Moves the values from `base` on off the stack, where they would part a call's operands. Gives their new index. */
-static uint32_t keep_described(Parser *parser, uint32_t base)
+/* Its operands are on the parser's stack, from `base` on. */
+static inline Value append_inst(Parser *parser, Inst shape, uint32_t base, IdSpan blocks)
 {
-    IdVec *described = &parser->body->described;
-    uint32_t first = described->count;
-    IdSpan values = pop_ids(parser, base);
-    for_each (value, &values)
-        vec_push(parser->arena, described, *value);
-    return first;
-}
-
-static inline WrittenInst *add_inst(Parser *parser)
-{
-    Body *body = parser->body;
-    vec_reserve(parser->arena, &body->insts, (uint64_t)body->insts.count + 1);
-    return memset(&body->insts.items[body->insts.count++], 0, sizeof(WrittenInst));
-}
-
-/* Places the instruction that was added last, and gives its id. */
-static inline Value place_last(Body *body, uint32_t first_operand, uint32_t operand_count)
-{
-    Inst *shape = &vec_last(&body->insts).shape;
-    shape->block = body->block_names.count;
-    shape->first_operand = first_operand;
-    shape->operand_count = operand_count;
-    return body->argument_count + body->insts.count;
+    Function *function = parser->body->function;
+    return append_unlinked(function, function->last_block, shape, pop_ids(parser, base), blocks);
 }
 
 /* ---- Metadata ---- */
@@ -138,10 +121,8 @@ Value read_metadata_argument(Parser *parser)
     uint32_t base = parser->ids.count;
     bool is_list = push_described_values(parser);
     if (is_list || !is_constant(vec_last(&parser->ids))) {
-        uint32_t count = parser->ids.count - base;
-        add_inst(parser)->shape =
-            (Inst){.opcode = OP_AS_METADATA, .flags = is_list ? FLAG_ARGUMENT_LIST : 0, .type = METADATA_TYPE};
-        return place_last(parser->body, keep_described(parser, base), count);
+        Inst shape = {.opcode = OP_AS_METADATA, .flags = is_list ? FLAG_ARGUMENT_LIST : 0, .type = METADATA_TYPE};
+        return append_inst(parser, shape, base, NO_IDS);
     }
     Value constant = vec_pop(&parser->ids);
     return is_constant_kind(module, constant, CONSTANT_METADATA)
@@ -173,7 +154,10 @@ static void read_record(Parser *parser)
         record.value_count = parser->ids.count - base;
         expect(parser, ',');
     }
-    record.first_value = keep_described(parser, base);
+    record.first_value = body->record_values.count;
+    IdSpan values = pop_ids(parser, base);
+    for_each (value, &values)
+        vec_push(parser->arena, &body->record_values, *value);
     record.variable = read_record_node(parser);
     if (record.kind != RECORD_LABEL)
         record.expression = read_record_node(parser);
@@ -188,7 +172,7 @@ static void read_record(Parser *parser)
     }
     record.location = read_node(parser);
     expect(parser, ')');
-    vec_push(parser->arena, &body->records, (WrittenRecord){.record = record});
+    vec_push(parser->arena, &body->records, record);
 }
 
 /* Of two attachments of one kind, the later wins. */
@@ -217,20 +201,21 @@ static AttachmentsId intern_lone_attachment(Parser *parser, Attachment attachmen
 }
 
 /* From after the first comma. */
-static void read_attachments(Parser *parser, WrittenInst *inst)
+static void read_attachments(Parser *parser, Value inst)
 {
+    Function *function = parser->body->function;
     parser->attachments.count = 0;
     do {
         Attachment attachment = read_attachment(parser);
         if (attachment.kind == ATTACH_DBG)
-            inst->location = attachment.node;
+            set_location(function, inst, attachment.node);
         else
             vec_push(parser->arena, &parser->attachments, attachment);
     } while (accept_token(parser, ','));
     if (parser->attachments.count == 1)
-        inst->attachments = intern_lone_attachment(parser, parser->attachments.items[0]);
+        set_attachments(function, inst, intern_lone_attachment(parser, parser->attachments.items[0]));
     else if (parser->attachments.count > 1)
-        inst->attachments = intern_several_attachments(parser);
+        set_attachments(function, inst, intern_several_attachments(parser));
 }
 
 /* ---- Blocks ---- */
@@ -239,7 +224,9 @@ static void read_attachments(Parser *parser, WrittenInst *inst)
 static bool read_statement(Parser *parser)
 {
     Body *body = parser->body;
-    uint32_t first_record = body->records.count, base = parser->ids.count;
+    Function *function = body->function;
+    uint32_t base = parser->ids.count;
+    body->records.count = body->record_values.count = 0;
     while (UNLIKELY(is_at(parser, TOKEN_RECORD)))
         read_record(parser);
     Symbol symbol = {.number = NO_NUMBER, .offset = parser->token.offset};
@@ -250,27 +237,23 @@ static bool read_statement(Parser *parser)
     }
     body->blocks.count = 0;
     parser->has_extra_comma = false;
-    if (!parser->token.word->opcode || is_call_opcode(parser->token.word->opcode)) {
-        Inst call = read_call(parser); /* Its metadata arguments add instructions before it. */
-        add_inst(parser)->shape = call;
-    } else {
-        read_instruction(parser, &add_inst(parser)->shape);
-    }
-    Value inst = place_last(body, base, parser->ids.count - base);
-    WrittenInst *written = &vec_last(&body->insts);
-    written->block_count = body->blocks.count;
-    for_each (block, &body->blocks)
-        push_id(parser, *block);
-    if (written->shape.type != VOID_TYPE)
-        define_local(parser, &symbol, written->shape.type, inst);
+    Inst shape = {0};
+    if (!parser->token.word->opcode || is_call_opcode(parser->token.word->opcode))
+        shape = read_call(parser);
+    else
+        read_instruction(parser, &shape);
+    Value inst = append_inst(parser, shape, base, SPAN_OF(&body->blocks));
+    if (shape.type != VOID_TYPE)
+        define_local(parser, &symbol, shape.type, inst);
     else if (is_named)
         fail_at(symbol.offset, "an instruction that gives no value cannot have a name");
-    written->name = parser->module->skips_local_names ? NO_STRING : symbol.name;
+    keep_name(function, inst, symbol.name);
     if (parser->has_extra_comma || accept_token(parser, ','))
-        read_attachments(parser, written);
-    for (uint32_t i = first_record; i < body->records.count; i++)
-        body->records.items[i].before = inst;
-    return is_terminator_opcode(written->shape.opcode);
+        read_attachments(parser, inst);
+    for_each (record, &body->records)
+        add_record(function, inst, *record,
+                   (IdSpan){body->record_values.items + record->first_value, record->value_count});
+    return is_terminator_opcode(shape.opcode);
 }
 
 static void read_block(Parser *parser)
@@ -279,14 +262,13 @@ static void read_block(Parser *parser)
     Symbol symbol = {.number = NO_NUMBER, .offset = parser->token.offset};
     if (is_at_symbol(parser, TOKEN_LABEL))
         symbol = read_symbol(parser);
-    define_local(parser, &symbol, LABEL_TYPE, body->block_names.count + 1);
-    vec_push(parser->arena, &body->block_names, symbol.name);
+    define_local(parser, &symbol, LABEL_TYPE, add_block(body->function, NO_BLOCK, symbol.name));
     vec_push(parser->arena, &body->block_numbers, symbol.number);
     while (!read_statement(parser))
         continue;
 }
 
-/* ---- Building ---- */
+/* ---- The whole ---- */
 
 static inline void resolve(const Body *body, uint32_t *id)
 {
@@ -301,73 +283,40 @@ static void resolve_locals(Parser *parser)
         if (UNLIKELY(!local->id && local->type))
             fail_at(local->symbol.offset, "use of undefined %s '%%%s'", local->type == LABEL_TYPE ? "block" : "value",
                     symbol_spelling(parser, local->symbol));
-    for_each (operand, &parser->ids)
-        resolve(body, operand);
-    for_each (value, &body->described)
-        resolve(body, value);
-    for_each (written, &body->records)
-        resolve(body, &written->record.address);
-}
-
-static void build_inst(Function *function, const Parser *parser, const WrittenInst *written)
-{
-    const IdVec *pool = written->shape.opcode == OP_AS_METADATA ? &parser->body->described : &parser->ids;
-    IdSpan operands = {pool->items + written->shape.first_operand, written->shape.operand_count};
-    IdSpan blocks = {operands.items + operands.count, written->block_count};
-    Value inst = append_unlinked(function, written->shape.block, written->shape, operands, blocks);
-    if (written->name)
-        set_name(function, inst, written->name);
-    if (written->location)
-        set_location(function, inst, written->location);
-    if (written->attachments)
-        set_attachments(function, inst, written->attachments);
-}
-
-static Function *build_function(const Parser *parser)
-{
-    const Body *body = parser->body;
-    Function *function = create_body(parser->module, body->text->function);
-    uint32_t block_count = body->block_names.count;
-    reserve_room(function, body->insts.count, parser->ids.count + block_count, block_count);
-    for (uint32_t i = 0; i < body->argument_count; i++)
-        if (body->text->arguments[i].name && !parser->module->skips_local_names)
-            set_name(function, argument_at(i), body->text->arguments[i].name);
-    for_each (name, &body->block_names)
-        add_block(function, NO_BLOCK, *name);
-    for_each (written, &body->insts)
-        build_inst(function, parser, written);
-    for_each (written, &body->records) {
-        IdSpan values = {body->described.items + written->record.first_value, written->record.value_count};
-        add_record(function, written->before, written->record, values);
-    }
-    finish_reading(function);
-    return function;
+    Function *function = body->function;
+    for (Use use = 1; use < function->operand_count; use++)
+        resolve(body, &function->operands[use]);
+    for (uint32_t i = 0; i < function->record_value_count; i++)
+        resolve(body, &function->record_values[i]);
+    for (RecordId record = 1; record < function->record_count; record++)
+        resolve(body, &function->records[record].address);
 }
 
 static void start_body(Parser *parser, BodyText *text)
 {
     if (!parser->body) {
         parser->body = arena_zeroed(parser->arena, 1, sizeof(Body));
-        vec_reserve(parser->arena, &parser->body->described, 1);
+        vec_reserve(parser->arena, &parser->body->record_values, 1);
         vec_cover(parser->arena, &parser->body->locals, 1);
     }
     Body *body = parser->body;
     body->text = text;
     body->locals.count = 1;
-    parser->ids.count = body->insts.count = body->records.count = body->described.count = 0;
-    body->block_names.count = body->block_numbers.count = body->use_orders.count = body->block_use_orders.count = 0;
+    parser->ids.count = body->block_numbers.count = body->use_orders.count = body->block_use_orders.count = 0;
     body->by_number.dense.count = body->next_number = 0;
     body->by_number.dense_limit = (uint32_t)min_unsigned(text->length / LEAST_BYTES_PER_NUMBER, UINT32_MAX);
     map_clear(&body->by_number.sparse);
-    vec_reserve(parser->arena, &body->insts, text->length / BYTES_PER_SHORT_LINE);
-    vec_reserve(parser->arena, &body->locals, text->length / BYTES_PER_SHORT_LINE);
+    uint32_t line_count = (uint32_t)min_unsigned(text->length / BYTES_PER_SHORT_LINE, MOST_LINES_TO_PLAN_FOR);
+    vec_reserve(parser->arena, &body->locals, line_count);
+    body->function = create_body(parser->module, text->function);
+    reserve_room(body->function, line_count, 2 * line_count, line_count / 8);
     vec_push(parser->arena, &body->block_numbers, NO_NUMBER);
 
     IdSpan types = type_members(parser->module, text->function->value_type);
-    body->argument_count = types.count;
     for (uint32_t i = 0; i < types.count; i++) {
         Symbol name = text->arguments[i];
         define_local(parser, &name, types.items[i], argument_at(i));
+        keep_name(body->function, argument_at(i), name.name);
     }
 }
 
@@ -384,5 +333,7 @@ void read_body(Parser *parser, BodyText *text)
         read_use_order(parser);
     resolve_locals(parser);
     text->block_numbers = span_copy(parser->arena, SPAN_OF(&parser->body->block_numbers)).items;
-    check_local_use_orders(parser, build_function(parser));
+    trim_room(parser->body->function);
+    finish_reading(parser->body->function);
+    check_local_use_orders(parser, parser->body->function);
 }

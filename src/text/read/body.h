@@ -1,5 +1,4 @@
-/* A function's body while it is being read. It is gathered in arrays that the next body reuses, and built at its
- * exact size once all of its names are defined. */
+/* A function's body while it is being read. Its tables are reused for the next body. */
 #pragma once
 #include "text/read/parser.h"
 
@@ -12,19 +11,6 @@ typedef struct {
     uint32_t id; /* A Value or BlockId; 0 until it is defined. */
 } Local;
 
-typedef struct {
-    Inst shape; /* With its block, and its operands left on the parser's stack. Its blocks follow those. */
-    uint32_t block_count;
-    StringId name;
-    MetadataId location;
-    AttachmentsId attachments;
-} WrittenInst;
-
-typedef struct {
-    DebugRecord record; /* Its values are in Body.described. */
-    Value before;
-} WrittenRecord;
-
 enum { CACHED_CALL_WORDS = 14, CACHED_CALL_COUNT = 512 };
 
 /* The parts of a call's signature, to find it again without interning its type and its attributes. */
@@ -35,17 +21,17 @@ typedef struct {
 
 typedef struct Body {
     BodyText *text;
-    uint32_t argument_count, next_number;
+    Function *function;
+    uint32_t next_number;
     Vec(Local) locals;     /* The first stands for none. */
     NumberTable by_number; /* Indices into `locals`. */
     IdVec by_name;         /* The same, by StringId. An entry counts only if that local has the name. */
-    Vec(WrittenInst) insts;
-    Vec(WrittenRecord) records;
-    IdVec described; /* The values of records, and the operands of OP_AS_METADATA. */
-    IdVec block_names, block_numbers;
+    IdVec block_numbers;
     Vec(UseOrder) use_orders, block_use_orders;
 
-    IdVec blocks, call_key; /* Of the instruction being read. */
+    /* Of the instruction being read. */
+    Vec(DebugRecord) records;
+    IdVec record_values, blocks, call_key;
     Vec(Bundle) bundles;
     Map lone_attachments;
     CachedCall calls[CACHED_CALL_COUNT];
