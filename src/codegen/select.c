@@ -393,6 +393,7 @@ static void make_blocks(Selector *selector)
     }
 
     Analyses *analyses = selector->compilation->pass->analyses;
+    ArenaMark start = arena_mark(selector->compilation->scratch);
     double **probabilities = estimate_probabilities(analyses, selector->compilation->scratch);
     const LoopForest *forest = get_loops(analyses);
     vec_cover(machine->arena, &machine->loops, forest->count);
@@ -414,6 +415,7 @@ static void make_blocks(Selector *selector)
         block->loop = loop_of(forest, *id);
         block->frequency = (float)(frequencies[*id] < HIGHEST_FREQUENCY ? frequencies[*id] : HIGHEST_FREQUENCY);
     }
+    arena_release(selector->compilation->scratch, start);
 }
 
 static void make_frame_objects(Selector *selector)

@@ -81,8 +81,12 @@ void arena_release(Arena *arena, ArenaMark mark)
     while (arena->chunk != mark.chunk) {
         ArenaChunk *chunk = arena->chunk;
         arena->chunk = chunk->previous;
-        chunk->previous = arena->spare;
-        arena->spare = chunk;
+        if (chunk->size > LARGEST_SHARED_CHUNK_SIZE) {
+            free(chunk);
+        } else {
+            chunk->previous = arena->spare;
+            arena->spare = chunk;
+        }
     }
     arena->next = mark.next;
     arena->end = mark.chunk ? mark.chunk->bytes + mark.chunk->size : NULL;

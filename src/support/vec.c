@@ -5,7 +5,9 @@
 
 void *vec_grown(Arena *arena, const void *items, uint32_t count, uint32_t *capacity, uint64_t needed, size_t item_size)
 {
-    uint64_t grown = max_unsigned(max_unsigned(needed, 16), min_unsigned(grown_size(*capacity, item_size), UINT32_MAX));
+    enum { FEWEST_BYTES = 64 }; /* Many lists are kept for each block, and stay short. */
+    needed = max_unsigned(needed, FEWEST_BYTES / item_size);
+    uint64_t grown = max_unsigned(needed, min_unsigned(grown_size(*capacity, item_size), UINT32_MAX));
     if (grown > UINT32_MAX)
         fail_out_of_memory();
     void *moved = arena_array(arena, grown, item_size);

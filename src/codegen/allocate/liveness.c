@@ -4,19 +4,23 @@
 
 enum { MOST_BLOCKS_TO_HOIST_FROM = 48, SHORT_REACH = 4, FEWEST_ENTRIES_TO_PLAN_FOR = 1 << 14 };
 
+/* A block that needs a value from above. Those of one value are a list from Variable.end. */
 typedef struct {
     Entry entry;
     BlockId block;
-} Placed;
-
-/* A block that needs a value from above. Those of one value are a list from Variable.end. */
-typedef struct {
-    Placed placed;
     uint32_t next;
 } Need;
 
+/* An entry that has yet to be sorted. Most only pass through their block, and have nothing but a value. */
+typedef struct {
+    BlockId block;
+    uint32_t value_or_need : 31;
+    bool is_need : 1;
+} Placed;
+
 typedef struct {
     Allocator *allocator;
+    Arena *arena; /* Not the allocator's, so that all this can be given back once the entries are made. */
     Vec(Placed) found;
     Vec(Need) needs;
     IdVec needed; /* The values that have any. */
@@ -25,19 +29,25 @@ typedef struct {
     uint64_t inst_count;
 } Search;
 
+static Placed placed_need(const Search *search, uint32_t need)
+{
+    return (Placed){search->needs.items[need].block, need, true};
+}
+
 static void note_need(Search *search, BlockId block, Entry entry)
 {
     Allocator *allocator = search->allocator;
     Variable *variable = &allocator->variables[entry.value];
+    uint32_t need = search->needs.count;
     variable->stamp = allocator->stamp;
+    vec_push(search->arena, &search->needs, (Need){entry, block, variable->end});
     if (variable->block == block) { /* A phi, since other definitions are stamped. */
-        search->found.items[variable->mark].entry = entry;
+        search->found.items[variable->mark] = placed_need(search, need);
         return;
     }
     if (!variable->end)
-        vec_push(allocator->scratch, &search->needed, entry.value);
-    vec_push(allocator->scratch, &search->needs, (Need){{entry, block}, variable->end});
-    variable->end = search->needs.count - 1;
+        vec_push(search->arena, &search->needed, entry.value);
+    variable->end = need;
 }
 
 static void scan_phi_inputs(Search *search, BlockId id)
@@ -72,7 +82,7 @@ static void scan_block(Search *search, BlockId id)
         variable->is_phi = true;
         variable->block = id;
         variable->mark = search->found.count;
-        vec_push(allocator->scratch, &search->found, (Placed){{.value = phi->result}, id});
+        vec_push(search->arena, &search->found, (Placed){id, phi->result, false});
     }
     for (uint32_t index = 0; index < block->insts.count; index++) {
         const MInst *inst = &block->insts.items[index];
@@ -123,11 +133,11 @@ static void total_loops(Allocator *allocator)
     }
 }
 
-static void visit(Search *search, Placed placed)
+static void visit(Search *search, VReg value, Placed placed)
 {
-    search->visitors[placed.block] = placed.entry.value;
-    vec_push(search->allocator->scratch, &search->found, placed);
-    vec_push(search->allocator->scratch, &search->pending, placed.block);
+    search->visitors[placed.block] = value;
+    vec_push(search->arena, &search->found, placed);
+    vec_push(search->arena, &search->pending, placed.block);
 }
 
 /* Stops early once there are more entries than `limit`. */
@@ -140,7 +150,7 @@ static void climb(Search *search, VReg value, uint32_t within_loop, uint64_t lim
         for_each (predecessor, &block->predecessors)
             if (search->visitors[*predecessor] != value && *predecessor != definition &&
                 (!within_loop || machine_loop_contains(machine, within_loop, *predecessor)))
-                visit(search, (Placed){{.value = value}, *predecessor});
+                visit(search, value, (Placed){*predecessor, value, false});
     }
 }
 
@@ -154,7 +164,7 @@ static void follow_value(Search *search, VReg value, uint64_t limit)
     Variable *variable = &search->allocator->variables[value];
     uint32_t first = search->found.count;
     for (uint32_t need = variable->end; need; need = search->needs.items[need].next)
-        visit(search, search->needs.items[need].placed);
+        visit(search, value, placed_need(search, need));
     climb(search, value, 0, limit);
     if (search->found.count > limit) {
         search->found.count = first;
@@ -171,12 +181,12 @@ static void follow_recipe(Search *search, VReg value)
     if (machine->recipes.items[vreg_info(machine, value)->recipe].opcode == M_UNDEFINED)
         return;
     for (uint32_t need = allocator->variables[value].end; need; need = search->needs.items[need].next) {
-        Placed placed = search->needs.items[need].placed;
+        Placed placed = placed_need(search, need);
         uint32_t loop = machine_block(machine, placed.block)->loop;
         if (search->visitors[placed.block] == value || allocator->loops[loop].calls > 0.5f ||
             allocator->loops[loop].block_count > MOST_BLOCKS_TO_HOIST_FROM)
             continue;
-        visit(search, placed);
+        visit(search, value, placed);
         climb(search, value, loop, UINT64_MAX);
     }
 }
@@ -196,7 +206,9 @@ static void sort_by_block(Search *search)
     allocator->entries = arena_array(allocator->scratch, total, sizeof(Entry));
     for_each (placed, &search->found) {
         Slice *entries = &allocator->blocks[placed->block].entries;
-        allocator->entries[entries->first + entries->count++] = placed->entry;
+        allocator->entries[entries->first + entries->count++] = placed->is_need
+                                                                    ? search->needs.items[placed->value_or_need].entry
+                                                                    : (Entry){.value = placed->value_or_need};
     }
 }
 
@@ -210,11 +222,12 @@ static uint64_t entry_budget(const Search *search)
 
 void find_live_values(Allocator *allocator)
 {
-    Search search = {.allocator = allocator};
-    search.visitors = arena_zeroed(allocator->scratch, allocator->machine->blocks.count, sizeof(VReg));
-    vec_reserve(allocator->scratch, &search.found, 8 * allocator->order.count);
-    vec_reserve(allocator->scratch, &search.needs, 4 * allocator->order.count);
-    vec_cover(allocator->scratch, &search.needs, 1);
+    Search search = {allocator, .arena = allocator->machine->arena};
+    ArenaMark start = arena_mark(search.arena);
+    search.visitors = arena_zeroed(search.arena, allocator->machine->blocks.count, sizeof(VReg));
+    vec_reserve(search.arena, &search.found, 16 * allocator->order.count);
+    vec_reserve(search.arena, &search.needs, 4 * allocator->order.count);
+    vec_cover(search.arena, &search.needs, 1);
     for (uint32_t i = 0; i < allocator->order.count; i++)
         scan_block(&search, step_to(allocator, i, 1, EDGE_TARGETS));
     total_loops(allocator);
@@ -230,9 +243,8 @@ void find_live_values(Allocator *allocator)
         else if (!is_spent)
             follow_recipe(&search, *value);
     }
-    discard_pages(search.needs.items, search.needs.count * sizeof(Need));
     sort_by_block(&search);
-    discard_pages(search.found.items, search.found.count * sizeof(Placed));
+    arena_release(search.arena, start);
     if (search.found.count >= FEWEST_ENTRIES_TO_PLAN_FOR)
         vec_reserve(allocator->scratch, &allocator->segments,
                     (uint64_t)search.found.count + allocator->machine->vregs.count);
