@@ -43,6 +43,7 @@ typedef struct InlineAssembly {
     Vec(AsmOperand) operands;
     uint32_t clobbered;     /* A bit for each register. */
     uint32_t clobbered_x87; /* And for each depth. */
+    bool moves_stack_pointer;
 } InlineAssembly;
 
 /* Decides where each operand goes, or refuses the call. */

@@ -78,7 +78,9 @@ static void read_clobber(Reader *reader, Text codes)
     if (is_one_of(name, "dirflag fpsr flags memory cc"))
         return;
     Register reg = register_named(reader->selector->compilation->scratch, name), depth;
-    if (reg != NO_REGISTER && reg != RSP)
+    if (reg == RSP)
+        reader->assembly.moves_stack_pointer = true;
+    else if (reg != NO_REGISTER)
         reader->assembly.clobbered |= BIT(reg);
     else if (is_x87_name(name, &depth))
         reader->assembly.clobbered_x87 |= 1u << depth;

@@ -1,4 +1,5 @@
 /* Selects inline assembly: moves its inputs to where the constraints want them, and its outputs back. */
+#include "analysis/pointers.h"
 #include "codegen/object/compiled.h"
 #include "ir/call.h"
 #include "ir/fold.h"
@@ -134,7 +135,7 @@ static void add_register_input(Statement *statement, AsmOperand *input)
     }
 }
 
-static VReg address_of_copy(const Statement *statement, const AsmOperand *input)
+static Address copy_to_frame(const Statement *statement, const AsmOperand *input)
 {
     Selector *selector = statement->selector;
     uint32_t object = new_temporary(statement, allocation_size(selector->module, input->type));
@@ -145,7 +146,17 @@ static VReg address_of_copy(const Statement *statement, const AsmOperand *input)
                          address_in_frame(object, (int32_t)(parts.items[i].offset + parts.items[i].piece * size)),
                          use_part(selector, input->argument, i), size);
     }
-    return x86_selection.select_frame_address(selector, object);
+    return address_in_frame(object, 0);
+}
+
+static bool match_frame_address(Selector *selector, Value pointer, Address *address)
+{
+    PointerOffset place = strip_constant_offsets(selector->function, pointer);
+    if (frame_object_of(selector, place.base))
+        *address = address_in_frame(frame_object_of(selector, place.base), 0);
+    else if (!match_copied_argument(selector, place.base, address))
+        return false;
+    return !__builtin_add_overflow(address->displacement, place.offset, &address->displacement);
 }
 
 static void add_memory_operand(Statement *statement, AsmOperand *operand)
@@ -165,8 +176,16 @@ static void add_memory_operand(Statement *statement, AsmOperand *operand)
             return;
         }
     }
-    VReg base =
-        operand->constraint.is_indirect ? use_value(selector, operand->argument) : address_of_copy(statement, operand);
+    /* What is in the frame takes no register, since assembly may name more variables than there are registers. */
+    Address address = operand->constraint.is_indirect ? (Address){0} : copy_to_frame(statement, operand);
+    if (!statement->assembly.moves_stack_pointer &&
+        (!operand->constraint.is_indirect || match_frame_address(selector, operand->argument, &address))) {
+        operand->reference = address.reference;
+        operand->number = address.displacement;
+        return;
+    }
+    VReg base = operand->constraint.is_indirect ? use_value(selector, operand->argument)
+                                                : x86_selection.select_frame_address(selector, address.reference.index);
     operand->index = statement->operands.count;
     add_operand(statement, use_operand(base));
 }
@@ -212,8 +231,7 @@ static uint32_t push_x87_inputs(Statement *statement)
     uint32_t left = 0;
     for (uint32_t depth = order_on_x87(statement, ASM_INPUT, stack); depth-- > 0;) {
         uint16_t load = x87_opcode(statement, stack[depth], X86_FLD32);
-        Address copy = {.base = address_of_copy(statement, stack[depth])};
-        emit_with_address(statement->selector, load, 0, FORM_LOAD, copy, NULL, 0);
+        emit_with_address(statement->selector, load, 0, FORM_LOAD, copy_to_frame(statement, stack[depth]), NULL, 0);
         left += stack[depth]->tie == NO_INDEX && !(statement->assembly.clobbered_x87 >> depth & 1);
     }
     return left;

@@ -1,6 +1,7 @@
 /* Fills in the template of inline assembly: `$0`, `${0:k}`, `$$`, `${:uid}`, and `$(AT&T$|Intel$)`. */
 #include "target/x86/assembly/assembly.h"
 #include "target/x86/emit/emit.h"
+#include "target/x86/frame/frame.h"
 #include <ctype.h>
 
 typedef struct {
@@ -27,14 +28,22 @@ static void put_address(const Template *template, const AsmOperand *operand, int
     Buffer *out = &template->code->contents;
     if (operand->segment)
         put_format(out, "%s%s:", template->is_intel ? "" : "%", operand->segment == SEGMENT_FS ? "fs" : "gs");
-    bool has_base = operand->index != NO_INDEX, has_offset = !has_base || extra;
+    Register base = operand->index == NO_INDEX ? NO_REGISTER : template->inst->operands[operand->index].reg;
+    Reference symbol = operand->reference;
+    if (symbol.kind == REFERS_TO_FRAME) {
+        FrameAddress address = steady_frame_address(template->compilation, symbol.index);
+        base = address.base;
+        extra += address.offset;
+        symbol = (Reference){0};
+    }
+    bool has_base = base != NO_REGISTER, has_offset = operand->reference.kind || !has_base || extra;
     if (template->is_intel)
         put_char(out, '[');
     if (has_offset)
-        put_symbol_and_offset(template->code, operand->reference, ACCESS_DIRECT, operand->number + extra);
+        put_symbol_and_offset(template->code, symbol, ACCESS_DIRECT, operand->number + extra);
     put_string(out, !template->is_intel ? "(" : has_offset ? " + " : "");
     if (has_base)
-        put_register(template, template->inst->operands[operand->index].reg, 8, false);
+        put_register(template, base, 8, false);
     else
         put_string(out, template->is_intel ? "rip" : "%rip");
     put_char(out, template->is_intel ? ']' : ')');
@@ -64,7 +73,7 @@ static bool put_register_operand(const Template *template, const AsmOperand *ope
 
 static bool put_memory_operand(const Template *template, const AsmOperand *operand, char modifier)
 {
-    if (modifier == 'P' && operand->index == NO_INDEX)
+    if (modifier == 'P' && operand->reference.kind == REFERS_TO_GLOBAL)
         put_symbol_and_offset(template->code, operand->reference, ACCESS_DIRECT, operand->number);
     else
         put_address(template, operand, modifier == 'H' ? 8 : 0);

@@ -2,6 +2,7 @@
 #include "codegen/frame/shared_slots.h"
 #include "codegen/frame/shrink_wrap.h"
 #include "ir/call.h"
+#include "target/x86/assembly/assembly.h"
 #include "target/x86/frame/frame.h"
 #include <stdlib.h>
 
@@ -62,17 +63,32 @@ typedef struct {
     bool has_escaped;     /* The address of some object is in a register. */
 } FrameBuilder;
 
+static void count_use(FrameBuilder *builder, uint32_t object, bool takes_address)
+{
+    builder->use_counts[object]++;
+    builder->has_escaped |= takes_address && object != builder->frame->incoming;
+    builder->frame->has_placed_objects = true;
+}
+
+static void count_uses_in_assembly(FrameBuilder *builder, const MInst *inst)
+{
+    for_each (operand, &x86_function(builder->compilation)->assemblies.items[inst->immediate].operands)
+        if (operand->reference.kind == REFERS_TO_FRAME)
+            count_use(builder, operand->reference.index, true);
+}
+
 static void find_uses(FrameBuilder *builder)
 {
     MFunction *machine = builder->machine;
     builder->use_counts = arena_zeroed(builder->scratch, machine->frame.count, sizeof(uint32_t));
     for_each (block, &machine->order)
         for_each (inst, &machine_block(machine, *block)->insts) {
+            if (inst->opcode == X86_ASSEMBLY)
+                count_uses_in_assembly(builder, inst);
             if (inst->reference.kind != REFERS_TO_FRAME || inst->opcode == M_NOTHING)
                 continue;
             vec_push(builder->scratch, &builder->uses, (FrameUse){inst, *block});
-            builder->use_counts[inst->reference.index]++;
-            builder->has_escaped |= inst->opcode == X86_LEA && inst->reference.index != builder->frame->incoming;
+            count_use(builder, inst->reference.index, inst->opcode == X86_LEA);
         }
 }
 
@@ -204,7 +220,7 @@ static void lay_out_frame(FrameBuilder *builder)
     if (frame->moves_stack_pointer)
         frame->outgoing_size = (uint32_t)align_up(frame->outgoing_size, frame->outgoing_alignment);
     uint64_t end =
-        builder->uses.count ? place_objects(builder, frame->outgoing_size, &alignment) : frame->outgoing_size;
+        frame->has_placed_objects ? place_objects(builder, frame->outgoing_size, &alignment) : frame->outgoing_size;
     uint64_t vector_bytes = frame->saved_vector_size * (uint64_t)__builtin_popcount(frame->saved & VECTOR_REGISTERS);
     frame->saved_vectors = (int32_t)reserve(builder, &end, vector_bytes, 8);
     frame->lowered_size =
@@ -218,14 +234,18 @@ static void lay_out_frame(FrameBuilder *builder)
     frame->has_prologue = !frame->policy.is_naked && (frame->saved || frame->lowered_size || frame->has_frame_pointer);
 }
 
+static FrameAddress from_frame_pointer(const X86Frame *frame, int64_t offset)
+{
+    return (FrameAddress){RBP, (int32_t)(offset - frame->lowered_size - frame->pushed_size + 16)};
+}
+
 static FrameAddress address_at(const X86Frame *frame, int64_t offset)
 {
-    int64_t from_frame_pointer = offset - frame->lowered_size - frame->pushed_size + 16;
     if (frame->is_realigned)
         return (FrameAddress){has_base_pointer(frame) ? BASE_POINTER : RSP, (int32_t)offset};
     if (frame->has_frame_pointer &&
-        (frame->moves_stack_pointer || fits_in_byte(from_frame_pointer) || !fits_in_byte(offset)))
-        return (FrameAddress){RBP, (int32_t)from_frame_pointer};
+        (frame->moves_stack_pointer || fits_in_byte(from_frame_pointer(frame, offset).offset) || !fits_in_byte(offset)))
+        return from_frame_pointer(frame, offset);
     return (FrameAddress){RSP, (int32_t)offset};
 }
 
@@ -245,6 +265,14 @@ FrameAddress frame_address(const Compilation *compilation, uint32_t object)
         return (FrameAddress){NO_REGISTER, 0};
     return object == frame->outgoing || object == frame->outgoing_end ? (FrameAddress){RSP, (int32_t)offset}
                                                                       : address_at(frame, offset);
+}
+
+FrameAddress steady_frame_address(const Compilation *compilation, uint32_t object)
+{
+    const X86Frame *frame = frame_of(compilation);
+    FrameAddress address = frame_address(compilation, object);
+    bool has_choice = address.base == RSP && frame->has_frame_pointer && !frame->is_realigned;
+    return has_choice ? from_frame_pointer(frame, address.offset) : address;
 }
 
 static void resolve_use(const FrameBuilder *builder, MInst *inst, bool is_framed)
@@ -349,7 +377,6 @@ void x86_build_frame(Compilation *compilation)
     X86Frame *frame = builder.frame;
     if (builder.machine->frame.count > 1)
         find_uses(&builder);
-    frame->has_placed_objects = builder.uses.count;
     choose_saved_registers(&builder);
     lay_out_frame(&builder);
     FramedRegion region = find_framed_region(&builder);

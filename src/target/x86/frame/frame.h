@@ -97,10 +97,13 @@ void x86_build_frame(Compilation *compilation);
 /* After block layout: writes out the prologue and epilogues, describes them for unwinders, and hardens branches. */
 void x86_finish_frame(Compilation *compilation);
 
-/* ---- For debug info ---- */
+/* ---- For debug info and inline assembly ---- */
 
 /* Between the prologue and an epilogue. */
 FrameAddress frame_address(const Compilation *compilation, uint32_t object);
+
+/* The same, but from the frame pointer if it can be, so that it holds while assembly pushes and pops. */
+FrameAddress steady_frame_address(const Compilation *compilation, uint32_t object);
 
 /* ---- Shared by the files here ---- */
 
