@@ -4,6 +4,7 @@
 #include "codegen/legalize/legalizer.h"
 #include "codegen/object/compiled.h"
 #include "ir/number.h"
+#include "target/x86/atomic_flags.h"
 #include "target/x86/calls.h"
 #include "target/x86/frame/frame.h"
 #include "target/x86/vector.h"
@@ -198,7 +199,9 @@ static Value lower(Legalizer *legalizer, Value inst)
         return lower_frame_operation(legalizer, inst);
     if (opcode == OP_CALL && is_plain_call(legalizer->function, inst))
         return inst;
-    if (legalizer->has_vectors || is_x86_intrinsic(legalizer->function, inst))
+    if (is_x86_intrinsic(legalizer->function, inst))
+        return lower_atomic_flag(legalizer, inst) ?: x86_lower_vector(legalizer, inst);
+    if (legalizer->has_vectors)
         return x86_lower_vector(legalizer, inst);
     switch (opcode) {
     case OP_CALL: return lower_call(legalizer, inst);
