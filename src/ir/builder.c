@@ -188,12 +188,8 @@ Value build_call(Builder *builder, const Global *callee, IdSpan arguments)
 
 Value build_intrinsic(Builder *builder, Intrinsic intrinsic, TypeId result, IdSpan arguments)
 {
-    Module *module = builder->function->module;
-    TypeId parameters[arguments.count + 1];
-    for (uint32_t i = 0; i < arguments.count; i++)
-        parameters[i] = type_of(builder->function, arguments.items[i]);
-    TypeId type = function_type(module, result, (IdSpan){parameters, arguments.count}, false);
-    return build_call(builder, declare_intrinsic(module, intrinsic, type), arguments);
+    TypeId type = type_of_call(builder->function, result, arguments);
+    return build_call(builder, declare_intrinsic(builder->function->module, intrinsic, type), arguments);
 }
 
 Value build_jump(Builder *builder, BlockId target)

@@ -24,6 +24,18 @@ static inline bool either_has(const Module *module, AttributeSetId a, AttributeS
     return set_has(module, a, kind) || set_has(module, b, kind);
 }
 
+TypeId type_of_call(const Function *function, TypeId result, IdSpan arguments)
+{
+    Arena overflow = {0}; /* A variadic call may have more arguments than the stack has room for. */
+    TypeId few[32];
+    TypeId *parameters = arguments.count <= COUNT_OF(few) ? few : arena_array(&overflow, arguments.count, sizeof *few);
+    for (uint32_t i = 0; i < arguments.count; i++)
+        parameters[i] = type_of(function, arguments.items[i]);
+    TypeId type = function_type(function->module, result, (IdSpan){parameters, arguments.count}, false);
+    arena_free(&overflow);
+    return type;
+}
+
 bool call_has(const Function *function, Value call, AttributePlace place, AttributeKind kind)
 {
     const Signature *signature = signature_of(function, call);

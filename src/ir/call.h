@@ -76,6 +76,9 @@ static inline bool is_lifetime_marker(const Function *function, Value value)
     return intrinsic == INTRINSIC_LIFETIME_START || intrinsic == INTRINSIC_LIFETIME_END;
 }
 
+/* The type of a function that takes exactly these arguments. */
+TypeId type_of_call(const Function *function, TypeId result, IdSpan arguments);
+
 bool call_has(const Function *function, Value call, AttributePlace place, AttributeKind kind);
 uint64_t call_attribute(const Function *function, Value call, AttributePlace place, AttributeKind kind,
                         uint64_t if_absent);

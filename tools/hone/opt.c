@@ -30,9 +30,8 @@ static void print_passes(void)
     hone_pass_info pass;
     for (size_t i = 0; hone_describe_pass(i, &pass); i++) {
         printf("  %-28s %s\n", pass.name, pass.summary);
-        int length = (int)strlen(pass.settings);
-        if (length)
-            printf("  %-28s   (%.*s)\n", "", length - (pass.settings[length - 1] == ' '), pass.settings);
+        if (pass.settings[0])
+            printf("  %-28s   (%s)\n", "", pass.settings);
     }
 }
 

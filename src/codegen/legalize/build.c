@@ -189,13 +189,9 @@ Value call_runtime(Legalizer *legalizer, const char *name, TypeId result, IdSpan
     if (!legalizer->legality->has_library)
         refuse(legalizer->compilation, legalizer->current, "an operation that needs the library function %s", name);
     Module *module = legalizer->module;
-    TypeId *parameters = arena_array(legalizer->scratch, arguments.count, sizeof *parameters);
     Value *operands = arena_array(legalizer->scratch, arguments.count + 1, sizeof *operands);
-    for (uint32_t i = 0; i < arguments.count; i++) {
-        operands[i] = arguments.items[i];
-        parameters[i] = value_type(legalizer, operands[i]);
-    }
-    TypeId type = function_type(module, result, (IdSpan){parameters, arguments.count}, false);
+    copy_bytes(operands, arguments.items, arguments.count * sizeof *operands);
+    TypeId type = type_of_call(legalizer->function, result, arguments);
     operands[arguments.count] = runtime_symbol(legalizer, text_from(name), type)->value;
     Inst shape = {
         .opcode = OP_CALL, .type = result, .signature = intern_signature(module, (Signature){.type = type}, NULL)};

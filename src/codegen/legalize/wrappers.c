@@ -15,10 +15,7 @@ static Value build_operation(Legalizer *legalizer, Value inst, Opcode opcode, Ty
 
 static Value build_plain_call(Legalizer *legalizer, Value inst, Intrinsic plain, TypeId type, IdSpan arguments)
 {
-    TypeId parameters[arguments.count];
-    for (uint32_t i = 0; i < arguments.count; i++)
-        parameters[i] = value_type(legalizer, arguments.items[i]);
-    TypeId signature = function_type(legalizer->module, type, (IdSpan){parameters, arguments.count}, false);
+    TypeId signature = type_of_call(legalizer->function, type, arguments);
     if (!is_known_intrinsic(plain) || !intrinsic_has_type(legalizer->module, plain, signature))
         refuse_intrinsic(legalizer, inst);
     Value call = build_intrinsic(&legalizer->builder, plain, type, arguments);

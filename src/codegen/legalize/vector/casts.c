@@ -12,7 +12,7 @@ static bool is_in_registers(Legalizer *legalizer, TypeId type)
 
 static bool fits_one_register(Legalizer *legalizer, TypeId type)
 {
-    return lanes_per_part(legalizer, type) >= length_of_type(legalizer, type);
+    return lanes_per_part(legalizer, type) >= lanes_of_type(legalizer->module, type);
 }
 
 /* ---- Changes of width. They go by halves, so that each step works on full registers. ---- */
@@ -116,7 +116,7 @@ static Value bitcast_by_pieces(Legalizer *legalizer, Value source, TypeId type, 
 {
     uint32_t from = bits / lane_width(legalizer, value_type(legalizer, source)),
              to = bits / lane_width(legalizer, type);
-    uint32_t count = pieces_to_cover(length_of_type(legalizer, type), to), *pieces = new_ids(legalizer, count);
+    uint32_t count = pieces_to_cover(lanes_of_type(legalizer->module, type), to), *pieces = new_ids(legalizer, count);
     TypeId piece = piece_type(legalizer, scalar_type(legalizer->module, type), to);
     for (uint32_t i = 0; i < count; i++)
         pieces[i] = convert(legalizer, OP_BITCAST, lanes_of_any(legalizer, source, i * from, from), piece);
@@ -142,7 +142,7 @@ static Value gather_bits(Legalizer *legalizer, Value source, uint64_t start, uin
 
 static Value bitcast_by_shifts(Legalizer *legalizer, Value source, TypeId type)
 {
-    uint32_t count = length_of_type(legalizer, type), width = lane_width(legalizer, type);
+    uint32_t count = lanes_of_type(legalizer->module, type), width = lane_width(legalizer, type);
     Value *lanes = new_ids(legalizer, count);
     for (uint32_t i = 0; i < count; i++)
         lanes[i] = convert(legalizer, OP_BITCAST, gather_bits(legalizer, source, (uint64_t)i * width, width),

@@ -49,7 +49,7 @@ static Value scalarize_pair(Legalizer *legalizer, Value inst)
     TypeId type = value_type(legalizer, inst),
            members[] = {element_type(module, type, 0), element_type(module, type, 1)};
     TypeId scalars = struct_type(module, IDS(scalar_type(module, members[0]), scalar_type(module, members[1])), false);
-    IdSpan pairs = compute_pieces(legalizer, inst, scalars, length_of_type(legalizer, members[0]), 1);
+    IdSpan pairs = compute_pieces(legalizer, inst, scalars, lanes_of_type(legalizer->module, members[0]), 1);
     Value results[2], *lanes = new_ids(legalizer, pairs.count);
     for (uint32_t member = 0; member < 2; member++) {
         for (uint32_t i = 0; i < pairs.count; i++)
@@ -65,7 +65,8 @@ Value split_lanewise(Legalizer *legalizer, Value inst, uint32_t lanes)
     if (is_aggregate_type(legalizer->module, type))
         return scalarize_pair(legalizer, inst);
     TypeId piece = piece_type(legalizer, scalar_type(legalizer->module, type), lanes);
-    return join_pieces(legalizer, type, compute_pieces(legalizer, inst, piece, length_of_type(legalizer, type), lanes));
+    return join_pieces(legalizer, type,
+                       compute_pieces(legalizer, inst, piece, lanes_of_type(legalizer->module, type), lanes));
 }
 
 /* The lanes that one register holds of each of its types. Booleans that are left are taken one by one. */

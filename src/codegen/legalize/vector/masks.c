@@ -157,7 +157,7 @@ static Value mask_to_integer(Legalizer *legalizer, Value booleans)
 static Value integer_to_mask(Legalizer *legalizer, Value integer, TypeId booleans)
 {
     Module *module = legalizer->module;
-    uint32_t length = length_of_type(legalizer, booleans);
+    uint32_t length = lanes_of_type(legalizer->module, booleans);
     uint32_t width = (uint32_t)max_unsigned(width_of_parts(legalizer, booleans), SPREAD_WIDTH);
     TypeId type = with_lane_width(legalizer, booleans, width), element = scalar_type(module, type);
     uint32_t lanes = lanes_per_part(legalizer, type), count = pieces_to_cover(length, lanes);
@@ -180,7 +180,7 @@ static Value lower_mask_bitcast(Legalizer *legalizer, Value inst)
     TypeId type = value_type(legalizer, inst);
     if (is_mask_type(legalizer, value_type(legalizer, source)))
         return convert(legalizer, OP_BITCAST, mask_to_integer(legalizer, source), type);
-    TypeId integer = integer_type(legalizer->module, length_of_type(legalizer, type));
+    TypeId integer = integer_type(legalizer->module, lanes_of_type(legalizer->module, type));
     return integer_to_mask(legalizer, convert(legalizer, OP_BITCAST, source, integer), type);
 }
 

@@ -53,7 +53,7 @@ Value lower_load(Legalizer *legalizer, Value inst)
     }
     if (is_legal_type(legalizer, type))
         return inst;
-    uint32_t length = length_of_type(legalizer, type), lanes = lanes_per_part(legalizer, type);
+    uint32_t length = lanes_of_type(legalizer->module, type), lanes = lanes_per_part(legalizer, type);
     uint32_t count = pieces_to_cover(length, lanes), *pieces = new_ids(legalizer, count);
     for (uint32_t i = 0; i < count; i++)
         pieces[i] = load_lanes(legalizer, inst, i * lanes, (uint32_t)min_unsigned(lanes, length - i * lanes), lanes);
@@ -81,7 +81,7 @@ Value lower_store(Legalizer *legalizer, Value inst)
         store_piece(legalizer, inst, convert(legalizer, OP_BITCAST, vector, integer), 0);
         return LOWERED;
     }
-    uint32_t length = length_of_type(legalizer, type), lanes = lanes_per_store(legalizer, inst);
+    uint32_t length = lanes_of_type(legalizer->module, type), lanes = lanes_per_store(legalizer, inst);
     if (lanes == length && is_legal_type(legalizer, type))
         return inst;
     for (uint32_t first = 0; first < length; first += lanes) {
@@ -202,7 +202,7 @@ Value lower_masked_access(Legalizer *legalizer, Value inst)
     if (lane_width(legalizer, type) % 8 != 0 &&
         !is_vector_type(legalizer->module, value_type(legalizer, access.pointer)))
         return NO_VALUE;
-    uint32_t length = length_of_type(legalizer, type), *lanes = new_ids(legalizer, length);
+    uint32_t length = lanes_of_type(legalizer->module, type), *lanes = new_ids(legalizer, length);
     for (uint32_t i = 0; i < length; i++) {
         Value is_on = take_lanes(legalizer, access.booleans, i, 1);
         lanes[i] = access_lane_if(legalizer, &access, i, is_on);

@@ -16,12 +16,12 @@ Value stride_lanes(Legalizer *legalizer, Value left, Value right, uint32_t first
 
 Value splat_like(Legalizer *legalizer, Value scalar, TypeId vector)
 {
-    return build_splat(&legalizer->builder, scalar, length_of_type(legalizer, vector));
+    return build_splat(&legalizer->builder, scalar, lanes_of_type(legalizer->module, vector));
 }
 
 Value lane_numbers(Legalizer *legalizer, TypeId vector)
 {
-    uint32_t length = length_of_type(legalizer, vector), *numbers = new_ids(legalizer, length);
+    uint32_t length = lanes_of_type(legalizer->module, vector), *numbers = new_ids(legalizer, length);
     for (uint32_t i = 0; i < length; i++)
         numbers[i] = int_constant(legalizer->module, scalar_type(legalizer->module, vector), i);
     return aggregate_constant(legalizer->module, vector, (IdSpan){numbers, length});
@@ -56,7 +56,7 @@ Value lower_shuffle(Legalizer *legalizer, Value inst)
 {
     Value left = input(legalizer, inst, 0), right = input(legalizer, inst, 1);
     TypeId type = value_type(legalizer, inst);
-    uint32_t length = length_of_type(legalizer, type), lanes = lanes_per_part(legalizer, type);
+    uint32_t length = lanes_of_type(legalizer->module, type), lanes = lanes_per_part(legalizer, type);
     bool is_legal = is_legal_type(legalizer, type) && is_legal_type(legalizer, value_type(legalizer, left));
     if (is_legal && length == 2 * length_of(legalizer, left) && fills_a_register(legalizer, left, length / 2) &&
         !is_zero(legalizer->module, right) && !vector_state(legalizer)->is_finishing &&
@@ -133,7 +133,8 @@ static Value next_insertion(Legalizer *legalizer, Value insertion, uint32_t *lan
 static Value insert_in_pieces(Legalizer *legalizer, Value first, uint32_t lane)
 {
     TypeId type = value_type(legalizer, first);
-    uint32_t lanes = lanes_per_part(legalizer, type), count = pieces_to_cover(length_of_type(legalizer, type), lanes);
+    uint32_t lanes = lanes_per_part(legalizer, type),
+             count = pieces_to_cover(lanes_of_type(legalizer->module, type), lanes);
     Value *pieces = new_ids(legalizer, count), link = first, next;
     for (uint32_t i = 0; i < count; i++)
         if (lanes > 1 || i != lane)
@@ -158,7 +159,7 @@ Value lower_insertion(Legalizer *legalizer, Value inst)
 {
     Value vector = input(legalizer, inst, 0), element = input(legalizer, inst, 1), index = input(legalizer, inst, 2);
     TypeId type = value_type(legalizer, inst);
-    uint32_t length = length_of_type(legalizer, type), lane;
+    uint32_t length = lanes_of_type(legalizer->module, type), lane;
     if (!match_lane(legalizer, index, length, &lane))
         return insert_at_run_time(legalizer, vector, element, index);
     if (lane == length)

@@ -41,7 +41,7 @@ uint32_t lanes_per_part(Legalizer *legalizer, TypeId vector)
 {
     const Legality *legality = legalizer->legality;
     TypeId part = legality->vector_part ? legality->vector_part(legalizer->compilation, vector) : NO_TYPE;
-    return part ? length_of_type(legalizer, part) : 1;
+    return part ? lanes_of_type(legalizer->module, part) : 1;
 }
 
 /* ---- Pieces ---- */
@@ -418,8 +418,8 @@ static Value join_as_parts(Legalizer *legalizer, TypeId type, Value vector)
 {
     uint32_t lanes = lanes_per_part(legalizer, type);
     IdVec parts = {0};
-    for (uint32_t first = 0; first < length_of_type(legalizer, type); first += lanes) {
-        bool is_only_part = type == value_type(legalizer, vector) && lanes == length_of_type(legalizer, type);
+    for (uint32_t first = 0; first < lanes_of_type(legalizer->module, type); first += lanes) {
+        bool is_only_part = type == value_type(legalizer, vector) && lanes == lanes_of_type(legalizer->module, type);
         Value piece = is_only_part ? take(legalizer, vector, 0, lanes, 0) : take_lanes(legalizer, vector, first, lanes);
         IdSpan its_parts = get_parts(legalizer, piece);
         for_each (part, &its_parts)

@@ -19,14 +19,9 @@ typedef struct VectorState {
 
 VectorState *vector_state(Legalizer *legalizer);
 
-static inline uint32_t length_of_type(const Legalizer *legalizer, TypeId type)
-{
-    return lanes_of_type(legalizer->module, type);
-}
-
 static inline uint32_t length_of(const Legalizer *legalizer, Value value)
 {
-    return length_of_type(legalizer, value_type(legalizer, value));
+    return lanes_of_type(legalizer->module, value_type(legalizer, value));
 }
 
 static inline TypeId element_of(const Legalizer *legalizer, Value value)

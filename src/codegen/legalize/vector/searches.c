@@ -30,7 +30,7 @@ static Value compress(Legalizer *legalizer, Value inst)
 {
     Builder *builder = &legalizer->builder;
     TypeId type = value_type(legalizer, inst);
-    uint32_t length = length_of_type(legalizer, type), size = lane_width(legalizer, type) / 8;
+    uint32_t length = lanes_of_type(legalizer->module, type), size = lane_width(legalizer, type) / 8;
     if (lane_width(legalizer, type) % 8 != 0)
         return NO_VALUE;
     Alignment any = alignment_from_bytes(1);

@@ -70,15 +70,9 @@ static MetadataId attached_list(Module *module, const Global *kernel, const char
     return find_attachment(module, kernel->attachments, intern_string(module, text_from(name)));
 }
 
-static MetadataId item_in(const Module *module, MetadataId list, uint32_t index)
-{
-    return list && index < node_operands(metadata_at(module, list)).count ? metadata_operand(module, list, index)
-                                                                          : NO_METADATA;
-}
-
 static bool number_in(const Module *module, MetadataId list, uint32_t index, uint32_t *number)
 {
-    MetadataId item = item_in(module, list, index);
+    MetadataId item = metadata_operand(module, list, index);
     uint64_t bits = 0;
     bool is_number = item && metadata_int(module, item, &bits);
     *number = (uint32_t)bits;
@@ -88,7 +82,7 @@ static bool number_in(const Module *module, MetadataId list, uint32_t index, uin
 /* Empty if the node has no string there. */
 static Text string_in(const Module *module, MetadataId list, uint32_t index)
 {
-    MetadataId item = item_in(module, list, index);
+    MetadataId item = metadata_operand(module, list, index);
     return item && metadata_kind(module, item) == MD_STRING ? metadata_text(module, item) : TEXT("");
 }
 
@@ -240,7 +234,7 @@ static Text hinted_type(Object *object, const Global *kernel)
                                         [I8_TYPE] = "char",   [I16_TYPE] = "short",   [I32_TYPE] = "int",
                                         [I64_TYPE] = "long"};
     Module *module = object->module;
-    MetadataId hint = attached_list(module, kernel, "vec_type_hint"), item = item_in(module, hint, 0);
+    MetadataId hint = attached_list(module, kernel, "vec_type_hint"), item = metadata_operand(module, hint, 0);
     Value sample = item ? metadata_value(module, item) : NO_VALUE;
     uint32_t is_signed;
     if (!sample || !number_in(module, hint, 1, &is_signed))

@@ -31,8 +31,7 @@ typedef struct {
     bool has_shadow_stack;
     bool lacks_x87;
     bool has_retpoline_calls, has_retpoline_jumps, has_external_thunk; /* Such a call or jump goes through r11. */
-    bool prefixes_thunks;     /* With a byte that leaves Linux room to patch the call or jump. */
-    bool has_short_addresses; /* Those of near symbols fit an immediate. */
+    bool prefixes_thunks; /* With a byte that leaves Linux room to patch the call or jump. */
     CodeModel code_model;
     uint64_t large_data_threshold;
 } FramePolicy;
@@ -75,6 +74,13 @@ typedef struct X86Frame {
 static inline X86Frame *frame_of(const Compilation *compilation)
 {
     return x86_function(compilation)->frame;
+}
+
+/* Whether the addresses of near symbols fit an immediate. */
+static inline bool has_short_addresses(const Compilation *compilation)
+{
+    return !compilation->options->is_position_independent &&
+           frame_of(compilation)->policy.code_model != CODE_MODEL_LARGE;
 }
 
 /* ---- The steps, in their order ---- */

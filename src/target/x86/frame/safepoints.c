@@ -132,14 +132,6 @@ static Value build_plain_call(Expansion *expansion, Signature head, Value callee
     return call;
 }
 
-static TypeId type_of_call(const Expansion *expansion, TypeId result, IdSpan arguments)
-{
-    TypeId *types = arena_array(expansion->compilation->scratch, arguments.count, sizeof *types);
-    for (uint32_t i = 0; i < arguments.count; i++)
-        types[i] = type_of(expansion->function, arguments.items[i]);
-    return function_type(expansion->module, result, (IdSpan){types, arguments.count}, false);
-}
-
 /* Those of the arguments that are passed on. */
 static AttributeListId attributes_within(const Expansion *expansion, uint32_t first, uint32_t count)
 {
@@ -188,7 +180,7 @@ static Value expand_deoptimize(Expansion *expansion)
     const Global *runtime = declare_function(expansion->module, TEXT("__llvm_deoptimize"), type, 0);
     if (!runtime)
         refuse(expansion->compilation, expansion->call, "a call to __llvm_deoptimize, which has another type here");
-    type = type_of_call(expansion, VOID_TYPE, call_arguments(function, expansion->call));
+    type = type_of_call(function, VOID_TYPE, call_arguments(function, expansion->call));
     Value call = call_with_state(expansion, type, runtime->value);
     Value exit = terminator_of(function, block_of(function, call));
     position_before(&expansion->builder, exit);
@@ -307,7 +299,7 @@ static Value expand_patchpoint(Expansion *expansion, bool has_target)
         read_patch_target(expansion);
     for (uint32_t i = first + passed.count; i < given.count; i++)
         map_value(expansion, given.items[i]);
-    Signature head = {.type = type_of_call(expansion, type_of(function, patchpoint), passed),
+    Signature head = {.type = type_of_call(function, type_of(function, patchpoint), passed),
                       .attributes = attributes_within(expansion, first, passed.count)};
     Value call = build_plain_call(expansion, head, zero_constant(expansion->module, PTR_TYPE), passed);
     replace_and_erase(function, patchpoint, call);

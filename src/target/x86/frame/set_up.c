@@ -34,7 +34,6 @@ static void read_code_model(const Compilation *compilation, FramePolicy *policy,
 {
     if (value > CODE_MODEL_LARGE)
         refuse(compilation, NO_VALUE, "a \"Code Model\" other than small, kernel, medium and large");
-    policy->has_short_addresses &= value != CODE_MODEL_LARGE;
     policy->code_model = (CodeModel)value;
     policy->large_data_threshold = large_data_threshold(compilation->module);
 }
@@ -217,8 +216,7 @@ static FramePolicy read_policy(const Compilation *compilation, AttributeSetId at
                           .large_data_threshold = UINT64_MAX,
                           .has_red_zone = true,
                           .allows_tail_calls = compilation->level > 0,
-                          .is_executable = !compilation->options->is_position_independent,
-                          .has_short_addresses = !compilation->options->is_position_independent};
+                          .is_executable = !compilation->options->is_position_independent};
     read_module_flags(compilation, &policy);
     if (attributes) {
         const AttributeSet *set = attribute_set_at(compilation->module, attributes);

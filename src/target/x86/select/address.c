@@ -293,7 +293,7 @@ static Address address_of_sum(Selector *selector, Sum sum)
     if (sum.index && sum.scale == 1 && frame_object_of(selector, sum.index))
         SWAP(sum.base, sum.index);
     Address address = {.displacement = (int32_t)sum.displacement};
-    bool may_name_symbol = !sum.index || frame_of(selector->compilation)->policy.has_short_addresses;
+    bool may_name_symbol = !sum.index || has_short_addresses(selector->compilation);
     if (frame_object_of(selector, sum.base))
         address.reference = make_reference(REFERS_TO_FRAME, frame_object_of(selector, sum.base));
     else if (is_small_offset(sum.displacement) && match_copied_argument(selector, sum.base, &address))

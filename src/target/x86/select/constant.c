@@ -61,10 +61,9 @@ static MInst defining(Selector *selector, uint16_t opcode, VReg result, uint8_t 
 
 void make_address_recipe(Selector *selector, VReg result, Address address)
 {
-    const FramePolicy *policy = &frame_of(selector->compilation)->policy;
-    bool is_absolute =
-        address.reference.kind == REFERS_TO_GLOBAL && address.displacement >= 0 && policy->has_short_addresses;
-    bool is_negative = policy->code_model == CODE_MODEL_KERNEL;
+    bool is_absolute = address.reference.kind == REFERS_TO_GLOBAL && address.displacement >= 0 &&
+                       has_short_addresses(selector->compilation);
+    bool is_negative = frame_of(selector->compilation)->policy.code_model == CODE_MODEL_KERNEL;
     MInst recipe = is_absolute ? defining(selector, X86_MOV, result, is_negative ? 8 : 4, FORM_IMMEDIATE)
                                : defining(selector, X86_LEA, result, 8, FORM_LOAD);
     recipe.reference = address.reference;
