@@ -114,18 +114,48 @@ static bool is_plain_index(Legalizer *legalizer, Value index)
     return has_type(legalizer->legality->held, value_type(legalizer, index));
 }
 
-/* The insertion that alone uses this one, and the constant lane that it fills; or NO_VALUE. */
+/* The lane that an insertion or extraction of that opcode names, if it is a constant within the vector. */
+static bool names_lane(Legalizer *legalizer, Value inst, Opcode opcode, uint32_t *lane)
+{
+    if (opcode_of(legalizer->function, inst) != opcode || inst == legalizer->current)
+        return false;
+    uint32_t length = length_of(legalizer, input(legalizer, inst, 0));
+    return match_lane(legalizer, input(legalizer, inst, opcode == OP_INSERTELEMENT ? 2 : 1), length, lane) &&
+           *lane < length;
+}
+
+/* The insertion that alone uses this one, but for extractions, and the lane that it fills; or NO_VALUE. */
 static Value next_insertion(Legalizer *legalizer, Value insertion, uint32_t *lane)
 {
+    Value next = NO_VALUE;
+    uint32_t extracted;
+    for_each_use (use, legalizer->function, insertion) {
+        Value user = user_of(legalizer->function, use);
+        if (!next && names_lane(legalizer, user, OP_INSERTELEMENT, lane))
+            next = user;
+        else if (!names_lane(legalizer, user, OP_EXTRACTELEMENT, &extracted))
+            return NO_VALUE;
+    }
+    return next;
+}
+
+/* Points each extraction from a link at a vector of just its lane, so that the link needs no list of its own. */
+static void detach_extractions(Legalizer *legalizer, Value link, const Value *pieces, uint32_t lanes)
+{
     Function *function = legalizer->function;
-    if (!has_one_use(function, insertion))
-        return NO_VALUE;
-    Value user = user_of(function, first_use(function, insertion));
-    uint32_t length = length_of(legalizer, insertion);
-    return opcode_of(function, user) == OP_INSERTELEMENT && user != legalizer->current &&
-                   match_lane(legalizer, input(legalizer, user, 2), length, lane) && *lane < length
-               ? user
-               : NO_VALUE;
+    IdVec users = {0};
+    for_each_use (use, function, link)
+        vec_push(legalizer->scratch, &users, user_of(function, use));
+    for_each (user, &users) {
+        uint32_t lane;
+        if (!names_lane(legalizer, *user, OP_EXTRACTELEMENT, &lane))
+            continue;
+        position_before(&legalizer->builder, *user);
+        Value scalar = lanes == 1 ? pieces[lane] : take_lanes(legalizer, pieces[lane / lanes], lane % lanes, 1);
+        TypeId single = vector_type(legalizer->module, element_of(legalizer, link), 1, false);
+        set_operand(function, *user, 0, join_pieces(legalizer, single, IDS(scalar)));
+        set_operand(function, *user, 1, zero_constant(legalizer->module, I32_TYPE));
+    }
 }
 
 /* A chain of insertions fills one list of pieces, since a list for each would take quadratic room. Its last link is
@@ -146,11 +176,12 @@ static Value insert_in_pieces(Legalizer *legalizer, Value first, uint32_t lane)
         next = next_insertion(legalizer, link, &lane);
         if (!next || !next_insertion(legalizer, next, &later_lane))
             break;
+        detach_extractions(legalizer, link, pieces, lanes);
     }
     Value joined = join_pieces(legalizer, type, (IdSpan){pieces, count});
     if (link == first)
         return joined;
-    set_operand(legalizer->function, next, 0, joined);
+    replace_all_uses(legalizer->function, link, joined);
     erase_with_dead_operands(legalizer->function, legalizer->scratch, link);
     return first;
 }
