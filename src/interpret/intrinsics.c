@@ -49,6 +49,28 @@ static void copy_lanes(Machine *machine, Datum to, uint64_t to_start, Datum from
         set_lane(machine, to, (uint32_t)to_start + i, lane_of(machine, from, (uint32_t)from_start + i));
 }
 
+/* llvm.experimental.cttz.elts. An undef lane matters only if no lane before it is surely on. */
+static void find_first_lane_on(Machine *machine, const Call *call)
+{
+    Datum vector = call->arguments[0];
+    uint32_t length = lane_count(machine, vector), first = length;
+    bool has_poison = false, is_uncertain = false;
+    for (uint32_t i = length; i-- > 0;) {
+        Lane lane = lane_of(machine, vector, i);
+        bool is_on = !wide_is_zero(wide_and(lane.bits, wide_not(lane.undef)));
+        has_poison |= lane.is_poison;
+        is_uncertain = !is_on && (is_uncertain || !wide_is_zero(lane.undef));
+        first = is_on ? i : first;
+    }
+    uint32_t width = integer_width(machine->module, call->result.type);
+    if (has_poison || (first == length && call->arguments[1].cells->bits) || (width < 32 && first >> width))
+        set_poison(machine, call->result);
+    else if (is_uncertain)
+        set_arbitrary(machine, call->result);
+    else
+        set_word(machine, call->result, first);
+}
+
 static bool call_vector_intrinsic(Machine *machine, const Call *call)
 {
     const Datum *arguments = call->arguments;
@@ -61,6 +83,7 @@ static bool call_vector_intrinsic(Machine *machine, const Call *call)
     case INTRINSIC_MASKED_SCATTER: access_masked(machine, call, true, false); break;
     case INTRINSIC_MASKED_EXPANDLOAD: access_masked(machine, call, false, true); break;
     case INTRINSIC_MASKED_COMPRESSSTORE: access_masked(machine, call, true, true); break;
+    case INTRINSIC_EXPERIMENTAL_CTTZ_ELTS: find_first_lane_on(machine, call); break;
     case INTRINSIC_VSCALE: set_word(machine, result, 1); break;
     case INTRINSIC_VECTOR_EXTRACT: copy_lanes(machine, result, 0, arguments[0], arguments[1].cells->bits, count); break;
     case INTRINSIC_VECTOR_INSERT:
