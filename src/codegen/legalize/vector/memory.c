@@ -199,9 +199,10 @@ Value lower_masked_access(Legalizer *legalizer, Value inst)
 {
     MaskedAccess access = describe_masked_access(legalizer, inst);
     TypeId type = value_type(legalizer, access.vector);
+    /* Such a lane cannot be accessed without its neighbours, and LLVM has no one layout for it. */
     if (lane_width(legalizer, type) % 8 != 0 &&
         !is_vector_type(legalizer->module, value_type(legalizer, access.pointer)))
-        return NO_VALUE;
+        refuse(legalizer->compilation, inst, "a masked load or store of lanes that are not whole bytes");
     uint32_t length = lanes_of_type(legalizer->module, type), *lanes = new_ids(legalizer, length);
     for (uint32_t i = 0; i < length; i++) {
         Value is_on = take_lanes(legalizer, access.booleans, i, 1);
