@@ -1,5 +1,7 @@
 ; What is only named like an intrinsic gets in the way of nothing.
 ; RUN: hone opt -S -verify-each -passes=inline %s | hone opt -S | FileCheck %s
+; RUN: echo 'define void @copy(ptr %%p) { call void @llvm.memcpy(ptr %%p, ptr null, i64 0, i1 0) ret void }' > %t.ll
+; RUN: hone link -S %s %t.ll | grep 'call void @llvm.memcpy.p0.p0.i64('
 
 ; LLVM 22 writes the first of these, which is kept.
 ; CHECK:       declare void @llvm.lifetime.start.i64(i64)

@@ -442,8 +442,8 @@ static void replace_debug_intrinsics(Module *module, Arena *scratch, BitSet *edi
             erase_global(module, *global);
 }
 
-/* A declaration that no call can use would keep a pass from declaring the real intrinsic. One that is called is left
- * for the verifier. */
+/* A declaration that no call can use would take the real intrinsic's name, from a pass or from a module that is linked
+ * with this one. One that is called is left for the verifier. */
 static void drop_mistyped(Module *module, Arena *scratch, OutdatedVec *mistyped, BitSet *edited)
 {
     find_sites(module, scratch, mistyped, edited);
