@@ -71,6 +71,7 @@ HONE_API hone_status hone_read(hone_context *context, const char *name, const vo
 typedef enum { HONE_TEXT, HONE_BITCODE } hone_format;
 
 HONE_API hone_status hone_write(hone_module *module, hone_format format, hone_write_function *write, void *state);
+HONE_API hone_status hone_strip_debug_info(hone_module *module);
 HONE_API void hone_module_free(hone_module *module);
 
 /* ---- Building and changing IR ----
@@ -356,9 +357,26 @@ HONE_API size_t hone_edit_distance(const char *a, size_t a_size, const char *b, 
  * generates no code for is HONE_BAD_INPUT. */
 HONE_API hone_status hone_set_target(hone_module *module, const char *triple);
 
+/* Empty if the module has none. It lasts as long as the module. */
+HONE_API const char *hone_triple(const hone_module *module);
+
 /* As -mcpu and -mattr, for the optimizer and the back end alike. Each defined function gets the processor unless it
- * names one, and gets the features after its own. Either may be NULL. On x86-64, "native" is this machine. */
+ * names one, and gets the features after its own. Either may be NULL. On x86-64, "native" is this machine.
+ * A feature that the target never had is reported and ignored. */
 HONE_API hone_status hone_set_processor(hone_module *module, const char *cpu, const char *features);
+
+/* As llc's flags of these names. Zeroed settings change nothing. */
+typedef struct {
+    const char *code_model;    /* "small", "kernel", "medium" or "large". */
+    const char *frame_pointer; /* A value of the attribute "frame-pointer", for functions that have none. */
+    bool realign_stack;
+    bool has_disable_tail_calls, disable_tail_calls;
+    bool has_large_data_threshold;
+    uint64_t large_data_threshold;
+} hone_code_settings;
+
+/* Writes the settings into the module's flags and the attributes of its defined functions. */
+HONE_API hone_status hone_set_code_settings(hone_module *module, const hone_code_settings *settings);
 
 /* Writes the features of this machine that hone can use, such as "+sse3,+avx". */
 enum { HONE_FEATURES_SIZE = 256 };
@@ -367,7 +385,7 @@ HONE_API void hone_host_features(char list[HONE_FEATURES_SIZE]);
 /* Zeroed options are the defaults: an object at -O0, not position-independent. */
 typedef struct {
     unsigned level;             /* 0 to 3. */
-    const char *cpu, *features; /* For functions that name none. See also hone_set_processor. */
+    const char *cpu, *features; /* For functions that name none. NULL is what hone_set_processor was given. */
     bool position_independent;
     bool assembly; /* Write text for an assembler, not an ELF object. */
     bool function_sections, data_sections;

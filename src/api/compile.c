@@ -43,6 +43,11 @@ hone_status hone_set_target(hone_module *module, const char *triple)
                           &(Targeting){module->module, triple});
 }
 
+const char *hone_triple(const hone_module *module)
+{
+    return module->module->triple.bytes;
+}
+
 static void compile(void *state)
 {
     const Compiling *request = state;
@@ -64,8 +69,8 @@ static void compile(void *state)
         .prints_steps = given->print_steps,
         .prints_after_all = given->print_after_all,
         .times_steps = given->time_steps,
-        .cpu = optional_text(given->cpu),
-        .features = optional_text(given->features),
+        .cpu = optional_text(given->cpu ? given->cpu : request->handle->cpu),
+        .features = optional_text(given->features ? given->features : request->handle->features),
     };
     request->handle->is_used_up = true;
     Trace *trace = request->handle->trace;

@@ -20,6 +20,9 @@ struct hone_module {
     Module *module;
     struct Trace *trace; /* NULL unless hone_trace has been called. */
 
+    /* From hone_set_processor, or NULL. A GPU's code object names them even if it has no function. */
+    const char *cpu, *features;
+
     /* For building and changing it. */
     Vec(hone_function *) functions; /* By serial. */
     bool is_edited, has_variables;

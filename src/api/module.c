@@ -129,6 +129,17 @@ static void verify_input(const Reading *reading)
         refuse_invalid(reading, error.message[0] ? &error : &remaining);
 }
 
+static void strip(void *state)
+{
+    hone_module *handle = state;
+    strip_debug_info(handle->module, &handle->context->scratch);
+}
+
+hone_status hone_strip_debug_info(hone_module *module)
+{
+    return guarded_module(module, NULL, strip, module);
+}
+
 Module *create_module(hone_context *context, hone_module **handle)
 {
     *handle = heap_resize(NULL, 1, sizeof **handle);

@@ -4,38 +4,63 @@
 #include "target/target.h"
 #include "target/x86/backend.h"
 #include "target/x86/features.h"
+#include <ctype.h>
 
 typedef struct {
     hone_module *handle;
     Text cpu, features;
 } Choice;
 
-/* A feature with no sign is added. */
-static void put_features(Buffer *list, Text features)
+static void warn_of_unknown(const hone_module *handle, const char *kind, Text name)
 {
-    while (features.length) {
-        Text feature = take_until(&features, ',');
-        if (feature.length == 0)
-            continue;
-        if (list->length)
-            put_char(list, ',');
-        if (feature.bytes[0] != '+' && feature.bytes[0] != '-')
-            put_char(list, '+');
-        put_text(list, feature);
-    }
+    sink_write(handle->context->report,
+               arena_format(&handle->context->scratch,
+                            "hone: warning: the %s '" TEXT_FORMAT "' is unknown, and is ignored\n", kind,
+                            TEXT_ARGUMENT(name)));
+}
+
+static void append_features(Buffer *list, Text features)
+{
+    if (list->length && features.length)
+        put_char(list, ',');
+    put_text(list, features);
+}
+
+/* As in llc, case does not matter, and a feature with no sign is added. Any name will do if there is no back end. */
+static void take_feature(const hone_module *handle, const Backend *backend, Buffer *list, Text typed)
+{
+    Buffer feature = {.arena = list->arena};
+    if (typed.bytes[0] != '+' && typed.bytes[0] != '-')
+        put_char(&feature, '+');
+    for (size_t i = 0; i < typed.length; i++)
+        put_char(&feature, (char)tolower((unsigned char)typed.bytes[i]));
+    if (!backend || is_one_of(text_after(buffer_text(&feature), 1), backend->feature_names))
+        append_features(list, buffer_text(&feature));
+    else
+        warn_of_unknown(handle, "feature", typed);
 }
 
 static void give_processor(Module *module, Global *function, Text cpu, Text features, Buffer *joined)
 {
-    AttributeSetId own = attributes_at(module, function->attributes, FUNCTION_PLACE);
-    if (cpu.length && !find_string_attribute(module, own, TEXT("target-cpu")))
-        set_function_string(module, function, TEXT("target-cpu"), cpu);
+    if (cpu.length)
+        default_function_string(module, function, TEXT("target-cpu"), cpu);
     if (features.length == 0)
         return;
     joined->length = 0;
-    put_features(joined, string_attribute(module, own, TEXT("target-features")));
-    put_features(joined, features);
+    put_text(joined, function_string(function->body, TEXT("target-features")));
+    append_features(joined, features);
     set_function_string(module, function, TEXT("target-features"), buffer_text(joined));
+}
+
+/* The module keeps the choice as one more function would. */
+static void remember_processor(hone_module *handle, Text cpu, Text features, Buffer *joined)
+{
+    if (cpu.length && !handle->cpu)
+        handle->cpu = module_keep_text(handle->module, cpu).bytes;
+    joined->length = 0;
+    put_text(joined, optional_text(handle->features));
+    append_features(joined, features);
+    handle->features = module_keep_text(handle->module, buffer_text(joined)).bytes;
 }
 
 static void set_processor(void *state)
@@ -45,22 +70,25 @@ static void set_processor(void *state)
     Arena *scratch = &choice->handle->context->scratch;
     Buffer features = {.arena = scratch}, joined = {.arena = scratch};
     Text cpu = choice->cpu;
-    bool is_x86 = module->triple.length == 0 || backend_for_triple(module->triple) == &x86_backend;
-    if (is_x86 && text_is(cpu, "native")) {
+    const Backend *backend = module->triple.length ? backend_for_triple(module->triple) : &x86_backend;
+    if (backend == &x86_backend && text_is(cpu, "native")) {
         char own[HONE_FEATURES_SIZE];
         list_host_features(own);
-        put_features(&features, text_from(own));
+        append_features(&features, text_from(own));
         cpu = TEXT("x86-64");
-    } else if (is_x86 && !is_x86_processor(cpu)) {
-        sink_write(choice->handle->context->report,
-                   arena_format(scratch, "hone: warning: the processor '" TEXT_FORMAT "' is unknown, and is ignored\n",
-                                TEXT_ARGUMENT(cpu)));
+    } else if (backend == &x86_backend && !is_x86_processor(cpu)) {
+        warn_of_unknown(choice->handle, "processor", cpu);
         cpu = TEXT("");
     }
-    put_features(&features, choice->features);
+    for (Text rest = choice->features; rest.length;) {
+        Text typed = take_until(&rest, ',');
+        if (typed.length)
+            take_feature(choice->handle, backend, &features, typed);
+    }
     for_each (global, &module->globals)
-        if ((*global)->kind == GLOBAL_FUNCTION && !is_declaration(*global))
+        if ((*global)->body)
             give_processor(module, *global, cpu, buffer_text(&features), &joined);
+    remember_processor(choice->handle, cpu, buffer_text(&features), &joined);
 }
 
 hone_status hone_set_processor(hone_module *module, const char *cpu, const char *features)

@@ -53,6 +53,7 @@ typedef struct {
 struct Backend {
     const char *name;
     const char *data_layout;
+    const char *feature_names; /* All that -mattr may name, between spaces, whether or not hone uses them. */
 
     /* Runs once, before any function and on one thread, and may change the whole module. It may be NULL. */
     void (*prepare_module)(Pass *pass, const CodegenOptions *options);

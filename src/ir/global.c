@@ -37,16 +37,35 @@ bool is_discardable(const Global *global)
            global->linkage == LINKAGE_LINKONCE_ODR || global->linkage == LINKAGE_AVAILABLE_EXTERNALLY;
 }
 
+enum { FLAG_KEY = 1, FLAG_VALUE = 2 };
+
+static MetadataId *find_module_flag(const Module *module, Text name)
+{
+    const NamedMetadata *flags = find_named_metadata(module, TEXT("llvm.module.flags"));
+    if (flags)
+        for_each (flag, &flags->operands)
+            if (text_equal(metadata_text(module, metadata_operand(module, *flag, FLAG_KEY)), name))
+                return flag;
+    return NULL;
+}
+
 MetadataId module_flag(const Module *module, Text name)
 {
-    enum { FLAG_KEY = 1, FLAG_VALUE = 2 };
-    const NamedMetadata *flags = find_named_metadata(module, TEXT("llvm.module.flags"));
-    if (!flags)
-        return NO_METADATA;
-    for_each (flag, &flags->operands)
-        if (text_equal(metadata_text(module, metadata_operand(module, *flag, FLAG_KEY)), name))
-            return metadata_operand(module, *flag, FLAG_VALUE);
-    return NO_METADATA;
+    const MetadataId *flag = find_module_flag(module, name);
+    return flag ? metadata_operand(module, *flag, FLAG_VALUE) : NO_METADATA;
+}
+
+void set_module_flag(Module *module, Text name, Value value)
+{
+    MetadataId *old = find_module_flag(module, name);
+    MetadataId flag = tuple_metadata(module, IDS(constant_metadata(module, int_constant(module, I32_TYPE, MERGE_ERROR)),
+                                                 string_metadata(module, name), constant_metadata(module, value)));
+    if (old) {
+        *old = flag;
+        return;
+    }
+    NamedMetadata *flags = get_named_metadata(module, TEXT("llvm.module.flags"));
+    vec_push(&module->arena, &flags->operands, flag);
 }
 
 static Global *global_named(const Module *module, StringId name)
@@ -197,4 +216,10 @@ void set_function_string(Module *module, Global *function, Text key, Text value)
     Attribute attribute = {ATTR_STRING, intern_string(module, key), intern_string(module, value)};
     AttributeSetId set = set_with(module, attributes_at(module, function->attributes, FUNCTION_PLACE), attribute);
     function->attributes = list_with_set(module, function->attributes, FUNCTION_PLACE, set);
+}
+
+void default_function_string(Module *module, Global *function, Text key, Text value)
+{
+    if (!find_string_attribute(module, attributes_at(module, function->attributes, FUNCTION_PLACE), key))
+        set_function_string(module, function, key, value);
 }

@@ -159,3 +159,7 @@ void commit_added_globals(Module *module);
 
 /* Gives the function a string attribute, in place of any with that key. */
 void set_function_string(Module *module, Global *function, Text key, Text value);
+void default_function_string(Module *module, Global *function, Text key, Text value); /* Unless it has the key. */
+
+/* Replaces any flag of that name. Modules that disagree on it cannot be linked. */
+void set_module_flag(Module *module, Text name, Value value);

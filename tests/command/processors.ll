@@ -19,6 +19,14 @@
 ; RUN: hone llc -mcpu=haswel %s -o %t.s 2>&1 | grep "warning: the processor 'haswel' is unknown"
 ; RUN: not grep ymm %t.s
 
+; A feature's case does not matter. One that is unknown has no effect, however it begins.
+; RUN: hone llc -mattr=+AVX2 %s -o - | grep ymm
+; RUN: hone llc -mattr=+avx512typo %s -o %t.s 2>&1 | grep "warning: the feature '+avx512typo' is unknown"
+; RUN: not grep ymm %t.s
+
+; A GPU's code object names its processor even if it has no function.
+; RUN: hone llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -mattr=XNACK /dev/null -o - | grep gfx90a:xnack+
+
 define void @plain(ptr %numbers) {
 entry:
   br label %loop

@@ -1,9 +1,12 @@
 #include "flags.h"
 #include "command.h"
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { SPELLING_WIDTH = 28 };
 
 static _Noreturn void exit_after_printing(void)
 {
@@ -25,8 +28,10 @@ static _Noreturn void print_help(const CommandLine *command)
         char spelling[64];
         const char *joint = !flag->value_name ? "" : strlen(flag->name) == 1 ? " " : "=";
         snprintf(spelling, sizeof spelling, "-%s%s%s", flag->name, joint, flag->value_name ? flag->value_name : "");
-        if (flag->help)
-            printf("  %-28s %s\n", spelling, flag->help);
+        if (flag->help && strlen(spelling) > SPELLING_WIDTH)
+            printf("  %s\n  %*s %s\n", spelling, SPELLING_WIDTH, "", flag->help);
+        else if (flag->help)
+            printf("  %-*s %s\n", SPELLING_WIDTH, spelling, flag->help);
     }
     if (command->print_more_help)
         command->print_more_help();
@@ -58,6 +63,31 @@ static _Noreturn void refuse_flag(const CommandLine *command, const char *name, 
     die("unknown flag '-%.*s'; did you mean '-%s'?", (int)length, name, nearest);
 }
 
+static bool lists_choices(const Flag *flag)
+{
+    for (const char *letter = flag->value_name; letter && *letter; letter++)
+        if (islower((unsigned char)*letter))
+            return true;
+    return false;
+}
+
+static void require_choice(const Flag *flag, const char *value)
+{
+    char passed[128] = "";
+    for (const char *choice = flag->value_name; *choice; choice += *choice == '|') {
+        size_t length = strcspn(choice, "|"), used = strlen(passed);
+        if (strlen(value) == length && memcmp(value, choice, length) == 0)
+            return;
+        snprintf(passed + used, sizeof passed - used, "%s%.*s",
+                 !used            ? ""
+                 : choice[length] ? ", "
+                                  : " or ",
+                 (int)length, choice);
+        choice += length;
+    }
+    die("-%s takes %s, not '%s'", flag->name, passed, value);
+}
+
 /* Returns how many of the following arguments it took as well. */
 static int take_flag(const CommandLine *command, const char *argument, const char *next)
 {
@@ -81,6 +111,8 @@ static int take_flag(const CommandLine *command, const char *argument, const cha
     if (flag->value_name && !value && !next)
         die("-%s needs a value", flag->name);
     *flag->value = value ? value : flag->value_name ? next : "true";
+    if (lists_choices(flag))
+        require_choice(flag, *flag->value);
     return flag->value_name && !value;
 }
 
@@ -146,4 +178,14 @@ unsigned chosen_level(const PipelineFlags *given)
         if (switch_value(given->levels[level]))
             return level;
     return 2;
+}
+
+hone_code_settings chosen_settings(const FrameFlags *given)
+{
+    return (hone_code_settings){
+        .frame_pointer = given->frame_pointer,
+        .realign_stack = switch_value(given->realign_stack),
+        .has_disable_tail_calls = given->disable_tail_calls,
+        .disable_tail_calls = switch_value(given->disable_tail_calls),
+    };
 }

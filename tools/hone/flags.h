@@ -1,12 +1,14 @@
 /* Flags as LLVM's tools spell them: one dash or two, and a value after `=` or in the next argument. */
 #pragma once
+#include "hone.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 typedef struct {
     const char *name;       /* Without a dash. */
-    const char *value_name; /* For the help; NULL for a switch, which may still be given =true or =false. */
+    const char *value_name; /* For the help; NULL for a switch, which may still be given =true or =false. One that has
+                             * small letters lists all the values that are taken, as in "asm|obj". */
     const char *help;       /* NULL keeps it out of the help. */
     const char **value;     /* Stays as it was if the flag is not given. A switch that is given gets "true". */
 } Flag;
@@ -40,6 +42,11 @@ typedef struct {
     const char *levels[LEVEL_COUNT], *passes;
 } PipelineFlags;
 
+/* The flags that become attributes of functions. */
+typedef struct {
+    const char *frame_pointer, *realign_stack, *disable_tail_calls;
+} FrameFlags;
+
 /* clang-format off */
 #define PIPELINE_FLAGS(given) \
     {"O0", NULL, "Only what correctness needs", &(given)->levels[0]}, \
@@ -55,6 +62,11 @@ typedef struct {
     {"mtriple", "TRIPLE", "Replace the module's target", &(given)->triple}, \
     {"mcpu", "NAME", "The processor, for functions that name none; or native", &(given)->cpu}, \
     {"mattr", "+A,-B", "Features to add to each function, or to take from it", &(given)->features}
+
+#define FRAME_FLAGS(given) \
+    {"frame-pointer", "KIND", "all, non-leaf or none, for functions that do not say", &(given)->frame_pointer}, \
+    {"stackrealign", NULL, "Align the stack in each function", &(given)->realign_stack}, \
+    {"disable-tail-calls", NULL, "Keep each caller's frame; =false allows tail calls in all functions", &(given)->disable_tail_calls}
 /* clang-format on */
 
 /* Exits if more than one was given. */
@@ -62,3 +74,5 @@ const char *chosen_pipeline(const PipelineFlags *given, const char *if_absent);
 
 /* For the back end: 2, unless it is one of -O0 to -O3. Functions say for themselves whether they are to be small. */
 unsigned chosen_level(const PipelineFlags *given);
+
+hone_code_settings chosen_settings(const FrameFlags *given);

@@ -13,6 +13,9 @@ enum { OPTIONAL_STEP_COUNT = sizeof optional_steps / sizeof *optional_steps };
 /* The text of each flag that was given. */
 typedef struct {
     PipelineFlags pipeline;
+    FrameFlags frames;
+    const char *architecture, *code_model, *large_data_threshold;
+    const char *restated; /* Of the flags whose every value is what hone always does. */
     const char *output, *threads, *disable_verify, *triple, *cpu, *features, *relocation_model, *file_type, *text;
     const char *function_sections, *data_sections, *verify, *debug_pass, *print_after_all, *time_passes;
     const char *print_resources, *steps[OPTIONAL_STEP_COUNT];
@@ -33,7 +36,17 @@ static const char *read_command_line(const char *usage, Given *given, int count,
         {"filetype", "asm|obj|null", "What to write", &given->file_type},
         {"S", NULL, "The same as -filetype=asm", &given->text},
         TARGET_FLAGS(given),
-        {"relocation-model", "pic|static", "Whether the code can be loaded anywhere", &given->relocation_model},
+        {"march", "x86-64|amdgcn", "Replace the first part of the triple", &given->architecture},
+        {"relocation-model", "pic|static|dynamic-no-pic", "Whether the code can be loaded anywhere",
+         &given->relocation_model},
+        {"code-model", "MODEL", "small, kernel, medium or large, in place of the module's", &given->code_model},
+        {"large-data-threshold", "BYTES", "Under the last two, larger variables may be far away",
+         &given->large_data_threshold},
+        FRAME_FLAGS(&given->frames),
+        {"x86-asm-syntax", "att", NULL, &given->restated},
+        {"float-abi", "default|hard", NULL, &given->restated},
+        {"exception-model", "default|dwarf", NULL, &given->restated},
+        {"thread-model", "posix", NULL, &given->restated},
         {"function-sections", NULL, "Give each function its own section", &given->function_sections},
         {"data-sections", NULL, "Give each variable its own section", &given->data_sections},
         {"disable-verify", NULL, "Trust the input", &given->disable_verify},
@@ -75,17 +88,9 @@ static const char *switched_steps(const Given *given, bool is_on)
 
 static hone_compile_options chosen_options(const Given *given)
 {
-    if (!is(given->file_type, "asm") && !is(given->file_type, "obj") && !is(given->file_type, "null"))
-        die("-filetype is asm, obj or null, not '%s'", given->file_type);
-    if (!is(given->relocation_model, "pic") && !is(given->relocation_model, "static"))
-        die("-relocation-model is pic or static, not '%s'", given->relocation_model);
-    if (given->debug_pass && !is(given->debug_pass, "Structure"))
-        die("-debug-pass takes Structure, not '%s'", given->debug_pass);
     return (hone_compile_options){
         .level = chosen_level(&given->pipeline),
-        .cpu = given->cpu,
-        .features = given->features,
-        .position_independent = is(given->relocation_model, "pic"),
+        .position_independent = !is(given->relocation_model, "static"), /* As in llc, dynamic-no-pic is pic here. */
         .assembly = is(given->file_type, "asm") || switch_value(given->text),
         .function_sections = switch_value(given->function_sections),
         .data_sections = switch_value(given->data_sections),
@@ -97,6 +102,27 @@ static hone_compile_options chosen_options(const Given *given)
         .time_steps = switch_value(given->time_passes),
         .print_after_all = switch_value(given->print_after_all),
     };
+}
+
+static hone_code_settings settings_for_code(const Given *given)
+{
+    hone_code_settings settings = chosen_settings(&given->frames);
+    settings.code_model = given->code_model;
+    settings.has_large_data_threshold = given->large_data_threshold;
+    if (given->large_data_threshold)
+        settings.large_data_threshold =
+            (uint64_t)number_value("large-data-threshold", given->large_data_threshold, 0, INT64_MAX);
+    return settings;
+}
+
+/* NULL keeps the module's. */
+static const char *chosen_triple(const Given *given, const hone_module *module)
+{
+    if (!given->architecture)
+        return given->triple;
+    const char *system = strchr(given->triple ? given->triple : hone_triple(module), '-');
+    return keep_until_exit(formatted("%s%s", is(given->architecture, "x86-64") ? "x86_64" : given->architecture,
+                                     system ? system : "-unknown-linux-gnu"));
 }
 
 /* The input's path, with .s or .o for its .ll or .bc. */
@@ -114,6 +140,7 @@ static int generate(const char *usage, Given *given, bool optimizes, int count, 
     const char *input = read_command_line(usage, given, count, arguments);
     const char *pipeline = chosen_pipeline(&given->pipeline, "default<O2>");
     hone_compile_options options = chosen_options(given);
+    hone_code_settings settings = settings_for_code(given);
     const char *output = given->output ? given->output : default_output(input, options.assembly);
     bool has_output = !is(given->file_type, "null");
     if (has_output && !options.assembly && is(output, "-") && isatty(STDOUT_FILENO))
@@ -123,7 +150,8 @@ static int generate(const char *usage, Given *given, bool optimizes, int count, 
     hone_module *module = read_module(context, input,
                                       (switch_value(given->disable_verify) ? HONE_SKIP_VERIFIER : 0) |
                                           (options.print_after_all ? 0 : HONE_SKIP_LOCAL_NAMES));
-    require_success(context, hone_set_target(module, given->triple));
+    require_success(context, hone_set_target(module, chosen_triple(given, module)));
+    require_success(context, hone_set_code_settings(module, &settings));
     require_success(context, hone_set_processor(module, given->cpu, given->features));
     if (optimizes)
         require_success(context,

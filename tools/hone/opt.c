@@ -11,7 +11,8 @@ enum { MOST_FLAGS = 128, LONGEST_FLAG = 64 };
 /* The text of each flag that was given. */
 typedef struct {
     PipelineFlags pipeline;
-    const char *text, *output, *threads, *disable_output, *disable_verify;
+    FrameFlags frames;
+    const char *text, *output, *threads, *disable_output, *disable_verify, *force, *strip_debug;
     const char *verify_each, *print_after_all, *print_changed, *time_passes, *bisect_limit, *work_limit;
     const char *remarks, *missed_remarks, *validate, *triple, *cpu, *features;
 } Given;
@@ -64,8 +65,11 @@ static const char *read_command_line(Given *given, PassFlags *pass_flags, int co
     Flag flags[MOST_FLAGS] = {
         PIPELINE_FLAGS(&given->pipeline),
         TARGET_FLAGS(given),
+        FRAME_FLAGS(&given->frames),
         {"S", NULL, "Write text, not bitcode", &given->text},
         {"o", "FILE", "Write there, not to standard output", &given->output},
+        {"f", NULL, "Write bitcode even to a terminal", &given->force},
+        {"strip-debug", NULL, "Remove debug info first", &given->strip_debug},
         {"j", "N", "Use N threads, not one for each core", &given->threads},
         {"disable-output", NULL, "Write no module", &given->disable_output},
         {"disable-verify", NULL, "Trust the input", &given->disable_verify},
@@ -139,9 +143,10 @@ int opt_command(int count, char **arguments)
     const char *input = read_command_line(&given, &pass_flags, count, arguments),
                *pipeline = chosen_pipeline(&given.pipeline, "");
     hone_optimize_options options = chosen_options(&given, &pass_flags);
+    hone_code_settings settings = chosen_settings(&given.frames);
     hone_format format = switch_value(given.text) ? HONE_TEXT : HONE_BITCODE;
     bool has_output = !switch_value(given.disable_output);
-    if (has_output)
+    if (has_output && !switch_value(given.force))
         refuse_bitcode_on_terminal(given.output, format);
 
     hone_context *context = open_context(thread_count(given.threads));
@@ -149,6 +154,9 @@ int opt_command(int count, char **arguments)
     if (given.triple)
         require_success(context, hone_set_target(module, given.triple));
     require_success(context, hone_set_processor(module, given.cpu, given.features));
+    require_success(context, hone_set_code_settings(module, &settings));
+    if (switch_value(given.strip_debug))
+        require_success(context, hone_strip_debug_info(module));
     require_success(context, hone_optimize(module, pipeline, &options));
     if (has_output)
         write_module(context, module, given.output, format);

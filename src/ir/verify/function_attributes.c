@@ -43,11 +43,16 @@ static bool are_target_features(Text list)
     return true;
 }
 
+bool is_frame_pointer_kind(Text value)
+{
+    return is_one_of(value, "all non-leaf none reserved non-leaf-no-reserve");
+}
+
 static bool is_valid_string_value(Text key, Text value)
 {
     uint32_t number;
     if (text_is(key, "frame-pointer"))
-        return is_one_of(value, "all non-leaf none reserved non-leaf-no-reserve");
+        return is_frame_pointer_kind(value);
     if (text_is(key, "target-features"))
         return are_target_features(value);
     if (text_is(key, "sign-return-address"))

@@ -23,4 +23,7 @@ Value without_pointer_casts(const Module *module, const Function *function, Valu
 /* Whether the attribute may be on a parameter or result of that type. */
 bool attribute_fits_type(const Module *module, const Attribute *attribute, TypeId type);
 
+/* Whether the attribute "frame-pointer" may have that value. */
+bool is_frame_pointer_kind(Text value);
+
 void strip_debug_info(Module *module, Arena *scratch);

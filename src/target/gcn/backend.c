@@ -173,6 +173,7 @@ const Backend gcn_backend = {
                    "-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256"
                    "-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9",
     .prepare_module = gcn_prepare_module,
+    .feature_names = gcn_feature_names,
     .steps = steps,
     .step_count = COUNT_OF(steps),
     .optional_steps = optional_steps,

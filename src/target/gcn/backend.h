@@ -3,3 +3,4 @@
 #include "codegen/backend.h"
 
 extern const Backend gcn_backend;
+extern const char gcn_feature_names[];

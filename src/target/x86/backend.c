@@ -33,6 +33,7 @@ static const BackendStep steps[] = {
 const Backend x86_backend = {
     .name = "x86-64",
     .data_layout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    .feature_names = x86_feature_names,
     .steps = steps,
     .step_count = COUNT_OF(steps),
     .legality = &x86_legality,

@@ -3,3 +3,4 @@
 #include "codegen/backend.h"
 
 extern const Backend x86_backend;
+extern const char x86_feature_names[];

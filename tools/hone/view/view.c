@@ -165,11 +165,8 @@ static const char *read_command_line(Given *given, int count, char **arguments)
 /* A module that cannot be compiled still has a page, up to the step that refused it. */
 static void generate_code(hone_context *context, hone_module *module, const Given *given)
 {
-    hone_compile_options options = {.level = chosen_level(&given->pipeline),
-                                    .cpu = given->cpu,
-                                    .features = given->features,
-                                    .position_independent = true,
-                                    .assembly = true};
+    hone_compile_options options = {
+        .level = chosen_level(&given->pipeline), .position_independent = true, .assembly = true};
     hone_status status = hone_compile(module, &options, NULL, NULL);
     if (status == HONE_BAD_INPUT)
         fprintf(stderr, "%shone: note: so the page may stop short of machine code\n", hone_error_message(context));
