@@ -280,6 +280,8 @@ static Scev *select_evolution(Evolution *evolution, Value select, uint32_t width
 {
     const Function *function = evolution->function;
     Value test = operand(function, select, 0);
+    if (test == TRUE_VALUE || test == FALSE_VALUE) /* indvars settles tests, and leaves their users standing. */
+        return operand_evolution(evolution, select, test == TRUE_VALUE ? 1 : 2);
     if (opcode_of(function, test) != OP_ICMP ||
         type_of(function, operand(function, test, 0)) != type_of(function, select) ||
         !is_integer_type(function->module, type_of(function, select)))
