@@ -129,6 +129,8 @@ static inline uint64_t read_abbreviated_record(BitReader *reader, const BitCurso
 {
     Text file = cursor->file;
     const AbbreviationPart *parts = abbreviation->parts;
+    if (UNLIKELY(!parts))
+        damaged("an abbreviation is malformed");
     uint32_t scalars = abbreviation->scalar_count - 1;
     reader->record.code = (uint32_t)read_part(file, &position, *parts++);
     uint64_t *fields = room_for_fields(reader, 0, scalars, 0, 0);
@@ -177,12 +179,13 @@ static Abbreviation read_abbreviation(Arena *arena, BitCursor *cursor)
     while (scalars < count && is_scalar_part(parts[scalars]))
         scalars++;
     PartKind tail = scalars < count ? parts[scalars].kind : PART_LITERAL;
+    /* One that is malformed is an error only where a record uses it. Zig defines one with two arrays. */
     if (scalars == 0 || count != scalars + (tail == PART_ARRAY ? 2u : tail == PART_BLOB))
-        damaged("an abbreviation is malformed");
+        return (Abbreviation){0};
     if (tail == PART_ARRAY) {
         parts[scalars] = parts[scalars + 1];
         if (!is_scalar_part(parts[scalars]) || parts[scalars].kind == PART_LITERAL)
-            damaged("an abbreviation is malformed");
+            return (Abbreviation){0};
     }
     return (Abbreviation){parts, scalars, tail};
 }

@@ -193,20 +193,30 @@ static Ordering take_ordering(Record *record)
 static void take_atomicity(Decoder *decoder, Record *record, Inst *inst)
 {
     inst->ordering = take_ordering(record);
-    StringId scope = decoder->sync_scopes.items[take_below(record, decoder->sync_scopes.count, "a sync scope")];
+    /* A file need not list its scopes. The first is always the thread, and any that is not listed is the system. */
+    uint64_t number = take_field(record);
+    StringId scope = number < decoder->sync_scopes.count
+                         ? decoder->sync_scopes.items[number]
+                         : intern_string(decoder->module, number ? TEXT("") : TEXT("singlethread"));
     inst->sync_scope = intern_sync_scope(decoder->module, scope);
 }
 
-static inline Alignment given_alignment(uint64_t encoded)
+/* LLVM's writer states every alignment. Others may leave it to the type, as text may. */
+static Alignment implied_alignment(Module *module, Opcode opcode, TypeId accessed)
 {
-    if (UNLIKELY(!encoded))
-        damaged("an instruction has no alignment");
-    return checked_alignment(encoded);
+    require_operand(type_layout(module, accessed)->is_sized);
+    return default_alignment(module, opcode, accessed);
 }
 
-static inline Inst take_access(Decoder *decoder, Record *record, Opcode opcode, TypeId type)
+static inline Alignment alignment_of(Decoder *decoder, uint64_t encoded, Opcode opcode, TypeId accessed)
 {
-    Inst inst = {.opcode = opcode, .type = type, .alignment = given_alignment(take_field(record))};
+    return LIKELY(encoded) ? checked_alignment(encoded) : implied_alignment(decoder->module, opcode, accessed);
+}
+
+static inline Inst take_access(Decoder *decoder, Record *record, Opcode opcode, TypeId accessed)
+{
+    Inst inst = {.opcode = opcode, .type = opcode == OP_LOAD ? accessed : VOID_TYPE};
+    inst.alignment = alignment_of(decoder, take_field(record), opcode, accessed);
     inst.flags = take_field(record) ? FLAG_VOLATILE : 0;
     if (UNLIKELY(record->code == FN_ATOMIC_LOAD || record->code == FN_ATOMIC_STORE))
         take_atomicity(decoder, record, &inst);
@@ -219,8 +229,8 @@ static Inst decode_alloca(Decoder *decoder, Record *record)
     take_type(decoder, record);
     add_operand(decoder, numbered_value(decoder, take_field(record)));
     uint64_t marks = take_field(record);
-    inst.alignment =
-        given_alignment((marks & low_bits(ALLOCA_LOW_BITS)) | marks >> ALLOCA_HIGH_SHIFT << ALLOCA_LOW_BITS);
+    uint64_t alignment = (marks & low_bits(ALLOCA_LOW_BITS)) | marks >> ALLOCA_HIGH_SHIFT << ALLOCA_LOW_BITS;
+    inst.alignment = alignment_of(decoder, alignment, OP_ALLOCA, inst.element_type);
     inst.flags = (marks & ALLOCA_INALLOCA ? FLAG_INALLOCA : 0) | (marks & ALLOCA_SWIFTERROR ? FLAG_SWIFTERROR : 0);
     uint64_t address_space = fields_left(record) ? take_field(record) : decoder->module->layout.alloca_address_space;
     inst.type = pointer_type(decoder->module, checked_address_space(address_space));
@@ -238,7 +248,7 @@ static Inst decode_cmpxchg(Decoder *decoder, Record *record)
     take_atomicity(decoder, record, &inst);
     inst.failure_ordering = take_ordering(record);
     inst.flags |= take_field(record) ? FLAG_WEAK : 0;
-    inst.alignment = given_alignment(take_field(record));
+    inst.alignment = alignment_of(decoder, take_field(record), OP_CMPXCHG, type);
     return inst;
 }
 
@@ -249,7 +259,7 @@ static Inst decode_atomicrmw(Decoder *decoder, Record *record)
     inst.rmw_operation = take_below(record, RMW_COUNT, "an atomic operation");
     inst.flags = take_field(record) ? FLAG_VOLATILE : 0;
     take_atomicity(decoder, record, &inst);
-    inst.alignment = given_alignment(take_field(record));
+    inst.alignment = alignment_of(decoder, take_field(record), OP_ATOMICRMW, inst.type);
     return inst;
 }
 
@@ -410,9 +420,9 @@ static inline Inst decode_shape(Decoder *decoder, Record *record)
     case FN_STORE:
     case FN_ATOMIC_STORE:
         take_typed_operand(decoder, record);
-        take_typed_operand(decoder, record);
+        inst = take_access(decoder, record, OP_STORE, take_typed_operand(decoder, record));
         rotate_operands(decoder->stage);
-        return take_access(decoder, record, OP_STORE, VOID_TYPE);
+        return inst;
     case FN_BR:
         take_block(decoder, record);
         if (fields_left(record)) {

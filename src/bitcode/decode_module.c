@@ -54,9 +54,12 @@ static Comdat *take_comdat(Decoder *decoder, Record *record)
 
 static Linkage take_linkage(Record *record)
 {
+    /* LLVM still reads these, and Zig writes them. */
+    static const uint8_t former_codes[LINKAGE_COUNT] = {
+        [LINKAGE_WEAK] = 1, [LINKAGE_LINKONCE] = 4, [LINKAGE_WEAK_ODR] = 10, [LINKAGE_LINKONCE_ODR] = 11};
     uint64_t code = take_field(record);
     for (unsigned linkage = 0; linkage < LINKAGE_COUNT; linkage++)
-        if (linkage_codes[linkage] == code)
+        if (linkage_codes[linkage] == code || (code && former_codes[linkage] == code))
             return linkage;
     damaged("a global has an unknown linkage");
 }

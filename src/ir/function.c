@@ -100,3 +100,11 @@ Value current_value(const Function *function, Value recorded)
         recorded = function->replacements[recorded];
     return recorded;
 }
+
+Alignment default_alignment(Module *module, Opcode opcode, TypeId accessed)
+{
+    if (opcode == OP_CMPXCHG || opcode == OP_ATOMICRMW)
+        return alignment_from_bytes(max_unsigned(store_size(module, accessed), 1));
+    const TypeLayout *layout = type_layout(module, accessed);
+    return opcode == OP_ALLOCA ? layout->preferred : layout->abi;
+}

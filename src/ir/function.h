@@ -423,3 +423,6 @@ static inline bool prefetch_blocks_after(const Function *function, IdSpan order,
 
 /* Follows replacements. The result may be an erased instruction. */
 Value current_value(const Function *function, Value recorded);
+
+/* That of an alloca, or an access to memory, that states none. The type must be sized. */
+Alignment default_alignment(Module *module, Opcode opcode, TypeId accessed);

@@ -1,4 +1,4 @@
-"""Bitcode that no current tool writes: that of older versions, and damaged files. They are put together bit by bit."""
+"""Bitcode that LLVM 22 does not write: older, foreign or damaged. It is put together bit by bit."""
 
 import random
 import resource
@@ -94,6 +94,36 @@ class OldBitcode(unittest.TestCase):
         )
         theirs = subprocess.run([LLVM / "llvm-dis"], input=old, capture_output=True, check=True)
         self.assertIn(theirs.stdout.splitlines()[-1], read(old, "-S").stdout)
+
+
+class ForeignBitcode(unittest.TestCase):
+    """Zig has its own writer, which takes freedoms that LLVM's reader allows."""
+
+    def assert_read_as_llvm_does(self, *entries):
+        data = bitcode(*entries, producer=b"zig 0.15.2")
+        theirs = subprocess.run([LLVM / "llvm-dis"], input=data, capture_output=True, check=True)
+        self.assertEqual(read(data, "-S").stdout.partition(b"define")[1:], theirs.stdout.partition(b"define")[1:])
+
+    def test_former_codes_of_linkages(self):
+        for code in [1, 4, 10, 11]:
+            header = record(8, 0, 1, 1, 0, 0, code, *[0] * 13)
+            self.assert_read_as_llvm_does(types(record(2), record(21, 0, 0)), header, (BODY, record(1, 1), record(10)))
+
+    def test_alignments_and_scopes_left_unsaid(self):
+        alloca, load, store = record(19, 0, 0, 1, 64), record(20, 1, 0, 0, 0), record(44, 2, 1, 0, 0)
+        add, exchange = record(59, 2, 1, 1, 0, 2, 0, 0), record(46, 3, 1, 2, 0, 2, 1, 2, 0, 0)
+        self.assert_read_as_llvm_does(
+            types(record(7, 64), record(2), record(21, 0, 1, 0), record(25, 0)),
+            function(2),
+            (BODY, record(1, 1), alloca, load, store, add, exchange, record(10)),
+        )
+
+    def test_malformed_abbreviation_matters_only_if_used(self):
+        array_of_bytes = "0" + fixed(3, 3) + "0" + fixed(1, 3) + variable(8, 5)
+        two_arrays = fixed(2, ID_WIDTH) + variable(5, 5) + "1" + variable(26, 8) + 2 * array_of_bytes
+        rest = [types(record(2), record(21, 0, 0)), function(1), (BODY, record(1, 1), record(10))]
+        self.assert_read_as_llvm_does(two_arrays, *rest)
+        self.assertIn(b"an abbreviation is malformed", read(bitcode(two_arrays, fixed(4, ID_WIDTH), *rest)).stderr)
 
 
 class DamagedBitcode(unittest.TestCase):

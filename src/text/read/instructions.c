@@ -32,12 +32,11 @@ static inline bool accept_option_comma(Parser *parser)
 
 /* ---- Memory ---- */
 
-static const TypeLayout *sized_layout(Parser *parser, size_t offset, TypeId type)
+static Alignment implied_alignment(Parser *parser, size_t offset, Opcode opcode, TypeId accessed)
 {
-    const TypeLayout *layout = type_layout(parser->module, type);
-    if (!layout->is_sized)
-        fail_at(offset, "the type '%s' has no size", type_spelling(parser, type));
-    return layout;
+    if (!type_layout(parser->module, accessed)->is_sized)
+        fail_at(offset, "the type '%s' has no size", type_spelling(parser, accessed));
+    return default_alignment(parser->module, opcode, accessed);
 }
 
 static Ordering read_ordering(Parser *parser)
@@ -88,7 +87,7 @@ static void read_access(Parser *parser, Inst *shape)
         return;
     if (is_atomic)
         fail_at(offset, "an atomic load or store needs an alignment");
-    shape->alignment = sized_layout(parser, offset, type)->abi;
+    shape->alignment = implied_alignment(parser, offset, shape->opcode, type);
 }
 
 static void read_atomic_update(Parser *parser, Inst *shape)
@@ -105,7 +104,7 @@ static void read_atomic_update(Parser *parser, Inst *shape)
     push_typed(parser);
     expect(parser, ',');
     TypeId type = shape->type = push_typed(parser);
-    uint64_t size = (sized_layout(parser, offset, type)->bits + 7) / 8;
+    Alignment implied = implied_alignment(parser, offset, shape->opcode, type);
     if (is_exchange) {
         expect(parser, ',');
         push_typed(parser);
@@ -116,7 +115,7 @@ static void read_atomic_update(Parser *parser, Inst *shape)
         shape->failure_ordering = read_ordering(parser);
     shape->alignment = accept_alignment(parser);
     if (!shape->alignment)
-        shape->alignment = alignment_from_bytes(max_unsigned(size, 1));
+        shape->alignment = implied;
 }
 
 static void read_alloca(Parser *parser, Inst *shape)
@@ -142,7 +141,7 @@ static void read_alloca(Parser *parser, Inst *shape)
         fail_expected(parser, "'align', 'addrspace' or metadata");
     shape->type = has_option ? pointer_type(parser->module, accept_address_space(parser, 0)) : PTR_TYPE;
     if (!shape->alignment)
-        shape->alignment = sized_layout(parser, offset, shape->element_type)->preferred;
+        shape->alignment = implied_alignment(parser, offset, OP_ALLOCA, shape->element_type);
 }
 
 /* ---- Control flow ---- */
