@@ -236,8 +236,9 @@ typedef struct {
 typedef struct {
     const ExitCount *items; /* For the exiting blocks that every full iteration passes, in the order that it does. */
     uint32_t count;
-    Scev *bound;  /* The least of the exact counts that are known. */
-    uint64_t max; /* The least of the maximums. */
+    Scev *bound;      /* The least of the exact counts that are known. */
+    uint64_t max;     /* The least of the maximums. */
+    bool is_complete; /* The loop has no other exit, and each of these has an exact count. */
 } ExitCounts;
 
 const ExitCounts *exit_counts(Evolution *evolution, LoopId id);

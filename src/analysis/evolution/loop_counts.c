@@ -54,6 +54,19 @@ Scev *earlier_count(Evolution *evolution, Scev *first, Scev *second)
     return scev_min_max(evolution, SCEV_UMIN_IN_ORDER, first, scev_resize(evolution, NULL, second, width, false));
 }
 
+/* NOT_FOUND if the loop is too large to tell. */
+static uint32_t exiting_count(Evolution *evolution, LoopId id)
+{
+    LoopEvolution *loop = loop_evolution(evolution, id);
+    IdSpan blocks = evolution->forest->loops[id].blocks;
+    if (!loop || blocks.count > work_limit(evolution->function->module, MAX_SURVEYED_BLOCKS))
+        return NOT_FOUND;
+    if (loop->exiting_count == 0)
+        for_each (block, &blocks)
+            loop->exiting_count += may_leave_from(evolution, id, *block);
+    return loop->exiting_count;
+}
+
 static ExitCounts count_exits(Evolution *evolution, LoopId id, const LoopEvolution *loop)
 {
     BlockId exiting[MAX_BLOCKS_TO_LATCH], block = loop->latch;
@@ -67,16 +80,19 @@ static ExitCounts count_exits(Evolution *evolution, LoopId id, const LoopEvoluti
     }
 
     ExitCount *exits = arena_array(evolution->arena, count, sizeof *exits);
-    ExitCounts counts = {exits, count, NULL, NO_MAX_COUNT};
-    bool is_bounded = true;
+    ExitCounts counts = {exits, count, NULL, NO_MAX_COUNT, false};
+    bool is_bounded = true, are_exact = true;
     for (uint32_t i = 0; i < count; i++) {
         exits[i] = compute_exit_count(evolution, id, exiting[count - 1 - i]);
         counts.max = min_unsigned(counts.max, exits[i].max);
+        are_exact &= exits[i].exact != NULL;
         if (exits[i].exact && is_bounded) {
             counts.bound = counts.bound ? earlier_count(evolution, counts.bound, exits[i].exact) : exits[i].exact;
             is_bounded = counts.bound != NULL;
         }
     }
+    /* Decided now: once a listed exit is folded, the same number of exits could be a different set. */
+    counts.is_complete = are_exact && counts.bound && exiting_count(evolution, id) == count;
     return counts;
 }
 
@@ -102,28 +118,12 @@ Scev *exit_count(Evolution *evolution, LoopId loop, BlockId exiting)
     return NULL;
 }
 
-/* NOT_FOUND if the loop is too large to tell. */
-static uint32_t exiting_count(Evolution *evolution, LoopId id)
-{
-    LoopEvolution *loop = loop_evolution(evolution, id);
-    IdSpan blocks = evolution->forest->loops[id].blocks;
-    if (!loop || blocks.count > work_limit(evolution->function->module, MAX_SURVEYED_BLOCKS))
-        return NOT_FOUND;
-    if (loop->exiting_count == 0)
-        for_each (block, &blocks)
-            loop->exiting_count += may_leave_from(evolution, id, *block);
-    return loop->exiting_count;
-}
-
 Scev *backedge_count(Evolution *evolution, LoopId loop)
 {
     const ExitCounts *counts = exit_counts(evolution, loop);
     if (counts->max == 0)
         return scev_constant(evolution, counts->bound ? counts->bound->width : 1, 0);
-    for_each (exit, counts)
-        if (!exit->exact)
-            return NULL;
-    return counts->bound && exiting_count(evolution, loop) == counts->count ? counts->bound : NULL;
+    return counts->is_complete ? counts->bound : NULL;
 }
 
 /* Volatile and atomic accesses, and calls that might make them, are what an endless loop is allowed to live on. */
