@@ -158,6 +158,12 @@ static uint64_t reserve(const FrameBuilder *builder, uint64_t *end, uint64_t siz
     return start;
 }
 
+/* A buffer of bytes is mostly used a word at a time, and D's library takes it that one starts at a word. */
+static uint64_t preferred_alignment(const FrameObject *object)
+{
+    return max_unsigned(alignment_bytes(object->alignment), object->size >= 16 ? 8 : 1);
+}
+
 /* Returns where the objects end, and notes in `alignment` the most that one needs. */
 static uint64_t place_objects(FrameBuilder *builder, uint64_t end, uint64_t *alignment)
 {
@@ -174,7 +180,7 @@ static uint64_t place_objects(FrameBuilder *builder, uint64_t end, uint64_t *ali
     sort_highest_first(&ranking);
     for_each (each, &ranking) {
         FrameObject *object = &machine->frame.items[each->object];
-        uint64_t wanted = min_unsigned(alignment_bytes(object->alignment), frame->alignment ?: STACK_ALIGNMENT);
+        uint64_t wanted = min_unsigned(preferred_alignment(object), frame->alignment ?: STACK_ALIGNMENT);
         *alignment = max_unsigned(*alignment, wanted);
         object->offset = (int64_t)reserve(builder, &end, max_unsigned(object->size, 1), wanted);
     }
