@@ -282,11 +282,6 @@ static void verify_subprogram(const Node *subprogram)
         require(!operands[DI_SUBPROGRAM_UNIT] && !operands[DI_SUBPROGRAM_DECLARATION] &&
                     !(flags & DIFlagAllCallsDescribed),
                 "only a function's definition has a unit, a declaration or DIFlagAllCallsDescribed");
-    MetadataId parent = operands[DI_SCOPE_PARENT];
-    require(!operands[DI_SUBPROGRAM_UNIT] || operands[DI_SUBPROGRAM_DECLARATION] ||
-                metadata_kind(module, parent) != MD_COMPOSITE_TYPE ||
-                !metadata_operand(module, parent, DI_COMPOSITE_IDENTIFIER),
-            "a function that is defined within a type with an identifier needs a declaration");
     IdSpan retained = node_items(module, operands[DI_SUBPROGRAM_RETAINED_NODES]);
     _Static_assert((int)DI_VARIABLE_SCOPE == (int)DI_IMPORT_SCOPE, "all retained nodes have their scope in one place");
     for_each (item, &retained)
