@@ -6,7 +6,9 @@
 ; No register is left to hold an address.
 define i32 @takes_every_register(ptr byval([2 x i32]) %passed) {
   %pair = alloca [2 x i32]
-  %second = getelementptr i32, ptr %pair, i64 1
+  %half = getelementptr i16, ptr %pair, i64 1
+  %cast = bitcast ptr %half to ptr
+  %second = getelementptr i16, ptr %cast, i64 1
   %passed_second = getelementptr i32, ptr %passed, i64 1
   call void asm "movl $1, %eax; addl $2, %eax; movl %eax, $0", "=*m,*m,m,~{rax},~{rbx},~{rcx},~{rdx},~{rsi},~{rdi},~{rbp},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15}"(ptr elementtype(i32) %second, ptr elementtype(i32) %passed_second, i32 2)
   %result = load i32, ptr %second
@@ -23,11 +25,20 @@ define i32 @pushes() noredzone "frame-pointer"="all" {
   ret i32 %result
 }
 
-; With no frame pointer, assembly that says it moves rsp gets its addresses in registers.
-define i32 @clobbers_stack_pointer() noredzone {
+; Assembly that says it moves rsp gets a frame pointer.
+define i32 @clobbers_stack_pointer() {
   %variable = alloca i32
   store i32 40, ptr %variable
-  call void asm "pushq %rax; movl $1, %eax; addl %eax, $0; popq %rax", "=*m,m,~{rax},~{rsp},~{memory}"(ptr elementtype(i32) %variable, i32 2)
+  call void asm "pushq %rax; addl $$2, $0; popq %rax", "=*m,~{rax},~{rbx},~{rcx},~{rdx},~{rsi},~{rdi},~{rsp},~{r8},~{r9},~{r10},~{r11},~{r12},~{r13},~{r14},~{r15},~{memory}"(ptr elementtype(i32) %variable)
+  %result = load i32, ptr %variable
+  ret i32 %result
+}
+
+; If it takes rbp too, its addresses come in registers.
+define i32 @clobbers_both_pointers() noredzone {
+  %variable = alloca i32
+  store i32 40, ptr %variable
+  call void asm "pushq %rax; movl $1, %eax; addl %eax, $0; popq %rax", "=*m,m,~{rax},~{rsp},~{rbp},~{memory}"(ptr elementtype(i32) %variable, i32 2)
   %result = load i32, ptr %variable
   ret i32 %result
 }
@@ -39,6 +50,14 @@ define i32 @realigned_in_intel_syntax() {
   ret i32 %result
 }
 
+define i32 @tied_in_memory() {
+  %variable = alloca i32
+  store i32 40, ptr %variable
+  call void asm "incl $0; incl $1", "=*m,*0"(ptr elementtype(i32) %variable, ptr elementtype(i32) %variable)
+  %result = load i32, ptr %variable
+  ret i32 %result
+}
+
 @numbers = constant [2 x i32] [i32 7, i32 40]
 
 define i32 @main() {
@@ -46,10 +65,14 @@ define i32 @main() {
   %b = call i32 @pushes()
   %c = call i32 @clobbers_stack_pointer()
   %d = call i32 @realigned_in_intel_syntax()
+  %e = call i32 @clobbers_both_pointers()
+  %f = call i32 @tied_in_memory()
+  %ef = mul i32 %e, %f
   %ab = mul i32 %a, %b
   %cd = mul i32 %c, %d
-  %all = mul i32 %ab, %cd
-  %is_wrong = icmp ne i32 %all, 3111696
+  %abcd = mul i32 %ab, %cd
+  %all = mul i32 %abcd, %ef
+  %is_wrong = icmp ne i32 %all, 1194064448 ; 42 to the sixth, wrapped
   %status = zext i1 %is_wrong to i32
   ret i32 %status
 }

@@ -164,9 +164,12 @@ static bool try_constant(const Reader *reader, AsmOperand *operand, Text code)
     return true;
 }
 
-static bool try_memory(AsmOperand *operand, Text code)
+/* Only an address can be tied to memory. */
+static bool try_memory(const Reader *reader, AsmOperand *operand, Text code)
 {
-    bool is_possible = operand->argument && operand->tie == NO_INDEX && is_among(code.bytes[0], "moV<>gXp");
+    bool is_tied_to_value =
+        operand->tie != NO_INDEX && !reader->assembly.operands.items[operand->tie].constraint.is_indirect;
+    bool is_possible = operand->argument && !is_tied_to_value && is_among(code.bytes[0], "moV<>gXp");
     if (is_possible)
         operand->placement = PLACED_IN_MEMORY;
     if (is_possible && code.bytes[0] == 'p')
@@ -239,7 +242,7 @@ static bool try_codes(Reader *reader, AsmOperand *operand, Attempt attempt)
         Text code = take_asm_code(&codes);
         if (attempt == TRY_NAMED      ? try_named_register(reader, operand, code)
             : attempt == TRY_CONSTANT ? try_constant(reader, operand, code)
-            : attempt == TRY_MEMORY   ? try_memory(operand, code)
+            : attempt == TRY_MEMORY   ? try_memory(reader, operand, code)
                                       : try_any_register(reader, operand, code))
             return true;
     }
@@ -262,6 +265,13 @@ static void place_operand(Reader *reader, AsmOperand *operand)
     refuse(reader->selector->compilation, reader->call,
            "the constraint '" TEXT_FORMAT "' of inline assembly for this operand",
            TEXT_ARGUMENT(operand->constraint.codes));
+}
+
+static void place_with(AsmOperand *input, const AsmOperand *output)
+{
+    place_in(input, output->placement, output->fixed);
+    if (output->placement == PLACED_IN_MEMORY)
+        input->argument = output->argument;
 }
 
 static void read_tie(InlineAssembly *assembly, AsmOperand *input)
@@ -312,8 +322,7 @@ InlineAssembly read_constraints(Selector *selector, Value call)
         if (has_own_place(operand))
             place_operand(&reader, operand);
         else if (operand->constraint.role == ASM_INPUT)
-            place_in(operand, reader.assembly.operands.items[operand->tie].placement,
-                     reader.assembly.operands.items[operand->tie].fixed);
+            place_with(operand, &reader.assembly.operands.items[operand->tie]);
     }
     return reader.assembly;
 }

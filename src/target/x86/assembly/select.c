@@ -6,6 +6,7 @@
 #include "target/x86/assembly/assembly.h"
 #include "target/x86/calls.h"
 #include "target/x86/frame/conventions.h"
+#include "target/x86/frame/frame.h"
 
 typedef struct {
     Selector *selector;
@@ -149,14 +150,32 @@ static Address copy_to_frame(const Statement *statement, const AsmOperand *input
     return address_in_frame(object, 0);
 }
 
+/* Typed pointers leave casts from `ptr` to `ptr` among the offsets. */
+static PointerOffset strip_offsets_and_casts(const Function *function, Value pointer)
+{
+    enum { MOST_CASTS = 8 };
+    PointerOffset place = strip_constant_offsets(function, pointer);
+    for (uint32_t i = 0; i < MOST_CASTS && opcode_of(function, place.base) == OP_BITCAST; i++) {
+        PointerOffset inner = strip_constant_offsets(function, operand(function, place.base, 0));
+        place.base = inner.base;
+        place.offset = (int64_t)((uint64_t)place.offset + (uint64_t)inner.offset);
+    }
+    return place;
+}
+
 static bool match_frame_address(Selector *selector, Value pointer, Address *address)
 {
-    PointerOffset place = strip_constant_offsets(selector->function, pointer);
+    PointerOffset place = strip_offsets_and_casts(selector->function, pointer);
     if (frame_object_of(selector, place.base))
         *address = address_in_frame(frame_object_of(selector, place.base), 0);
     else if (!match_copied_argument(selector, place.base, address))
         return false;
     return !__builtin_add_overflow(address->displacement, place.offset, &address->displacement);
+}
+
+static bool can_reach_frame(const InlineAssembly *assembly)
+{
+    return !assembly->moves_stack_pointer || !(assembly->clobbered & BIT(RBP));
 }
 
 static void add_memory_operand(Statement *statement, AsmOperand *operand)
@@ -178,8 +197,9 @@ static void add_memory_operand(Statement *statement, AsmOperand *operand)
     }
     /* What is in the frame takes no register, since assembly may name more variables than there are registers. */
     Address address = operand->constraint.is_indirect ? (Address){0} : copy_to_frame(statement, operand);
-    if (!statement->assembly.moves_stack_pointer &&
+    if (can_reach_frame(&statement->assembly) &&
         (!operand->constraint.is_indirect || match_frame_address(selector, operand->argument, &address))) {
+        frame_of(selector->compilation)->moves_stack_pointer |= statement->assembly.moves_stack_pointer;
         operand->reference = address.reference;
         operand->number = address.displacement;
         return;
