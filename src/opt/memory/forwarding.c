@@ -303,7 +303,8 @@ static bool stores_what_is_there(Forwarder *forwarder, const Wanted *store)
                                : value != (opcode == OP_LOAD ? entry->inst : operand(function, entry->inst, 0))))
             return false;
         Source source = find_source(&forwarder->aliases, entry->inst, store->inst, store->pointer);
-        return source.kind && source.kind != FROM_FILL && source.value == value && still_holds(forwarder, entry, store);
+        return source.kind && source.kind != FROM_FILL && source.value == value &&
+               !changes_type(&forwarder->aliases, entry->inst, store->inst) && still_holds(forwarder, entry, store);
     }
     return false;
 }

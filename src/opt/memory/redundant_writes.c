@@ -15,6 +15,7 @@ static bool is_still_there(MemorySsa *memory, Value load, Value store, MemoryLoc
         type_of(memory->aliases->function, load) != accessed_type(memory->aliases->function, store))
         return false;
     return find_source(memory->aliases, load, store, location.pointer).value == load &&
+           !changes_type(memory->aliases, load, store) &&
            is_unchanged_between(memory, (Reading){.location = location}, state_after(memory, load),
                                 state_before(memory, store));
 }
@@ -102,6 +103,8 @@ static bool is_redundant(MemorySsa *memory, Value inst)
         memory, find_clobber(memory, (Reading){.location = location}, state_before(memory, inst), STATE_ON_ENTRY));
     if (!earlier || !is_store)
         return earlier && (fills_again(memory, earlier, &fill) || clear_by_calloc(memory, earlier, inst, &fill));
+    if (changes_type(memory->aliases, earlier, inst))
+        return false;
     Source source = find_source(memory->aliases, earlier, inst, location.pointer);
     Value value = operand(function, inst, 0);
     if (source.kind == FROM_FILL)
