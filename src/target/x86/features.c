@@ -17,8 +17,8 @@
 #define SANDY_BRIDGE (LEVEL_2 | F(AVX) | F(PCLMUL))
 #define HASWELL (LEVEL_3 | F(PCLMUL) | F(RDRAND))
 #define BROADWELL (HASWELL | F(RDSEED) | F(PRFCHW))
-#define SKYLAKE (BROADWELL | F(AES))
-#define ALDER_LAKE (SKYLAKE | F(SHA) | F(GFNI) | F(VAES) | F(VPCLMUL))
+#define SKYLAKE (BROADWELL | F(AES) | F(CLFLUSHOPT))
+#define ALDER_LAKE (SKYLAKE | F(SHA) | F(GFNI) | F(VAES) | F(VPCLMUL) | F(CLWB))
 
 static const struct {
     const char *names;
@@ -43,12 +43,12 @@ static const struct {
     {"skylake-avx512 skx cascadelake cooperlake cannonlake knl knm", SKYLAKE | F(AVX512)},
     {"alderlake raptorlake meteorlake arrowlake arrowlake-s lunarlake pantherlake wildcatlake gracemont sierraforest "
      "grandridge clearwaterforest",
-     ALDER_LAKE},
+     ALDER_LAKE | F(VNNI)},
     {"icelake-client icelake-server tigerlake rocketlake sapphirerapids emeraldrapids graniterapids "
      "graniterapids-d diamondrapids novalake znver4 znver5",
      ALDER_LAKE | F(AVX512)},
     {"znver1 znver2", SKYLAKE | F(SHA)},
-    {"znver3", SKYLAKE | F(SHA) | F(VAES) | F(VPCLMUL)},
+    {"znver3", SKYLAKE | F(SHA) | F(VAES) | F(VPCLMUL) | F(CLWB)},
 };
 
 #define NAME(literal) {literal, sizeof(literal) - 1}
@@ -83,6 +83,9 @@ static const struct {
     [FEATURE_PRFCHW] = {NAME("prfchw"), 0},
     [FEATURE_RDRAND] = {NAME("rdrnd"), 0},
     [FEATURE_RDSEED] = {NAME("rdseed"), 0},
+    [FEATURE_VNNI] = {NAME("avxvnni"), WITH_AVX2},
+    [FEATURE_CLFLUSHOPT] = {NAME("clflushopt"), 0},
+    [FEATURE_CLWB] = {NAME("clwb"), 0},
 };
 
 /* 0 if it is unknown. */

@@ -29,6 +29,9 @@ typedef enum __attribute__((packed)) {
     FEATURE_PRFCHW,
     FEATURE_RDRAND,
     FEATURE_RDSEED,
+    FEATURE_VNNI,
+    FEATURE_CLFLUSHOPT,
+    FEATURE_CLWB,
     FEATURE_COUNT,
 } Feature;
 

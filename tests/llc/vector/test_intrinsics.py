@@ -24,6 +24,7 @@ FEATURES |= {
     "BMI": ("bmi", "bmi1"),
     "SHA": ("sha", "sha_ni"),
     "RDRAND": ("rdrnd", "rdrand"),
+    "VNNI": ("avxvnni", "avx_vnni"),
 }
 FEATURES |= {"PCLMUL": ("pclmul", "pclmulqdq"), "VPCLMUL": ("vpclmulqdq", "vpclmulqdq")}
 SCALARS = {"b": "i8", "w": "i16", "d": "i32", "q": "i64", "p": "ptr", "v": "void"}
@@ -48,6 +49,8 @@ ELEMENTS = [
     (r"cvtsd2ss", "float float double"),
     (r"ps2ph", "i16 float"),
     (r"pack.sdw", "i16 i32"),
+    (r"vpdpb", "i32 i32 i8"),
+    (r"vpdpw", "i32 i32 i16"),
     (r"pmadd\.wd", "i32 i16"),
     (r"pack.swb", "i8 i16"),
     (r"pmadd\.ub|mpsadbw", "i16 i8"),
@@ -129,7 +132,7 @@ def generate():
         encodings = ["", ",+avx"] if "y" not in row[2] + row[3] else [",+avx"]
         for extra in encodings if flag in flags and "avx" in flags else []:
             labels.append(row[0] + extra)
-            functions.append(function(chance, f"case{len(labels)}", row, f"+{feature}{extra}"))
+            functions.append(function(chance, f"case{len(labels)}", row, f"+mmx,+{feature}{extra}"))
     names = [f'@name{i} = constant [{len(label) + 1} x i8] c"{label}\\00"' for i, label in enumerate(labels)]
     entries = "".join(f"ptr @name{i}, ptr @case{i + 1}, " for i in range(len(labels)))
     table = f"@cases = constant [{2 * len(labels) + 1} x ptr] [{entries}ptr null]"
