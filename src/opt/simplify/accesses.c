@@ -3,6 +3,7 @@
 #include "analysis/pointers.h"
 #include "ir/fold.h"
 #include "opt/simplify/simplifier.h"
+#include "opt/split_access.h"
 
 static Value erased(Simplifier *simplifier, Value inst)
 {
@@ -31,10 +32,21 @@ static Value copy_access(Simplifier *simplifier, Value model, TypeId type, IdSpa
     return copy;
 }
 
+/* Forwarding, code motion and the vectorizers know only scalars. Fortran's complex numbers and the slices of D and Zig
+ * come as structs. */
+static bool is_better_by_member(Simplifier *simplifier, const Operation *operation, TypeId type)
+{
+    enum { MOST_MEMBERS = 8 };
+    return is_small_aggregate(simplifier->module, type, MOST_MEMBERS) && is_simple_access(&operation->shape) &&
+           has_fixed_size(simplifier->module, type);
+}
+
 Value combine_load(Simplifier *simplifier, const Operation *operation)
 {
     Function *function = simplifier->function;
     Value pointer = operation->a;
+    if (is_better_by_member(simplifier, operation, operation->shape.type))
+        return build_member_accesses(&simplifier->builder, operation->inst);
     if (opcode_of(function, pointer) != OP_SELECT || !is_simple_access(&operation->shape))
         return NO_VALUE;
     TypeId type = operation->shape.type;
@@ -69,7 +81,10 @@ Value combine_store(Simplifier *simplifier, const Operation *operation)
     if (is_undef_or_poison(simplifier->module, operation->a) && is_simple_access(&operation->shape) &&
         !is_constant(operation->b))
         return erased(simplifier, operation->inst);
-    return NO_VALUE;
+    if (!is_better_by_member(simplifier, operation, type_of(simplifier->function, operation->a)))
+        return NO_VALUE;
+    build_member_accesses(&simplifier->builder, operation->inst);
+    return erased(simplifier, operation->inst);
 }
 
 Value combine_alloca(Simplifier *simplifier, const Operation *operation)

@@ -232,8 +232,12 @@ static bool is_plainly_final(const Function *function, Value value)
     const Inst *inst = inst_at(function, value);
     const Value *operands = function->operands + inst->first_operand;
     switch (inst->opcode) {
-    case OP_LOAD: return is_local(operands[0]) && opcode_of(function, operands[0]) != OP_SELECT;
-    case OP_STORE: return is_local(operands[0]) && is_local(operands[1]);
+    case OP_LOAD:
+        return is_local(operands[0]) && opcode_of(function, operands[0]) != OP_SELECT &&
+               !is_aggregate_type(function->module, inst->type);
+    case OP_STORE:
+        return is_local(operands[0]) && is_local(operands[1]) &&
+               !is_aggregate_type(function->module, type_of(function, operands[0]));
     case OP_BR: return inst->operand_count == 0;
     case OP_CALL: return inst->type == VOID_TYPE && intrinsic_of(function, value) == INTRINSIC_LIFETIME_START;
     default: return !finders[inst->opcode] && !combiners[inst->opcode] && inst->opcode != OP_FNEG;

@@ -226,7 +226,7 @@ static void branch_on_select(Splitter *splitter, Value select, Address access)
         arms[i] = add_block(function, i ? arms[0] : head, derived_name(module, name, i ? ".else" : ".then"));
         position_at_end(builder, arms[i]);
         results[i] = repeat_access(splitter, access, operand(function, select, 1 + i));
-        inherit_access_facts(function, results[i], access.pointer, true);
+        inherit_piece_facts(function, results[i], access.pointer);
         build_jump(builder, tail);
     }
     erase_inst(function, terminator_of(function, head));

@@ -38,15 +38,6 @@ Value build_address(Splitter *splitter, Value alloca, int64_t offset, TypeId poi
     return build_cast(&plain, OP_ADDRSPACECAST, address, pointer_type);
 }
 
-void inherit_access_facts(Function *function, Value piece, Value whole, bool keeps_type)
-{
-    uint64_t kinds = ATTACHMENT_BIT(ATTACH_ALIAS_SCOPE) | ATTACHMENT_BIT(ATTACH_NOALIAS) |
-                     ATTACHMENT_BIT(ATTACH_ACCESS_GROUP) | ATTACHMENT_BIT(ATTACH_PARALLEL_LOOP_ACCESS) |
-                     (keeps_type ? ATTACHMENT_BIT(ATTACH_TBAA) : 0);
-    if (attachments_of(function, whole))
-        set_attachments(function, piece, attachments_only(function->module, attachments_of(function, whole), kinds));
-}
-
 /* A copy's !tbaa.struct lists the offset, size and type tag of each field. */
 static MetadataId field_tag(const Function *function, Value copy, uint64_t offset, uint64_t size)
 {
@@ -98,7 +89,7 @@ static Value read_piece(Splitter *splitter, Piece piece, TypeId type, Value acce
     if (piece.partition->type)
         return build_read_bytes(builder, load_partition(splitter, piece.partition), piece.in_alloca, type);
     Value load = build_load(builder, type, address_of_piece(splitter, piece), alignment_of_piece(piece));
-    inherit_access_facts(splitter->function, load, access, true);
+    inherit_piece_facts(splitter->function, load, access);
     return load;
 }
 
@@ -108,7 +99,7 @@ static void write_piece(Splitter *splitter, Piece piece, Value value, Value acce
     const Partition *partition = piece.partition;
     if (!partition->type) {
         Value store = build_store(builder, value, address_of_piece(splitter, piece), alignment_of_piece(piece));
-        inherit_access_facts(splitter->function, store, access, true);
+        inherit_piece_facts(splitter->function, store, access);
         return;
     }
     if (piece.size == partition->end - partition->begin)
@@ -131,7 +122,7 @@ static Value tag_outside(Splitter *splitter, Value made, Outside outside, Piece 
     Function *function = splitter->function;
     if (opcode_of(function, made) != OP_LOAD && opcode_of(function, made) != OP_STORE)
         return made;
-    inherit_access_facts(function, made, outside.access, true);
+    inherit_piece_facts(function, made, outside.access);
     MetadataId tag = field_tag(function, outside.access, piece.in_slice, piece.size);
     if (tag)
         set_attachment(function, made, ATTACH_TBAA, tag);
@@ -272,7 +263,7 @@ static void write_block_piece(Splitter *splitter, const Slice *slice, const Bloc
     Value call = slice->kind == SLICE_COPY_OUT
                      ? build_block_write(&splitter->builder, write->intrinsic, other, outer, inside, inner, length)
                      : build_block_write(&splitter->builder, write->intrinsic, inside, inner, other, outer, length);
-    inherit_access_facts(function, call, slice->user, true);
+    inherit_piece_facts(function, call, slice->user);
 }
 
 static void rewrite_block_write(Splitter *splitter, const Slice *slice)

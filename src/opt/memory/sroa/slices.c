@@ -81,7 +81,7 @@ static bool visit_access(Splitter *splitter, Value access, uint32_t index, int64
         vec_push(splitter->pass->scratch, &splitter->useless, access);
         return !is_volatile;
     }
-    if (!is_volatile && is_splittable_aggregate(module, type))
+    if (!is_volatile && is_small_aggregate(module, type, MAX_SPLIT_MEMBERS))
         vec_push(splitter->pass->scratch, &splitter->aggregates, access);
     bool overhangs = size > splitter->size - (uint64_t)offset;
     bool is_pinned = is_volatile || (overhangs && !(is_integer_type(module, type) && holds_any_bytes(module, type)));

@@ -31,6 +31,30 @@ static bool has_slice(const Splitter *splitter, SliceKind kind)
     return false;
 }
 
+static void split_accesses(Splitter *splitter, Opcode opcode)
+{
+    Function *function = splitter->function;
+    for_each (access, &splitter->aggregates) {
+        if (opcode_of(function, *access) != opcode)
+            continue;
+        position_before(&splitter->builder, *access);
+        Value whole = build_member_accesses(&splitter->builder, *access);
+        if (opcode == OP_LOAD)
+            replace_and_erase(function, *access, whole);
+        else
+            erase_inst(function, *access);
+        vec_push(splitter->pass->scratch, &splitter->leftovers, whole);
+    }
+}
+
+/* Loads go first, so that a store of what was loaded finds the members. */
+static bool split_aggregate_accesses(Splitter *splitter)
+{
+    split_accesses(splitter, OP_LOAD);
+    split_accesses(splitter, OP_STORE);
+    return splitter->aggregates.count > 0;
+}
+
 /* Lists the slices, once all that stands in their way has been removed. */
 static bool prepare_slices(Splitter *splitter)
 {

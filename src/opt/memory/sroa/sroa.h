@@ -8,6 +8,7 @@
 #include "ir/block_write.h"
 #include "opt/memory/declares.h"
 #include "opt/pass.h"
+#include "opt/split_access.h"
 
 typedef enum __attribute__((packed)) {
     SLICE_LOAD,
@@ -127,8 +128,6 @@ bool find_chosen_step(const Splitter *splitter, Value gep, uint32_t index, Value
 /* Each returns whether it changed anything. */
 bool fold_trivial_merges(Splitter *splitter);
 bool remove_merges(Splitter *splitter);
-bool split_aggregate_accesses(Splitter *splitter);
-bool is_splittable_aggregate(Module *module, TypeId type);
 
 /* False if there would be too many. */
 bool find_partitions(Splitter *splitter);
@@ -146,9 +145,6 @@ void revisit_alloca(Splitter *splitter, Value pointer);
 
 /* A pointer of the given type into an alloca, made at the builder's place. */
 Value build_address(Splitter *splitter, Value alloca, int64_t offset, TypeId pointer_type);
-
-/* What still holds of an access for each of its pieces. */
-void inherit_access_facts(Function *function, Value piece, Value whole, bool keeps_type);
 
 /* The builder's place becomes the one just after an alloca, which dominates all of its uses. */
 static inline void position_after_alloca(Splitter *splitter, Value alloca)
