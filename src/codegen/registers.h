@@ -36,6 +36,7 @@ enum { MOST_CLASSES = 4 };
 typedef struct {
     Register first, count;
     uint8_t most_alignment; /* A run of n units is aligned to n, rounded up to a power of two, or to this if less. */
+    bool has_slow_swap;     /* So a cycle of moves on an edge goes through a spare register, if there is one. */
 } RegisterClass;
 
 static inline uint32_t run_alignment(const RegisterClass *class, uint32_t units)

@@ -243,8 +243,8 @@ static void make_function(Mock *mock, uint64_t seed)
 {
     *mock = (Mock){.random = {seed}};
     MFunction *machine = mock->machine = new_machine_function(&mock->arena, NULL);
-    machine->classes[SCALARS] = (RegisterClass){0, SCALAR_COUNT, 1};
-    machine->classes[TUPLES] = (RegisterClass){FIRST_TUPLE, TUPLE_COUNT, (uint8_t)(1 << below(mock, 3))};
+    machine->classes[SCALARS] = (RegisterClass){0, SCALAR_COUNT, 1, .has_slow_swap = seed % 2};
+    machine->classes[TUPLES] = (RegisterClass){FIRST_TUPLE, TUPLE_COUNT, (uint8_t)(1 << below(mock, 3)), false};
     add_registers(&machine->allocatable, 0, SCALAR_COUNT);
     remove_register(&machine->allocatable, 4);
     add_registers(&machine->allocatable, FIRST_TUPLE, TUPLE_COUNT);

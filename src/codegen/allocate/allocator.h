@@ -291,8 +291,9 @@ void save(Allocator *allocator, VReg value);
 void add_copy(Allocator *allocator, VReg value, Register to);
 void flush_moves(Allocator *allocator);
 
-/* Inserts `moves` before the current position, and empties it. `busy` tells where a temporary may not go. */
-void insert_parallel_moves(Allocator *allocator, const RegisterSet *busy);
+/* Inserts `moves` before the current position, and empties it. `to` is the block that an edge's moves lead to; for
+ * others it is NO_BLOCK. */
+void insert_parallel_moves(Allocator *allocator, BlockId to);
 
 /* ---- The steps ---- */
 

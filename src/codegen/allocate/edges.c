@@ -135,12 +135,11 @@ static void place_patch(Resolver *resolver, const Patch *patch)
         assert(!machine_block(machine, patch->to)->is_address_taken);
         place = split_machine_edge(machine, from, incoming_successor(allocator, patch->to, patch->predecessor));
     }
-    RegisterSet busy = received_registers(allocator, patch->to);
     uint32_t first = allocator->insertions.count;
     allocator->position = machine_block(machine, place)->insts.count - 1;
     if (needs_temporary)
         load_leaving(allocator, from, true);
-    insert_parallel_moves(allocator, &busy);
+    insert_parallel_moves(allocator, patch->to);
     if (needs_temporary)
         load_leaving(allocator, from, false);
 

@@ -165,6 +165,20 @@ static bool is_destination_read(const Allocator *allocator, const Move *move)
     return false;
 }
 
+/* The move then comes from `to`. */
+static void insert_copy(Allocator *allocator, Move *move, VReg result, Register to)
+{
+    MInst copy = make_inst(
+        allocator->machine, M_COPY,
+        OPERANDS(placed(ROLE_DEF, result, to, move->part), placed(ROLE_USE, move->value, move->from, move->part)));
+    copy.size = bytes_moved(allocator, move->value, move->units);
+    copy.form = move->units;
+    insert(allocator, copy, false);
+    for (uint32_t unit = move->from; unit < move->from + move->units; unit++)
+        allocator->readers[unit]--;
+    move->from = to;
+}
+
 /* Returns whether any are left, which then wait for each other. */
 static bool insert_ready_copies(Allocator *allocator)
 {
@@ -178,15 +192,7 @@ static bool insert_ready_copies(Allocator *allocator)
                 is_left = true;
                 continue;
             }
-            MInst copy = make_inst(allocator->machine, M_COPY,
-                                   OPERANDS(placed(ROLE_DEF, move->result, move->to, move->part),
-                                            placed(ROLE_USE, move->value, move->from, move->part)));
-            copy.size = bytes_moved(allocator, move->value, move->units);
-            copy.form = move->units;
-            insert(allocator, copy, false);
-            for (uint32_t unit = move->from; unit < move->from + move->units; unit++)
-                allocator->readers[unit]--;
-            move->from = move->to;
+            insert_copy(allocator, move, move->result, move->to);
             has_progressed = true;
         }
     }
@@ -204,6 +210,38 @@ static void split_into_units(Allocator *allocator)
             vec_push(allocator->scratch, &allocator->moves,
                      (Move){move.value, move.result, move.from + unit, move.to + unit, 1, unit, 0, 0});
     }
+}
+
+/* One that holds nothing on entry to the block, and that costs nothing to write; or NO_REGISTER. */
+static Register find_spare(const Allocator *allocator, uint8_t class, BlockId to)
+{
+    RegisterSet taken = received_registers(allocator, to);
+    for_each (resident, &machine_block(allocator->machine, to)->residents)
+        add_registers(&taken, resident->reg, allocator->variables[resident->value].units);
+    for (uint32_t word = 0; word < allocator->word_count; word++) {
+        uint64_t spare =
+            allocator->members[class].words[word] & ~taken.words[word] & ~allocator->machine->preserved.words[word];
+        if (spare)
+            return (Register)(64 * word + (uint32_t)__builtin_ctzll(spare));
+    }
+    return NO_REGISTER;
+}
+
+/* Puts one value of a cycle aside. Returns false if the cycles that are left have to be swapped. */
+static bool break_cycle(Allocator *allocator, BlockId to)
+{
+    for_each (move, &allocator->moves) {
+        uint8_t class = allocator->variables[move->value].class;
+        if (!is_pending_copy(move) || !allocator->machine->classes[class].has_slow_swap)
+            continue;
+        Register spare = find_spare(allocator, class, to);
+        if (spare == NO_REGISTER)
+            return false;
+        insert_copy(allocator, move, move->value, spare);
+        allocator->readers[spare]++;
+        return true;
+    }
+    return false;
 }
 
 /* What is left are cycles of single units, each of which has one reader. */
@@ -228,16 +266,21 @@ static void insert_swaps(Allocator *allocator)
     }
 }
 
-void insert_parallel_moves(Allocator *allocator, const RegisterSet *busy)
+void insert_parallel_moves(Allocator *allocator, BlockId to)
 {
-    if (busy)
-        insert_stores(allocator, busy);
+    if (to) {
+        RegisterSet busy = received_registers(allocator, to);
+        insert_stores(allocator, &busy);
+    }
     for_each (move, &allocator->moves)
         for (uint32_t unit = 0; is_pending_copy(move) && unit < move->units; unit++)
             allocator->readers[move->from + unit]++;
     if (insert_ready_copies(allocator)) {
         split_into_units(allocator);
-        if (insert_ready_copies(allocator))
+        bool has_cycles = insert_ready_copies(allocator);
+        while (has_cycles && to && break_cycle(allocator, to))
+            has_cycles = insert_ready_copies(allocator);
+        if (has_cycles)
             insert_swaps(allocator);
     }
     for_each (move, &allocator->moves)
@@ -296,5 +339,5 @@ void flush_moves(Allocator *allocator)
     }
     allocator->displaced.count = 0;
     if (allocator->moves.count > 0)
-        insert_parallel_moves(allocator, NULL);
+        insert_parallel_moves(allocator, NO_BLOCK);
 }

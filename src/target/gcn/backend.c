@@ -55,9 +55,9 @@ static void set_up(Compilation *compilation)
 static void select_code(Compilation *compilation)
 {
     MFunction *machine = compilation->machine = new_machine_function(compilation->arena, compilation->function);
-    machine->classes[SGPRS] = (RegisterClass){0, GCN_SGPR_COUNT, 4};
-    machine->classes[VGPRS] =
-        (RegisterClass){GCN_VGPR, MOST_VGPRS, gcn_processors[gcn_processor(compilation)].has_accumulators ? 2 : 1};
+    machine->classes[SGPRS] = (RegisterClass){0, GCN_SGPR_COUNT, .most_alignment = 4};
+    machine->classes[VGPRS] = (RegisterClass){
+        GCN_VGPR, MOST_VGPRS, .most_alignment = gcn_processors[gcn_processor(compilation)].has_accumulators ? 2 : 1};
     select_instructions(compilation);
 }
 

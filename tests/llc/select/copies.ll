@@ -42,3 +42,23 @@ loop:
 done:
   ret i64 %index
 }
+
+; Values that go round in a loop pass through a spare register: a swap of vector registers takes three steps.
+; CHECK-LABEL: rotated:
+; CHECK-NOT:   xorps
+; CHECK:       ret
+define double @rotated(double %x, double %y, double %z, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %a = phi double [ %x, %entry ], [ %b, %loop ]
+  %b = phi double [ %y, %entry ], [ %c, %loop ]
+  %c = phi double [ %z, %entry ], [ %sum, %loop ]
+  %left = phi i64 [ %n, %entry ], [ %next, %loop ]
+  %sum = fadd double %a, %b
+  %next = add i64 %left, -1
+  %is_done = icmp eq i64 %next, 0
+  br i1 %is_done, label %exit, label %loop
+exit:
+  ret double %sum
+}

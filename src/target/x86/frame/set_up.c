@@ -238,8 +238,8 @@ void x86_set_up(Compilation *compilation)
     read_features(compilation, &frame->policy, attributes);
 
     MFunction *machine = compilation->machine = new_machine_function(compilation->arena, compilation->function);
-    machine->classes[CLASS_GENERAL] = (RegisterClass){RAX, XMM0 - RAX, 1};
-    machine->classes[CLASS_VECTOR] = (RegisterClass){XMM0, X86_REGISTER_COUNT - XMM0, 1};
+    machine->classes[CLASS_GENERAL] = (RegisterClass){RAX, XMM0 - RAX, .most_alignment = 1};
+    machine->classes[CLASS_VECTOR] = (RegisterClass){XMM0, X86_REGISTER_COUNT - XMM0, 1, .has_slow_swap = true};
     machine->allocatable = set_of_registers(GENERAL_REGISTERS | VECTOR_REGISTERS);
     machine->preserved = set_of_registers(USUALLY_PRESERVED);
 }
