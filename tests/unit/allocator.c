@@ -18,7 +18,7 @@ enum { SCALAR_COUNT = 10, FIRST_TUPLE = 48, TUPLE_COUNT = 28, MOST_BLOCKS = 14 }
 
 typedef struct {
     Random random;
-    Arena arena;
+    Arena arena, scratch;
     MFunction *machine;
     uint32_t block_count;
     uint32_t dominators[MOST_BLOCKS + 1]; /* A bit for each. */
@@ -271,7 +271,7 @@ static void make_function(Mock *mock, uint64_t seed)
 static void allocate(void *state)
 {
     Mock *mock = state;
-    allocate_registers(mock->machine, mock->options, &mock->arena);
+    allocate_registers(mock->machine, mock->options, &mock->scratch);
 }
 
 static void check_scalars(void *state)
@@ -299,6 +299,7 @@ static void every_allocation_is_right(void **state)
         make_function(&mock, seed);
         must_allocate(&mock, seed, 1 << SCALARS | 1 << TUPLES, seed % 8 == 7);
         arena_free(&mock.arena);
+        arena_free(&mock.scratch);
     }
 }
 
@@ -316,6 +317,7 @@ static void classes_can_be_allocated_apart(void **state)
             tested++;
         }
         arena_free(&mock.arena);
+        arena_free(&mock.scratch);
     }
     assert_true(tested > 100);
 }
@@ -348,6 +350,7 @@ static void the_checker_refuses_a_changed_register(void **state)
             refused += !attempt(check_scalars, &mock, &failure);
         }
         arena_free(&mock.arena);
+        arena_free(&mock.scratch);
     }
     assert_true(changed > 100);
     assert_true(refused * 100 >= changed * 90);

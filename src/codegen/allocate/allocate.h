@@ -12,7 +12,8 @@ typedef struct {
 
 /* Gives every operand of those classes a register, and adds copies, spills and recipes. Code for an edge goes before
  * the M_JUMP that takes it, or else in a new block. Phis stay in their lists, but have no more to do. Fails with
- * FAILURE_INPUT if one instruction needs more registers than there are. Linear in time and space. */
+ * FAILURE_INPUT if one instruction needs more registers than there are. Linear in time and space. `scratch` must not be
+ * the function's own arena. */
 void allocate_registers(MFunction *machine, AllocationOptions options, Arena *scratch);
 
 /* The most units of a class that are live at once, for a target whose budget depends on it. */
