@@ -137,11 +137,11 @@ static Value fold_words(Module *module, const Inst *shape, IdSpan operands)
     uint32_t width = type_at(module, constant_type(module, operands.items[0]))->width;
     Outcome outcome;
     if (opcode >= OP_ADD && opcode <= OP_XOR && match_int(module, operands.items[1], &b))
-        outcome = evaluate_word_binary(opcode, shape->flags, width, a, b, &result);
+        outcome = evaluate_word_binary(opcode, 0, width, a, b, &result);
     else if (opcode == OP_ICMP && match_int(module, operands.items[1], &b))
-        outcome = evaluate_word_compare(shape->predicate, shape->flags, width, a, b, &result);
+        outcome = evaluate_word_compare(shape->predicate, 0, width, a, b, &result);
     else if (opcode >= OP_TRUNC && opcode <= OP_SEXT && type_at(module, shape->type)->width <= 64)
-        outcome = evaluate_word_cast(opcode, shape->flags, width, type_at(module, shape->type)->width, a, &result);
+        outcome = evaluate_word_cast(opcode, 0, width, type_at(module, shape->type)->width, a, &result);
     else
         return NO_VALUE;
     return outcome == OUTCOME_VALUE ? int_constant(module, shape->type, result) : poison_constant(module, shape->type);
@@ -162,7 +162,7 @@ static Value fold_any_operation(const Folder *folder, const Inst *shape, IdSpan 
     case OP_EXTRACTVALUE: return fold_extractvalue(folder->module, operands);
     case OP_INSERTVALUE: return fold_insertvalue(folder, items[0], items[1], (IdSpan){items + 2, operands.count - 2});
     default: {
-        LaneOperation operation = {.opcode = shape->opcode, .predicate = shape->predicate, .flags = shape->flags};
+        LaneOperation operation = {.opcode = shape->opcode, .predicate = shape->predicate};
         return fold_lanewise(folder, operation, shape->type, operands);
     }
     }

@@ -1,4 +1,5 @@
-/* The constant folder. Results refine the operation: poison where it is undefined or gives poison. */
+/* The constant folder. Results refine the operation: poison where it is undefined or gives poison. Flags such as nsw
+ * count for nothing, as in LLVM's folder: many programs overflow on constants, and work there only because it wraps. */
 #pragma once
 #include "ir/function.h"
 

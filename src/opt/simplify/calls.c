@@ -164,10 +164,10 @@ static Value combine_overflow(Simplifier *simplifier, const Operation *operation
         return build_pair(simplifier, operation->shape.type, build_binary(&simplifier->builder, opcode, no_wrap, a, b),
                           false);
     if (opcode != OP_ADD || !is_constant(b) || !match_binary(function, a, OP_ADD, &inner, &first) ||
-        !is_constant(first) || !has_flags(function, a, no_wrap))
+        !is_constant(first) || !has_flags(function, a, no_wrap) ||
+        !(provable_wrap_flags(simplifier->query, OP_ADD, first, b) & no_wrap))
         return NO_VALUE;
-    Value total =
-        find_like(simplifier, &(Inst){.opcode = OP_ADD, .flags = no_wrap, .type = type_of(function, a)}, IDS(first, b));
+    Value total = find_binary(simplifier, OP_ADD, first, b);
     return total && is_never_undef_or_poison(simplifier->query, total)
                ? build_intrinsic(&simplifier->builder, operation->intrinsic, operation->shape.type, IDS(inner, total))
                : NO_VALUE;

@@ -67,7 +67,7 @@ static bool is_exact_result(Simplifier *simplifier, Substitution *substitution, 
     if (!has_variable) {
         if (!is_never_undef_or_poison(simplifier->query, result))
             return false;
-        if (!inst_at(function, inst)->flags || find_like(simplifier, inst_at(function, inst), operands) == result)
+        if (!inst_at(function, inst)->flags)
             return opcode != OP_CALL || !signature_of(function, inst)->attributes;
     } else if (opcode <= OP_XOR && opcode >= OP_ADD && is_local(result) &&
                ((result == operands.items[0] && is_constant(operands.items[1])) ||
