@@ -179,6 +179,8 @@ Value lower_block_write(Legalizer *legalizer, Value inst)
             store_size(legalizer->module, legality->widest_move ? legality->widest_move(compilation) : legality->word)};
     BlockWrite *write = &transfer.write;
     match_block_write(legalizer->function, inst, write);
+    if (!write->source && !write->is_volatile && is_undef_or_poison(legalizer->module, write->byte))
+        return LOWERED;
     transfer.target_alignment =
         (Alignment)max_unsigned(block_write_alignment(legalizer->function, inst, BLOCK_TARGET), 1);
     transfer.source_alignment =
