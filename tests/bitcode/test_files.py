@@ -118,6 +118,11 @@ class ForeignBitcode(unittest.TestCase):
             (BODY, record(1, 1), alloca, load, store, add, exchange, record(10)),
         )
 
+    def test_wide_integer_in_one_word_is_unsigned(self):
+        body = (BODY, record(1, 1), (CONSTANTS, record(1, 0), record(4, 3)), record(10, 1))
+        data = bitcode(types(record(7, 128), record(21, 0, 0)), function(1), body, producer=b"zig 0.15.2")
+        self.assertIn(f"ret i128 {2**64 - 1}", read(data, "-S").stdout.decode())
+
     def test_malformed_abbreviation_matters_only_if_used(self):
         array_of_bytes = "0" + fixed(3, 3) + "0" + fixed(1, 3) + variable(8, 5)
         two_arrays = fixed(2, ID_WIDTH) + variable(5, 5) + "1" + variable(26, 8) + 2 * array_of_bytes
