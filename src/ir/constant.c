@@ -17,8 +17,24 @@ static Value newest_of(IdSpan parts)
     return newest;
 }
 
+static bool casts_offset_from_null(const Module *module, const Constant *head, const Value *operands)
+{
+    if (head->kind != CONSTANT_EXPRESSION || head->opcode != OP_PTRTOINT)
+        return false;
+    const Constant *address = constant_at(module, operands[0]);
+    return address->kind == CONSTANT_EXPRESSION && address->opcode == OP_GEP && is_zero(module, address->operands[0]);
+}
+
+bool is_size_expression(const Module *module, Value value)
+{
+    const Constant *constant = is_constant(value) ? constant_at(module, value) : NULL;
+    return constant && casts_offset_from_null(module, constant, constant->operands);
+}
+
 Value intern_constant(Module *module, Constant head, IdSpan operands)
 {
+    if (UNLIKELY(casts_offset_from_null(module, &head, operands.items)))
+        __atomic_store_n(&module->has_size_expressions, true, __ATOMIC_RELAXED);
     head.operand_count = operands.count;
     Value newest = newest_of(operands);
     InternKey key = {&head, sizeof head, operands.items, operands.count * sizeof(Value)};

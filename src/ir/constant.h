@@ -157,3 +157,6 @@ Value intern_constant(Module *module, Constant head, IdSpan operands);
 
 /* The same constant over other operands, in canonical form. */
 Value constant_with_operands(Module *module, Value value, IdSpan operands);
+
+/* `ptrtoint (getelementptr (T, null, ...))`: a size or an offset, from a front end that leaves layout to LLVM. */
+bool is_size_expression(const Module *module, Value value);

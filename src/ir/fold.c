@@ -289,3 +289,12 @@ Value fold_instruction(const Function *function, Arena *scratch, Value inst, IdS
     IdSpan arguments = {operands.items, call_arguments(function, inst).count};
     return fold_intrinsic_with(&folder, intrinsic, shape->type, arguments);
 }
+
+Value fold_cast_expression(Module *module, Arena *scratch, Value expression)
+{
+    const Constant *cast = constant_at(module, expression);
+    Inst shape = {.opcode = cast->opcode, .type = cast->type};
+    Value folded =
+        is_cast_opcode(shape.opcode) ? fold_operation(module, scratch, &shape, constant_operands(cast)) : NO_VALUE;
+    return folded && !is_constant_kind(module, folded, CONSTANT_EXPRESSION) ? folded : NO_VALUE;
+}

@@ -8,7 +8,11 @@
  * is not folded, since some functions flush them; fold_instruction knows which. */
 Value fold_operation(Module *module, Arena *scratch, const Inst *shape, IdSpan operands);
 
-/* The same for a call to an intrinsic, which gives `type`. */
+/* What a constant expression that is a cast comes to, if that is no expression; or NO_VALUE. Readers keep one as it was
+ * written, though it may be only a number. */
+Value fold_cast_expression(Module *module, Arena *scratch, Value expression);
+
+/* As fold_operation, for a call to an intrinsic, which gives `type`. */
 Value fold_intrinsic(Module *module, Arena *scratch, Intrinsic intrinsic, TypeId type, IdSpan arguments);
 
 /* What a load of `type` finds `offset` bytes into `initializer`; or NO_VALUE. */

@@ -56,6 +56,7 @@ struct Module {
     Map comdat_names;        /* From name to index + 1. */
     uint32_t rename_count;
     bool has_unswept_globals;
+    bool has_size_expressions; /* See is_size_expression. Any thread may set it. */
 };
 
 /* Strings that every module holds under fixed ids: the kinds of metadata attachment, and operand bundle tags. */

@@ -22,6 +22,7 @@ static const Entry entries[] = {
 
     /* Turn the front end's output into SSA values, so that the inliner sees true sizes. */
     {"inferattrs", 1, ALWAYS},
+    {"lower-sizeof", 1, ALWAYS},
     {"sroa", 1, ALWAYS},
     {"lower-expect", 1, ALWAYS},
     {"simplify", 1, IF_BRANCHES}, /* The others are mostly wrappers, and one sweep after inlining does for them. */
@@ -57,6 +58,7 @@ static const Entry entries[] = {
     {"load-pre", 3, IF_LOOPS},
     {SIMPLIFY_CFG, 1, IF_LOOPS},
     {"loop-idiom", 1, IF_LOOPS},
+    {"sroa", 2, IF_LAST_CHANGED}, /* The loop may have been all that indexed a local array. */
     {"indvars", 1, IF_LOOPS},
     {"loop-deletion", 1, IF_LOOPS},
     {"loop-unroll-full", 2, IF_LOOPS},

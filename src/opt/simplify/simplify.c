@@ -191,7 +191,6 @@ static Value use_known_operands(Simplifier *simplifier, Value inst)
     return NO_VALUE;
 }
 
-/* Readers keep a constant expression as it was written, though it may be only a number. */
 static Value fold_expression_operands(Simplifier *simplifier, Value inst)
 {
     Module *module = simplifier->module;
@@ -199,12 +198,8 @@ static Value fold_expression_operands(Simplifier *simplifier, Value inst)
     for (uint32_t i = 0; i < operands.count; i++) {
         if (!is_constant_kind(module, operands.items[i], CONSTANT_EXPRESSION))
             continue;
-        const Constant *expression = constant_at(module, operands.items[i]);
-        Inst shape = {.opcode = expression->opcode, .type = expression->type};
-        Value folded = is_cast_opcode(shape.opcode)
-                           ? fold_operation(module, simplifier->pass->scratch, &shape, constant_operands(expression))
-                           : NO_VALUE;
-        if (folded && !is_constant_kind(module, folded, CONSTANT_EXPRESSION))
+        Value folded = fold_cast_expression(module, simplifier->pass->scratch, operands.items[i]);
+        if (folded)
             return change_operand(simplifier, inst, i, folded);
     }
     return NO_VALUE;
