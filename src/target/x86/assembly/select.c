@@ -178,6 +178,17 @@ static bool can_reach_frame(const InlineAssembly *assembly)
     return !assembly->moves_stack_pointer || !(assembly->clobbered & BIT(RBP));
 }
 
+/* The members of one object share a register. */
+static VReg use_base(Selector *selector, AsmOperand *operand)
+{
+    enum { LARGEST_OFFSET = 1 << 30 };
+    PointerOffset place = strip_offsets_and_casts(selector->function, operand->argument);
+    if (place.offset < -LARGEST_OFFSET || place.offset > LARGEST_OFFSET)
+        return use_value(selector, operand->argument);
+    operand->number = place.offset;
+    return use_value(selector, place.base);
+}
+
 static void add_memory_operand(Statement *statement, AsmOperand *operand)
 {
     Selector *selector = statement->selector;
@@ -204,7 +215,7 @@ static void add_memory_operand(Statement *statement, AsmOperand *operand)
         operand->number = address.displacement;
         return;
     }
-    VReg base = operand->constraint.is_indirect ? use_value(selector, operand->argument)
+    VReg base = operand->constraint.is_indirect ? use_base(selector, operand)
                                                 : x86_selection.select_frame_address(selector, address.reference.index);
     operand->index = statement->operands.count;
     add_operand(statement, use_operand(base));

@@ -36,7 +36,7 @@ static void put_address(const Template *template, const AsmOperand *operand, int
         extra += address.offset;
         symbol = (Reference){0};
     }
-    bool has_base = base != NO_REGISTER, has_offset = operand->reference.kind || !has_base || extra;
+    bool has_base = base != NO_REGISTER, has_offset = operand->reference.kind || !has_base || operand->number + extra;
     if (template->is_intel)
         put_char(out, '[');
     if (has_offset)
