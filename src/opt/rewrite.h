@@ -25,6 +25,16 @@ bool erase_if_dead(Function *function, Arena *scratch, Value value);
 /* Erases an unused instruction whatever it does, and then the operands that this leaves dead. */
 void erase_with_dead_operands(Function *function, Arena *scratch, Value inst);
 
+/* For a branch on undef or poison; NO_BLOCK if it is to become `unreachable`. Both are undefined, but C programs test
+ * unset variables where either way will do, and expect to go on. So undef is taken as false, or as no case. */
+static inline BlockId target_for_undefined(const Function *function, Value branch)
+{
+    Opcode opcode = opcode_of(function, branch);
+    if (opcode == OP_INDIRECTBR || is_poison(function->module, operand(function, branch, 0)))
+        return NO_BLOCK;
+    return targets_of(function, branch).items[opcode == OP_BR];
+}
+
 /* The variable is then always alive. */
 void erase_lifetime_markers(Function *function, Arena *scratch, Value alloca);
 

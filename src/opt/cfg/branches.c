@@ -57,12 +57,15 @@ bool fold_known_branch(CfgSimplifier *cfg, BlockId block)
 {
     Function *function = cfg->function;
     Value terminator = terminator_of(function, block), subject = branch_subject(function, terminator);
-    if (is_undef_or_poison(cfg->module, subject) && can_edit_edges_from(cfg, block)) {
+    bool is_undefined = is_undef_or_poison(cfg->module, subject);
+    BlockId target = is_undefined           ? target_for_undefined(function, terminator)
+                     : is_constant(subject) ? target_for(function, terminator, subject)
+                                            : NO_BLOCK;
+    if (is_undefined && !target && can_edit_edges_from(cfg, block)) {
         revisit_successors(cfg, block);
         set_terminator(function, cfg->scratch, block, OP_UNREACHABLE, NO_IDS, NO_IDS);
         return true;
     }
-    BlockId target = is_constant(subject) ? target_for(function, terminator, subject) : NO_BLOCK;
     if (!target && opcode_of(function, terminator) == OP_BR) {
         IdSpan targets = targets_of(function, terminator);
         Truth truth = targets.items[0] == targets.items[1] ? KNOWN_TRUE : implied_on_the_way(cfg, block, subject);

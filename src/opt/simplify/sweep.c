@@ -144,11 +144,10 @@ static void note_known_target(Simplifier *simplifier, Value terminator)
     const Function *function = simplifier->function;
     BlockId block = block_of(function, terminator);
     IdSpan operands = operands_of(function, terminator), targets = targets_of(function, terminator);
-    if (!operands.count || !is_constant_kind(function->module, operands.items[0], CONSTANT_INT)) {
-        if (operands.count && is_undef_or_poison(function->module, operands.items[0]))
-            set_only_successor(simplifier, block, GOES_NOWHERE);
+    if (operands.count && is_undef_or_poison(function->module, operands.items[0]))
+        return set_only_successor(simplifier, block, target_for_undefined(function, terminator) ?: GOES_NOWHERE);
+    if (!operands.count || !is_constant_kind(function->module, operands.items[0], CONSTANT_INT))
         return;
-    }
     uint32_t index = operands.items[0] == FALSE_VALUE;
     if (opcode_of(function, terminator) == OP_SWITCH)
         index = span_find((IdSpan){operands.items + 1, operands.count - 1}, operands.items[0]) + 1;
