@@ -115,8 +115,6 @@ void summarize_for_inlining(const Function *function, InlineSummary *summary)
     for_each_block (block, function)
         if (block_at(function, block)->address_label)
             summary->obstacle = "the address of one of its blocks is taken";
-    if (summary->is_recursive)
-        summary->obstacle = "it calls itself";
 }
 
 uint32_t count_indirect_calls(const Function *function)
@@ -218,6 +216,7 @@ static void visit(Walk *walk, Value inst)
     if (is_call_opcode(opcode) && is_local(callee_of(callee, inst)) &&
         is_constant(walk->known[callee_of(callee, inst)]))
         walk->result.cost -= DEVIRTUALIZATION_BONUS;
+    walk->result.is_recursive |= is_call_opcode(opcode) && callee_of(callee, inst) == callee->global->value;
     if (is_terminator_opcode(opcode)) {
         visit_terminator(walk, inst);
         return;
@@ -241,8 +240,9 @@ static Value known_argument(const Function *caller, Value argument)
 InlineCost estimate_inline_cost(Pass *pass, Value call, const Function *callee, int64_t budget)
 {
     int64_t saved = call_cost(pass->function, call);
-    InlineCost unspecialized = {(int64_t)inline_summary(pass, callee->global)->cost - saved,
-                                callee->entry == callee->last_block};
+    const InlineSummary *summary = inline_summary(pass, callee->global);
+    InlineCost unspecialized = {(int64_t)summary->cost - saved, callee->entry == callee->last_block,
+                                summary->is_recursive};
     bool knows_something = false;
     for (uint32_t i = 0; i < callee->argument_count && !knows_something; i++)
         knows_something = known_argument(pass->function, operand(pass->function, call, i));
@@ -256,7 +256,7 @@ InlineCost estimate_inline_cost(Pass *pass, Value call, const Function *callee, 
         .callee = callee,
         .known = arena_zeroed(pass->scratch, callee->value_count, sizeof(Value)),
         .reached = bitset_new(pass->scratch, callee->block_count),
-        .result = {-saved, true},
+        .result = {-saved, true, false},
     };
     for (uint32_t i = 0; i < callee->argument_count; i++)
         walk.known[argument_at(i)] = known_argument(pass->function, operand(pass->function, call, i));

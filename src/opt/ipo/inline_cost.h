@@ -8,8 +8,9 @@ enum { INSTRUCTION_COST = 5, CALL_COST = 25 };
 void summarize_for_inlining(const Function *function, InlineSummary *summary);
 
 typedef struct {
-    int64_t cost;     /* Net of the call itself. */
-    bool is_straight; /* No branch is left. */
+    int64_t cost;      /* Net of the call itself. */
+    bool is_straight;  /* No branch is left. */
+    bool is_recursive; /* A call of the callee itself is left. */
 } InlineCost;
 
 /* Counts only what would survive the call's constant arguments, and stops once the cost passes `budget`. */

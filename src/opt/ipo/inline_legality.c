@@ -163,6 +163,8 @@ const char *body_obstacle(const Function *caller, const Global *callee, const In
     AttributeSetId outer = function_set(module, own), inner = function_set(module, callee);
     if (summary->obstacle)
         return summary->obstacle;
+    if (summary->is_recursive && is_forced)
+        return "it calls itself";
     if ((callee->personality && own->personality && callee->personality != own->personality) ||
         (callee->garbage_collector && own->garbage_collector && callee->garbage_collector != own->garbage_collector))
         return "it has another personality or garbage collector";

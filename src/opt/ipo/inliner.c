@@ -97,9 +97,11 @@ static const char *cost_obstacle(const Inliner *inliner, Site site, const Functi
     if (site.is_original && has_local_linkage(callee->global) && reference_count(pass, callee->global) == 1 &&
         (!site.is_cold || size_priority(pass) > 0))
         threshold += LAST_CALL_BONUS;
-    if ((int64_t)summary->cost < threshold)
+    if ((int64_t)summary->cost < threshold && !summary->is_recursive)
         return NULL;
     InlineCost estimate = estimate_inline_cost(pass, site.call, callee, threshold + straight_bonus);
+    if (estimate.is_recursive)
+        return "it calls itself";
     return estimate.cost < max_signed(1, threshold + (estimate.is_straight ? straight_bonus : 0)) ? NULL
                                                                                                   : "it costs too much";
 }
