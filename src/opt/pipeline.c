@@ -58,9 +58,9 @@ static const Entry entries[] = {
     {"load-pre", 3, IF_LOOPS},
     {SIMPLIFY_CFG, 1, IF_LOOPS},
     {"loop-idiom", 1, IF_LOOPS},
-    {"sroa", 2, IF_LAST_CHANGED}, /* The loop may have been all that indexed a local array. */
     {"indvars", 1, IF_LOOPS},
     {"loop-deletion", 1, IF_LOOPS},
+    {"sroa", 2, IF_LAST_CHANGED}, /* The loop may have been all that indexed a local array. */
     {"loop-unroll-full", 2, IF_LOOPS},
     {"sroa", 2, IF_LAST_CHANGED},
     {SIMPLIFY, 2, IF_LAST_CHANGED},

@@ -364,8 +364,10 @@ static bool suits_target(const Candidate *candidate)
 
 static bool deserves_a_look(const LoopVisit *loop, const Unroller *unroller)
 {
-    if (loop->pass->level.speed < 3) /* A short loop matters only if another runs it again and again. */
-        return loop->blocks.count == 1 && loop->forest->loops[loop->id].parent != NO_LOOP;
+    /* A short loop matters only if another runs it again and again, or if it keeps an array out of registers. */
+    if (loop->pass->level.speed < 3)
+        return loop->blocks.count == 1 &&
+               (loop->forest->loops[loop->id].parent != NO_LOOP || indexes_private_array(loop));
     return unroller->only_fully ? is_innermost(loop) || may_have_constant_trips(loop) : loop->blocks.count == 1;
 }
 
