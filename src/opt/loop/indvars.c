@@ -3,6 +3,7 @@
 #include "opt/loop/indvars.h"
 #include "analysis/effects.h"
 #include "analysis/target.h"
+#include "opt/loop/unswitch.h"
 
 enum { MAX_MERGED_COUNTERS = 24 };
 
@@ -107,7 +108,8 @@ static LoopChange simplify_counters(LoopVisit *loop)
     }
     bool leaves_dead_code = merge_counters(loop);
     bool affects_others = rewrite_exit_values(loop);
-    affects_others |= predict_exits(loop);
+    bool has_predicted = predict_exits(loop);
+    affects_others |= has_predicted;
     if (leaves_dead_code || affects_others)
         erase_dead_loop_code(loop);
     changed |= leaves_dead_code || affects_others;
@@ -116,6 +118,11 @@ static LoopChange simplify_counters(LoopVisit *loop)
         changed |= fold_instructions(loop->pass, loop->blocks);
         changed |= erase_dead_loop_code(loop);
     }
+    /* The pipeline has no unswitching after this, and a test that is left in the loop keeps it from being vectorized.
+     */
+    if (has_predicted && !is_thorough && !loop->module->target->has_divergent_branches &&
+        hoist_invariant_exits(loop) == LOOP_RESHAPED)
+        return LOOP_RESHAPED;
     return !changed ? LOOP_UNCHANGED : affects_others || is_thorough ? LOOP_EDITED : LOOP_REFINED;
 }
 

@@ -209,17 +209,23 @@ static bool hoist_exits(Hoister *hoister)
     return hoisted != 0;
 }
 
+LoopChange hoist_invariant_exits(LoopVisit *loop)
+{
+    Hoister hoister = {.loop = loop};
+    return hoist_exits(&hoister) ? LOOP_RESHAPED : hoister.changed ? LOOP_EDITED : LOOP_UNCHANGED;
+}
+
 /* ---- The pass ---- */
 
 static LoopChange unswitch(LoopVisit *loop)
 {
     Unswitching *options = loop->state;
-    Hoister hoister = {.loop = loop};
-    if (options->hoists && hoist_exits(&hoister))
+    LoopChange change = options->hoists ? hoist_invariant_exits(loop) : LOOP_UNCHANGED;
+    if (change == LOOP_RESHAPED)
         return options->copies || !loop->pass->is_in_standard_pipeline ? LOOP_REVISIT : LOOP_RESHAPED;
     if (options->copies && unswitch_by_copying(loop))
         return LOOP_REVISIT;
-    return hoister.changed ? LOOP_EDITED : LOOP_UNCHANGED;
+    return change;
 }
 
 bool run_loop_unswitch(Pass *pass)

@@ -26,4 +26,7 @@ void replace_in_blocks(Function *function, IdSpan blocks, Value value, Value rep
 /* Takes a case out of a switch, with its weight and its phi entries. The last case takes its place. */
 void remove_switch_case(LoopVisit *loop, Value terminator, uint32_t index);
 
+/* Tests before the loop the exits that do not vary, and that it reaches before any effect. */
+LoopChange hoist_invariant_exits(LoopVisit *loop);
+
 bool unswitch_by_copying(LoopVisit *loop);
