@@ -25,40 +25,62 @@ static void put_c_string(Buffer *out, Text text)
     put_char(out, '\0');
 }
 
-static Text directory_of(const Module *module, MetadataId file)
+/* An empty name would end a list. */
+static bool is_spelled(Text name)
 {
-    return metadata_text(module, metadata_operand(module, file, DI_FILE_DIRECTORY));
+    return name.length && name.bytes[0];
 }
 
-/* Each file is named by a path from the unit's directory, so no table of others is needed. */
-static void put_file(const DebugWriter *writer, const Unit *unit, MetadataId file, Buffer *out)
+/* For each file, the number of its directory. The unit's own is 0, and `others` gains the rest. A name is not simply
+ * joined to its directory, because some readers, such as Zig's, put the unit's before any name, even an absolute one.
+ */
+static uint32_t *number_directories(const DebugWriter *writer, const Unit *unit, IdVec *others)
 {
     const Module *module = writer->module;
-    Text name = metadata_text(module, metadata_operand(module, file, DI_FILE_NAME)),
-         directory = directory_of(module, file);
-    if (!text_starts_with(name, TEXT("/")) && directory.length &&
-        !text_equal(directory, directory_of(module, unit->files.items[0]))) {
-        put_c_string(out, directory);
-        out->bytes[out->length - 1] = '/';
+    uint32_t *numbers = arena_zeroed(writer->arena, unit->files.count, sizeof *numbers);
+    MetadataId own = metadata_operand(module, unit->files.items[0], DI_FILE_DIRECTORY);
+    Map known = {0};
+    for (uint32_t i = 0; i < unit->files.count; i++) {
+        MetadataId directory = metadata_operand(module, unit->files.items[i], DI_FILE_DIRECTORY);
+        if (directory == own || !is_spelled(metadata_text(module, directory)))
+            continue;
+        uint32_t *number = map_slot(writer->arena, &known, directory);
+        if (!*number) {
+            vec_push(writer->arena, others, directory);
+            *number = others->count;
+        }
+        numbers[i] = *number;
     }
-    put_c_string(out, name.length && name.bytes[0] ? name : TEXT("<unknown>"));
-    put_zeros(out, writer->version >= 5 ? 1 : 3);
+    return numbers;
 }
 
 static void put_files(const DebugWriter *writer, const Unit *unit, Buffer *out)
 {
-    static const char directory_format[] = {1, DW_LNCT_path, DW_FORM_string, 1};
+    static const char directory_format[] = {1, DW_LNCT_path, DW_FORM_string};
     static const char file_format[] = {2, DW_LNCT_path, DW_FORM_string, DW_LNCT_directory_index, DW_FORM_udata};
+    const Module *module = writer->module;
+    IdVec directories = {0};
+    const uint32_t *directory_numbers = number_directories(writer, unit, &directories);
     if (writer->version >= 5) {
         put_text(out, (Text){directory_format, sizeof directory_format});
-        put_c_string(out, directory_of(writer->module, unit->files.items[0]));
+        put_uleb(out, directories.count + 1);
+        put_c_string(out, metadata_text(module, metadata_operand(module, unit->files.items[0], DI_FILE_DIRECTORY)));
+    }
+    for_each (directory, &directories)
+        put_c_string(out, metadata_text(module, *directory));
+    if (writer->version >= 5) {
         put_text(out, (Text){file_format, sizeof file_format});
         put_uleb(out, unit->files.count);
     } else {
         put_char(out, '\0');
     }
-    for_each (file, &unit->files)
-        put_file(writer, unit, *file, out);
+    for (uint32_t i = 0; i < unit->files.count; i++) {
+        Text name = metadata_text(module, metadata_operand(module, unit->files.items[i], DI_FILE_NAME));
+        put_c_string(out, is_spelled(name) ? name : TEXT("<unknown>"));
+        put_uleb(out, directory_numbers[i]);
+        if (writer->version < 5)
+            put_zeros(out, 2); /* No time, and no size. */
+    }
     if (writer->version < 5)
         put_char(out, '\0');
 }
