@@ -22,7 +22,7 @@ static const struct {
     {"+bmi", STRUCTURED, EBX, bit_BMI, false},   {"+bmi2", STRUCTURED, EBX, bit_BMI2, false},
     {"+adx", STRUCTURED, EBX, bit_ADX, false},   {"+rdseed", STRUCTURED, EBX, bit_RDSEED, false},
     {"+sha", STRUCTURED, EBX, bit_SHA, false},   {"+clflushopt", STRUCTURED, EBX, bit_CLFLUSHOPT, false},
-    {"+clwb", STRUCTURED, EBX, bit_CLWB, false}, {"+gfni", STRUCTURED, ECX, bit_GFNI, false},
+    {"+clwb", STRUCTURED, EBX, bit_CLWB, false},
     {"+vaes", STRUCTURED, ECX, bit_VAES, true},  {"+vpclmulqdq", STRUCTURED, ECX, bit_VPCLMULQDQ, true},
     {"+lzcnt", EXTENDED, ECX, bit_LZCNT, false}, {"+prfchw", EXTENDED, ECX, bit_PRFCHW, false},
 };
