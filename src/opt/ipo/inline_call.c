@@ -167,7 +167,9 @@ static void adopt_call(Inlining *inlining, Value original, Value copy)
     if (!location_of(caller, copy))
         set_location(caller, copy, inlining->call_location);
     vec_push(inlining->pass->scratch, &inlining->calls, copy);
-    if (has_learned_operand(inlining, original, copy))
+    /* A recursive callee is inlined only where its calls of itself are dead, though that may not show yet. */
+    bool is_dead = callee_of(inlining->callee, original) == inlining->callee->global->value;
+    if (!is_dead && has_learned_operand(inlining, original, copy))
         vec_push(inlining->pass->scratch, &inlining->promising_calls, copy);
 }
 
