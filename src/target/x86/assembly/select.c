@@ -150,12 +150,18 @@ static Address copy_to_frame(const Statement *statement, const AsmOperand *input
     return address_in_frame(object, 0);
 }
 
+static bool is_cast_to_same_type(const Function *function, Value value)
+{
+    return opcode_of(function, value) == OP_BITCAST &&
+           type_of(function, operand(function, value, 0)) == type_of(function, value);
+}
+
 /* Typed pointers leave casts from `ptr` to `ptr` among the offsets. */
 static PointerOffset strip_offsets_and_casts(const Function *function, Value pointer)
 {
     enum { MOST_CASTS = 8 };
     PointerOffset place = strip_constant_offsets(function, pointer);
-    for (uint32_t i = 0; i < MOST_CASTS && opcode_of(function, place.base) == OP_BITCAST; i++) {
+    for (uint32_t i = 0; i < MOST_CASTS && is_cast_to_same_type(function, place.base); i++) {
         PointerOffset inner = strip_constant_offsets(function, operand(function, place.base, 0));
         place.base = inner.base;
         place.offset = (int64_t)((uint64_t)place.offset + (uint64_t)inner.offset);
