@@ -94,16 +94,9 @@ static inline bool may_alias(AliasAnalysis *analysis, MemoryLocation a, MemoryLo
     return alias(analysis, a, b) != NO_ALIAS;
 }
 
-/* By !tbaa, and by !alias.scope and !noalias. */
-bool are_tags_disjoint(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b);
-
 /* For two accesses of one place. Such a store must stay even if it leaves the same bytes: without it, the readers of
  * the new type would seem to have nothing to do with the writers of the old. */
-static inline bool changes_type(AliasAnalysis *analysis, Value earlier, Value store)
-{
-    const Function *function = analysis->function;
-    return are_tags_disjoint(analysis, attachments_of(function, earlier), attachments_of(function, store));
-}
+bool changes_type(AliasAnalysis *analysis, Value earlier, Value store);
 
 /* Whether the value may be computed more than once in one call of the function. */
 bool may_be_in_cycle(AliasAnalysis *analysis, Value value);

@@ -29,6 +29,9 @@ static inline bool can_use_analyses(const AliasAnalysis *analysis)
 }
 
 bool is_captured_for_reading_only(AliasAnalysis *analysis, Value object);
+
+/* By !tbaa, and by !alias.scope and !noalias. */
+bool are_tags_disjoint(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b);
 bool is_tagged_constant(const Module *module, AttachmentsId tags);
 
 typedef struct {

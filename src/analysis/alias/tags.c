@@ -189,3 +189,18 @@ bool are_tags_disjoint(AliasAnalysis *analysis, AttachmentsId a, AttachmentsId b
     return a && b && recall_tags(analysis, a, b) &&
            !has_function_attribute(function->module, function->global, ATTR_SANITIZE_TYPE);
 }
+
+static MetadataId tagged_type(const Function *function, Value access)
+{
+    TypeTag tag;
+    return read_tag(function->module, attachment_of(function, access, ATTACH_TBAA), &tag) ? tag.access : NO_METADATA;
+}
+
+bool changes_type(AliasAnalysis *analysis, Value earlier, Value store)
+{
+    const Function *function = analysis->function;
+    /* A load of mere bytes is disjoint from nothing, and yet leaves the memory with the type that it had. */
+    MetadataId stored = opcode_of(function, earlier) == OP_LOAD ? tagged_type(function, store) : NO_METADATA;
+    return (stored && stored != tagged_type(function, earlier)) ||
+           are_tags_disjoint(analysis, attachments_of(function, earlier), attachments_of(function, store));
+}

@@ -22,6 +22,20 @@ define void @stores_back_as_another_type(ptr %p) {
   ret void
 }
 
+; The load has no tag, as after a memcpy. All three pointers may be one, so the last load may see the 5.
+; CHECK-LABEL: @stores_bytes_back_with_a_type(
+; CHECK:         store i64 %bytes, ptr %p
+; CHECK-NEXT:    %after = load i64, ptr %new
+define i64 @stores_bytes_back_with_a_type(ptr %old, ptr %new, ptr %p) {
+  %before = load i64, ptr %new, !tbaa !4
+  store i64 5, ptr %old, !tbaa !3
+  %bytes = load i64, ptr %p
+  store i64 %bytes, ptr %p, !tbaa !4
+  %after = load i64, ptr %new, !tbaa !4
+  %sum = add i64 %before, %after
+  ret i64 %sum
+}
+
 ; A long that is a member is still a long.
 ; CHECK-LABEL: @stores_back_as_a_member(
 ; CHECK-NOT:     store i64
