@@ -266,8 +266,10 @@ static Register cheapest_run(Allocator *allocator, const Variable *variable, con
         if (best == NO_REGISTER || cost < best_cost)
             best = (Register)first, best_cost = cost;
     }
+    const Function *source = allocator->machine->source;
     if (best == NO_REGISTER)
-        fail(FAILURE_INPUT, "an instruction needs more registers than are available");
+        fail(FAILURE_INPUT, "in function " TEXT_FORMAT ": an instruction needs more registers than are available",
+             TEXT_ARGUMENT(global_name(source->module, source->global)));
     return best;
 }
 
