@@ -118,8 +118,7 @@ static LoopChange simplify_counters(LoopVisit *loop)
         changed |= fold_instructions(loop->pass, loop->blocks);
         changed |= erase_dead_loop_code(loop);
     }
-    /* The pipeline has no unswitching after this, and a test that is left in the loop keeps it from being vectorized.
-     */
+    /* No unswitching follows in the pipeline, and a test that is left in the loop keeps it from being vectorized. */
     if (has_predicted && !is_thorough && !loop->module->target->has_divergent_branches &&
         hoist_invariant_exits(loop) == LOOP_RESHAPED)
         return LOOP_RESHAPED;
