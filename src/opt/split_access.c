@@ -36,13 +36,27 @@ typedef struct {
     uint32_t depth;
 } MemberWalk;
 
+static Value insert_member(MemberWalk *walk, Value whole, Value member)
+{
+    if (!walk->depth)
+        return member;
+    walk->path[0] = whole;
+    walk->path[1] = member;
+    Inst shape = {.opcode = OP_INSERTVALUE, .type = type_of(walk->builder->function, whole)};
+    return build(walk->builder, shape, (IdSpan){walk->path, walk->depth + 2}, NO_IDS);
+}
+
 /* `whole` is the value being stored, or what has been loaded so far. Returns the latter. */
 static Value split_member(MemberWalk *walk, Value whole, TypeId type, uint64_t offset)
 {
     Builder *builder = walk->builder;
     Function *function = builder->function;
     Module *module = function->module;
+    bool is_store = opcode_of(function, walk->access) == OP_STORE;
     if (is_aggregate_type(module, type)) {
+        /* An empty member has no bytes to load, but must not stay poison. */
+        if (!element_count(module, type) && !is_store)
+            return insert_member(walk, whole, zero_constant(module, type));
         Value *index = &walk->path[2 + walk->depth++];
         for (uint64_t i = 0; i < element_count(module, type); i++) {
             *index = int_constant(module, I32_TYPE, i);
@@ -53,18 +67,16 @@ static Value split_member(MemberWalk *walk, Value whole, TypeId type, uint64_t o
     }
     Value pointer = build_byte_offset(builder, GEP_INBOUNDS, accessed_pointer(function, walk->access), (int64_t)offset);
     Alignment alignment = alignment_at_offset(inst_at(function, walk->access)->alignment, offset);
-    if (opcode_of(function, walk->access) == OP_STORE) {
+    if (is_store) {
         walk->path[1] = whole;
         Inst shape = {.opcode = OP_EXTRACTVALUE, .type = type};
         Value member = build(builder, shape, (IdSpan){walk->path + 1, walk->depth + 1}, NO_IDS);
         inherit_piece_facts(function, build_store(builder, member, pointer, alignment), walk->access);
         return whole;
     }
-    walk->path[0] = whole;
-    walk->path[1] = build_load(builder, type, pointer, alignment);
-    inherit_piece_facts(function, walk->path[1], walk->access);
-    Inst shape = {.opcode = OP_INSERTVALUE, .type = type_of(function, whole)};
-    return build(builder, shape, (IdSpan){walk->path, walk->depth + 2}, NO_IDS);
+    Value member = build_load(builder, type, pointer, alignment);
+    inherit_piece_facts(function, member, walk->access);
+    return insert_member(walk, whole, member);
 }
 
 Value build_member_accesses(Builder *builder, Value access)

@@ -15,6 +15,17 @@ define void @copies_members(ptr %to, ptr %from) {
   ret void
 }
 
+; CHECK-LABEL: @defines_empty_members(
+; CHECK:         insertvalue { {}, i8 } { {} zeroinitializer, i8 poison }, i8
+; CHECK:         call void @take({} noundef zeroinitializer,
+declare void @take({}, { {}, i8 })
+define void @defines_empty_members(ptr %from) {
+  %empty = load {}, ptr %from
+  %mixed = load { {}, i8 }, ptr %from
+  call void @take({} noundef %empty, { {}, i8 } noundef %mixed)
+  ret void
+}
+
 ; CHECK-LABEL: @keeps_volatile_and_large(
 ; CHECK-NEXT:    load volatile %complex
 ; CHECK-NEXT:    store volatile %complex
