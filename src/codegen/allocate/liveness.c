@@ -4,11 +4,10 @@
 
 enum { MOST_BLOCKS_TO_HOIST_FROM = 48, SHORT_REACH = 4, FEWEST_ENTRIES_TO_PLAN_FOR = 1 << 14 };
 
-/* A block that needs a value from above. Those of one value are a list from Variable.end. */
+/* A block that needs a value from above. */
 typedef struct {
     Entry entry;
-    BlockId block;
-    uint32_t next;
+    BlockId block; /* NO_BLOCK once it has been placed. */
 } Need;
 
 /* An entry that has yet to be sorted. Most only pass through their block, and have nothing but a value. */
@@ -23,8 +22,7 @@ typedef struct {
     Arena *arena; /* Not the allocator's, so that all this can be given back once the entries are made. */
     Vec(Placed) found;
     Vec(Need) needs;
-    IdVec needed; /* The values that have any. */
-    IdVec pending;
+    IdVec needed;   /* The values that have any outside their own block. Variable.end counts those. */
     VReg *visitors; /* By block: the last value that was found live there. */
     uint64_t inst_count;
 } Search;
@@ -40,14 +38,14 @@ static void note_need(Search *search, BlockId block, Entry entry)
     Variable *variable = &allocator->variables[entry.value];
     uint32_t need = search->needs.count;
     variable->stamp = allocator->stamp;
-    vec_push(search->arena, &search->needs, (Need){entry, block, variable->end});
+    vec_push(search->arena, &search->needs, (Need){entry, block});
     if (variable->block == block) { /* A phi, since other definitions are stamped. */
         search->found.items[variable->mark] = placed_need(search, need);
+        search->needs.items[need].block = NO_BLOCK;
         return;
     }
-    if (!variable->end)
+    if (variable->end++ == 0)
         vec_push(search->arena, &search->needed, entry.value);
-    variable->end = need;
 }
 
 static void scan_phi_inputs(Search *search, BlockId id)
@@ -133,24 +131,44 @@ static void total_loops(Allocator *allocator)
     }
 }
 
+/* Lists the needs value by value, the last block first. Each Variable.end becomes the end of its part of the list. */
+static uint32_t *group_needs(Search *search)
+{
+    Variable *variables = search->allocator->variables;
+    uint32_t total = 0;
+    for_each (value, &search->needed) {
+        uint32_t count = variables[*value].end;
+        variables[*value].end = total;
+        total += count;
+    }
+    uint32_t *grouped = arena_array(search->arena, total, sizeof *grouped);
+    for (uint32_t need = search->needs.count; need-- > 0;)
+        if (search->needs.items[need].block != NO_BLOCK)
+            grouped[variables[search->needs.items[need].entry.value].end++] = need;
+    return grouped;
+}
+
 static void visit(Search *search, VReg value, Placed placed)
 {
     search->visitors[placed.block] = value;
     vec_push(search->arena, &search->found, placed);
-    vec_push(search->arena, &search->pending, placed.block);
 }
 
-/* Stops early once there are more entries than `limit`. */
-static void climb(Search *search, VReg value, uint32_t within_loop, uint64_t limit)
+/* From the entries found since `first`, breadth first so that cache misses overlap. Stops early once there are more
+ * entries than `limit`. */
+static void climb(Search *search, VReg value, uint32_t first, uint32_t within_loop, uint64_t limit)
 {
     const MFunction *machine = search->allocator->machine;
     BlockId definition = search->allocator->variables[value].block;
-    while (search->pending.count > 0 && search->found.count <= limit) {
-        const MBlock *block = machine_block(machine, vec_pop(&search->pending));
-        for_each (predecessor, &block->predecessors)
+    for (uint32_t next = first; next < search->found.count; next++) {
+        const MBlock *block = machine_block(machine, search->found.items[next].block);
+        for_each (predecessor, &block->predecessors) {
+            if (search->found.count > limit)
+                return;
             if (search->visitors[*predecessor] != value && *predecessor != definition &&
                 (!within_loop || machine_loop_contains(machine, within_loop, *predecessor)))
                 visit(search, value, (Placed){*predecessor, value, false});
+        }
     }
 }
 
@@ -159,35 +177,34 @@ static void make_homeless(Variable *variable)
     variable->is_homeless = variable->is_stored_at_def = !variable->is_recipe;
 }
 
-static void follow_value(Search *search, VReg value, uint64_t limit)
+static void follow_value(Search *search, VReg value, IdSpan needs, uint64_t limit)
 {
     Variable *variable = &search->allocator->variables[value];
     uint32_t first = search->found.count;
-    for (uint32_t need = variable->end; need; need = search->needs.items[need].next)
-        visit(search, value, placed_need(search, need));
-    climb(search, value, 0, limit);
+    for_each (need, &needs)
+        visit(search, value, placed_need(search, *need));
+    climb(search, value, first, 0, limit);
     if (search->found.count > limit) {
         search->found.count = first;
-        search->pending.count = 0;
         make_homeless(variable);
     }
 }
 
 /* A recipe is right anywhere without being live. It is made live around small loops only so that it can stay put. */
-static void follow_recipe(Search *search, VReg value)
+static void follow_recipe(Search *search, VReg value, IdSpan needs)
 {
     Allocator *allocator = search->allocator;
     const MFunction *machine = allocator->machine;
     if (machine->recipes.items[vreg_info(machine, value)->recipe].opcode == M_UNDEFINED)
         return;
-    for (uint32_t need = allocator->variables[value].end; need; need = search->needs.items[need].next) {
-        Placed placed = placed_need(search, need);
+    for_each (need, &needs) {
+        Placed placed = placed_need(search, *need);
         uint32_t loop = machine_block(machine, placed.block)->loop;
         if (search->visitors[placed.block] == value || allocator->loops[loop].calls > 0.5f ||
             allocator->loops[loop].block_count > MOST_BLOCKS_TO_HOIST_FROM)
             continue;
         visit(search, value, placed);
-        climb(search, value, loop, UINT64_MAX);
+        climb(search, value, search->found.count - 1, loop, UINT64_MAX);
     }
 }
 
@@ -227,21 +244,23 @@ void find_live_values(Allocator *allocator)
     search.visitors = arena_zeroed(search.arena, allocator->machine->blocks.count, sizeof(VReg));
     vec_reserve(search.arena, &search.found, 16 * allocator->order.count);
     vec_reserve(search.arena, &search.needs, 4 * allocator->order.count);
-    vec_cover(search.arena, &search.needs, 1);
     for (uint32_t i = 0; i < allocator->order.count; i++)
         scan_block(&search, step_to(allocator, i, 1, EDGE_TARGETS));
     total_loops(allocator);
 
     uint64_t budget = entry_budget(&search);
+    uint32_t *grouped = group_needs(&search), first = 0;
     for_each (value, &search.needed) {
         Variable *variable = &allocator->variables[*value];
+        IdSpan needs = {grouped + first, variable->end - first};
+        first = variable->end;
         bool is_spent = search.found.count >= budget;
         if (allocator->options.is_quick)
             make_homeless(variable);
         else if (!variable->is_recipe)
-            follow_value(&search, *value, is_spent ? search.found.count + SHORT_REACH : UINT64_MAX);
+            follow_value(&search, *value, needs, is_spent ? search.found.count + SHORT_REACH : UINT64_MAX);
         else if (!is_spent)
-            follow_recipe(&search, *value);
+            follow_recipe(&search, *value, needs);
     }
     sort_by_block(&search);
     arena_release(search.arena, start);
