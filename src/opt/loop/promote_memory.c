@@ -128,6 +128,29 @@ static bool is_private_and_writable(Motion *motion, Value object)
     return is_local_object(function, object) && is_writable && !is_captured(motion->aliases, object);
 }
 
+/* A place that the loop never reads may be storage that a write of another type takes over, as C allows. */
+static bool may_end_with_another_type(Motion *motion, const Place *place)
+{
+    if (place->has_load || !place->type_tag)
+        return false;
+    const LoopVisit *loop = motion->loop;
+    MemoryLocation untyped = accessed_location(loop->function, place->members.items[0]);
+    untyped.tags = 0;
+    uint32_t stores_left = place->members.count;
+    for (uint32_t i = motion->writers.count; i-- > 0;) {
+        Value writer = motion->writers.items[i];
+        if (stores_left && writer == place->members.items[stores_left - 1]) {
+            if (dominates_all_exits(loop, block_of(loop->function, writer)))
+                return false;
+            stores_left--;
+        } else if (is_live_access(loop, writer) &&
+                   (!may_ask_aliases(motion) || may_modify(motion->aliases, writer, untyped))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool can_store_at_exits(Motion *motion, const Place *place)
 {
     LoopVisit *loop = motion->loop;
@@ -138,7 +161,8 @@ static bool can_store_at_exits(Motion *motion, const Place *place)
         if (!first_insertion_point(loop->function, *exit))
             return false;
     Value object = underlying_object(loop->function, place->pointer);
-    if (motion->may_leave && !is_invisible_on_unwind(motion->aliases, object))
+    if ((motion->may_leave && !is_invisible_on_unwind(motion->aliases, object)) ||
+        may_end_with_another_type(motion, place))
         return false;
     return is_stored_before_any_exit(motion, place) ||
            (is_private_and_writable(motion, object) && can_load_before_loop(motion, place));
