@@ -19,9 +19,8 @@ enum {
     MINSIZE_THRESHOLD = 5,
     LAST_CALL_BONUS = 15000,
 
-    MOST_ROUNDS = 6, /* Of calls that inlining brings in. */
-    MOST_TIMES_COPIED =
-        12, /* On average, for an instruction. Beyond that a chain of calls would cost quadratic time. */
+    MOST_ROUNDS = 6,        /* Of calls that inlining brings in. */
+    MOST_TIMES_COPIED = 12, /* On average, for an instruction of a function that is called once. */
     LARGEST_RECURSIVE_FRAME = 1024,
     LARGEST_CALLER = 200000,
 };
@@ -84,8 +83,8 @@ static const char *cost_obstacle(const Inliner *inliner, Site site, const Functi
         return "its frame has no fixed size";
     if (inliner->calls_itself && summary->frame_bytes > LARGEST_RECURSIVE_FRAME)
         return "its frame is too large for a recursive caller";
-    if (summary->cost > USUAL_THRESHOLD / 2 && (summary->copied > (uint64_t)MOST_TIMES_COPIED * callee->inst_count ||
-                                                pass->function->inst_count > LARGEST_CALLER))
+    bool is_small = summary->cost <= USUAL_THRESHOLD / 2;
+    if (!is_small && pass->function->inst_count > LARGEST_CALLER)
         return "too much has been inlined already";
 
     int64_t threshold = threshold_for(inliner, site, callee->global), straight_bonus = 0;
@@ -94,8 +93,10 @@ static const char *cost_obstacle(const Inliner *inliner, Site site, const Functi
         if (summary->vector_count > callee->inst_count / 10)
             threshold += summary->vector_count > callee->inst_count / 2 ? 3 * threshold / 2 : 3 * threshold / 4;
     }
-    if (site.is_original && has_local_linkage(callee->global) && reference_count(pass, callee->global) == 1 &&
-        (!site.is_cold || size_priority(pass) > 0))
+    /* Only this bonus lets a body grow with each call in a chain, and so be copied in quadratic time. */
+    bool may_grow = is_small || summary->copied <= (uint64_t)MOST_TIMES_COPIED * callee->inst_count;
+    if (may_grow && site.is_original && has_local_linkage(callee->global) &&
+        reference_count(pass, callee->global) == 1 && (!site.is_cold || size_priority(pass) > 0))
         threshold += LAST_CALL_BONUS;
     if ((int64_t)summary->cost < threshold && !summary->is_recursive)
         return NULL;
