@@ -2,7 +2,7 @@
 """Build real programs with hone and with LLVM: are they right, and what did each side cost?
 
 Stage opt measures `hone opt -O2` against `opt -O2`, with llc behind both. Stage llc measures `hone llc` against
-llc, both on LLVM's optimized module. Stage all measures `hone compile` against opt and llc together.
+llc, both on LLVM's optimized module. Stage all measures `hone compile` against `clang -O2 -c`.
 Times are CPU seconds over all threads, so threads earn nothing here. --min-speedup applies both to the
 geometric mean and to total time. The output must be the same bytes with -j 1 and -j 8.
 """
@@ -39,10 +39,12 @@ def compile_with_llvm(module: Path, obj: Path, stage: str, reuse: bool) -> tuple
     """Returns the CPU seconds and peak MB that the stage costs LLVM. The optimized module lies beside the object."""
     optimized, record = obj.with_suffix(module.suffix), obj.with_suffix(".costs")
     if not (reuse and record.exists()):
-        opt = must([LLVM / "opt", *opt_arguments(module, optimized, "-O2")], LONGEST_COMPILE)
-        llc = generate_code(optimized, obj)
-        both = opt.cpu + llc.cpu, max(opt.peak_mb, llc.peak_mb)
-        record.write_text(json.dumps({"opt": (opt.cpu, opt.peak_mb), "llc": (llc.cpu, llc.peak_mb), "all": both}))
+        if stage == "all":  # One process, so that LLVM does not pay to write the module and read it again.
+            costs = {"all": must([LLVM / "clang", "-O2", "-fPIC", "-w", "-c", module, "-o", obj], LONGEST_COMPILE)}
+        else:
+            opt = must([LLVM / "opt", *opt_arguments(module, optimized, "-O2")], LONGEST_COMPILE)
+            costs = {"opt": opt, "llc": generate_code(optimized, obj)}
+        record.write_text(json.dumps({name: (cost.cpu, cost.peak_mb) for name, cost in costs.items()}))
     cpu, peak = json.loads(record.read_text())[stage]
     return cpu, peak
 
@@ -66,7 +68,7 @@ def measure(program: Path, args: argparse.Namespace, scratch: Path) -> tuple[lis
     """Returns speed-up, then run time, code size and peak memory as hone over LLVM; and both sides' CPU seconds."""
     suffix = "ll" if args.text else "bc"
     module = program / f"module.{suffix}"
-    ours, theirs = scratch / "hone.o", program / f"llvm-opt-{suffix}.o"
+    ours, theirs = scratch / "hone.o", program / f"llvm-{'all' if args.stage == 'all' else 'opt'}-{suffix}.o"
     llvm_cpu, llvm_peak = compile_with_llvm(module, theirs, args.stage, args.reuse)
     command = stage_command(args.stage, theirs.with_suffix(module.suffix) if args.stage == "llc" else module, scratch)
     cost = reproducibly(command)
