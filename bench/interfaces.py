@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import HONE, LLVM, OBJECT, Command, Failed, Result, finish, must, require_hone
+from common import HONE, LLVM, OBJECT, Command, Failed, Result, clang_command, finish, must, require_hone
 
 SMALL_PROGRAM = """
 int main(int count, char **arguments) { return (count * 7 + 3) % 10; }
@@ -101,7 +101,7 @@ def llc_case(name: str, *words: str | Path) -> Case:
 
 
 def compile_case(name: str, level: str, module: Path) -> Case:
-    clang: Command = [LLVM / "clang", level, "-fPIC", "-w", "-c", module, *OUTPUT]
+    clang = clang_command(module, Path(OUTPUT[-1]), level)
     return Case(name, "clang -c", [HONE, "compile", level, module, *OUTPUT], clang)
 
 

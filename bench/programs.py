@@ -20,6 +20,7 @@ from common import (
     Command,
     Failed,
     Result,
+    clang_command,
     finish,
     must,
     opt_arguments,
@@ -39,8 +40,8 @@ def compile_with_llvm(module: Path, obj: Path, stage: str, reuse: bool) -> tuple
     """Returns the CPU seconds and peak MB that the stage costs LLVM. The optimized module lies beside the object."""
     optimized, record = obj.with_suffix(module.suffix), obj.with_suffix(".costs")
     if not (reuse and record.exists()):
-        if stage == "all":  # One process, so that LLVM does not pay to write the module and read it again.
-            costs = {"all": must([LLVM / "clang", "-O2", "-fPIC", "-w", "-c", module, "-o", obj], LONGEST_COMPILE)}
+        if stage == "all":
+            costs = {"all": must(clang_command(module, obj), LONGEST_COMPILE)}
         else:
             opt = must([LLVM / "opt", *opt_arguments(module, optimized, "-O2")], LONGEST_COMPILE)
             costs = {"opt": opt, "llc": generate_code(optimized, obj)}
